@@ -1,0 +1,102 @@
+package facts
+
+import "time"
+
+// Logs is what one pass over a job's logs found.
+type Logs struct {
+	Files     []LogFile    `json:"files,omitempty"`
+	Processes []LogProcess `json:"processes,omitempty"` // of the latest run, in order of appearance
+	Matches   []Match      `json:"matches,omitempty"`   // in the order of the input, without repeats
+	Excerpts  []Excerpt    `json:"excerpts,omitempty"`  // for people: rules never read them
+	Supplied  bool         `json:"supplied,omitempty"`  // by the user, rather than found
+}
+
+// LogFile is one input.
+type LogFile struct {
+	Name     Path      `json:"name"`
+	Via      Path      `json:"via,omitempty"` // where it can be read again
+	Bytes    int64     `json:"bytes"`
+	Lines    int       `json:"lines"`
+	Modified time.Time `json:"modified,omitzero"`
+	State    State     `json:"state"`             // ok only when it was read to its end
+	Problem  string    `json:"problem,omitempty"` // why not
+}
+
+// Line is a line of a log as it stands, secrets aside.
+type Line struct {
+	File   int    `json:"file"` // an index into Files
+	Number int    `json:"number"`
+	Text   string `json:"text"`
+}
+
+// Excerpt is a run of lines of one file.
+type Excerpt struct {
+	File  int      `json:"file"`
+	First int      `json:"first"`
+	Lines []string `json:"lines"`
+}
+
+// Phase is how far a process has come in NCCL's start-up. The order is the same in every release,
+// although the lines that mark each phase are not.
+type Phase int
+
+// The phases of start-up.
+const (
+	PhaseNone       Phase = iota // has not reached NCCL
+	PhaseLoaded                  // NCCL is loaded, and no communicator is begun
+	PhaseBootstrap               // waits for the root, or for its ring neighbours
+	PhaseLinked                  // linked to both ring neighbours; waits for the rest of the ring
+	PhaseTopology                // every rank has joined; they exchange topology
+	PhaseConnecting              // sets up transports
+	PhaseComplete
+)
+
+// LogProcess is what one process said through NCCL.
+type LogProcess struct {
+	Host   Host `json:"host"`
+	PID    int  `json:"pid"`
+	Device int  `json:"device"`
+	// Rank and World come from its largest communicator; Label is the launcher's own number for it.
+	Rank  int `json:"rank"`
+	World int `json:"world,omitempty"`
+	Label int `json:"label"`
+
+	Version   Version           `json:"version,omitzero"`
+	Settings  map[string]string `json:"settings,omitempty"` // the variables that NCCL said it read
+	Bootstrap *LoggedInterface  `json:"bootstrap,omitempty"`
+	Sockets   []LoggedInterface `json:"sockets,omitempty"` // of the Socket transport
+	Network   string            `json:"network,omitempty"` // "IB", "Socket" or a plugin
+
+	Phase     Phase        `json:"phase"`
+	PhaseLine Line         `json:"phase_line"`
+	Open      []Membership `json:"open,omitempty"`      // communicators that it has begun and nobody has finished
+	Completed int          `json:"completed,omitempty"` // communicators that it has finished
+	Ended     bool         `json:"ended,omitempty"`     // it has destroyed a communicator in good order
+	// Deduplicated is set when Ray folded repeated lines, so that a missing line proves nothing.
+	Deduplicated bool `json:"deduplicated,omitempty"`
+}
+
+// LoggedInterface is an interface that NCCL said it uses.
+type LoggedInterface struct {
+	Name    string  `json:"name"`
+	Address Address `json:"address"`
+	Line    Line    `json:"line"`
+}
+
+// Membership is a process's place in one communicator.
+type Membership struct {
+	ID   string `json:"id"` // NCCL's commId, which all members share
+	Rank int    `json:"rank"`
+	Size int    `json:"size"`
+}
+
+// Match is a line that a signature recognised, or an NCCL warning that none did.
+type Match struct {
+	Signature string `json:"signature,omitempty"`
+	Line      Line   `json:"line"`
+	Count     int    `json:"count"`
+	Process   int    `json:"process"` // an index into Processes, or Unknown
+	// Peer and Values hold the named groups of the signature's pattern; "peer" and "port" go to Peer.
+	Peer   Endpoint          `json:"peer,omitzero"`
+	Values map[string]string `json:"values,omitempty"`
+}

@@ -1,0 +1,137 @@
+package facts
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// Snapshot is everything known about one job. A part of one, such as a single fact, is a Snapshot too.
+type Snapshot struct {
+	Now     time.Time         `json:"now,omitzero"` // when the newest fact arrived; diagnosis has no other clock
+	Nodes   []Node            `json:"nodes,omitempty"`
+	Logs    Fact[Logs]        `json:"logs,omitzero"`
+	Answers map[string]string `json:"answers,omitempty"` // the user's, by step id
+}
+
+// Node holds the facts of one machine.
+type Node struct {
+	Host     Host           `json:"host"`
+	Jobs     Fact[Jobs]     `json:"jobs,omitzero"`
+	Settings Fact[Settings] `json:"settings,omitzero"`
+	// Networks is keyed by Job.Namespace.
+	Networks map[uint64]Network `json:"networks,omitempty"`
+}
+
+// Network holds the facts of one network namespace.
+type Network struct {
+	Links    Fact[Links]    `json:"links,omitzero"`
+	Sockets  Fact[Sockets]  `json:"sockets,omitzero"`
+	Firewall Fact[Firewall] `json:"firewall,omitzero"`
+}
+
+// Merge returns s with the update applied. It changes neither, so a Snapshot can be shared once made.
+func (s Snapshot) Merge(update Snapshot) Snapshot {
+	if update.Now.After(s.Now) {
+		s.Now = update.Now
+	}
+	s.Logs = s.Logs.merge(update.Logs)
+	s.Answers = mergeMaps(s.Answers, update.Answers, func(_, answer string) string { return answer })
+	s.Nodes = slices.Clone(s.Nodes)
+	for _, node := range update.Nodes {
+		i := slices.IndexFunc(s.Nodes, func(n Node) bool { return n.Host == node.Host })
+		if i < 0 {
+			i, s.Nodes = len(s.Nodes), append(s.Nodes, Node{Host: node.Host})
+		}
+		s.Nodes[i] = s.Nodes[i].merge(node)
+	}
+	return s
+}
+
+func (n Node) merge(update Node) Node {
+	n.Jobs = n.Jobs.merge(update.Jobs)
+	n.Settings = n.Settings.merge(update.Settings)
+	n.Networks = mergeMaps(n.Networks, update.Networks, Network.merge)
+	return n
+}
+
+func (n Network) merge(update Network) Network {
+	return Network{n.Links.merge(update.Links), n.Sockets.merge(update.Sockets), n.Firewall.merge(update.Firewall)}
+}
+
+func mergeMaps[K comparable, V any](old, update map[K]V, merge func(old, update V) V) map[K]V {
+	if len(update) == 0 {
+		return old
+	}
+	merged := make(map[K]V, len(old)+len(update))
+	maps.Copy(merged, old)
+	for key, value := range update {
+		merged[key] = merge(merged[key], value)
+	}
+	return merged
+}
+
+// Subject says whose facts are meant.
+type Subject struct {
+	Host      Host   `json:"host"`
+	Namespace uint64 `json:"namespace,omitempty"`
+}
+
+// OfNode wraps facts of the subject's node as an update.
+func (at Subject) OfNode(node Node) Snapshot {
+	node.Host = at.Host
+	return Snapshot{Nodes: []Node{node}}
+}
+
+// OfNetwork wraps facts of the subject's network namespace as an update.
+func (at Subject) OfNetwork(network Network) Snapshot {
+	return at.OfNode(Node{Networks: map[uint64]Network{at.Namespace: network}})
+}
+
+// Mark is an update that only sets the status of one fact.
+func (at Subject) Mark(kind Kind, status Status) Snapshot {
+	switch kind {
+	case KindJobs:
+		return at.OfNode(Node{Jobs: Fact[Jobs]{Status: status}})
+	case KindSettings:
+		return at.OfNode(Node{Settings: Fact[Settings]{Status: status}})
+	case KindLinks:
+		return at.OfNetwork(Network{Links: Fact[Links]{Status: status}})
+	case KindSockets:
+		return at.OfNetwork(Network{Sockets: Fact[Sockets]{Status: status}})
+	case KindFirewall:
+		return at.OfNetwork(Network{Firewall: Fact[Firewall]{Status: status}})
+	case KindLogs:
+		return Snapshot{Logs: Fact[Logs]{Status: status}}
+	}
+	return Snapshot{}
+}
+
+// Node returns the facts of one machine; they are all "not collected" if it is not there.
+func (s Snapshot) Node(host Host) Node {
+	if i := slices.IndexFunc(s.Nodes, func(n Node) bool { return n.Host == host }); i >= 0 {
+		return s.Nodes[i]
+	}
+	return Node{}
+}
+
+// Status returns the status of one of the subject's facts.
+func (s Snapshot) Status(at Subject, kind Kind) Status {
+	node := s.Node(at.Host)
+	network := node.Networks[at.Namespace]
+	switch kind {
+	case KindJobs:
+		return node.Jobs.Status
+	case KindSettings:
+		return node.Settings.Status
+	case KindLinks:
+		return network.Links.Status
+	case KindSockets:
+		return network.Sockets.Status
+	case KindFirewall:
+		return network.Firewall.Status
+	case KindLogs:
+		return s.Logs.Status
+	}
+	return Status{}
+}

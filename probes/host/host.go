@@ -1,0 +1,95 @@
+// Package host is the door to the machine: its files, its network namespaces, and reads that may never return.
+package host
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Machine reads /proc, /sys and /etc below Root. The zero Machine is the live one.
+type Machine struct{ Root string }
+
+// Path places a path below the root.
+func (m Machine) Path(parts ...string) string {
+	return filepath.Join(append([]string{"/", m.Root}, parts...)...)
+}
+
+// Proc is a path below /proc/PID.
+func (m Machine) Proc(pid int, parts ...string) string {
+	return m.Path(append([]string{"proc", strconv.Itoa(pid)}, parts...)...)
+}
+
+// NetworkOf identifies a process's network namespace. Unlike the ns/net link, this inode is open to every user.
+func (m Machine) NetworkOf(pid int) uint64 {
+	info, err := os.Stat(m.Proc(pid, "net", "dev"))
+	if err != nil {
+		return 0
+	}
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+		return stat.Ino
+	}
+	return 0
+}
+
+// Text reads a one-value file of /proc or /sys, and gives "" if it cannot.
+func Text(path string) string {
+	data, _ := os.ReadFile(path)
+	return strings.TrimSpace(string(data))
+}
+
+// Number reads a one-number file, in decimal or 0x form, and gives 0 if it cannot.
+func Number(path string) int {
+	n, _ := strconv.ParseInt(Text(path), 0, 0)
+	return int(n)
+}
+
+// Names lists a directory, in no order.
+func Names(dir string) ([]string, error) {
+	file, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return file.Readdirnames(-1)
+}
+
+// Within runs a read that a sick node can block for ever, and abandons it after the limit.
+func Within[T any](limit time.Duration, read func() (T, error)) (T, error) {
+	type outcome struct {
+		value T
+		err   error
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		value, err := read()
+		done <- outcome{value, err}
+	}()
+	select {
+	case got := <-done:
+		return got.value, got.err
+	case <-time.After(limit):
+		var none T
+		return none, context.DeadlineExceeded
+	}
+}
+
+// OpenRegular opens a path only if it is a plain file. Merely opening a FIFO or a device can disturb its users.
+func OpenRegular(path string) (*os.File, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, &os.PathError{Op: "open", Path: path, Err: ErrNotRegular}
+	}
+	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+}
+
+// ErrNotRegular is OpenRegular's refusal.
+var ErrNotRegular = errors.New("not a plain file")

@@ -1,0 +1,189 @@
+// Package job finds the GPU jobs of a node in /proc: their ranks, settings and logs.
+package job
+
+import (
+	"cmp"
+	"os"
+	"os/user"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"unstick/probes/facts"
+	"unstick/probes/host"
+)
+
+// Choice says which job is meant. With the zero Choice it is the only one there.
+type Choice struct {
+	PID int `json:"pid,omitempty"` // any process of the job, named by the user
+	// LoggedPIDs are the PIDs in a log from this host. Only a job that has one of them is chosen.
+	LoggedPIDs []int `json:"logged_pids,omitempty"`
+}
+
+// Find lists the node's jobs.
+func Find(m host.Machine, choice Choice) (facts.Jobs, error) {
+	t, err := readTable(m)
+	if err != nil {
+		return facts.Jobs{}, err
+	}
+	found := facts.Jobs{AskedPID: choice.PID, Root: os.Geteuid() == 0}
+	for _, p := range t.processes {
+		if p.blocked {
+			found.Blocked = append(found.Blocked, p.pid())
+		} else if p.denied {
+			found.Denied++
+		}
+	}
+	groups := t.groupRanks()
+	meant := func(ranks []*process) bool { return t.related(ranks, choice.PID) }
+	if named := t.find(choice.PID); named != nil && !slices.ContainsFunc(groups, meant) {
+		groups = append(groups, t.lookAlikes(named))
+	}
+	var candidates []facts.Job
+	for _, ranks := range groups {
+		job := t.describe(ranks)
+		found.List = append(found.List, job)
+		logged := slices.ContainsFunc(job.Ranks, func(p facts.Process) bool { return slices.Contains(choice.LoggedPIDs, p.InnerPID) })
+		if meant(ranks) || logged || choice.PID == 0 && choice.LoggedPIDs == nil {
+			candidates = append(candidates, job)
+		}
+	}
+	// On a shared node, users mean their own job.
+	if own := slices.DeleteFunc(slices.Clone(candidates), func(job facts.Job) bool { return job.Denied }); len(own) > 0 {
+		candidates = own
+	}
+	if len(candidates) == 1 {
+		found.Chosen = candidates[0].PID
+	}
+	return found, nil
+}
+
+func (t *table) describe(ranks []*process) facts.Job {
+	first := ranks[0]
+	job := facts.Job{
+		PID: first.pid(), UID: first.uid, User: userName(first.uid), Command: t.command(first),
+		SlurmJob: first.env["SLURM_JOB_ID"], Namespace: t.machine.NetworkOf(first.pid()), Denied: first.denied,
+		Outputs: t.outputs(ranks),
+	}
+	t.placeInContainer(&job, first)
+	for i, placement := range placements(ranks) {
+		job.Ranks = append(job.Ranks, t.describeRank(ranks[i], placement, ranks))
+	}
+	slices.SortStableFunc(job.Ranks, func(a, b facts.Process) int { return a.Rank - b.Rank })
+	return job
+}
+
+// userHZ is the unit of times in /proc/PID/stat on every architecture that has GPUs.
+const userHZ = 100
+
+var compilers = []string{
+	"nvcc", "cicc", "ptxas", "fatbinary", "nvlink", "cudafe++", "cc1", "cc1plus", "as", "ld", "ld.gold", "ld.lld",
+	"clang", "clang++", "lto1", "hipcc",
+}
+
+func (t *table) describeRank(p *process, placement facts.Placement, ranks []*process) facts.Process {
+	rank := facts.Process{
+		PID: p.pid(), InnerPID: t.innerPID(p), Name: facts.Printable(p.stat.Comm), State: p.stat.State,
+		Started:   t.boot.Add(time.Duration(p.stat.Starttime) * time.Second / userHZ),
+		Placement: placement, Env: p.env, GPUs: p.gpus, Library: facts.Path(facts.Printable(p.library)), Sockets: p.sockets,
+		Waits: strings.TrimPrefix(host.Text(t.machine.Proc(p.pid(), "wchan")), "0"),
+	}
+	for _, name := range threadNames(t.machine, p.pid()) {
+		if name == "gloo_tcp_loop" {
+			rank.GlooLoops++
+		}
+	}
+	// A rank's helpers work for it, unless they are ranks themselves.
+	for family := []*process{p}; len(family) > 0; family = family[1:] {
+		member := family[0]
+		if member != p && slices.Contains(ranks, member) {
+			continue
+		}
+		family = append(family, member.children...)
+		t.addWork(&rank, member)
+	}
+	return rank
+}
+
+func (t *table) addWork(rank *facts.Process, member *process) {
+	if slices.Contains(compilers, member.stat.Comm) {
+		ticks := uint64(member.stat.UTime + member.stat.STime)
+		rank.Compilers = append(rank.Compilers, facts.Compiler{PID: member.pid(), Name: member.stat.Comm, CPUTicks: ticks})
+	}
+	proc, err := t.procfs.Proc(member.pid())
+	if err != nil {
+		return
+	}
+	// The second of each pair also counts the pages of mapped files.
+	if io, err := host.Within(processLimit, proc.IO); err == nil {
+		rank.Read += io.RChar + io.ReadBytes
+		rank.Written += io.WChar + io.WriteBytes
+	}
+}
+
+func (t *table) innerPID(p *process) int {
+	if proc, err := t.procfs.Proc(p.pid()); err == nil {
+		if status, err := proc.NewStatus(); err == nil && len(status.NSpids) > 0 {
+			return int(status.NSpids[len(status.NSpids)-1])
+		}
+	}
+	return p.pid()
+}
+
+// command is the program and its script. Other arguments would help little, and may hold secrets.
+func (t *table) command(p *process) string {
+	line, _ := host.Within(processLimit, func() (string, error) { return host.Text(t.machine.Proc(p.pid(), "cmdline")), nil })
+	args := strings.FieldsFunc(line, func(r rune) bool { return r == 0 || r == ' ' })
+	command := p.stat.Comm
+	for i, arg := range args {
+		if i > 0 && (strings.HasSuffix(arg, ".py") || args[i-1] == "-m") {
+			command += " " + path.Base(arg)
+			break
+		}
+	}
+	return facts.Clean(command)
+}
+
+var (
+	containerInCgroup = regexp.MustCompile(`docker[-/]([0-9a-f]{12})`)
+	slurmJobInCgroup  = regexp.MustCompile(`/job_(\d+)/`)
+)
+
+// placeInContainer names the launcher whose configuration holds the job's settings.
+func (t *table) placeInContainer(job *facts.Job, p *process) {
+	cgroup := host.Text(t.machine.Proc(p.pid(), "cgroup"))
+	if match := containerInCgroup.FindStringSubmatch(cgroup); match != nil {
+		job.Container = match[1]
+	}
+	if match := slurmJobInCgroup.FindStringSubmatch(cgroup); match != nil {
+		job.SlurmJob = cmp.Or(job.SlurmJob, match[1])
+	}
+	switch {
+	case job.SlurmJob != "":
+		job.Launcher = facts.Slurm
+	case p.env["KUBERNETES_SERVICE_PORT"] != "" || strings.Contains(cgroup, "kubepods"):
+		job.Launcher, job.Pod = facts.Kubernetes, facts.Host(p.env["HOSTNAME"])
+	case p.env["OMPI_COMM_WORLD_RANK"] != "":
+		job.Launcher = facts.MPI
+	case job.Container != "":
+		job.Launcher = facts.Docker
+	default:
+		job.Launcher = facts.Shell
+	}
+}
+
+// userName gives up quickly, because the look-up may go to a directory server that is part of the trouble.
+func userName(uid uint32) facts.User {
+	id := strconv.FormatUint(uint64(uid), 10)
+	if account, err := lookUpUser(id); err == nil {
+		return facts.User(facts.Printable(account.Username))
+	}
+	return facts.User(id)
+}
+
+func lookUpUser(id string) (*user.User, error) {
+	return host.Within(200*time.Millisecond, func() (*user.User, error) { return user.LookupId(id) })
+}

@@ -1,0 +1,161 @@
+package job
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/prometheus/procfs"
+
+	"unstick/probes/facts"
+	"unstick/probes/host"
+)
+
+// Flags of /proc/PID/stat.
+const (
+	flagForkedOnly   = 0x40
+	flagKernelThread = 0x200000
+)
+
+// smallestCUDAProcess is far below what the CUDA libraries alone map, and spares reading the descriptors of shells.
+const smallestCUDAProcess = 128 << 20
+
+// process is one row of the process table.
+type process struct {
+	stat     procfs.ProcStat
+	uid      uint32
+	parent   *process
+	children []*process
+	private
+	denied  bool
+	blocked bool
+}
+
+// private is what only the owner may read. These reads take the process's memory lock, and so can block.
+type private struct {
+	env       map[string]string
+	placement facts.Placement
+	files     map[int]string // descriptor targets, other than sockets
+	sockets   []uint64
+	gpus      []int
+	library   string // the mapped file that holds NCCL
+	cudaHint  bool   // for another user's process: a thread that CUDA or PyTorch's NCCL backend started
+}
+
+func (p *process) pid() int { return p.stat.PID }
+
+// engaged reports whether the process shows signs of GPU work itself, not only a launcher's variables.
+func (p *process) engaged() bool { return len(p.gpus) > 0 || p.library != "" || p.cudaHint }
+
+func (p *process) numbered() bool {
+	return p.placement.Rank != facts.Unknown || p.placement.LocalRank != facts.Unknown
+}
+
+// below yields every descendant.
+func (p *process) below(yield func(*process) bool) {
+	for queue := slices.Clone(p.children); len(queue) > 0; queue = append(queue[1:], queue[0].children...) {
+		if !yield(queue[0]) {
+			return
+		}
+	}
+}
+
+// above yields every ancestor, nearest first.
+func (p *process) above(yield func(*process) bool) {
+	for ancestor := p.parent; ancestor != nil && yield(ancestor); ancestor = ancestor.parent {
+	}
+}
+
+func ownerOf(dir string) uint32 {
+	if info, err := os.Stat(dir); err == nil {
+		if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+			return stat.Uid
+		}
+	}
+	return 0
+}
+
+func readPrivate(m host.Machine, stat procfs.ProcStat) (private, error) {
+	got := private{placement: placementOf(nil)}
+	large := stat.VSize >= smallestCUDAProcess
+	environ, err := os.ReadFile(m.Proc(stat.PID, "environ"))
+	if errors.Is(err, fs.ErrPermission) && large {
+		got.cudaHint = slices.ContainsFunc(threadNames(m, stat.PID), func(name string) bool {
+			return strings.HasPrefix(name, "pt_nccl_") || name == "cuda-EvtHandlr"
+		})
+	}
+	if err != nil {
+		return got, err
+	}
+	got.env = parseEnviron(environ)
+	got.placement = placementOf(got.env)
+	numbered := got.placement.Rank != facts.Unknown || got.placement.LocalRank != facts.Unknown
+	if large || numbered {
+		got.readDescriptors(m, stat.PID)
+	}
+	if len(got.gpus) > 0 || large && numbered {
+		got.readMaps(m, stat.PID)
+	}
+	return got, nil
+}
+
+func (p *private) readDescriptors(m host.Machine, pid int) {
+	dir := m.Proc(pid, "fd")
+	names, _ := host.Names(dir)
+	p.files = map[int]string{}
+	for _, name := range names {
+		target, err := os.Readlink(dir + "/" + name)
+		if err != nil {
+			continue
+		}
+		if inode, ok := strings.CutPrefix(target, "socket:["); ok {
+			n, _ := strconv.ParseUint(strings.TrimSuffix(inode, "]"), 10, 64)
+			p.sockets = append(p.sockets, n)
+		} else if minor, err := strconv.Atoi(strings.TrimPrefix(target, "/dev/nvidia")); err == nil {
+			p.gpus = append(p.gpus, minor)
+		} else if fd, err := strconv.Atoi(name); err == nil {
+			p.files[fd] = target
+		}
+	}
+	slices.Sort(p.sockets)
+	slices.Sort(p.gpus)
+	p.gpus = slices.Compact(p.gpus)
+}
+
+// readMaps prefers libnccl itself. A PyTorch build without it has NCCL linked into libtorch_cuda.
+func (p *private) readMaps(m host.Machine, pid int) {
+	file, err := os.Open(m.Proc(pid, "maps"))
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	for lines := bufio.NewScanner(file); lines.Scan(); {
+		start := bytes.IndexByte(lines.Bytes(), '/')
+		if start < 0 {
+			continue
+		}
+		mapped := string(lines.Bytes()[start:])
+		switch name := path.Base(mapped); {
+		case strings.HasPrefix(name, "libnccl.so"):
+			p.library = mapped
+			return
+		case name == "libtorch_cuda.so":
+			p.library = mapped
+		}
+	}
+}
+
+func threadNames(m host.Machine, pid int) []string {
+	threads, _ := host.Names(m.Proc(pid, "task"))
+	for i, thread := range threads {
+		threads[i] = host.Text(m.Proc(pid, "task", thread, "comm"))
+	}
+	return threads
+}

@@ -1,0 +1,133 @@
+package job
+
+import (
+	"bytes"
+	"debug/elf"
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"unstick/probes/facts"
+	"unstick/probes/host"
+)
+
+// maxConfSize is far more than any list of variables.
+const maxConfSize = 1 << 20
+
+// ReadSettings reads NCCL's version and its configuration files as the job sees them. It blocks if their mount does.
+func ReadSettings(m host.Machine, job facts.Job) (facts.Settings, error) {
+	if job.Denied {
+		return facts.Settings{}, fs.ErrPermission
+	}
+	rank := job.Ranks[0]
+	for _, other := range job.Ranks {
+		if other.Library != "" {
+			rank = other
+			break
+		}
+	}
+	inJob := func(name string) string {
+		if path.IsAbs(name) {
+			return m.Proc(rank.PID, "root", name)
+		}
+		return m.Proc(rank.PID, "cwd") + "/" + name
+	}
+	settings := facts.Settings{Version: libraryVersion(string(rank.Library), inJob)}
+	for _, name := range []string{userConf(rank, job.UID, settings.Version), "/etc/nccl.conf"} {
+		if name == "" {
+			continue
+		}
+		values, err := readConf(inJob(name))
+		switch {
+		case err == nil:
+			settings.Files = append(settings.Files, facts.ConfFile{Path: facts.Path(name), Values: values})
+		case !errors.Is(err, fs.ErrNotExist):
+			settings.Unreadable = append(settings.Unreadable, facts.Path(name))
+		}
+	}
+	return settings, nil
+}
+
+// userConf names the file that outranks /etc/nccl.conf.
+func userConf(rank facts.Process, uid uint32, version facts.Version) string {
+	if name := rank.Env["NCCL_CONF_FILE"]; name != "" && !version.Before(2, 23) {
+		return name
+	}
+	home := rank.Env["HOME"]
+	if !version.Since(2, 30) {
+		if account, err := lookUpUser(strconv.FormatUint(uint64(uid), 10)); err == nil {
+			home = account.HomeDir
+		}
+	}
+	if home == "" {
+		return ""
+	}
+	return path.Join(home, ".nccl.conf")
+}
+
+// readConf takes lines literally, as NCCL does: "export A=1" sets a variable named "export A", which is not kept.
+func readConf(name string) (map[string]string, error) {
+	file, err := host.OpenRegular(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxConfSize))
+	values := map[string]string{}
+	for line := range strings.Lines(string(text)) {
+		name, value, ok := strings.Cut(strings.TrimRight(line, "\r\n"), "=")
+		if _, repeated := values[name]; ok && !repeated && wanted(name) {
+			values[facts.Printable(name)] = cleanValue(name, value)
+		}
+	}
+	return values, err
+}
+
+var versionBanner = regexp.MustCompile(`^NCCL version (\d+\.\d+\.\d+)`)
+
+// libraryVersion takes the version from the file's name. A wheel's libnccl.so.2 has none there, so the next best is
+// the banner among its constants.
+func libraryVersion(library string, inJob func(string) string) facts.Version {
+	_, suffix, _ := strings.Cut(path.Base(library), ".so.")
+	if version := facts.ParseVersion(suffix); version.Known() || library == "" {
+		return version
+	}
+	file, err := host.OpenRegular(inJob(library))
+	if err != nil {
+		return facts.Version{}
+	}
+	defer file.Close()
+	object, err := elf.NewFile(file)
+	if err != nil || object.Section(".rodata") == nil {
+		return facts.Version{}
+	}
+	return findBanner(object.Section(".rodata").Open())
+}
+
+// findBanner reads in overlapping pieces, because libtorch_cuda's constants run to tens of megabytes.
+func findBanner(constants io.Reader) facts.Version {
+	const overlap = 64
+	buffer := make([]byte, 1<<20)
+	for {
+		n, err := io.ReadFull(constants, buffer[overlap:])
+		for rest := buffer[:overlap+n]; ; rest = rest[1:] {
+			start := bytes.Index(rest, []byte("NCCL version "))
+			if start < 0 {
+				break
+			}
+			rest = rest[start:]
+			// A banner that touches the end may be cut, and is seen again in the next piece.
+			if match := versionBanner.FindSubmatch(rest); match != nil && len(match[0]) < len(rest) {
+				return facts.ParseVersion(string(match[1]))
+			}
+		}
+		if err != nil {
+			return facts.Version{}
+		}
+		copy(buffer, buffer[len(buffer)-overlap:])
+	}
+}
