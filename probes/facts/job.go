@@ -8,6 +8,9 @@ import (
 // Unknown stands for a rank that nothing has numbered.
 const Unknown = -1
 
+// MaxRanks is the largest size that is believed. Rules list ranks, so a wild number would cost memory.
+const MaxRanks = 4 << 20
+
 // Launcher is what started the job, which decides the syntax of advice.
 type Launcher string
 
@@ -25,12 +28,13 @@ var Launchers = []Launcher{Shell, Slurm, MPI, Docker, Kubernetes}
 
 // Jobs is what a node's process table says about GPU jobs.
 type Jobs struct {
-	List     []Job `json:"list,omitempty"`
-	Chosen   int   `json:"chosen,omitempty"`    // the PID of the job to diagnose; 0 when there is none, or a choice
-	AskedPID int   `json:"asked_pid,omitempty"` // the process that the user named
-	Root     bool  `json:"root,omitempty"`      // whether unstick ran as root
-	Denied   int   `json:"denied,omitempty"`    // processes that could not be examined
-	Blocked  []int `json:"blocked,omitempty"`   // processes whose /proc files did not answer
+	List      []Job  `json:"list,omitempty"`
+	Chosen    int    `json:"chosen,omitempty"`    // the PID of the job to diagnose; 0 when there is none, or a choice
+	AskedPID  int    `json:"asked_pid,omitempty"` // the process that the user named
+	Namespace uint64 `json:"namespace,omitempty"` // the network namespace that unstick ran in
+	Root      bool   `json:"root,omitempty"`      // whether unstick ran as root
+	Denied    int    `json:"denied,omitempty"`    // processes that could not be examined
+	Blocked   []int  `json:"blocked,omitempty"`   // processes whose /proc files did not answer
 }
 
 // Job returns the chosen job, or nil.

@@ -9,12 +9,15 @@ type Logs struct {
 	Matches   []Match      `json:"matches,omitempty"`   // in the order of the input, without repeats
 	Excerpts  []Excerpt    `json:"excerpts,omitempty"`  // for people: rules never read them
 	Supplied  bool         `json:"supplied,omitempty"`  // by the user, rather than found
+	// Deduplicated is set when Ray folded repeated lines, so that a missing line proves nothing.
+	Deduplicated bool `json:"deduplicated,omitempty"`
 }
 
 // LogFile is one input.
 type LogFile struct {
 	Name     Path      `json:"name"`
-	Via      Path      `json:"via,omitempty"` // where it can be read again
+	Via      Path      `json:"via,omitempty"`    // where it can be read again
+	Member   Path      `json:"member,omitempty"` // what Name has after the name of the archive that holds it
 	Bytes    int64     `json:"bytes"`
 	Lines    int       `json:"lines"`
 	Modified time.Time `json:"modified,omitzero"`
@@ -71,9 +74,7 @@ type LogProcess struct {
 	PhaseLine Line         `json:"phase_line"`
 	Open      []Membership `json:"open,omitempty"`      // communicators that it has begun and nobody has finished
 	Completed int          `json:"completed,omitempty"` // communicators that it has finished
-	Ended     bool         `json:"ended,omitempty"`     // it has destroyed a communicator in good order
-	// Deduplicated is set when Ray folded repeated lines, so that a missing line proves nothing.
-	Deduplicated bool `json:"deduplicated,omitempty"`
+	Ended     bool         `json:"ended,omitempty"`     // it has torn a communicator down
 }
 
 // LoggedInterface is an interface that NCCL said it uses.
@@ -95,7 +96,10 @@ type Match struct {
 	Signature string `json:"signature,omitempty"`
 	Line      Line   `json:"line"`
 	Count     int    `json:"count"`
-	Process   int    `json:"process"` // an index into Processes, or Unknown
+	Last      int    `json:"last"`              // the line of the last repeat
+	Process   int    `json:"process"`           // an index into Processes, or Unknown
+	Label     int    `json:"label"`             // the launcher's number before the line, or Unknown
+	Earlier   bool   `json:"earlier,omitempty"` // it belongs to a run before the latest
 	// Peer and Values hold the named groups of the signature's pattern; "peer" and "port" go to Peer.
 	Peer   Endpoint          `json:"peer,omitzero"`
 	Values map[string]string `json:"values,omitempty"`

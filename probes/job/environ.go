@@ -23,9 +23,6 @@ var (
 	}
 )
 
-// maxRanks is the largest size that is believed. Rules list ranks, so a wild number would cost memory.
-const maxRanks = 4 << 20
-
 // parseEnviron returns nil when setproctitle has overwritten the block, which says nothing of what was set.
 func parseEnviron(block []byte) map[string]string {
 	env, intact := map[string]string{}, false
@@ -59,7 +56,7 @@ func cleanValue(name, value string) string {
 // placementOf takes the innermost launcher's numbering: torchrun under srun numbers the real ranks.
 func placementOf(env map[string]string) facts.Placement {
 	number := func(name string) int {
-		if n, err := strconv.Atoi(env[name]); err == nil && n >= 0 && n <= maxRanks {
+		if n, err := strconv.Atoi(env[name]); err == nil && n >= 0 && n <= facts.MaxRanks {
 			return n
 		}
 		return facts.Unknown
@@ -95,7 +92,7 @@ func tasksOnNode(list string, node int) int {
 		}
 		if node -= nodes; node < 0 {
 			n, _ := strconv.Atoi(tasks)
-			return min(max(n, 0), maxRanks)
+			return min(max(n, 0), facts.MaxRanks)
 		}
 	}
 	return 0

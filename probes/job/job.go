@@ -21,6 +21,8 @@ type Choice struct {
 	PID int `json:"pid,omitempty"` // any process of the job, named by the user
 	// LoggedPIDs are the PIDs in a log from this host. Only a job that has one of them is chosen.
 	LoggedPIDs []int `json:"logged_pids,omitempty"`
+	// Follow is the job of an earlier sample. It stays chosen while any of its ranks lives, whatever else starts.
+	Follow *facts.Job `json:"-"`
 }
 
 // Find lists the node's jobs.
@@ -29,7 +31,7 @@ func Find(m host.Machine, choice Choice) (facts.Jobs, error) {
 	if err != nil {
 		return facts.Jobs{}, err
 	}
-	found := facts.Jobs{AskedPID: choice.PID, Root: os.Geteuid() == 0}
+	found := facts.Jobs{AskedPID: choice.PID, Root: os.Geteuid() == 0, Namespace: m.NetworkOf(os.Getpid())}
 	for _, p := range t.processes {
 		if p.blocked {
 			found.Blocked = append(found.Blocked, p.pid())
@@ -38,7 +40,12 @@ func Find(m host.Machine, choice Choice) (facts.Jobs, error) {
 		}
 	}
 	groups := t.groupRanks()
-	meant := func(ranks []*process) bool { return t.related(ranks, choice.PID) }
+	meant := func(ranks []*process) bool {
+		if choice.Follow != nil {
+			return slices.ContainsFunc(choice.Follow.Ranks, func(p facts.Process) bool { return slices.Contains(ranks, t.find(p.PID)) })
+		}
+		return t.related(ranks, choice.PID)
+	}
 	if named := t.find(choice.PID); named != nil && !slices.ContainsFunc(groups, meant) {
 		groups = append(groups, t.lookAlikes(named))
 	}
@@ -47,7 +54,7 @@ func Find(m host.Machine, choice Choice) (facts.Jobs, error) {
 		job := t.describe(ranks)
 		found.List = append(found.List, job)
 		logged := slices.ContainsFunc(job.Ranks, func(p facts.Process) bool { return slices.Contains(choice.LoggedPIDs, p.InnerPID) })
-		if meant(ranks) || logged || choice.PID == 0 && choice.LoggedPIDs == nil {
+		if meant(ranks) || logged || choice.PID == 0 && choice.LoggedPIDs == nil && choice.Follow == nil {
 			candidates = append(candidates, job)
 		}
 	}
@@ -59,6 +66,17 @@ func Find(m host.Machine, choice Choice) (facts.Jobs, error) {
 		found.Chosen = candidates[0].PID
 	}
 	return found, nil
+}
+
+// WithCurrentSockets lists the ranks' sockets again. Each attempt to connect is a new one.
+func WithCurrentSockets(m host.Machine, job facts.Job) facts.Job {
+	job.Ranks = slices.Clone(job.Ranks)
+	for i, rank := range job.Ranks {
+		var now private
+		now.readDescriptors(m, rank.PID)
+		job.Ranks[i].Sockets = now.sockets
+	}
+	return job
 }
 
 func (t *table) describe(ranks []*process) facts.Job {

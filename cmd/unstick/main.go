@@ -1,0 +1,58 @@
+// Command unstick tells someone with a stuck GPU training job what is wrong, where, and what to do next.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"unstick/probes"
+	"unstick/probes/facts"
+	"unstick/tui"
+)
+
+// Exit statuses other than the verdicts'.
+const (
+	exitUsage    = 2
+	exitOurFault = 4
+)
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) (status int) {
+	// Left alone, a panic would exit 2 and pass for a mistake of the user's.
+	defer func() {
+		if fault := recover(); fault != nil {
+			fmt.Fprintf(os.Stderr, "unstick: internal error: %v\n%s", fault, debug.Stack())
+			status = exitOurFault
+		}
+	}()
+	if len(args) == 1 && args[0] == probes.WorkerCommand {
+		if err := probes.Serve(os.Stdin, os.Stdout); err != nil {
+			return exitOurFault
+		}
+		return 0
+	}
+	var app app
+	root := app.commands()
+	root.SetArgs(args)
+	if err := root.Execute(); err != nil {
+		fmt.Fprintln(os.Stderr, "unstick:", facts.Printable(err.Error()))
+		if errors.Is(err, errOurFault) || errors.Is(err, tui.ErrCrashed) {
+			return exitOurFault
+		}
+		return exitUsage
+	}
+	return app.status
+}
+
+var errOurFault = errors.New("internal error")
+
+// version is the module's version, or the commit, as the Go tool recorded it.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "development build"
+}

@@ -1,0 +1,110 @@
+package diagnose
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"unstick/diagnose/verdict"
+	"unstick/playbooks"
+	"unstick/probes/facts"
+)
+
+func (w *walk) advice(cause *playbooks.Cause, finding verdict.Finding) []verdict.Advice {
+	values := maps.Clone(w.values)
+	maps.Copy(values, finding.Values)
+	if finding.Confidence == verdict.Possible {
+		values["unproven"] = "yes"
+	}
+	all := []verdict.Advice{}
+	for _, from := range cause.Advice {
+		text, ok := playbooks.Fill(from.Text, values, nil)
+		command, commandOK := w.adviceCommand(from, values)
+		if ok && commandOK && (from.When == "" || values[from.When] != "") && values[from.Unless] == "" {
+			all = append(all, verdict.Advice{Kind: verdict.AdviceKind(from.Kind), Text: text, Command: command})
+		}
+	}
+	return all
+}
+
+func (w *walk) adviceCommand(from playbooks.Advice, values map[string]string) (string, bool) {
+	if len(from.Set) > 0 {
+		settings := make([]string, len(from.Set))
+		for i, template := range from.Set {
+			var ok bool
+			if settings[i], ok = playbooks.Fill(template, values, nil); !ok {
+				return "", false
+			}
+		}
+		return setCommand(w.Launcher(), settings), true
+	}
+	if template, own := from.Launchers[w.Launcher()]; own {
+		if command, ok := playbooks.Fill(template, values, shellescape.Quote); ok {
+			return command, true
+		}
+	}
+	command, ok := playbooks.Fill(from.Command, values, shellescape.Quote)
+	return w.inJobsNetwork(command), ok
+}
+
+// setCommand writes NAME=VALUE settings as the launcher wants them.
+func setCommand(launcher facts.Launcher, settings []string) string {
+	words := make([]string, len(settings))
+	for i, setting := range settings {
+		name, value, _ := strings.Cut(setting, "=")
+		// zsh would take an unquoted "=eth0" for the path of a command.
+		quoted := name + "=" + shellescape.Quote(value)
+		if strings.HasPrefix(value, "=") && !strings.Contains(quoted, "'") {
+			quoted = name + "='" + value + "'"
+		}
+		switch launcher {
+		case facts.Docker:
+			words[i] = "-e " + quoted
+		case facts.MPI:
+			words[i] = "-x " + quoted
+		case facts.Kubernetes:
+			text, _ := json.Marshal(value) // a string always marshals, and JSON is YAML
+			words[i] = fmt.Sprintf("{name: %s, value: %s}", name, text)
+		default:
+			words[i] = quoted
+		}
+	}
+	switch list := strings.Join(words, " "); launcher {
+	case facts.Docker:
+		return "docker run " + list + " ..."
+	case facts.MPI:
+		return "mpirun " + list + " ..."
+	case facts.Kubernetes:
+		return "env: [" + strings.Join(words, ", ") + "]  # in the container's spec"
+	case facts.Slurm:
+		return "export " + list + "  # in the batch script, before srun"
+	default:
+		return "export " + list
+	}
+}
+
+func (w *walk) stepCommand(step playbooks.Step) string {
+	return w.inJobsNetwork(playbooks.FillFirst(step.Commands, w.values, shellescape.Quote))
+}
+
+// networkCommand matches the start of a command whose answer depends on the network namespace, or a quoted value,
+// inside which nothing is a command.
+var networkCommand = regexp.MustCompile(`'[^']*'|(?:^|; )(?:sudo )?(?:ip|ss|nft|ip6?tables[a-z-]*|ping|tracepath|ethtool|sysctl) `)
+
+// inJobsNetwork makes network commands show the job's view, when that is not this shell's.
+func (w *walk) inJobsNetwork(command string) string {
+	if !w.InOtherNamespace() {
+		return command
+	}
+	return networkCommand.ReplaceAllStringFunc(command, func(start string) string {
+		if start[0] == '\'' {
+			return start
+		}
+		rest := strings.TrimPrefix(start, "; ")
+		return fmt.Sprintf("%ssudo nsenter -t %d -n %s", start[:len(start)-len(rest)], w.Job.PID, strings.TrimPrefix(rest, "sudo "))
+	})
+}

@@ -1,0 +1,90 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+
+	"unstick/diagnose/verdict"
+	"unstick/playbooks"
+)
+
+func (w *walk) findings() []verdict.Finding {
+	var all []verdict.Finding
+	for _, outcome := range w.outcomes {
+		all = append(all, outcome.Findings...)
+	}
+	return all
+}
+
+// ruledOut lists what a step has ruled out and no step has good evidence for.
+func (w *walk) ruledOut() []string {
+	findings, ids := w.findings(), []string{}
+	for _, outcome := range w.outcomes {
+		for _, id := range outcome.RulesOut {
+			shown := slices.ContainsFunc(findings, func(f verdict.Finding) bool { return f.Cause == id && f.Confidence != verdict.Possible })
+			if !shown && !slices.Contains(ids, id) {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
+
+// rank gives one entry for each cause, best first, and sets apart those that do not explain the symptom.
+func (w *walk) rank(symptom string, ruledOut []string) (causes, notes []verdict.Cause) {
+	findings := w.findings()
+	vagueness := map[bool]int{true: 1}
+	slices.SortStableFunc(findings, func(a, b verdict.Finding) int {
+		return cmp.Or(strongerFirst(a, b), vagueness[a.Vague]-vagueness[b.Vague])
+	})
+	findings = merged(findings)
+	faults := slices.DeleteFunc(slices.Clone(findings), func(f verdict.Finding) bool { return !w.isFault(f) })
+	causes, notes = []verdict.Cause{}, []verdict.Cause{}
+	for _, finding := range findings {
+		cause := w.book.Cause(finding.Cause)
+		explained := slices.ContainsFunc(faults, func(f verdict.Finding) bool { return slices.Contains(w.book.Cause(f.Cause).Explains, cause.ID) })
+		guess := finding.Confidence == verdict.Possible
+		switch {
+		case explained, slices.Contains(ruledOut, cause.ID):
+		case cause.Role == playbooks.NoFault && (len(faults) > 0 || symptom == ""):
+		case cause.Role == playbooks.NoFault && !w.Stated, cause.Role == playbooks.CostsSpeed && symptom != "slow", symptom == "":
+			notes = append(notes, w.describe(finding))
+		case guess && len(faults) > 0 && (faults[0].Confidence == verdict.Confirmed || finding.Vague):
+		default:
+			causes = append(causes, w.describe(finding))
+		}
+	}
+	for _, finding := range merged(w.SignedEarlier()) {
+		notes = append(notes, w.describe(finding))
+	}
+	return causes, notes
+}
+
+// merged keeps the first finding of each cause, with the evidence of the others that are more than guesses.
+func merged(findings []verdict.Finding) []verdict.Finding {
+	var kept []verdict.Finding
+	for _, finding := range findings {
+		i := slices.IndexFunc(kept, func(f verdict.Finding) bool { return f.Cause == finding.Cause })
+		if i < 0 {
+			finding.Evidence = slices.Clone(finding.Evidence)
+			kept = append(kept, finding)
+			continue
+		}
+		for _, evidence := range finding.Evidence {
+			if finding.Confidence != verdict.Possible && !slices.Contains(kept[i].Evidence, evidence) {
+				kept[i].Evidence = append(kept[i].Evidence, evidence)
+			}
+		}
+	}
+	return kept
+}
+
+func (w *walk) describe(finding verdict.Finding) verdict.Cause {
+	cause := w.book.Cause(finding.Cause)
+	return verdict.Cause{
+		ID: cause.ID, Title: cause.Title, Confidence: finding.Confidence, Summary: finding.Summary,
+		Hosts: append([]string{}, finding.Hosts...), Ranks: append([]int{}, finding.Ranks...),
+		Evidence: append([]verdict.Evidence{}, finding.Evidence[:min(len(finding.Evidence), verdict.MaxEvidence)]...),
+		Advice:   w.advice(cause, finding),
+	}
+}

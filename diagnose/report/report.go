@@ -1,0 +1,80 @@
+// Package report writes a Result as text, JSON or Markdown.
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"unstick/diagnose/verdict"
+)
+
+// Formats maps each name that --format takes to its writer.
+var Formats = map[string]func(io.Writer, verdict.Result) error{"text": Text, "json": JSON, "markdown": Markdown}
+
+// JSON writes the Result's contract form.
+func JSON(w io.Writer, result verdict.Result) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(result)
+}
+
+// Headline gives the verdict in capitals, with the confidence of a fault.
+func Headline(result verdict.Result) string {
+	headline := strings.ToUpper(string(result.Verdict))
+	if result.Verdict == verdict.Fault {
+		headline += fmt.Sprintf(" (%s)", result.Causes[0].Confidence)
+	}
+	return headline
+}
+
+// Leading returns the cause that the Result's title speaks of, or nil when none is better than possible.
+func Leading(result verdict.Result) *verdict.Cause {
+	if len(result.Causes) == 0 || result.Causes[0].Confidence == verdict.Possible {
+		return nil
+	}
+	return &result.Causes[0]
+}
+
+// Others returns the causes after the leading one.
+func Others(result verdict.Result) []verdict.Cause {
+	if Leading(result) != nil {
+		return result.Causes[1:]
+	}
+	return result.Causes
+}
+
+// Outcome says what a step found and ruled out.
+func Outcome(step verdict.Step) string {
+	var parts []string
+	if len(step.Found) > 0 {
+		parts = append(parts, "points to "+strings.Join(step.Found, ", "))
+	}
+	if len(step.RuledOut) > 0 {
+		parts = append(parts, "rules out "+strings.Join(step.RuledOut, ", "))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// Path groups the steps so that each run of skipped ones is a single entry.
+func Path(steps []verdict.Step) [][]verdict.Step {
+	var groups [][]verdict.Step
+	for i, step := range steps {
+		if i > 0 && step.Status == verdict.Skipped && steps[i-1].Status == verdict.Skipped {
+			groups[len(groups)-1] = append(groups[len(groups)-1], step)
+		} else {
+			groups = append(groups, []verdict.Step{step})
+		}
+	}
+	return groups
+}
+
+// Numbers gives "4.3" or "4.3-4.6".
+func Numbers(group []verdict.Step) string {
+	if len(group) == 1 {
+		return group[0].ID
+	}
+	return group[0].ID + "-" + group[len(group)-1].ID
+}

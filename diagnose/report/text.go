@@ -1,0 +1,160 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"unstick/diagnose/verdict"
+)
+
+// textWidth fits a screen share. Commands and quoted lines are never wrapped, so that they can be copied.
+const textWidth = 79
+
+type page struct{ strings.Builder }
+
+// wrap writes text after a label, with later lines indented as far.
+func (p *page) wrap(label, text string) {
+	column := utf8.RuneCountInString(label)
+	indent := "\n" + strings.Repeat(" ", column)
+	p.WriteString(label)
+	for i, word := range strings.Fields(text) {
+		switch length := utf8.RuneCountInString(word); {
+		case i == 0:
+			column += length
+		case column+1+length > textWidth:
+			p.WriteString(indent)
+			column = len(indent) - 1 + length
+		default:
+			p.WriteByte(' ')
+			column += 1 + length
+		}
+		p.WriteString(word)
+	}
+	p.WriteByte('\n')
+}
+
+func (p *page) advice(label string, advice verdict.Advice) {
+	p.wrap(label, advice.Text)
+	if advice.Command != "" {
+		fmt.Fprintf(p, "%*s$ %s\n", len(label), "", advice.Command)
+	}
+}
+
+func (p *page) evidence(evidence []verdict.Evidence) {
+	for _, item := range evidence {
+		fmt.Fprintf(p, "  %s\n    %s\n", item.Source, item.Text)
+	}
+}
+
+func (p *page) verdict(result verdict.Result) {
+	p.wrap(Headline(result)+": ", result.Title)
+	p.wrap("  ", result.Summary)
+	if cause := Leading(result); cause != nil {
+		p.wrap("  Cause  ", cause.ID)
+		if where := cause.Where(); where != "" {
+			p.wrap("  Where  ", where)
+		}
+	}
+	if result.Next != nil {
+		p.advice("  Next   ", *result.Next)
+	}
+}
+
+// Brief writes the verdict and the next action alone.
+func Brief(w io.Writer, result verdict.Result) error {
+	var p page
+	p.verdict(result)
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+// Text writes the verdict first, then its proof, then the path through the tree.
+func Text(w io.Writer, result verdict.Result) error {
+	var p page
+	p.verdict(result)
+	if cause := Leading(result); cause != nil {
+		p.WriteString("\nEvidence\n")
+		p.evidence(cause.Evidence)
+		if len(cause.Advice) > 1 {
+			p.WriteString("\nMore advice\n")
+			for _, advice := range cause.Advice[1:] {
+				p.advice(fmt.Sprintf("  %-11s", advice.Kind), advice)
+			}
+		}
+	} else if evidence := Clues(result); len(evidence) > 0 {
+		p.WriteString("\nEvidence\n")
+		p.evidence(evidence)
+	}
+	p.causes("Causes still open", Others(result), result.Summary)
+	p.causes("Notes", result.Notes, "")
+	if len(result.Jobs) > 0 {
+		p.WriteString("\nJobs on this node\n")
+		for _, job := range result.Jobs {
+			p.wrap(fmt.Sprintf("  --pid %-8d", job.PID), job.Summary)
+		}
+	}
+	p.steps(result)
+	for _, problem := range result.Unread {
+		p.wrap("Not read in full: ", problem)
+	}
+	if result.Unseen != nil {
+		p.WriteByte('\n')
+		p.advice("", *result.Unseen)
+	}
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+// Clues is the evidence to show when no cause leads.
+func Clues(result verdict.Result) []verdict.Evidence {
+	if len(result.Causes) > 0 {
+		return result.Causes[0].Evidence
+	}
+	var clues []verdict.Evidence
+	for _, step := range result.Steps {
+		if step.Status == verdict.Suspect && result.Verdict != verdict.Clear && len(step.Evidence) > 0 {
+			clues = step.Evidence
+		}
+	}
+	return clues
+}
+
+func (p *page) causes(heading string, causes []verdict.Cause, said string) {
+	if len(causes) > 0 {
+		p.WriteString("\n" + heading + "\n")
+	}
+	for _, cause := range causes {
+		p.wrap(fmt.Sprintf("  %-10s", cause.Confidence), fmt.Sprintf("%s (%s)", cause.Title, cause.ID))
+		if cause.Summary != said {
+			p.wrap("            ", cause.Summary)
+			said = cause.Summary
+		}
+	}
+}
+
+func (p *page) steps(result verdict.Result) {
+	if len(result.Steps) == 0 {
+		return
+	}
+	p.WriteByte('\n')
+	p.wrap("Path ", "through "+result.Tree+", for "+result.Subject)
+	const indent = "               "
+	for _, group := range Path(result.Steps) {
+		step := group[0]
+		if step.Status == verdict.Skipped {
+			p.wrap(fmt.Sprintf("  %-8s %s ", step.Status, Numbers(group)), step.Detail)
+			continue
+		}
+		status := string(step.Status)
+		if step.Status == verdict.Fail {
+			status = "FAIL"
+		}
+		p.wrap(fmt.Sprintf("  %-8s %s ", status, step.ID), step.Title)
+		p.wrap(indent, step.Detail)
+		if outcome := Outcome(step); outcome != "" {
+			p.wrap(indent+"-> ", outcome)
+		}
+	}
+}

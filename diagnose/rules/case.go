@@ -1,0 +1,200 @@
+package rules
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"unstick/playbooks"
+	"unstick/probes/facts"
+)
+
+// Case is a Snapshot arranged for the rules. A pointer is nil when its fact is not there.
+type Case struct {
+	Now     time.Time
+	Subject facts.Subject
+	Stated  bool // the user named a symptom
+
+	Jobs     *facts.Jobs
+	Job      *facts.Job
+	Settings *facts.Settings
+	Links    *facts.Links
+	Sockets  *facts.Sockets
+	Firewall *facts.Firewall
+	Logs     *facts.Logs
+
+	// The samples before the newest, and the time since.
+	earlierJob     *facts.Job
+	earlierSockets *facts.Sockets
+	earlierLogs    *facts.Logs
+	interval       time.Duration
+
+	snapshot   facts.Snapshot
+	signatures map[string]playbooks.Signature
+	matches    []facts.Match      // of the run under diagnosis
+	processes  []facts.LogProcess // likewise
+	ranks      []rank
+	bootstrap  *chosenInterface
+}
+
+// NewCase arranges the facts about the chosen job, or else about the logs alone.
+func NewCase(book *playbooks.Book, snapshot facts.Snapshot, stated bool) *Case {
+	c := &Case{Now: snapshot.Now, Stated: stated, snapshot: snapshot, signatures: map[string]playbooks.Signature{}}
+	for _, signature := range book.Signatures() {
+		c.signatures[signature.ID] = signature
+	}
+	c.Logs, c.earlierLogs = snapshot.Logs.Latest(), snapshot.Logs.Previous()
+	if len(snapshot.Nodes) > 0 {
+		node := snapshot.Nodes[0]
+		c.Subject.Host, c.Jobs = node.Host, node.Jobs.Latest()
+		c.Job, c.earlierJob, c.interval = c.Jobs.Job(), node.Jobs.Previous().Job(), node.Jobs.Interval()
+		if c.Job != nil {
+			c.Subject.Namespace = c.Job.Namespace
+			network := node.Networks[c.Job.Namespace]
+			c.Settings, c.Links, c.Firewall = node.Settings.Latest(), network.Links.Latest(), network.Firewall.Latest()
+			c.Sockets, c.earlierSockets = network.Sockets.Latest(), network.Sockets.Previous()
+		} else if c.Logs != nil && !c.Logs.Supplied {
+			c.Logs = nil // they were found through a job that has since ended
+		}
+	}
+	if c.Logs != nil && !c.logsAreStale() {
+		c.processes = c.Logs.Processes
+		c.matches = filter(c.Logs.Matches, func(m facts.Match) bool { return !m.Earlier })
+	}
+	c.bootstrap = c.chooseInterface()
+	c.ranks = c.gatherRanks()
+	return c
+}
+
+// logsAreStale catches a job that appends to the log of an earlier one, and has not yet reached NCCL itself.
+func (c *Case) logsAreStale() bool {
+	if c.Job == nil || c.Logs.Supplied || len(c.Logs.Processes) == 0 {
+		return false
+	}
+	return !slices.ContainsFunc(c.Logs.Processes, func(logged facts.LogProcess) bool {
+		return slices.ContainsFunc(c.Job.Ranks, func(p facts.Process) bool { return p.InnerPID == logged.PID })
+	})
+}
+
+// Status gives the status of one of the job's facts.
+func (c *Case) Status(kind facts.Kind) facts.Status { return c.snapshot.Status(c.Subject, kind) }
+
+// without is the outcome of a rule whose fact is not there.
+func (c *Case) without(kind facts.Kind, what string) Outcome {
+	switch status := c.Status(kind); status.State {
+	case facts.Denied:
+		return unknown("Reading " + what + " needs root")
+	case facts.TimedOut:
+		return unknown("Reading " + what + " timed out")
+	case facts.Failed, facts.Absent:
+		return unknown("Could not read " + what + ": " + status.Reason)
+	}
+	return unknown("Needs the live node")
+}
+
+// setting gives a variable as NCCL gets it, and the file that it came from, if any.
+// What NCCL logged outranks the environment, which misses whatever the program set itself.
+func (c *Case) setting(name string) (value string, file facts.Path) {
+	if c.Job != nil {
+		value, file = c.configured(name)
+	}
+	if process := c.firstLogged(); process != nil {
+		if logged, ok := process.Settings[name]; ok && logged != value {
+			return logged, ""
+		}
+	}
+	return value, file
+}
+
+// firstLogged stands for the job in the logs: a rank of this node if there is a live job, or else any.
+func (c *Case) firstLogged() *facts.LogProcess {
+	if c.Job == nil {
+		if len(c.processes) == 0 {
+			return nil
+		}
+		return &c.processes[max(0, slices.IndexFunc(c.processes, func(p facts.LogProcess) bool { return p.Bootstrap != nil }))]
+	}
+	for i := range c.Job.Ranks {
+		if logged := c.loggedAs(&c.Job.Ranks[i]); logged != nil {
+			return logged
+		}
+	}
+	return nil
+}
+
+func (c *Case) configured(name string) (string, facts.Path) {
+	for _, p := range c.Job.Ranks {
+		if value, ok := p.Env[name]; ok {
+			return value, ""
+		}
+	}
+	if c.Settings != nil {
+		for _, file := range c.Settings.Files {
+			if value, ok := file.Values[name]; ok {
+				return value, file.Path
+			}
+		}
+	}
+	return "", ""
+}
+
+// settingsKnown reports whether an unset variable can be trusted to be unset.
+func (c *Case) settingsKnown() bool {
+	return c.Job != nil && c.Settings != nil && len(c.Settings.Unreadable) == 0 &&
+		slices.ContainsFunc(c.Job.Ranks, func(p facts.Process) bool { return p.Env != nil })
+}
+
+func (c *Case) version() facts.Version {
+	for _, process := range c.processes {
+		if process.Version.Known() {
+			return process.Version
+		}
+	}
+	if c.Settings != nil {
+		return c.Settings.Version
+	}
+	return facts.Version{}
+}
+
+// Launcher gives the syntax for advice.
+func (c *Case) Launcher() facts.Launcher {
+	if c.Job != nil {
+		return c.Job.Launcher
+	}
+	return facts.Shell
+}
+
+// InOtherNamespace reports whether a network command must enter the job's namespace to show the job's view.
+func (c *Case) InOtherNamespace() bool { return c.Job != nil && c.Job.Namespace != c.Jobs.Namespace }
+
+// Values gives the placeholders that every step's command and every piece of advice may use.
+func (c *Case) Values() map[string]string {
+	values := map[string]string{}
+	if c.Job != nil {
+		pids := make([]string, len(c.Job.Ranks))
+		for i, p := range c.Job.Ranks {
+			pids[i] = strconv.Itoa(p.PID)
+		}
+		values["pid"], values["pids"], values["name"] = pids[0], strings.Join(pids, ","), c.Job.Ranks[0].Name
+		values["slurm_job"], values["container"] = c.Job.SlurmJob, c.Job.Container
+	}
+	if c.Logs != nil && len(c.Logs.Files) > 0 {
+		file := c.Logs.Files[0]
+		if len(c.processes) > 0 {
+			file = c.Logs.Files[c.processes[0].PhaseLine.File]
+		}
+		if name := string(file.Name); file.Via != "" && file.Member == "" {
+			// A name that starts with a dash would be read as an option.
+			if values["log"] = name; strings.HasPrefix(name, "-") {
+				values["log"] = "./" + name
+			}
+		}
+	}
+	if troubled := append(c.unanswered(), c.stalled()...); len(troubled) > 0 {
+		values["peer"] = troubled[0].Remote.Address.String()
+	}
+	values["NCCL_COMM_ID"], _ = c.setting("NCCL_COMM_ID")
+	values["candidate"] = c.candidate("")
+	return values
+}

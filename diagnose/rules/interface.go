@@ -1,0 +1,184 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"unstick/diagnose/verdict"
+	"unstick/probes/facts"
+	"unstick/probes/nccl"
+)
+
+const (
+	noInterface    = "net.no-interface"
+	wrongInterface = "net.wrong-interface"
+)
+
+func interfaceFound(c *Case) Outcome {
+	choice, predictable := c.predict()
+	chosen := c.bootstrap
+	switch {
+	case c.anyMatch(func(m facts.Match) bool { return c.signatures[m.Signature].Cause == noInterface }):
+		return Outcome{Status: verdict.Fail, Branch: "none"} // the signature's finding speaks for it
+	case chosen == nil && predictable && !c.anyRank(func(r rank) bool { return r.phase >= facts.PhaseBootstrap }):
+		return found(c.nothingMatches(choice)).branch("none")
+	}
+	outcome := unknown("NCCL has not said, and its settings are not all in sight")
+	if c.Job == nil {
+		outcome = unknown("The log does not say")
+	}
+	if chosen != nil {
+		outcome = pass(chosen.String(), noInterface).showing(chosen.evidence)
+		if !chosen.seen {
+			outcome.Detail = "It will take " + outcome.Detail
+		}
+		if chosen.foreseen {
+			outcome.Detail += ", by " + string(chosen.because)
+		}
+	}
+	if c.oneNode() && len(c.unanswered()) == 0 {
+		return outcome.branch("one-node")
+	}
+	return outcome
+}
+
+// nothingMatches is only likely, because the program may change its own environment before NCCL reads it.
+func (c *Case) nothingMatches(choice nccl.Choice) verdict.Finding {
+	settings := c.socketSettings()
+	finding := verdict.Finding{
+		Cause: noInterface, Confidence: verdict.Likely, Hosts: c.here(),
+		Summary: "No running interface has an address that NCCL's settings allow.",
+	}
+	name := "NCCL_SOCKET_FAMILY"
+	switch choice.Rule {
+	case nccl.ByCommID:
+		name, finding.Summary = "NCCL_COMM_ID", "No interface is in the subnet of NCCL_COMM_ID="+settings.CommID+"."
+	case nccl.ByNames:
+		name, finding.Summary = "NCCL_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME="+settings.Names+" matches no running interface that has an address."
+		if strings.ContainsAny(settings.Names, `"'* `) {
+			finding.Summary += " Quotes, spaces and * count as part of a name."
+		}
+	}
+	finding.Evidence = c.settingEvidence(name)
+	var names []string
+	for _, link := range filter(c.Links.List, func(l facts.Link) bool { return l.Running && len(l.Addresses) > 0 }) {
+		names = append(names, link.Name)
+	}
+	finding.Evidence = append(finding.Evidence, reading("network interfaces", "running: %s", verdict.FoldHosts(names)))
+	if c.work() != nil {
+		finding.Confidence = verdict.Possible
+	}
+	return finding
+}
+
+func (c *Case) settingEvidence(name string) []verdict.Evidence {
+	value, file := c.setting(name)
+	if value == "" {
+		return nil
+	}
+	return []verdict.Evidence{reading(cmp.Or(string(file), "the job's environment"), "%s=%s", name, value)}
+}
+
+func interfaceReachable(c *Case) Outcome {
+	chosen := c.bootstrap
+	if c.running() && !c.anyMatch(isConnectFailure) && len(c.unanswered()) == 0 {
+		return pass("Yes, or start-up would not have ended", wrongInterface)
+	}
+	if finding := cmp.Or(c.isolatedHere(), c.interfacesInLogs()); finding != nil {
+		if finding.Confidence == verdict.Possible {
+			return found(*finding)
+		}
+		return found(*finding).branch("unreachable")
+	}
+	switch {
+	case chosen == nil:
+		return unknown("The interface is not known")
+	case c.isolation(chosen.name, chosen.address, chosen.link) != "":
+		return unknown(chosen.name + " serves only this node, which may be all that the job needs")
+	case c.talksFrom(chosen.address):
+		return pass("It has connections with other nodes on " + chosen.name)
+	}
+	return pass(chosen.name + " is not loopback, a container bridge or a management link")
+}
+
+// isolatedHere finds that this node listens where no other node can call.
+func (c *Case) isolatedHere() *verdict.Finding {
+	chosen := c.bootstrap
+	if c.Job == nil || chosen == nil || !c.severalNodes() || c.talksFrom(chosen.address) ||
+		c.anyRank(func(r rank) bool { return r.live != nil && r.phase > facts.PhaseLinked }) {
+		return nil
+	}
+	isolation := c.isolation(chosen.name, chosen.address, chosen.link)
+	ownRefusals := filter(c.matches, func(m facts.Match) bool { return isConnectFailure(m) && m.Peer.Address == chosen.address })
+	// The root is rank 0. If that is on another node, this one should never call its own address and find nobody.
+	rootElsewhere := !c.anyRank(func(r rank) bool { return r.live != nil && r.live.Rank-r.live.LocalRank <= 0 })
+	finding := &verdict.Finding{Cause: wrongInterface, Hosts: c.here(), Evidence: []verdict.Evidence{chosen.evidence}}
+	switch {
+	case isolation != "":
+		finding.Summary = fmt.Sprintf("NCCL listens on %s, %s, but the job spans nodes.", chosen, isolation)
+		finding.Confidence = sureIf(len(ownRefusals) > 0 || chosen.address.IsLoopback() && (chosen.foreseen || chosen.evidence.Line > 0))
+	case len(ownRefusals) > 0 && rootElsewhere:
+		finding.Summary = fmt.Sprintf("Another node gave %s as its address, but here that is %s.", chosen.address, chosen.name)
+		finding.Confidence = verdict.Likely
+	default:
+		return nil
+	}
+	if !chosen.seen {
+		// The program may yet choose for itself. It seldom overrides a variable that is already set.
+		finding.Summary, finding.Confidence = strings.Replace(finding.Summary, "listens", "will listen", 1), verdict.Possible
+		if chosen.because == nccl.ByNames && c.work() == nil {
+			finding.Confidence = verdict.Likely
+		}
+	}
+	if chosen.foreseen {
+		finding.Summary += " That follows from " + string(chosen.because) + "."
+	}
+	finding.Evidence = slices.Concat(finding.Evidence, evidenceFor(ownRefusals, 1, c.quoteMatch), c.settingEvidence("NCCL_SOCKET_IFNAME"))
+	if world := c.world(); world > 0 {
+		finding.Evidence = append(finding.Evidence, reading("/proc", "%d of the job's %d ranks are on this node", len(c.Job.Ranks), world))
+	}
+	_, file := c.setting("NCCL_SOCKET_IFNAME")
+	finding.Values = map[string]string{"candidate": c.candidate(chosen.name), "setting_file": string(file)}
+	return finding
+}
+
+// managementSpeed is the most that a management port has, in Mb/s.
+const managementSpeed = 2500
+
+func interfaceSpeed(c *Case) Outcome {
+	if logged := c.firstLogged(); logged != nil && logged.Network != "" && logged.Network != "Socket" {
+		return pass("Data goes over "+logged.Network+", so its speed does not matter", "net.slow-interface")
+	}
+	switch {
+	case c.Links == nil:
+		return c.without(facts.KindLinks, "the interfaces")
+	case c.bootstrap == nil || c.bootstrap.link == nil:
+		return unknown("The interface is not known")
+	case c.bootstrap.link.Speed == 0:
+		return unknown(c.bootstrap.name + " does not report a speed")
+	}
+	used := c.bootstrap.link
+	faster := filter(c.Links.List, func(l facts.Link) bool {
+		return l.Running && l.Speed >= 4*used.Speed && len(l.Addresses) > 0 && !l.Addresses[0].Address.IsLinkLocalUnicast() &&
+			c.isolation(l.Name, l.Addresses[0].Address, &l) == ""
+	})
+	if used.Speed > managementSpeed || len(faster) == 0 {
+		return pass(used.Name+" runs at "+speed(used.Speed), "net.slow-interface")
+	}
+	fastest := slices.MaxFunc(faster, func(a, b facts.Link) int { return a.Speed - b.Speed })
+	finding := verdict.Finding{
+		Cause: "net.slow-interface", Confidence: verdict.Possible, Hosts: c.here(), Values: map[string]string{"candidate": fastest.Name},
+		Summary: fmt.Sprintf("NCCL took %s, a %s management port, although %s has %s.", used.Name, speed(used.Speed), fastest.Name, speed(fastest.Speed)),
+		Evidence: []verdict.Evidence{
+			c.bootstrap.evidence, reading("/sys/class/net", "%s: %s; %s: %s", used.Name, speed(used.Speed), fastest.Name, speed(fastest.Speed)),
+		},
+	}
+	if c.firstLogged() != nil && c.firstLogged().Network == "Socket" && c.severalNodes() {
+		finding.Confidence = verdict.Likely
+	} else {
+		finding.Summary += " That is harmless if data goes over RDMA."
+	}
+	return found(finding)
+}

@@ -1,0 +1,188 @@
+package rules
+
+import (
+	"slices"
+
+	"unstick/probes/facts"
+)
+
+// rank joins what /proc and the logs say about one process. It has at least one of the two.
+type rank struct {
+	number int
+	host   facts.Host
+	live   *facts.Process
+	logged *facts.LogProcess
+	phase  facts.Phase
+	known  bool // whether anything shows its phase
+}
+
+// waiting reports whether the rank is inside NCCL's start-up.
+func (r rank) waiting() bool { return r.phase >= facts.PhaseBootstrap && r.phase < facts.PhaseComplete }
+
+func (r rank) inBootstrap() bool {
+	return r.phase == facts.PhaseBootstrap || r.phase == facts.PhaseLinked
+}
+
+func (r rank) started() bool { return r.phase == facts.PhaseComplete }
+
+func (c *Case) anyRank(test func(rank) bool) bool { return slices.ContainsFunc(c.ranks, test) }
+
+// running reports whether start-up is known to be over for every rank in sight.
+func (c *Case) running() bool {
+	return len(c.ranks) > 0 && !c.anyRank(func(r rank) bool { return !r.started() })
+}
+
+// loggedAs finds a live rank in the logs. A container has its own host name, so that only breaks a tie.
+func (c *Case) loggedAs(p *facts.Process) *facts.LogProcess {
+	var best *facts.LogProcess
+	for i := range c.processes {
+		if logged := &c.processes[i]; logged.PID == p.InnerPID {
+			if logged.Host == c.Subject.Host.Short() || logged.Host == facts.Host(p.Env["HOSTNAME"]).Short() {
+				return logged
+			}
+			if best == nil || logged.Rank == p.Rank {
+				best = logged
+			}
+		}
+	}
+	return best
+}
+
+func (c *Case) gatherRanks() []rank {
+	world, finished := 0, 0
+	for _, p := range c.processes {
+		world = max(world, p.World)
+		finished += min(p.Completed, 1)
+	}
+	fromLog := func(p *facts.LogProcess) rank {
+		r := rank{number: facts.Unknown, host: p.Host, logged: p, phase: p.Phase, known: p.Phase > facts.PhaseNone}
+		if p.World == world {
+			r.number = p.Rank
+		}
+		// Old releases log nothing that names the communicator until it is complete. If others got there, so did it.
+		if r.waiting() && p.World == 0 && finished > 0 && len(c.processes) <= world {
+			r.phase = facts.PhaseComplete
+		}
+		return r
+	}
+	var ranks []rank
+	taken := map[*facts.LogProcess]bool{}
+	if c.Job != nil {
+		for i := range c.Job.Ranks {
+			p := &c.Job.Ranks[i]
+			r := rank{number: p.Rank}
+			if logged := c.loggedAs(p); logged != nil {
+				r, taken[logged] = fromLog(logged), true
+			}
+			if r.live, r.host = p, c.Subject.Host; p.Rank != facts.Unknown {
+				r.number = p.Rank
+			}
+			if r.phase < facts.PhaseBootstrap && c.Sockets != nil && !c.Job.Denied {
+				r.phase, r.known = max(r.phase, c.phaseFromSockets(p)), true
+			}
+			ranks = append(ranks, r)
+		}
+	}
+	for i := range c.processes {
+		// A launcher or a data loader may log NCCL's version, and never do more.
+		p := &c.processes[i]
+		if bystander := p.Phase < facts.PhaseBootstrap && finished > 0; !taken[p] && !bystander {
+			ranks = append(ranks, fromLog(p))
+		}
+	}
+	return ranks
+}
+
+// phaseFromSockets places a rank that logs nothing. In bootstrap it has two listeners. It accepts its ring neighbour
+// on one of them, from 2.22 opens a Unix socket once the ring is whole, and at last connects to its own proxy thread.
+func (c *Case) phaseFromSockets(p *facts.Process) facts.Phase {
+	listeners := c.listeners(p)
+	accepted := filter(c.Sockets.List, func(s facts.Socket) bool {
+		return s.PID == p.PID && s.State == facts.Established &&
+			slices.ContainsFunc(listeners, func(l facts.Socket) bool { return l.Local == s.Local })
+	})
+	toItself := slices.ContainsFunc(accepted, func(in facts.Socket) bool {
+		return slices.ContainsFunc(c.Sockets.List, func(out facts.Socket) bool { return out.PID == p.PID && out.Local == in.Remote })
+	})
+	pastBootstrap := slices.Contains(c.Sockets.PastBootstrap, p.PID)
+	switch version := c.version(); {
+	case pastBootstrap && toItself:
+		return facts.PhaseComplete
+	case pastBootstrap:
+		return facts.PhaseTopology
+	case len(listeners)-p.GlooLoops < 2: // Gloo's look the same, and it has one for each loop thread
+		return facts.PhaseNone
+	case !version.Since(2, 22) && len(accepted) > 0 && p.GlooLoops == 0, !version.Since(2, 22) && toItself:
+		return facts.PhaseComplete // older releases accept nobody until every rank has joined, and show no more than that
+	}
+	return facts.PhaseBootstrap
+}
+
+// rasPort is where NCCL answers status queries.
+const rasPort = 28028
+
+// listeners gives a rank's listeners that can be NCCL's: on one address, and on a port that the kernel picked.
+func (c *Case) listeners(p *facts.Process) []facts.Socket {
+	return filter(c.Sockets.List, func(s facts.Socket) bool {
+		return (p == nil || s.PID == p.PID) && s.State == facts.Listening && !s.Local.Address.IsUnspecified() &&
+			s.Local.Port >= c.Sockets.FirstEphemeral && s.Local.Port <= c.Sockets.LastEphemeral && s.Local.Port != rasPort
+	})
+}
+
+// spread says whether the job spans nodes, and whether that is known.
+func (c *Case) spread() (several, known bool) {
+	if len(hostsOf(c.ranks)) > 1 && (c.Job == nil || len(c.ranks) > len(c.Job.Ranks)) {
+		return true, true
+	}
+	if c.Job == nil {
+		return false, c.running() && c.world() > 0 && c.world() <= len(c.ranks)
+	}
+	world, here := c.world(), len(c.Job.Ranks)
+	for _, p := range c.Job.Ranks {
+		if here = max(here, p.LocalWorld); p.Nodes > 1 && world == 0 {
+			return true, true
+		}
+	}
+	if world == 0 {
+		return false, false
+	}
+	// One process without a launcher may hold a rank for each of its GPUs.
+	gpus := 0
+	for _, p := range c.Job.Ranks {
+		gpus = max(gpus, len(p.GPUs))
+	}
+	oneProcess := len(c.Job.Ranks) == 1 && c.Job.Ranks[0].World == 0
+	return world > here && (!oneProcess || world > gpus), true
+}
+
+// world is the job's number of ranks, or 0.
+func (c *Case) world() int {
+	world := 0
+	for _, r := range c.ranks {
+		if r.live != nil {
+			world = max(world, r.live.World)
+		}
+		if r.logged != nil {
+			world = max(world, r.logged.World)
+		}
+	}
+	return world
+}
+
+func (c *Case) oneNode() bool {
+	several, known := c.spread()
+	return known && !several
+}
+
+func (c *Case) severalNodes() bool {
+	several, _ := c.spread()
+	return several
+}
+
+// AnyStarted reports whether some rank is known to have finished start-up.
+func (c *Case) AnyStarted() bool { return c.anyRank(rank.started) }
+
+// HasInfoLines reports whether NCCL's logging was on.
+func (c *Case) HasInfoLines() bool {
+	return slices.ContainsFunc(c.processes, func(p facts.LogProcess) bool { return p.Phase >= facts.PhaseBootstrap || p.Bootstrap != nil })
+}

@@ -1,0 +1,112 @@
+// Package rules judges facts. A rule sees only a Case, does no I/O, and returns an Outcome.
+package rules
+
+import (
+	"unstick/diagnose/verdict"
+)
+
+// Rule is one check that a step of a tree can name.
+type Rule struct {
+	Name     string
+	Branches []string // that its outcome may take
+	Run      func(*Case) Outcome
+}
+
+// Outcome is what a rule concluded.
+type Outcome struct {
+	// Status may be left empty when there are findings: the strongest decides it.
+	Status   verdict.Status
+	Detail   string // one line; the first finding's summary if empty
+	Evidence []verdict.Evidence
+	Findings []verdict.Finding
+	RulesOut []string
+	Branch   string
+	Symptom  string // that the facts show
+}
+
+// All lists the rules.
+var All = []Rule{
+	{"job", []string{"nothing"}, findJob},
+	{"activity", []string{"busy"}, activity},
+	{"ranks", nil, ranksStarted},
+	{"progress", nil, progress},
+	{"interface-found", []string{"none", "one-node"}, interfaceFound},
+	{"interface-reachable", []string{"unreachable"}, interfaceReachable},
+	{"interface-speed", nil, interfaceSpeed},
+	{"link", []string{"down"}, linkUp},
+	{"connections", []string{"quiet", "stalled"}, connections},
+	{"path", []string{"no-path"}, pathToPeers},
+	{"firewall", []string{"blocked"}, firewallRules},
+	{"mtu", []string{"settled"}, largePackets},
+	{CatchAll, nil, logErrors},
+}
+
+// CatchAll names the rule whose step also shows the causes that no step declares.
+const CatchAll = "log-errors"
+
+// Branches gives what the playbooks' validator needs to know of the rules.
+func Branches() map[string][]string {
+	branches := map[string][]string{}
+	for _, rule := range All {
+		branches[rule.Name] = rule.Branches
+	}
+	return branches
+}
+
+const (
+	initHang = "init-hang"
+	runHang  = "run-hang"
+)
+
+func pass(detail string, rulesOut ...string) Outcome {
+	return Outcome{Status: verdict.Pass, Detail: detail, RulesOut: rulesOut}
+}
+
+func unknown(detail string) Outcome { return Outcome{Status: verdict.Unknown, Detail: detail} }
+
+func found(findings ...verdict.Finding) Outcome { return Outcome{Findings: findings} }
+
+func (o Outcome) branch(name string) Outcome {
+	o.Branch = name
+	return o
+}
+
+func (o Outcome) showing(evidence ...verdict.Evidence) Outcome {
+	o.Evidence = evidence
+	return o
+}
+
+// suspects makes each cause possible, on the same grounds.
+func suspects(summary string, evidence []verdict.Evidence, values map[string]string, causes ...string) []verdict.Finding {
+	findings := make([]verdict.Finding, len(causes))
+	for i, cause := range causes {
+		findings[i] = verdict.Finding{Cause: cause, Confidence: verdict.Possible, Summary: summary, Evidence: evidence, Values: values}
+	}
+	return findings
+}
+
+func sureIf(sure bool) verdict.Confidence {
+	if sure {
+		return verdict.Confirmed
+	}
+	return verdict.Likely
+}
+
+func filter[T any](list []T, keep func(T) bool) []T {
+	var kept []T
+	for _, item := range list {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// evidenceFor describes the first few items.
+func evidenceFor[T any](items []T, limit int, describe func(T) verdict.Evidence) []verdict.Evidence {
+	var evidence []verdict.Evidence
+	for _, item := range items[:min(len(items), limit)] {
+		evidence = append(evidence, describe(item))
+	}
+	return evidence
+}

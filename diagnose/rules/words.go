@@ -1,0 +1,104 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"unstick/diagnose/verdict"
+	"unstick/probes/facts"
+)
+
+// quote gives a line of a log as evidence.
+func (c *Case) quote(line facts.Line) verdict.Evidence {
+	return verdict.Evidence{
+		Source: fmt.Sprintf("%s:%d", c.Logs.Files[line.File].Name, line.Number),
+		Text:   line.Text, File: line.File, Line: line.Number,
+	}
+}
+
+func reading(source, format string, args ...any) verdict.Evidence {
+	return verdict.Evidence{Source: source, Text: fmt.Sprintf(format, args...)}
+}
+
+// here names this node as the culprit.
+func (c *Case) here() []string { return []string{string(c.Subject.Host)} }
+
+func count(n int, noun string) string {
+	switch {
+	case n == 1:
+		return "1 " + noun
+	case strings.HasSuffix(noun, "s"):
+		return fmt.Sprintf("%d %ses", n, noun)
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// verb picks the form that agrees with n.
+func verb(n int, one, many string) string {
+	if n == 1 {
+		return one
+	}
+	return many
+}
+
+func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+
+func span(d time.Duration) string {
+	switch d = max(d, 0); {
+	case d < 2*time.Minute:
+		return fmt.Sprintf("%.0f s", d.Seconds())
+	case d < 2*time.Hour:
+		return fmt.Sprintf("%.0f min", d.Minutes())
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%.0f h", d.Hours())
+	}
+	return fmt.Sprintf("%.0f days", d.Hours()/24)
+}
+
+func size(bytes float64) string {
+	unit := 0
+	for ; bytes >= 1000 && unit < 4; unit++ {
+		bytes /= 1000
+	}
+	return fmt.Sprintf("%.3g %s", bytes, []string{"B", "kB", "MB", "GB", "TB"}[unit])
+}
+
+func speed(megabits int) string {
+	if megabits < 1000 {
+		return fmt.Sprintf("%d Mb/s", megabits)
+	}
+	return fmt.Sprintf("%g Gb/s", float64(megabits)/1000)
+}
+
+func sortedSet[T int | string](list []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(list)))
+}
+
+// nameRanks falls back on a count when any of them has no number.
+func nameRanks(ranks []rank) string {
+	numbers := numbersOf(ranks)
+	if len(numbers) < len(ranks) {
+		return count(len(ranks), "process")
+	}
+	return verdict.NameRanks(numbers)
+}
+
+func numbersOf(ranks []rank) []int {
+	var numbers []int
+	for _, r := range ranks {
+		if r.number != facts.Unknown {
+			numbers = append(numbers, r.number)
+		}
+	}
+	return sortedSet(numbers)
+}
+
+func hostsOf(ranks []rank) []string {
+	var hosts []string
+	for _, r := range ranks {
+		hosts = append(hosts, string(r.host))
+	}
+	return sortedSet(hosts)
+}

@@ -1,0 +1,211 @@
+// Package diagnose turns facts into a verdict. Walk is pure: the same Snapshot always gives the same Result.
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"unstick/diagnose/rules"
+	"unstick/diagnose/verdict"
+	"unstick/playbooks"
+	"unstick/probes/facts"
+)
+
+// walk holds one diagnosis while it is made.
+type walk struct {
+	*rules.Case
+	book     *playbooks.Book
+	tree     *playbooks.Tree
+	snapshot facts.Snapshot
+	values   map[string]string
+	outcomes []rules.Outcome // of the tree's steps
+}
+
+// Walk runs every rule and signature, ranks what they find, and traces a tree through it.
+// symptom is what the user stated, or empty.
+func Walk(book *playbooks.Book, snapshot facts.Snapshot, symptom string) verdict.Result {
+	w := walk{Case: rules.NewCase(book, snapshot, symptom != ""), book: book, snapshot: snapshot}
+	w.values = w.Values()
+	result := verdict.Result{
+		Schema: verdict.Schema, Symptom: symptom, Verdict: verdict.Inconclusive, Subject: w.subject(), Found: w.HasSubject(),
+		Causes: []verdict.Cause{}, Notes: []verdict.Cause{}, RuledOut: []string{}, Steps: []verdict.Step{},
+	}
+	if w.tree = book.Tree(cmp.Or(symptom, book.Trees[0].Symptom)); w.tree == nil {
+		result.Title, result.Summary = "No tree for this symptom", "This release cannot diagnose the symptom "+symptom+"."
+		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Run the checks that it does have.", Command: "unstick check"}
+		return result
+	}
+	w.runRules()
+	result.Tree, result.Symptom = w.tree.Symptom, cmp.Or(symptom, w.seenSymptom())
+	result.Provisional = w.pending(facts.Kinds) || w.snapshot.Now.IsZero()
+	result.RuledOut = w.ruledOut()
+	result.Causes, result.Notes = w.rank(result.Symptom, result.RuledOut)
+	result.Steps = w.trace(result)
+	result.Unseen, result.Unread, result.Jobs = w.unseen(), w.unread(), w.otherJobs()
+	w.conclude(&result)
+	return result
+}
+
+func (w *walk) subject() string {
+	if w.Job == nil {
+		return cmp.Or(w.Describe(), string(w.Subject.Host))
+	}
+	return string(w.Subject.Host) + ": " + w.Describe()
+}
+
+func (w *walk) runRules() {
+	w.outcomes = make([]rules.Outcome, len(w.tree.Steps))
+	for i, step := range w.tree.Steps {
+		if step.Question != nil {
+			w.outcomes[i] = answered(step, w.snapshot.Answers[step.ID])
+		} else if rule := slices.IndexFunc(rules.All, func(r rules.Rule) bool { return r.Name == step.Rule }); rule >= 0 {
+			w.outcomes[i] = rules.All[rule].Run(w.Case)
+		}
+	}
+	for _, finding := range w.Signed() {
+		i := slices.IndexFunc(w.tree.Steps, func(s playbooks.Step) bool { return slices.Contains(s.Causes, finding.Cause) })
+		if i < 0 {
+			i = slices.IndexFunc(w.tree.Steps, func(s playbooks.Step) bool { return s.Rule == rules.CatchAll })
+		}
+		outcome := &w.outcomes[i]
+		if outcome.Findings = append(outcome.Findings, finding); finding.Confidence != verdict.Possible {
+			outcome.Status, outcome.Detail = "", ""
+		}
+	}
+	for i := range w.outcomes {
+		w.settle(&w.outcomes[i])
+	}
+}
+
+// settle puts the strongest finding first, and lets it speak for an outcome that says nothing itself.
+func (w *walk) settle(outcome *rules.Outcome) {
+	for i := range outcome.Findings {
+		// Sockets that only a uid ties to the job may be another program's.
+		if finding := &outcome.Findings[i]; w.Job != nil && w.Job.Denied && finding.Confidence == verdict.Confirmed {
+			finding.Confidence = verdict.Likely
+		}
+	}
+	slices.SortStableFunc(outcome.Findings, strongerFirst)
+	if len(outcome.Findings) == 0 {
+		return
+	}
+	best := outcome.Findings[0]
+	outcome.Detail = cmp.Or(outcome.Detail, best.Summary)
+	if outcome.Evidence == nil {
+		outcome.Evidence = best.Evidence
+	}
+	if w.isFault(best) {
+		outcome.Status = cmp.Or(outcome.Status, verdict.Fail)
+	}
+	outcome.Status = cmp.Or(outcome.Status, verdict.Suspect)
+}
+
+func strongerFirst(a, b verdict.Finding) int {
+	return b.Confidence.Strength() - a.Confidence.Strength()
+}
+
+func (w *walk) isFault(f verdict.Finding) bool {
+	return f.Confidence != verdict.Possible && w.book.Cause(f.Cause).Role == ""
+}
+
+func answered(step playbooks.Step, given string) rules.Outcome {
+	i := slices.IndexFunc(step.Question.Answers, func(a playbooks.Answer) bool { return a.ID == given })
+	switch {
+	case given == verdict.DontKnow:
+		return rules.Outcome{Status: verdict.Unknown, Detail: "You answered: don't know"}
+	case i < 0:
+		return rules.Outcome{Status: verdict.Unknown, Detail: step.Question.Text}
+	}
+	answer := step.Question.Answers[i]
+	outcome := rules.Outcome{Status: verdict.Pass, Detail: "You answered: " + answer.Label, RulesOut: answer.RulesOut}
+	if answer.Finds != "" {
+		outcome.Status, outcome.Findings = "", []verdict.Finding{{
+			Cause: answer.Finds, Confidence: verdict.Likely, Summary: "This rests on your answer alone.",
+			Evidence: []verdict.Evidence{{Source: "your answer", Text: step.Question.Text + " " + answer.Label + "."}},
+		}}
+	}
+	return outcome
+}
+
+// seenSymptom takes the first that a step saw. A fault is a sign of the tree's own symptom.
+func (w *walk) seenSymptom() string {
+	for _, outcome := range w.outcomes {
+		if outcome.Symptom != "" {
+			return outcome.Symptom
+		}
+	}
+	for _, outcome := range w.outcomes {
+		if slices.ContainsFunc(outcome.Findings, w.isFault) {
+			return w.tree.Symptom
+		}
+	}
+	return ""
+}
+
+func (w *walk) pending(kinds []facts.Kind) bool {
+	return slices.ContainsFunc(kinds, func(kind facts.Kind) bool { return w.Status(kind).State == facts.Pending })
+}
+
+// trace follows the branches that the rules took. A step off that path is still shown if it found a ranked cause.
+func (w *walk) trace(result verdict.Result) []verdict.Step {
+	steps := make([]verdict.Step, len(w.tree.Steps))
+	next, because := w.tree.Steps[0].ID, ""
+	explained := len(result.Causes) > 0 && result.Causes[0].Confidence != verdict.Possible
+	for i, from := range w.tree.Steps {
+		outcome := w.outcomes[i]
+		step := verdict.Step{ID: from.ID, Title: from.Title, Checks: from.Checks, Why: from.Why, Command: w.stepCommand(from)}
+		for _, finding := range outcome.Findings {
+			named := func(c verdict.Cause) bool { return c.ID == finding.Cause }
+			if slices.ContainsFunc(result.Causes, named) || slices.ContainsFunc(result.Notes, named) {
+				step.Found = append(step.Found, finding.Cause)
+			}
+		}
+		onPath := from.ID == next
+		unasked := from.Question != nil && explained && w.snapshot.Answers[from.ID] == ""
+		switch {
+		case !onPath && (outcome.Status != verdict.Fail || step.Found == nil):
+			step.Status, step.Detail, step.Found = verdict.Skipped, "Not needed: "+because, nil
+		case unasked:
+			step.Status, step.Detail = verdict.Skipped, "Not needed: the cause is known"
+		default:
+			w.fill(&step, from, outcome, result)
+		}
+		if onPath {
+			if next, because = from.Next, ""; step.Status != verdict.Pending {
+				if branch, taken := from.Branches[outcome.Branch]; taken {
+					next, because = branch.To, branch.Because
+				}
+			}
+			step.Next = next
+		}
+		steps[i] = step
+	}
+	return steps
+}
+
+func (w *walk) fill(step *verdict.Step, from playbooks.Step, outcome rules.Outcome, result verdict.Result) {
+	step.Status, step.Detail = outcome.Status, strings.TrimSuffix(outcome.Detail, ".")
+	step.Evidence = outcome.Evidence[:min(len(outcome.Evidence), verdict.MaxEvidence)]
+	for _, id := range outcome.RulesOut {
+		if slices.Contains(result.RuledOut, id) {
+			step.RuledOut = append(step.RuledOut, id)
+		}
+	}
+	// Until the job is found, the facts that depend on it are not even pending.
+	waitsForFacts := w.pending(from.Facts) || result.Provisional && !w.HasSubject()
+	switch {
+	case waitsForFacts && (step.Status == verdict.Unknown || step.Status == verdict.Pending):
+		step.Status, step.Detail = verdict.Pending, ""
+		return
+	case step.Status == verdict.Pending:
+		step.Status, step.Detail = verdict.Unknown, "There was no time for a second sample"
+	}
+	if from.Question != nil {
+		step.Question = &verdict.Question{Text: from.Question.Text, Given: w.snapshot.Answers[from.ID]}
+		for _, answer := range from.Question.Answers {
+			step.Question.Answers = append(step.Question.Answers, verdict.Answer{ID: answer.ID, Label: answer.Label})
+		}
+		step.Question.Answers = append(step.Question.Answers, verdict.Answer{ID: verdict.DontKnow, Label: "Don't know"})
+	}
+}

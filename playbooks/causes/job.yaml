@@ -1,0 +1,36 @@
+- id: job.busy
+  title: Not stuck, but still working
+  role: no-fault
+  advice:
+    - kind: test
+      text: Wait, and check again in a few minutes. A restart now would lose the work done so far.
+      command: unstick check --symptom init-hang
+
+- id: job.rank-crashed
+  title: A rank has died
+  advice:
+    - kind: test
+      text: Read the end of that rank's own output, and the kernel log of its node.
+      command: sudo dmesg -T | grep -iE 'killed process|segfault|xid' | tail
+      launchers:
+        slurm: sacct -j {slurm_job} -o JobID,NodeList,State,ExitCode
+
+- id: collective.rank-absent
+  title: A live rank takes no part
+  advice:
+    - kind: fix
+      text: Find who stopped it (Ctrl-Z, a debugger, a suspended job), then let it go on.
+      command: kill -CONT {stopped_pid}
+    - kind: test
+      text: See what the rank is doing instead.
+      command: py-spy dump --pid PID
+
+- id: storage.hung
+  title: A file system does not answer
+  advice:
+    - kind: test
+      text: Find the mount that holds {path}, and check its server or FUSE daemon. Do not run ls or df there, which would hang too.
+      command: grep -E 'nfs|fuse|lustre|gpfs|weka|ceph' /proc/{pid}/mounts
+    - kind: test
+      text: List the processes that wait for I/O, and what they wait in.
+      command: ps -eo pid,stat,wchan:32,comm | awk '$2 ~ /^D/'

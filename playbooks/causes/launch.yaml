@@ -1,0 +1,20 @@
+- id: launch.missing-ranks
+  title: Some ranks never joined
+  advice:
+    - kind: test
+      when: unproven
+      text: Run unstick on the job's other nodes. The one that lacks a rank, or cannot connect, will say so.
+      command: unstick check
+      launchers:
+        slurm: srun --overlap --jobid {slurm_job} --ntasks-per-node 1 -l unstick check
+        kubernetes: kubectl get pods -o wide
+    - kind: fix
+      unless: unproven
+      text: Find why those ranks ended or never began, then restart the job. The others would wait for ever.
+      command: sudo dmesg -T | grep -iE 'killed process|segfault|xid' | tail
+      launchers:
+        slurm: sacct -j {slurm_job} -o JobID,NodeList,State,ExitCode
+        docker: docker logs --tail 100 {container}
+        kubernetes: kubectl get pods -o wide
+    - kind: fix
+      text: Check that the launcher starts as many processes on each node as the world size counts on.

@@ -1,0 +1,122 @@
+- id: net.no-interface
+  title: No interface matches NCCL's settings
+  explains: [launch.missing-ranks]
+  advice:
+    - kind: fix
+      text: Name {candidate}, which this node has, and restart the job.
+      set: ["NCCL_SOCKET_IFNAME=={candidate}"]
+    - kind: fix
+      when: NCCL_COMM_ID
+      text: Give NCCL_COMM_ID an address in a subnet that every node has, or leave it unset.
+    - kind: fix
+      unless: candidate
+      text: List the interfaces as the job sees them, and put the training network's in NCCL_SOCKET_IFNAME.
+      command: ip -br addr
+  signatures:
+    - id: no-socket-interface
+      literals: [no socket interface found, "NET/Socket : no interface found", No IP interface found]
+      example: "bootstrap.cc:48 NCCL WARN Bootstrap : no socket interface found"
+      confidence: confirmed
+      summaries:
+        - NCCL_SOCKET_IFNAME={NCCL_SOCKET_IFNAME} matches no interface that has an address.
+        - NCCL found no interface with an address that its settings allow.
+    - id: no-comm-id-interface
+      literals: [No usable listening interface found, No interface found in the same subnet]
+      example: "bootstrap.cc:38 NCCL WARN NET/Socket : No usable listening interface found"
+      confidence: confirmed
+      summaries:
+        - No interface is in the subnet of NCCL_COMM_ID={NCCL_COMM_ID}.
+        - No interface is in the subnet of NCCL_COMM_ID.
+
+- id: net.wrong-interface
+  title: NCCL chose the wrong interface
+  explains: [net.no-route]
+  advice:
+    - kind: fix
+      text: On every node, name the network that they share ({candidate} here), and restart the job.
+      set: ["NCCL_SOCKET_IFNAME=={candidate}"]
+    - kind: fix
+      text: "{setting_file} also sets NCCL_SOCKET_IFNAME. Correct it there, for later jobs."
+    - kind: test
+      unless: candidate
+      text: Find the interface whose network all nodes share, and name it in NCCL_SOCKET_IFNAME on each.
+      command: ip -br addr
+
+- id: net.slow-interface
+  title: Data goes over a slow interface
+  role: costs-speed
+  advice:
+    - kind: fix
+      text: If the nodes reach each other over {candidate}, name it at the next start.
+      set: ["NCCL_SOCKET_IFNAME=={candidate}"]
+    - kind: test
+      text: Compare the speeds of the interfaces.
+      command: grep . /sys/class/net/*/speed
+
+- id: net.interface-down
+  title: The job's network link is down
+  explains: [net.no-route, net.firewall, net.mtu-mismatch, net.wrong-interface]
+  advice:
+    - kind: fix
+      when: disabled
+      text: Find who took {interface} down, then bring it up. Connections that have not timed out will recover.
+      command: sudo ip link set {interface} up
+    - kind: fix
+      when: no_carrier
+      text: Have the cable and the switch port of {interface} checked.
+      command: sudo ethtool {interface}
+    - kind: workaround
+      text: Or restart the job on {candidate}, if the nodes share it.
+      set: ["NCCL_SOCKET_IFNAME=={candidate}"]
+    - kind: test
+      text: See when the link changed.
+      command: sudo dmesg -T | grep -i link | tail
+
+- id: net.firewall
+  title: A firewall blocks NCCL's connections
+  advice:
+    - kind: fix
+      when: firewalld
+      text: On every node, trust the job's subnet. NCCL's ports are random, so one port will not do.
+      command: sudo firewall-cmd --zone=trusted --add-source={subnet}
+    - kind: fix
+      text: On every node, allow TCP within the job's subnet. NCCL's ports are random, so one port will not do.
+      command: sudo nft insert rule {family} {table} {chain} {ip} {address_side} {subnet} meta l4proto tcp accept
+    - kind: fix
+      text: On every node, allow TCP within the job's subnet. NCCL's ports are random, so one port will not do.
+      command: sudo {iptables} -t {table} -I {chain} {address_flag} {subnet} -p tcp -j ACCEPT
+    - kind: test
+      unless: chain
+      text: Run sudo unstick on {peer} to find the rule. If there is none, ask about security groups and network policies.
+      command: sudo unstick check
+    - kind: fix
+      unless: chain
+      text: Allow TCP between all the job's nodes, in both directions, on the whole range of ephemeral ports.
+      command: sysctl net.ipv4.ip_local_port_range
+      launchers:
+        kubernetes: kubectl get networkpolicy -A
+
+- id: net.no-route
+  title: There is no path to a peer
+  advice:
+    - kind: test
+      text: Check that the node with {peer} is up, and on a network that this node is connected to.
+      command: ip route get {peer}; ping -c3 {peer}
+    - kind: fix
+      text: Connect or route the two networks, or name one that all nodes share in NCCL_SOCKET_IFNAME.
+      command: ip route; ip neigh
+
+- id: net.mtu-mismatch
+  title: Large packets vanish on the path
+  explains: [net.no-route, net.firewall]
+  advice:
+    - kind: fix
+      text: Have the network team set MTU {mtu} on every port between the nodes. This ping fails until they have.
+      command: ping -c3 -M do -s {ping_size} {peer}
+    - kind: workaround
+      text: Until then, lower the MTU on every node, and restart the job.
+      command: sudo ip link set {interface} mtu {safe_mtu}
+    - kind: test
+      unless: peer
+      text: Find the largest packet that reaches another node of the job.
+      command: tracepath -n PEER

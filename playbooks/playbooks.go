@@ -1,0 +1,209 @@
+// Package playbooks holds what unstick knows, as embedded YAML: symptom trees, causes with their log signatures and
+// advice, and recorded incidents.
+package playbooks
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/goccy/go-yaml"
+
+	"unstick/probes/facts"
+	"unstick/probes/logs"
+)
+
+//go:embed trees causes messages incidents
+var embedded embed.FS
+
+// Symptoms lists every symptom that can be stated, whether or not it has a tree.
+var Symptoms = []string{"init-hang", "run-hang", "slow", "gds-init", "gds-checkpoint"}
+
+// End is the target of a branch that leaves the tree.
+const End = "end"
+
+// Book is all the trees, causes and messages.
+type Book struct {
+	Trees    []Tree
+	Causes   []Cause
+	Messages []Signature // those that belong to no one cause
+}
+
+// Tree is the order in which an expert would check one symptom. It starts at its first step.
+type Tree struct {
+	Symptom string `yaml:"symptom"`
+	Title   string `yaml:"title"`
+	Signs   string `yaml:"signs"` // how a user recognises it
+	Steps   []Step `yaml:"steps"`
+}
+
+// Step is one check. It has a rule or a question.
+type Step struct {
+	ID       string       `yaml:"id"`
+	Title    string       `yaml:"title"`
+	Checks   string       `yaml:"checks"`
+	Why      string       `yaml:"why"`
+	Rule     string       `yaml:"rule"`
+	Question *Question    `yaml:"question"`
+	Facts    []facts.Kind `yaml:"facts"`
+	Causes   []string     `yaml:"causes"` // that it can find or rule out
+	// Commands show the same thing by hand. The first whose placeholders are all known is used.
+	Commands []string `yaml:"commands"`
+	// Next is where to go unless the rule takes one of the Branches.
+	Next     string            `yaml:"next"`
+	Branches map[string]Branch `yaml:"branches"`
+}
+
+// Branch leaves the usual order of steps.
+type Branch struct {
+	To      string `yaml:"to"`
+	Because string `yaml:"because"` // shown on the steps that it passes over
+}
+
+// Question asks what no probe can read. "Don't know" is always added.
+type Question struct {
+	Text    string   `yaml:"text"`
+	Answers []Answer `yaml:"answers"`
+}
+
+// Answer makes a cause likely, rules causes out, or both.
+type Answer struct {
+	ID       string   `yaml:"id"`
+	Label    string   `yaml:"label"`
+	Finds    string   `yaml:"finds"`
+	RulesOut []string `yaml:"rules_out"`
+}
+
+// Cause is one explanation.
+type Cause struct {
+	ID    string `yaml:"id"`
+	Title string `yaml:"title"`
+	// Explains lists causes that are mere effects while this one holds.
+	Explains []string `yaml:"explains"`
+	// Role is empty for a cause that stops a job.
+	Role       CauseRole   `yaml:"role"`
+	Advice     []Advice    `yaml:"advice"`
+	Signatures []Signature `yaml:"signatures"`
+}
+
+// CauseRole marks the causes that are not faults of a stuck job.
+type CauseRole string
+
+// The roles of a cause.
+const (
+	CostsSpeed CauseRole = "costs-speed" // a note, unless the symptom is slowness
+	NoFault    CauseRole = "no-fault"    // given only when a symptom was stated, and never as a fault
+)
+
+// Advice is left out unless all its {placeholders} are known.
+type Advice struct {
+	Kind    string `yaml:"kind"`
+	Text    string `yaml:"text"`
+	Command string `yaml:"command"`
+	// Set lists NAME=VALUE settings, which become a command in the syntax of the job's launcher.
+	Set []string `yaml:"set"`
+	// Launchers replaces Command under those launchers.
+	Launchers map[facts.Launcher]string `yaml:"launchers"`
+	When      string                    `yaml:"when"`   // a value that must be known
+	Unless    string                    `yaml:"unless"` // a value that must not be
+}
+
+// Signature recognises a line of a log.
+type Signature struct {
+	ID       string   `yaml:"id"`
+	Literals []string `yaml:"literals"`
+	Pattern  string   `yaml:"pattern"`
+	Example  string   `yaml:"example"` // a line that it must match
+	// Summaries say what the line means. The first whose placeholders are all known is used.
+	Summaries []string `yaml:"summaries"`
+
+	// For a cause's signature: how sure the line makes it, and whether the process that wrote it is the culprit.
+	Confidence string `yaml:"confidence"`
+	Blames     bool   `yaml:"blames"`
+
+	// For a message: the symptom that it shows, or none if it is harmless, and the causes that it makes possible.
+	Symptom  string   `yaml:"symptom"`
+	Suspects []string `yaml:"suspects"`
+
+	Cause string `yaml:"-"`
+}
+
+// Load reads the embedded playbooks.
+func Load() (*Book, error) { return LoadFS(embedded) }
+
+// LoadFS reads trees/, causes/ and messages/.
+func LoadFS(fsys fs.FS) (*Book, error) {
+	var book Book
+	var err error
+	if book.Trees, err = readLists[Tree](fsys, "trees/*.yaml"); err != nil {
+		return nil, err
+	}
+	if book.Causes, err = readLists[Cause](fsys, "causes/*.yaml"); err != nil {
+		return nil, err
+	}
+	if book.Messages, err = readLists[Signature](fsys, "messages/*.yaml"); err != nil {
+		return nil, err
+	}
+	for _, cause := range book.Causes {
+		for i := range cause.Signatures {
+			cause.Signatures[i].Cause = cause.ID
+		}
+	}
+	return &book, nil
+}
+
+func readLists[T any](fsys fs.FS, pattern string) ([]T, error) {
+	names, err := fs.Glob(fsys, pattern)
+	if err != nil {
+		return nil, err
+	}
+	var all []T
+	for _, name := range names {
+		data, err := fs.ReadFile(fsys, name)
+		if err != nil {
+			return nil, err
+		}
+		var list []T
+		if err := yaml.UnmarshalWithOptions(data, &list, yaml.Strict()); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		all = append(all, list...)
+	}
+	return all, nil
+}
+
+func find[T any](list []T, match func(T) bool) *T {
+	if i := slices.IndexFunc(list, match); i >= 0 {
+		return &list[i]
+	}
+	return nil
+}
+
+// Tree returns the symptom's tree, or nil.
+func (b *Book) Tree(symptom string) *Tree {
+	return find(b.Trees, func(t Tree) bool { return t.Symptom == symptom })
+}
+
+// Cause returns the cause with that id, or nil.
+func (b *Book) Cause(id string) *Cause {
+	return find(b.Causes, func(c Cause) bool { return c.ID == id })
+}
+
+// Signatures lists those of the causes, then the messages.
+func (b *Book) Signatures() []Signature {
+	var all []Signature
+	for _, cause := range b.Causes {
+		all = append(all, cause.Signatures...)
+	}
+	return append(all, b.Messages...)
+}
+
+// ForScanner gives the part of each signature that the scanner needs.
+func (b *Book) ForScanner() []logs.Signature {
+	var all []logs.Signature
+	for _, s := range b.Signatures() {
+		all = append(all, logs.Signature{ID: s.ID, Literals: s.Literals, Pattern: s.Pattern})
+	}
+	return all
+}

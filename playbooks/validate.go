@@ -1,0 +1,145 @@
+package playbooks
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"unstick/probes/facts"
+	"unstick/probes/logs"
+)
+
+// Validate reports every mistake in the book. rules gives each rule's name and the branches that it can take.
+func (b *Book) Validate(rules map[string][]string) error {
+	v := validator{book: b, rules: rules, seen: map[string]bool{}}
+	for _, tree := range b.Trees {
+		v.tree(tree)
+	}
+	for _, cause := range b.Causes {
+		v.cause(cause)
+	}
+	for _, signature := range b.Signatures() {
+		v.signature(signature)
+	}
+	return errors.Join(v.mistakes...)
+}
+
+type validator struct {
+	book     *Book
+	rules    map[string][]string
+	seen     map[string]bool
+	subject  string
+	mistakes []error
+}
+
+func (v *validator) about(format string, args ...any) {
+	v.subject = fmt.Sprintf(format, args...)
+	v.require(!v.seen[v.subject], "is defined twice")
+	v.seen[v.subject] = true
+}
+
+func (v *validator) require(ok bool, format string, args ...any) {
+	if !ok {
+		v.mistakes = append(v.mistakes, fmt.Errorf("%s: %s", v.subject, fmt.Sprintf(format, args...)))
+	}
+}
+
+func (v *validator) knownCauses(ids ...string) {
+	for _, id := range ids {
+		v.require(v.book.Cause(id) != nil, "unknown cause %q", id)
+	}
+}
+
+func (v *validator) tree(tree Tree) {
+	v.about("tree %s", tree.Symptom)
+	v.require(slices.Contains(Symptoms, tree.Symptom), "unknown symptom")
+	v.require(tree.Title != "" && len(tree.Steps) > 0, "needs a title and steps")
+	reached := map[string]bool{}
+	for i, step := range tree.Steps {
+		v.about("tree %s, step %s", tree.Symptom, step.ID)
+		v.require(i == 0 || reached[step.ID], "is unreachable")
+		v.step(step)
+		targets := []string{step.Next}
+		for _, name := range slices.Sorted(maps.Keys(step.Branches)) {
+			targets = append(targets, step.Branches[name].To)
+		}
+		// Only leading onwards makes a cycle impossible, and lets a screen list the steps in one order.
+		for _, target := range targets {
+			onwards := slices.ContainsFunc(tree.Steps[i+1:], func(s Step) bool { return s.ID == target })
+			v.require(onwards || target == End, "leads to %q, which is not a later step", target)
+			reached[target] = reached[target] || i == 0 || reached[step.ID]
+		}
+	}
+}
+
+func (v *validator) step(step Step) {
+	v.require(step.Title != "" && step.Checks != "" && step.Why != "", "needs a title, what it checks and why")
+	v.require(slices.ContainsFunc(step.Commands, isPlain), "needs a command without placeholders")
+	v.knownCauses(step.Causes...)
+	for _, kind := range step.Facts {
+		v.require(slices.Contains(facts.Kinds, kind), "unknown fact %q", kind)
+	}
+	if step.Question != nil {
+		v.require(step.Rule == "" && len(step.Branches) == 0, "a question has no rule and no branches")
+		v.require(step.Question.Text != "" && len(step.Question.Answers) > 0, "a question needs text and answers")
+		for _, answer := range step.Question.Answers {
+			for _, id := range append([]string{answer.Finds}, answer.RulesOut...) {
+				v.require(id == "" || slices.Contains(step.Causes, id), "answer %s names %q, which the step does not declare", answer.ID, id)
+			}
+		}
+		return
+	}
+	branches, known := v.rules[step.Rule]
+	v.require(known, "unknown rule %q", step.Rule)
+	for name, branch := range step.Branches {
+		v.require(!known || slices.Contains(branches, name), "rule %s never takes the branch %q", step.Rule, name)
+		v.require(branch.Because != "", "branch %s needs a reason", name)
+	}
+}
+
+func isPlain(template string) bool { return !placeholder.MatchString(template) }
+
+func (v *validator) cause(cause Cause) {
+	v.about("cause %s", cause.ID)
+	v.require(cause.Title != "", "needs a title")
+	v.require(slices.Contains([]CauseRole{"", CostsSpeed, NoFault}, cause.Role), "unknown role %q", cause.Role)
+	v.knownCauses(cause.Explains...)
+	always := false
+	for _, advice := range cause.Advice {
+		v.require(slices.Contains([]string{"test", "workaround", "fix"}, advice.Kind), "unknown kind of advice %q", advice.Kind)
+		v.require(advice.Text != "", "advice needs text")
+		for _, setting := range advice.Set {
+			v.require(strings.Contains(setting, "="), "%q is not NAME=VALUE", setting)
+		}
+		for launcher := range advice.Launchers {
+			v.require(slices.Contains(facts.Launchers, launcher), "unknown launcher %q", launcher)
+		}
+		always = always || advice.When == "" && isPlain(advice.Text+advice.Command+strings.Join(advice.Set, ""))
+	}
+	v.require(always, "has no advice that applies when nothing else is known")
+	for _, id := range cause.Explains {
+		other := v.book.Cause(id)
+		v.require(other == nil || !slices.Contains(other.Explains, cause.ID), "and %s explain each other", id)
+	}
+}
+
+func (v *validator) signature(s Signature) {
+	v.about("signature %s", s.ID)
+	for _, literal := range s.Literals {
+		v.require(len(literal) >= logs.MinLiteral, "the literal %q is shorter than %d bytes", literal, logs.MinLiteral)
+		v.require(!strings.ContainsAny(literal, `<>&"\`), "the literal %q has a character that Docker's logs escape", literal)
+	}
+	v.require(slices.ContainsFunc(s.Literals, func(literal string) bool { return strings.Contains(s.Example, literal) }),
+		"needs a literal, and an example that holds it")
+	pattern, err := regexp.Compile(s.Pattern)
+	v.require(err == nil, "%v", err)
+	v.require(err != nil || pattern.MatchString(s.Example), "the pattern does not match the example")
+	v.require(slices.ContainsFunc(s.Summaries, isPlain), "needs a summary without placeholders")
+	v.knownCauses(s.Suspects...)
+	v.require(s.Symptom == "" || slices.Contains(Symptoms, s.Symptom), "unknown symptom %q", s.Symptom)
+	v.require((s.Cause != "") == slices.Contains([]string{"confirmed", "likely", "possible"}, s.Confidence),
+		"a cause's signature needs a confidence, and a message has none")
+}

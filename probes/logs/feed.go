@@ -1,0 +1,163 @@
+package logs
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync/atomic"
+
+	"unstick/probes/facts"
+)
+
+const (
+	// maxLine is where a line is cut, and also the size of a chunk.
+	maxLine = 1 << 20
+	// maxWithoutLineEnd is where input is taken not to be text.
+	maxWithoutLineEnd = 1 << 30
+	// stallChecks is how many checks in a row must find the same read still under way.
+	stallChecks = 4
+)
+
+// ErrLimit marks input that is refused because of its size.
+var ErrLimit = errors.New("refused")
+
+// chunk is a run of whole lines of one file. A file's last chunk may be empty.
+type chunk struct {
+	buffer []byte
+	data   []byte
+	file   facts.LogFile // with its state set only on the last chunk
+	first  bool
+
+	searched chan struct{}
+	lines    int
+	hits     []hit
+	events   []event
+}
+
+// feed cuts inputs into chunks, and hands each both to a searcher and, in order, to the gatherer.
+type feed struct {
+	ctx                       context.Context
+	free, unsearched, ordered chan *chunk
+	chunkSize                 int
+	files                     int
+	err                       error
+
+	reading atomic.Pointer[facts.LogFile]
+	idle    atomic.Int32 // checks since the last sign of life
+}
+
+func newFeed(ctx context.Context, chunks, chunkSize int) *feed {
+	f := &feed{ctx: ctx, chunkSize: cmp.Or(chunkSize, maxLine)}
+	f.free, f.unsearched, f.ordered = make(chan *chunk, chunks), make(chan *chunk, chunks), make(chan *chunk, chunks)
+	for range chunks {
+		f.free <- &chunk{searched: make(chan struct{}, 1)}
+	}
+	f.reading.Store(&facts.LogFile{})
+	return f
+}
+
+func (f *feed) run(inputs []Input) {
+	defer close(f.ordered)
+	defer close(f.unsearched)
+	for _, input := range inputs {
+		if f.err = walk(input, f); f.err != nil {
+			return
+		}
+	}
+}
+
+func (f *feed) current() facts.LogFile { return *f.reading.Load() }
+
+// stalled counts a check. A pipe may be silent for as long as its writer likes.
+func (f *feed) stalled() bool { return f.current().Via != "" && f.idle.Add(1) > stallChecks }
+
+// begin is called before anything touches a file, so that a stall can be blamed on it.
+func (f *feed) begin(file facts.LogFile) error {
+	f.reading.Store(&file)
+	f.idle.Store(0)
+	if f.files++; f.files > maxFiles {
+		return fmt.Errorf("%w: more than %d files", ErrLimit, maxFiles)
+	}
+	return f.ctx.Err()
+}
+
+func (f *feed) take() (*chunk, error) {
+	select {
+	case c := <-f.free:
+		if c.buffer == nil {
+			c.buffer = make([]byte, f.chunkSize)
+		}
+		return c, nil
+	case <-f.ctx.Done():
+		return nil, f.ctx.Err()
+	}
+}
+
+// text reads one file to its end. A failed read is the file's problem, and ends only that file.
+func (f *feed) text(file facts.LogFile, r io.Reader) error {
+	f.reading.Store(new(file))
+	var carried []byte
+	skipped := -1 // bytes dropped from the current line, once it has been cut
+	for first := true; ; first = false {
+		c, err := f.take()
+		if err != nil {
+			return err
+		}
+		held := copy(c.buffer, carried)
+		n, err := fill(r, c.buffer[held:])
+		f.idle.Store(0)
+		file.Bytes += int64(n)
+		c.data, carried = c.buffer[:held+n], carried[:0]
+		if skipped >= 0 {
+			end := bytes.IndexByte(c.data, '\n')
+			if end < 0 {
+				end = bytes.IndexByte(c.data, '\r')
+			}
+			if end >= 0 {
+				c.data, skipped = c.data[end:], -1
+			} else if skipped, c.data = skipped+n, nil; skipped >= maxWithoutLineEnd {
+				return fmt.Errorf("%w: %s has 1 GiB without a line end, so it is not a log", ErrLimit, file.Name)
+			}
+		}
+		if err == nil && len(c.data) > 0 {
+			if end := lastLineEnd(c.data); end >= 0 {
+				c.data, carried = c.data[:end+1], append(carried, c.data[end+1:]...)
+			} else {
+				skipped = len(c.data)
+			}
+		}
+		if err != nil {
+			file.State = facts.OK
+			if !errors.Is(err, io.EOF) {
+				file.State, file.Problem = facts.StateOf(err), describe(err)
+			}
+		}
+		c.file, c.first = file, first
+		f.unsearched <- c
+		f.ordered <- c
+		if err != nil {
+			return nil
+		}
+	}
+}
+
+// fill is io.ReadFull, except that it keeps a clean end apart from a decompressor's unexpected one.
+func fill(r io.Reader, buffer []byte) (n int, err error) {
+	for n < len(buffer) && err == nil {
+		var more int
+		more, err = r.Read(buffer[n:])
+		n += more
+	}
+	return n, err
+}
+
+// lastLineEnd falls back on a carriage return, since progress bars run for megabytes without a newline.
+func lastLineEnd(data []byte) int {
+	if end := bytes.LastIndexByte(data, '\n'); end >= 0 {
+		return end
+	}
+	return bytes.LastIndexByte(data, '\r')
+}

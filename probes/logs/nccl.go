@@ -1,0 +1,282 @@
+package logs
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"unstick/probes/facts"
+)
+
+// marker is a line by which NCCL shows how far a process has come, or how it is set up.
+type marker int
+
+const (
+	markVersion marker = iota
+	markSetting
+	markBootstrap
+	markSockets
+	markNetwork
+	markStart
+	markRAS
+	markJoined
+	markChannel
+	markConnected
+	markComplete
+	markEnded
+	markWarning
+	markDeduplicated
+	markerCount
+)
+
+var markerLiterals = [markerCount][]string{
+	markVersion:      {"NCCL version "},
+	markSetting:      {" set by environment to "},
+	markBootstrap:    {"Bootstrap: Using ", "Bootstrap : Using "},
+	markSockets:      {"NET/Socket : Using "},
+	markNetwork:      {"INFO Using network "},
+	markStart:        {"- Init START"},
+	markRAS:          {"RAS client listening socket"},
+	markJoined:       {"Bootstrap timings total"},
+	markChannel:      {"Channel 00/0 : "},
+	markConnected:    {"INFO Connected "},
+	markComplete:     {"- Init COMPLETE"},
+	markEnded:        {"- Destroy COMPLETE", "- Abort COMPLETE"},
+	markWarning:      {" NCCL WARN "},
+	markDeduplicated: {"x across cluster]"},
+}
+
+// record is one of NCCL's log lines: "HOST:PID:TID [DEV] NCCL INFO text", or for a warning
+// "HOST:PID:TID [DEV] FILE:LINE NCCL WARN text". Whatever a launcher put before it does not matter.
+type record struct {
+	process []byte // "HOST:PID", or nil when the line is not NCCL's
+	device  int
+	origin  []byte // FILE:LINE
+	text    []byte
+}
+
+// parseRecord works back from position at, because two ranks' records can share a line.
+func parseRecord(line []byte, at int) record {
+	const tag, level = " NCCL ", "INFO "
+	r := record{text: line}
+	i := bytes.LastIndex(line[:min(len(line), at+len(tag))], []byte(tag))
+	for i >= 0 && !hasLevel(line[i+len(tag):]) {
+		i = bytes.LastIndex(line[:i], []byte(tag))
+	}
+	if i < 0 {
+		if i = bytes.Index(line, []byte(tag)); i < 0 || !hasLevel(line[i+len(tag):]) {
+			return r
+		}
+	}
+	r.text = line[i+len(tag)+len(level):]
+	open := bytes.LastIndexByte(line[:i], '[')
+	if open < 1 {
+		return r
+	}
+	device, rest := leadingNumber(line[open+1 : i])
+	_, r.origin, _ = bytes.Cut(rest, []byte("] "))
+	r.device = device
+
+	head := bytes.TrimRight(line[:open], " ")
+	withoutThread, ok := cutNumber(head)
+	host, hasPID := cutNumber(withoutThread)
+	if !ok || !hasPID {
+		return r
+	}
+	start := len(host)
+	for start > 0 && isHostByte(host[start-1]) {
+		start--
+	}
+	if start < len(host) {
+		r.process = withoutThread[start:]
+	}
+	return r
+}
+
+func hasLevel(text []byte) bool {
+	return len(text) >= 5 && (string(text[:5]) == "INFO " || string(text[:5]) == "WARN " || string(text[:5]) == "ATTN ")
+}
+
+// cutNumber removes a final ":123".
+func cutNumber(text []byte) (before []byte, found bool) {
+	end := len(text)
+	for end > 0 && isDigit(text[end-1]) {
+		end--
+	}
+	if end == len(text) || end == 0 || text[end-1] != ':' {
+		return text, false
+	}
+	return text[:end-1], true
+}
+
+func isHostByte(b byte) bool {
+	return isDigit(b) || b|0x20 >= 'a' && b|0x20 <= 'z' || b == '-' || b == '_'
+}
+
+// keptLine is a line that is copied often and read once, so it is cleaned only at the end.
+type keptLine struct {
+	number int
+	text   []byte
+}
+
+// tracker follows one process through NCCL's start-up.
+type tracker struct {
+	facts.LogProcess
+	file, firstLine, lastLine int
+	phaseLine                 keptLine
+	firstComm                 string
+	connected, superseded     bool
+}
+
+func (t *tracker) reach(phase facts.Phase, e *event) {
+	t.Phase, t.phaseLine = phase, keptLine{e.number, append(t.phaseLine.text[:0], e.line...)}
+}
+
+// advance never goes back, since helper threads log out of turn.
+func (t *tracker) advance(phase facts.Phase, e *event) {
+	if phase > t.Phase {
+		t.reach(phase, e)
+	}
+}
+
+// follow applies a marker. It returns the id of a communicator that has just finished, if any.
+func (t *tracker) follow(e *event) (finished string) {
+	t.lastLine = e.number
+	switch marker(e.id) {
+	case markVersion:
+		t.Version = parseVersion(e.text)
+		t.advance(facts.PhaseLoaded, e)
+	case markSetting:
+		t.setting(e.text)
+	case markBootstrap:
+		if found := t.interfaces(e); len(found) > 0 {
+			t.Bootstrap = &found[0]
+		}
+		t.advance(facts.PhaseLoaded, e)
+	case markSockets:
+		t.Sockets = t.interfaces(e)
+	case markNetwork:
+		if name := bytes.TrimSpace(bytes.TrimPrefix(e.text, []byte("Using network"))); t.Network != string(name) {
+			t.Network = facts.Clean(string(name))
+		}
+		if len(t.Open) == 0 {
+			t.reach(facts.PhaseBootstrap, e)
+		}
+	case markStart:
+		t.start(e)
+	case markRAS:
+		t.advance(facts.PhaseLinked, e)
+	case markJoined:
+		t.advance(facts.PhaseTopology, e)
+	case markChannel:
+		// From 2.22 transports connect at the first collective, after Init COMPLETE.
+		if t.Phase != facts.PhaseConnecting && (t.Phase < facts.PhaseComplete || !t.connected && t.Version.Since(2, 22)) {
+			t.reach(facts.PhaseConnecting, e)
+		}
+	case markConnected:
+		if t.connected = true; t.Completed > 0 && len(t.Open) == 0 && t.Phase == facts.PhaseConnecting {
+			t.reach(facts.PhaseComplete, e)
+		}
+	case markComplete:
+		return t.complete(e)
+	case markEnded:
+		t.Ended = true
+	}
+	return ""
+}
+
+func (t *tracker) start(e *event) {
+	member := t.join(e)
+	// One process that drives several GPUs is several members of one communicator.
+	if len(t.Open) < maxOpen {
+		t.Open = append(t.Open, member)
+	}
+	// Up to 2.22 this line comes after bootstrap. Before 2.22 most ranks do not log their version.
+	if t.Version.Before(2, 23) || !t.Version.Known() && t.Bootstrap != nil {
+		t.reach(facts.PhaseTopology, e)
+	} else {
+		t.reach(facts.PhaseBootstrap, e)
+	}
+}
+
+// maxOpen is more communicators than a process ever begins at once.
+const maxOpen = 64
+
+func (t *tracker) complete(e *event) (id string) {
+	member := t.join(e)
+	t.Completed++
+	if i := slices.Index(t.Open, member); i >= 0 {
+		t.Open = slices.Delete(t.Open, i, i+1)
+	}
+	if len(t.Open) == 0 {
+		t.reach(facts.PhaseComplete, e)
+	}
+	return member.ID
+}
+
+func (t *tracker) join(e *event) facts.Membership {
+	member := facts.Membership{Rank: numberAfter(e.text, " rank "), Size: numberAfter(e.text, " nranks ")}
+	if _, rest, ok := bytes.Cut(e.text, []byte(" commId 0x")); ok {
+		member.ID = "0x" + string(rest[:len(rest)-len(bytes.TrimLeft(rest, "0123456789abcdef"))])
+	}
+	if member.Rank < 0 || member.Rank >= member.Size {
+		return facts.Membership{Rank: facts.Unknown}
+	}
+	if member.Size > t.World {
+		t.Rank, t.World, t.Device = member.Rank, member.Size, e.device
+	}
+	if t.firstComm == "" {
+		t.firstComm = member.ID
+	}
+	return member
+}
+
+func numberAfter(text []byte, key string) int {
+	_, rest, _ := bytes.Cut(text, []byte(key))
+	n, _ := leadingNumber(rest)
+	return n
+}
+
+// maxSettings is above the number of variables that NCCL has.
+const maxSettings = 512
+
+func (t *tracker) setting(text []byte) {
+	name, value, _ := strings.Cut(string(text), " set by environment to ")
+	if !strings.HasPrefix(name, "NCCL_") || len(t.Settings) >= maxSettings {
+		return
+	}
+	if n, rest := leadingNumber([]byte(strings.TrimPrefix(value, "-"))); n >= 0 && string(rest) == "." {
+		value = strings.TrimSuffix(value, ".")
+	}
+	if t.Settings == nil {
+		t.Settings = map[string]string{}
+	}
+	name, value, _ = strings.Cut(facts.Clean(name+"="+value), "=")
+	t.Settings[name] = value
+}
+
+// interfaces reads "Using [0]eth0:10.0.0.1<0> [1]ib0:fe80::1%ib0<0>".
+func (t *tracker) interfaces(e *event) []facts.LoggedInterface {
+	var found []facts.LoggedInterface
+	line := facts.Line{File: t.file, Number: e.number, Text: facts.Clean(string(e.line))}
+	_, list, _ := strings.Cut(string(e.text), "Using ")
+	for word := range strings.FieldsSeq(list) {
+		word, _, _ = strings.Cut(word[strings.IndexByte(word, ']')+1:], "<")
+		// Both an alias and an IPv6 address hold colons, so try each as the one between them.
+		for i := range len(word) {
+			if word[i] != ':' {
+				continue
+			}
+			if address := facts.ParseAddress(word[i+1:]); address.IsValid() {
+				found = append(found, facts.LoggedInterface{Name: facts.Printable(word[:i]), Address: address, Line: line})
+				break
+			}
+		}
+	}
+	return found
+}
+
+func parseVersion(text []byte) facts.Version {
+	_, rest, _ := bytes.Cut(text, []byte("NCCL version "))
+	return facts.ParseVersion(string(rest[:len(rest)-len(bytes.TrimLeft(rest, "0123456789."))]))
+}

@@ -1,0 +1,123 @@
+// Package logs reads any text in one streaming pass, and reports what NCCL and its callers said in it.
+//
+// One goroutine cuts the input into chunks of whole lines. Every core searches chunks for the literals of NCCL's
+// phase markers and of the signatures, and parses only the lines that have one. The results are applied in order.
+package logs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"runtime"
+	"sync"
+	"time"
+
+	"unstick/probes/facts"
+)
+
+// Signature recognises a message.
+type Signature struct {
+	ID       string   `json:"id"`
+	Literals []string `json:"literals"`          // the line must hold one of them
+	Pattern  string   `json:"pattern,omitempty"` // and must match this too, if given
+}
+
+// Scanner is safe for use by several goroutines.
+type Scanner struct {
+	prefilter  prefilter
+	signatures []compiled // their ids in the prefilter follow those of the markers
+}
+
+type compiled struct {
+	id      string
+	pattern func() *regexp.Regexp // most never see a line, so each is compiled on first use
+}
+
+// NewScanner derives the prefilter from the signatures, whose patterns the caller has validated.
+func NewScanner(signatures []Signature) (*Scanner, error) {
+	s := &Scanner{}
+	for id, literals := range markerLiterals {
+		for _, literal := range literals {
+			s.prefilter.add(literal, id)
+		}
+	}
+	for i, signature := range signatures {
+		for _, literal := range signature.Literals {
+			if len(literal) < MinLiteral {
+				return nil, fmt.Errorf("signature %s: the literal %q is shorter than %d bytes", signature.ID, literal, MinLiteral)
+			}
+			s.prefilter.add(literal, int(markerCount)+i)
+		}
+		s.signatures = append(s.signatures, compiled{signature.ID, sync.OnceValue(func() *regexp.Regexp {
+			return regexp.MustCompile(signature.Pattern)
+		})})
+	}
+	return s, nil
+}
+
+// Options bound a scan.
+type Options struct {
+	// Stall is how long one open or read may take before its file is given up; 0 waits for ever.
+	Stall time.Duration
+	// chunkSize lets tests move the cuts between chunks.
+	chunkSize int
+}
+
+// maxSearchers is where reading, which is sequential, becomes the limit.
+const maxSearchers = 6
+
+// Scan reads the inputs. What cannot be read is named in the result's files, and the rest is still judged.
+// The error is for input past a limit. If ctx ends first, the result holds what was read by then.
+func (s *Scanner) Scan(ctx context.Context, inputs []Input, options Options) (facts.Logs, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	searchers := min(runtime.GOMAXPROCS(0), maxSearchers)
+	feed := newFeed(ctx, 2*searchers+2, options.chunkSize)
+	for range searchers {
+		go func() {
+			for c := range feed.unsearched {
+				s.search(c)
+				c.searched <- struct{}{}
+			}
+		}()
+	}
+	go feed.run(inputs)
+
+	gathered := newGatherer(s)
+	watchdog := time.NewTicker(time.Hour)
+	defer watchdog.Stop()
+	if options.Stall > 0 {
+		watchdog.Reset(options.Stall / stallChecks)
+	}
+	for {
+		select {
+		case c, more := <-feed.ordered:
+			if !more {
+				if errors.Is(feed.err, ErrLimit) {
+					return facts.Logs{}, feed.err
+				}
+				if ctx.Err() != nil {
+					gathered.abandon(feed.current(), facts.Failed, outOfTime)
+				}
+				return gathered.finish(), nil
+			}
+			<-c.searched
+			gathered.apply(c)
+			if gathered.refusal != nil {
+				return facts.Logs{}, gathered.refusal
+			}
+			feed.free <- c
+		case <-watchdog.C:
+			if options.Stall > 0 && feed.stalled() {
+				gathered.abandon(feed.current(), facts.TimedOut, fmt.Sprintf("no answer in %v", options.Stall))
+				return gathered.finish(), nil
+			}
+		case <-ctx.Done():
+			gathered.abandon(feed.current(), facts.Failed, outOfTime)
+			return gathered.finish(), nil
+		}
+	}
+}
+
+const outOfTime = "too large to read in the time allowed"

@@ -1,0 +1,153 @@
+package logs
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strconv"
+
+	"unstick/probes/facts"
+)
+
+// event is a line that holds a marker or a signature. Its slices point into the chunk.
+type event struct {
+	id     int // in the prefilter
+	start  int // of the line, in the chunk
+	number int // of the line, in the chunk, from 0
+	line   []byte
+	record
+	groups [][]byte // of the signature's pattern
+}
+
+// maxPatternInput keeps a megabyte line from costing a pattern more than an ordinary one.
+const maxPatternInput = 4096
+
+// search is the part of the work that needs no other chunk.
+func (s *Scanner) search(c *chunk) {
+	if bytes.IndexByte(c.data, escape) >= 0 {
+		c.data = stripEscapes(c.data)
+	}
+	c.hits, c.events = s.prefilter.scan(c.data, c.hits[:0]), c.events[:0]
+	var line []byte
+	number, start, end := 0, 0, 0
+	for _, found := range c.hits {
+		if found.start >= end {
+			previous := start
+			start, end = lineAround(c.data, end, found.start)
+			number += bytes.Count(c.data[previous:start], []byte{'\n'})
+			line = c.data[start:end]
+		}
+		e := event{id: found.id, start: start, number: number}
+		at := found.start - start
+		// Text far from the hit is other writers' output, glued to the line.
+		from := max(0, at-maxPatternInput/2)
+		e.line, at = line[from:min(len(line), from+maxPatternInput)], at-from
+		if bytes.HasPrefix(line, []byte(`{"log":"`)) {
+			e.line, at = dockerLine(line), 0
+		}
+		e.record = parseRecord(e.line, at)
+		if s.accept(&e) {
+			c.events = append(c.events, e)
+		}
+	}
+	c.lines = number + bytes.Count(c.data[start:], []byte{'\n'})
+	// Within a line signatures go first, so that the gatherer knows whether any of them claimed a warning.
+	for run := c.events; len(run) > 0; {
+		n := 1
+		for n < len(run) && run[n].start == run[0].start {
+			n++
+		}
+		slices.SortStableFunc(run[:n], func(a, b event) int { return max(b.id, int(markerCount)-1) - max(a.id, int(markerCount)-1) })
+		run = run[n:]
+	}
+}
+
+func (s *Scanner) accept(e *event) bool {
+	if e.id < int(markerCount) {
+		return e.process != nil || marker(e.id) == markVersion || marker(e.id) == markDeduplicated || marker(e.id) == markWarning
+	}
+	e.groups = s.signatures[e.id-int(markerCount)].pattern().FindSubmatch(e.line)
+	return e.groups != nil
+}
+
+// lineAround gives the line that holds position at, looking back no further than floor. A carriage return ends a
+// line too: a terminal would have overwritten what came before it.
+func lineAround(data []byte, floor, at int) (start, end int) {
+	for start = at; start > floor && data[start-1] != '\n' && data[start-1] != '\r'; start-- {
+	}
+	end = len(data)
+	// Searching a bounded stretch at a time keeps a chunk of nothing but carriage returns linear.
+	for from := at; from < end; from += 256 {
+		stretch := data[from:min(from+256, len(data))]
+		if i := bytes.IndexByte(stretch, '\n'); i >= 0 {
+			stretch, end = stretch[:i], from+i
+		}
+		if i := bytes.IndexByte(stretch, '\r'); i >= 0 {
+			end = from + i
+		}
+	}
+	return start, end
+}
+
+// dockerLine unwraps a line of Docker's json-file driver.
+func dockerLine(line []byte) []byte {
+	var entry struct{ Log string }
+	if len(line) > 2*maxPatternInput || json.Unmarshal(line, &entry) != nil {
+		return line[:min(len(line), maxPatternInput)]
+	}
+	return stripEscapes(bytes.TrimRight([]byte(entry.Log), "\r\n"))
+}
+
+const escape = 0x1b
+
+// stripEscapes removes colours and cursor movements in place. Unlike a terminal's parser it never swallows a line end.
+func stripEscapes(data []byte) []byte {
+	kept := data[:0]
+	for {
+		before, rest, found := bytes.Cut(data, []byte{escape, '['})
+		kept = append(kept, before...)
+		if !found {
+			return kept
+		}
+		for len(rest) > 0 && rest[0] >= ' ' && rest[0] < '@' {
+			rest = rest[1:]
+		}
+		if len(rest) > 0 && rest[0] >= '@' && rest[0] <= '~' {
+			rest = rest[1:]
+		}
+		data = rest
+	}
+}
+
+// labelOf reads the launcher's number for a line: PyTorch's "[rank3]:", mpirun's "[1,3]<stdout>:" or srun's "3: ".
+func labelOf(line []byte) int {
+	head := line[:min(len(line), 160)]
+	if _, rest, ok := bytes.Cut(head, []byte("[rank")); ok {
+		if n, rest := leadingNumber(rest); n >= 0 && bytes.HasPrefix(rest, []byte("]:")) {
+			return n
+		}
+	}
+	if before, _, ok := bytes.Cut(head, []byte("]<std")); ok {
+		n, _ := leadingNumber(before[bytes.LastIndexByte(before, ',')+1:])
+		return n
+	}
+	if n, rest := leadingNumber(bytes.TrimLeft(head, " ")); bytes.HasPrefix(rest, []byte(": ")) {
+		return n
+	}
+	return facts.Unknown
+}
+
+// leadingNumber gives facts.Unknown when text does not start with a number of a size that a log would hold.
+func leadingNumber(text []byte) (n int, rest []byte) {
+	digits := 0
+	for digits < len(text) && isDigit(text[digits]) {
+		digits++
+	}
+	n, err := strconv.Atoi(string(text[:digits]))
+	if err != nil {
+		return facts.Unknown, text
+	}
+	return n, text[digits:]
+}
+
+func isDigit(b byte) bool { return b >= '0' && b <= '9' }

@@ -1,0 +1,190 @@
+package probes
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"unstick/probes/facts"
+	"unstick/probes/host"
+	"unstick/probes/job"
+	"unstick/probes/logs"
+	"unstick/probes/network"
+)
+
+// WorkerCommand is the hidden argument that makes the binary a worker.
+const WorkerCommand = "__worker"
+
+const (
+	// sampleGap separates two samples. It is longer than TCP's first timeout, so a lost SYN shows as a resend.
+	sampleGap = 1200 * time.Millisecond
+	// stallLimit is how long a log's file system may take over one read.
+	stallLimit = 3 * time.Second
+	// rescanLimit is the most log that is read a second time to see it move. Beyond it, its age must do.
+	rescanLimit = 64 << 20
+)
+
+// request is what a worker reads from its standard input.
+type request struct {
+	Kinds      []facts.Kind     `json:"kinds,omitempty"`
+	Subject    facts.Subject    `json:"subject"`
+	Deadline   time.Time        `json:"deadline"`
+	Choice     job.Choice       `json:"choice,omitzero"`
+	Job        facts.Job        `json:"job,omitzero"`
+	Signatures []logs.Signature `json:"signatures,omitempty"`
+	Excerpt    *excerptRequest  `json:"excerpt,omitempty"`
+}
+
+type excerptRequest struct {
+	File facts.LogFile `json:"file"`
+	Line int           `json:"line"`
+}
+
+// excerptReach is how many lines the log view gets on each side of the evidence.
+const excerptReach = 500
+
+// Serve is the life of a worker: it reads one request, and streams facts until they are all sent or in closes.
+func Serve(in io.Reader, out io.Writer) error {
+	var w worker
+	decoder := json.NewDecoder(in)
+	if err := decoder.Decode(&w.request); err != nil {
+		return fmt.Errorf("reading the request: %w", err)
+	}
+	encoder, err := facts.NewEncoder(out)
+	if err != nil {
+		return err
+	}
+	w.encoder = encoder
+	ended := make(chan struct{}, 2)
+	go func() {
+		_, _ = io.Copy(io.Discard, in)
+		ended <- struct{}{}
+	}()
+	go func() {
+		w.run()
+		ended <- struct{}{}
+	}()
+	<-ended
+	return nil
+}
+
+type worker struct {
+	request
+	machine host.Machine
+	encoder *facts.Encoder
+}
+
+func (w *worker) send(update facts.Snapshot) {
+	update.Now = time.Now()
+	_ = w.encoder.Encode(update) // the collector has gone, and its end of standard input with it
+}
+
+// run reads each kind of fact side by side, so that one blocked read holds up no other.
+func (w *worker) run() {
+	if w.Excerpt != nil {
+		excerpt, err := logs.ReadAround(w.Excerpt.File, w.Excerpt.Line, excerptReach)
+		w.send(facts.Snapshot{Logs: facts.Read("", time.Now(), facts.Logs{Excerpts: []facts.Excerpt{excerpt}}, err)})
+	}
+	var running sync.WaitGroup
+	for _, kind := range w.Kinds {
+		running.Go(func() { probes[kind](w) })
+	}
+	running.Wait()
+}
+
+var probes = map[facts.Kind]func(*worker){
+	facts.KindJobs:     (*worker).jobs,
+	facts.KindSettings: (*worker).settings,
+	facts.KindLogs:     (*worker).logs,
+	facts.KindLinks:    (*worker).links,
+	facts.KindSockets:  (*worker).sockets,
+	facts.KindFirewall: (*worker).firewall,
+}
+
+// sample sends a fact, and if again says so, a second sample of it after the gap. The first is then sent as pending.
+func sample[T any](w *worker, source string, read func() (T, error), again func(T) bool, wrap func(facts.Fact[T]) facts.Snapshot) {
+	value, err := read()
+	fact := facts.Read(source, time.Now(), value, err)
+	if err != nil || again == nil || !again(value) || time.Until(w.Deadline) < sampleGap+sampleGap/4 {
+		w.send(wrap(fact))
+		return
+	}
+	fact.State = facts.Pending
+	w.send(wrap(fact))
+	time.Sleep(sampleGap)
+	sample(w, source, read, nil, wrap)
+}
+
+func (w *worker) jobs() {
+	choice := w.Choice
+	read := func() (facts.Jobs, error) {
+		jobs, err := job.Find(w.machine, choice)
+		choice.Follow = jobs.Job()
+		return jobs, err
+	}
+	sample(w, "/proc", read, func(jobs facts.Jobs) bool { return jobs.Chosen != 0 },
+		func(f facts.Fact[facts.Jobs]) facts.Snapshot { return w.Subject.OfNode(facts.Node{Jobs: f}) })
+}
+
+func (w *worker) settings() {
+	read := func() (facts.Settings, error) {
+		return host.Within(stallLimit, func() (facts.Settings, error) { return job.ReadSettings(w.machine, w.Job) })
+	}
+	sample(w, "nccl.conf and libnccl", read, nil,
+		func(f facts.Fact[facts.Settings]) facts.Snapshot { return w.Subject.OfNode(facts.Node{Settings: f}) })
+}
+
+func (w *worker) links() {
+	sample(w, "network interfaces", func() (facts.Links, error) { return network.ReadLinks(w.machine, w.Job) }, nil,
+		func(f facts.Fact[facts.Links]) facts.Snapshot { return w.Subject.OfNetwork(facts.Network{Links: f}) })
+}
+
+func (w *worker) sockets() {
+	read := func() (facts.Sockets, error) {
+		return network.ReadSockets(w.machine, job.WithCurrentSockets(w.machine, w.Job))
+	}
+	sample(w, "TCP sockets", read, func(facts.Sockets) bool { return true },
+		func(f facts.Fact[facts.Sockets]) facts.Snapshot {
+			return w.Subject.OfNetwork(facts.Network{Sockets: f})
+		})
+}
+
+func (w *worker) firewall() {
+	sample(w, "firewall rules", func() (facts.Firewall, error) { return network.ReadFirewall(w.machine, w.Job) }, nil,
+		func(f facts.Fact[facts.Firewall]) facts.Snapshot {
+			return w.Subject.OfNetwork(facts.Network{Firewall: f})
+		})
+}
+
+func (w *worker) logs() {
+	var inputs []logs.Input
+	for _, output := range w.Job.Outputs {
+		if output.Kind == facts.OutputFile {
+			inputs = append(inputs, logs.Input{Name: string(output.Name), Path: string(output.Via), Found: true})
+		}
+	}
+	// Stopping short of the deadline leaves time to send what was read.
+	ctx, cancel := context.WithDeadline(context.Background(), w.Deadline.Add(-time.Until(w.Deadline)/10))
+	defer cancel()
+	read := func() (facts.Logs, error) {
+		scanner, err := logs.NewScanner(w.Signatures)
+		if err != nil {
+			return facts.Logs{}, err
+		}
+		return scanner.Scan(ctx, inputs, logs.Options{Stall: min(stallLimit, time.Until(w.Deadline)/2)})
+	}
+	sample(w, "the job's logs", read, worthRescanning, func(f facts.Fact[facts.Logs]) facts.Snapshot { return facts.Snapshot{Logs: f} })
+}
+
+func worthRescanning(found facts.Logs) bool {
+	var size int64
+	for _, file := range found.Files {
+		if size += file.Bytes; file.State == facts.TimedOut {
+			return false
+		}
+	}
+	return len(found.Files) > 0 && size <= rescanLimit
+}

@@ -1,0 +1,76 @@
+package tui
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"charm.land/bubbles/v2/key"
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"unstick/diagnose/report"
+	"unstick/diagnose/verdict"
+	"unstick/probes/facts"
+)
+
+func (m *model) header() string {
+	left := heading.Reverse(true).Render(" unstick ") + " " + m.result.Subject
+	right := quiet.Render("as of " + m.snapshot.Now.Local().Format(time.TimeOnly))
+	switch {
+	case m.probing:
+		right = accent.Render(m.spinner.View() + " probing")
+	case m.Demos != nil:
+		right = quiet.Render("demo: " + m.Demos[m.Demo].Name)
+	}
+	return spread(left, right, m.width-1)
+}
+
+// footer drops the least needed keys first, and always keeps help and quit.
+func (m *model) footer() string {
+	if m.notice != "" {
+		return " " + strong.Render(m.notice)
+	}
+	hints := m.top().hints(m)
+	for {
+		var parts []string
+		for _, binding := range slices.Concat(hints, []key.Binding{relabel(keys.help, "help"), keys.quit}) {
+			parts = append(parts, strong.Render(binding.Help().Key)+" "+quiet.Render(binding.Help().Desc))
+		}
+		if line := " " + strings.Join(parts, "  "); ansi.StringWidth(line) <= m.width || len(hints) == 0 {
+			return line
+		}
+		hints = hints[:len(hints)-1]
+	}
+}
+
+func (m *model) copy(text string) tea.Cmd {
+	if text == "" {
+		m.notice = "There is no command to copy here."
+		return nil
+	}
+	m.notice = "Copied: " + text
+	return tea.SetClipboard(text)
+}
+
+// saveReport never overwrites a file. On a node the working directory is often read-only, so it has a second place.
+func saveReport(result verdict.Result) tea.Cmd {
+	return func() tea.Msg {
+		var err error
+		for _, dir := range []string{".", os.TempDir()} {
+			var file *os.File
+			if file, err = os.CreateTemp(dir, time.Now().Format("unstick-report-20060102-150405")+"-*.md"); err != nil {
+				continue
+			}
+			if err = errors.Join(report.Markdown(file, result), file.Close()); err == nil {
+				return noticeMsg("Saved " + facts.Printable(filepath.Clean(file.Name())))
+			}
+			_ = os.Remove(file.Name()) // half a report is worse than none
+		}
+		return noticeMsg(facts.Printable(fmt.Sprint("Could not save the report: ", err)))
+	}
+}

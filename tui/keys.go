@@ -1,0 +1,40 @@
+package tui
+
+import "charm.land/bubbles/v2/key"
+
+func bind(label, help string, names ...string) key.Binding {
+	return key.NewBinding(key.WithKeys(names...), key.WithHelp(label, help))
+}
+
+// relabel gives a key the words that fit one screen's footer.
+func relabel(binding key.Binding, help string) key.Binding {
+	binding.SetHelp(binding.Help().Key, help)
+	return binding
+}
+
+var keys = struct {
+	up, down, first, last, enter, back, verdict, log, nextQuote, copy, number key.Binding
+	probe, save, symptom, choose, help, suspend, quit                         key.Binding
+}{
+	up:        bind("↑ k", "previous step, or scroll up", "up", "k"),
+	down:      bind("↓ j", "next step, or scroll down", "down", "j"),
+	first:     bind("g", "to the top", "g", "home"),
+	last:      bind("G", "to the end", "G", "end"),
+	enter:     bind("enter", "the step in full: what, why, evidence and command", "enter", "right"),
+	back:      bind("esc", "back", "esc", "left", "backspace"),
+	verdict:   bind("v", "the verdict in full: every cause, proof and advice", "v"),
+	log:       bind("l", "open the log at the evidence", "l"),
+	nextQuote: bind("n", "in the log, the next piece of evidence", "n"),
+	copy:      bind("c", "copy the command (needs a terminal with OSC 52)", "c"),
+	number:    bind("1-9", "answer a question, or copy a numbered command", "1", "2", "3", "4", "5", "6", "7", "8", "9"),
+	probe:     bind("r", "probe again", "r"),
+	save:      bind("s", "save the report as Markdown", "s"),
+	symptom:   bind("t", "change the symptom", "t"),
+	choose:    bind("o", "choose another job, or in the demo another incident", "o"),
+	help:      bind("?", "this help", "?"),
+	suspend:   bind("ctrl+z", "suspend", "ctrl+z"),
+	quit:      bind("q", "quit", "q", "ctrl+c"),
+}
+
+// numberOf gives the index that a number key stands for.
+func numberOf(text string) int { return int(text[0] - '1') }

@@ -1,0 +1,101 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+
+	"charm.land/bubbles/v2/key"
+	tea "charm.land/bubbletea/v2"
+)
+
+// menuScreen offers a choice.
+type menuScreen struct {
+	title   string
+	verdict bool // whether the verdict stays above it
+	items   []menuItem
+	cursor  int
+}
+
+type menuItem struct {
+	name, detail string
+	choose       func(*model) tea.Cmd
+}
+
+func symptomMenu(m *model) *menuScreen {
+	state := func(symptom string) func(*model) tea.Cmd {
+		return func(m *model) tea.Cmd {
+			m.Symptom = symptom
+			m.walk()
+			return nil
+		}
+	}
+	menu := &menuScreen{title: "What is the symptom?", verdict: true}
+	for _, tree := range m.Book.Trees {
+		if tree.Symptom == m.Symptom {
+			menu.cursor = len(menu.items)
+		}
+		menu.items = append(menu.items, menuItem{tree.Title, tree.Signs, state(tree.Symptom)})
+	}
+	menu.items = append(menu.items, menuItem{"I don't know", "Let the facts decide.", state("")})
+	return menu
+}
+
+func jobMenu(m *model) *menuScreen {
+	menu := &menuScreen{title: "This node runs several jobs. Which one?"}
+	for _, job := range m.result.Jobs {
+		menu.items = append(menu.items, menuItem{fmt.Sprint("Process ", job.PID), job.Summary, func(m *model) tea.Cmd {
+			m.PID = job.PID
+			return m.restart()
+		}})
+	}
+	return menu
+}
+
+func demoMenu(m *model) *menuScreen {
+	menu := &menuScreen{title: "Incidents, recorded from the real NCCL", cursor: m.Demo}
+	for i, demo := range m.Demos {
+		menu.items = append(menu.items, menuItem{demo.Name, demo.Story, func(m *model) tea.Cmd {
+			m.Demo, m.Source = i, demo.Source
+			return m.restart()
+		}})
+	}
+	return menu
+}
+
+func (s *menuScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
+	switch {
+	case key.Matches(msg, keys.up):
+		s.cursor = max(0, s.cursor-1)
+	case key.Matches(msg, keys.down):
+		s.cursor = min(len(s.items)-1, s.cursor+1)
+	case key.Matches(msg, keys.number) && numberOf(msg.String()) < len(s.items):
+		s.cursor = numberOf(msg.String())
+		fallthrough
+	case key.Matches(msg, keys.enter):
+		m.close()
+		return s.items[s.cursor].choose(m)
+	}
+	return nil
+}
+
+func (s *menuScreen) view(m *model, width, height int) []string {
+	var above []string
+	if s.verdict && height >= 20 {
+		above = slices.Concat(m.verdictBox(width, height/2), unseenLines(m.result, width))
+	}
+	const rowsPerItem = 3
+	rows := []string{""}
+	for i, item := range s.items {
+		pointer, style := "  ", strong
+		if i == s.cursor {
+			pointer, style = "▸ ", selected
+		}
+		rows = append(rows, fmt.Sprintf("%s%d %s", pointer, i+1, style.Render(" "+item.name+" ")), "     "+item.detail, "")
+	}
+	room := height - len(above) - 2
+	return append(above, frame(fit(rows[window(s.cursor*rowsPerItem+2, len(rows), room):], room), strong.Render(s.title), "", quiet, width)...)
+}
+
+func (*menuScreen) hints(*model) []key.Binding {
+	return []key.Binding{bind("↑↓", "move"), relabel(keys.enter, "choose"), keys.back, relabel(keys.probe, "probe")}
+}

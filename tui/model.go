@@ -1,0 +1,208 @@
+package tui
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"charm.land/bubbles/v2/key"
+	"charm.land/bubbles/v2/spinner"
+	tea "charm.land/bubbletea/v2"
+
+	"unstick/diagnose"
+	"unstick/diagnose/verdict"
+	"unstick/probes/facts"
+)
+
+// screen is one view of the diagnosis. The model draws the header and the footer around it.
+type screen interface {
+	// press handles a key that the model has not.
+	press(m *model, msg tea.KeyPressMsg) tea.Cmd
+	view(m *model, width, height int) []string
+	hints(m *model) []key.Binding
+}
+
+type model struct {
+	Options
+	ctx           context.Context
+	width, height int
+
+	snapshot facts.Snapshot
+	result   verdict.Result
+	failure  error
+
+	round     int // of probing, so that what an abandoned one sends is ignored
+	stopRound context.CancelFunc
+	probing   bool
+	spinner   spinner.Model
+
+	screens []screen // the walk, and whatever is open on top of it
+	notice  string   // until the next key
+}
+
+type (
+	factsMsg struct {
+		round   int
+		update  facts.Snapshot
+		updates <-chan tea.Msg
+	}
+	probedMsg struct {
+		round int
+		err   error
+	}
+	noticeMsg string
+)
+
+func newModel(ctx context.Context, options Options) *model {
+	m := &model{Options: options, ctx: ctx, spinner: spinner.New(spinner.WithSpinner(spinner.MiniDot)), screens: []screen{&walkScreen{}}}
+	m.walk()
+	return m
+}
+
+func (m *model) Init() tea.Cmd { return m.probe() }
+
+// probe starts a round of collecting. What is known stays on screen until it is replaced.
+func (m *model) probe() tea.Cmd {
+	if m.stopRound != nil {
+		m.stopRound()
+	}
+	ctx, stop := context.WithCancel(m.ctx)
+	m.round, m.stopRound, m.probing = m.round+1, stop, true
+	round, source, pid, updates := m.round, m.Source, m.PID, make(chan tea.Msg)
+	send := func(msg tea.Msg) {
+		select {
+		case updates <- msg:
+		case <-ctx.Done():
+		}
+	}
+	collect := func() tea.Msg {
+		defer close(updates)
+		err := source.Collect(ctx, pid, func(update facts.Snapshot) { send(factsMsg{round, update, updates}) })
+		send(probedMsg{round, err})
+		return nil
+	}
+	return tea.Batch(collect, next(updates), m.spinner.Tick)
+}
+
+func next(updates <-chan tea.Msg) tea.Cmd { return func() tea.Msg { return <-updates } }
+
+// restart forgets everything, for another job or another recording.
+func (m *model) restart() tea.Cmd {
+	m.snapshot, m.screens = facts.Snapshot{}, []screen{&walkScreen{}}
+	m.walk()
+	return m.probe()
+}
+
+func (m *model) walk() { m.result = diagnose.Walk(m.Book, m.snapshot, m.Symptom) }
+
+func (m *model) top() screen { return m.screens[len(m.screens)-1] }
+
+func (m *model) open(s screen) { m.screens = append(m.screens, s) }
+
+func (m *model) close() { m.screens = m.screens[:max(1, len(m.screens)-1)] }
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		m.width, m.height = msg.Width, msg.Height
+	case tea.KeyPressMsg:
+		m.notice = ""
+		return m, m.press(msg)
+	case factsMsg:
+		if msg.round == m.round {
+			m.snapshot = m.snapshot.Merge(msg.update)
+			m.walk()
+			return m, next(msg.updates)
+		}
+	case probedMsg:
+		if msg.round == m.round {
+			return m, m.probed(msg.err)
+		}
+	case excerptMsg:
+		msg.screen.receive(msg)
+	case noticeMsg:
+		m.notice = string(msg)
+	case spinner.TickMsg:
+		if m.probing {
+			var cmd tea.Cmd
+			m.spinner, cmd = m.spinner.Update(msg)
+			return m, cmd
+		}
+	}
+	return m, nil
+}
+
+// probed moves on to a choice when the first round has found nothing to walk.
+func (m *model) probed(err error) tea.Cmd {
+	if m.probing = false; err != nil {
+		m.failure = err
+		return tea.Quit
+	}
+	if len(m.screens) > 1 || m.result.Found || len(m.result.Steps) == 0 {
+		return nil
+	}
+	if len(m.result.Jobs) > 0 {
+		m.open(jobMenu(m))
+	} else if m.Symptom == "" && m.round == 1 {
+		m.open(symptomMenu(m))
+	}
+	return nil
+}
+
+func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
+	switch {
+	case key.Matches(msg, keys.quit):
+		return tea.Quit
+	case key.Matches(msg, keys.suspend):
+		return tea.Suspend
+	case key.Matches(msg, keys.back):
+		m.close()
+	case key.Matches(msg, keys.help):
+		if page, ok := m.top().(*pageScreen); ok && page.isHelp {
+			m.close()
+		} else {
+			m.open(helpPage())
+		}
+	case key.Matches(msg, keys.probe) && m.Demos != nil:
+		return m.restart()
+	case key.Matches(msg, keys.probe):
+		return m.probe()
+	case key.Matches(msg, keys.save):
+		return saveReport(m.result)
+	case key.Matches(msg, keys.symptom):
+		m.screens = append(m.screens[:1], symptomMenu(m))
+	case key.Matches(msg, keys.choose) && m.Demos != nil:
+		m.screens = append(m.screens[:1], demoMenu(m))
+	case key.Matches(msg, keys.choose) && len(m.result.Jobs) > 0:
+		m.screens = append(m.screens[:1], jobMenu(m))
+	default:
+		return m.top().press(m, msg)
+	}
+	return nil
+}
+
+// The smallest window in which the screens mean anything.
+const minWidth, minHeight = 40, 10
+
+func (m *model) View() tea.View {
+	view := tea.NewView(m.render())
+	view.AltScreen = true
+	return view
+}
+
+func (m *model) render() string {
+	if m.width == 0 || m.height == 0 {
+		return ""
+	}
+	var lines []string
+	if m.width < minWidth || m.height < minHeight {
+		lines = wrap(m.badge()+" "+m.result.Title+". Enlarge the window, or press q.", m.width)
+	} else {
+		body := fit(m.top().view(m, m.width, m.height-2), m.height-2)
+		lines = slices.Concat([]string{m.header()}, body, []string{m.footer()})
+	}
+	for i, line := range lines {
+		lines[i] = clip(line, m.width)
+	}
+	return strings.Join(lines[:min(len(lines), m.height)], "\n")
+}

@@ -1,0 +1,59 @@
+// Package tui is the interactive walk. It draws a Result and decides nothing.
+package tui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	tea "charm.land/bubbletea/v2"
+
+	"unstick/diagnose/verdict"
+	"unstick/playbooks"
+	"unstick/probes/facts"
+)
+
+// Source supplies facts: a live collector, or a recording.
+type Source interface {
+	// Collect sends updates one at a time, and returns when none is left to come.
+	Collect(ctx context.Context, pid int, send func(facts.Snapshot)) error
+	// Excerpt reads the lines around one line of a log.
+	Excerpt(ctx context.Context, file facts.LogFile, line int) (facts.Excerpt, error)
+}
+
+// Demo is a recorded incident to choose.
+type Demo struct {
+	Name, Story string
+	Source      Source
+}
+
+// Options say what to walk.
+type Options struct {
+	Book    *playbooks.Book
+	Source  Source
+	Symptom string
+	PID     int
+	Demos   []Demo // when Source is one of them
+	Demo    int
+}
+
+// ErrCrashed means that the program panicked. The terminal has been restored.
+var ErrCrashed = errors.New("internal error")
+
+// Run shows the walk until the user leaves, and returns the last Result.
+func Run(options Options) (verdict.Result, error) {
+	ctx, cancel := signal.NotifyContext(context.Background(), syscall.SIGHUP)
+	defer cancel()
+	m := newModel(ctx, options)
+	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithOutput(os.Stdout)).Run()
+	switch {
+	case errors.Is(err, tea.ErrProgramPanic):
+		return m.result, fmt.Errorf("%w: %w", ErrCrashed, err)
+	case err != nil && !errors.Is(err, tea.ErrInterrupted) && ctx.Err() == nil:
+		return m.result, err
+	}
+	return m.result, m.failure
+}
