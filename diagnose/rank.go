@@ -70,6 +70,11 @@ func merged(findings []verdict.Finding) []verdict.Finding {
 			kept = append(kept, finding)
 			continue
 		}
+		// Of two that are equally sure, the one that has found the culprit can also say what to change.
+		if finding.Confidence == kept[i].Confidence && len(finding.Hosts) > 0 && len(kept[i].Hosts) == 0 {
+			finding.Evidence = slices.Clone(finding.Evidence)
+			kept[i], finding = finding, kept[i]
+		}
 		for _, evidence := range finding.Evidence {
 			if finding.Confidence != verdict.Possible && !slices.Contains(kept[i].Evidence, evidence) {
 				kept[i].Evidence = append(kept[i].Evidence, evidence)

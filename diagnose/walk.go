@@ -165,9 +165,9 @@ func (w *walk) trace(result verdict.Result) []verdict.Step {
 		unasked := from.Question != nil && explained && w.snapshot.Answers[from.ID] == ""
 		switch {
 		case !onPath && (outcome.Status != verdict.Fail || step.Found == nil):
-			step.Status, step.Detail, step.Found = verdict.Skipped, "Not needed: "+because, nil
+			step.Status, step.Detail, step.Found = verdict.Skipped, "Skipped: "+because, nil
 		case unasked:
-			step.Status, step.Detail = verdict.Skipped, "Not needed: the cause is known"
+			step.Status, step.Detail = verdict.Skipped, "Skipped: the cause is known"
 		default:
 			w.fill(&step, from, outcome, result)
 		}

@@ -91,8 +91,11 @@ func brief(item verdict.Evidence) string {
 
 func evidenceLines(evidence []verdict.Evidence, width int) []string {
 	var lines []string
-	for _, item := range evidence {
-		lines = slices.Concat(lines, field("  ", item.Source, quiet, width, 0), field("    ", item.Text, plain, width, 0))
+	for i, item := range evidence {
+		if i == 0 || item.Source != evidence[i-1].Source {
+			lines = append(lines, field("  ", item.Source, quiet, width, 0)...)
+		}
+		lines = append(lines, field("    ", item.Text, plain, width, 0)...)
 	}
 	return lines
 }

@@ -86,7 +86,7 @@ func (s *walkScreen) pressOnStep(m *model, msg tea.KeyPressMsg, at int) tea.Cmd 
 }
 
 func (s *walkScreen) hints(m *model) []key.Binding {
-	hints := []key.Binding{bind("↑↓", "move"), relabel(keys.enter, "step"), relabel(keys.verdict, "verdict")}
+	hints := []key.Binding{relabel(keys.enter, "step"), relabel(keys.verdict, "verdict")}
 	if m.Demos != nil {
 		hints = append(hints, relabel(keys.choose, "incidents"))
 	} else if len(m.result.Jobs) > 0 {
@@ -107,7 +107,7 @@ func (s *walkScreen) view(m *model, width, height int) []string {
 	if width < wideWidth || room < 8 {
 		return slices.Concat(box, fit(m.stepRows(at, width, room, false), room), below)
 	}
-	listWidth := width * 45 / 100
+	listWidth := width / 2
 	list := frame(fit(m.stepRows(at, listWidth-4, room-2, true), room-2), strong.Render(m.Book.Tree(m.result.Tree).Title), "", quiet, listWidth)
 	p, more := stepPage(m.result.Steps[at], width-listWidth-4), ""
 	if len(p.lines) > room-2 {

@@ -144,7 +144,7 @@ func (p *page) steps(result verdict.Result) {
 	for _, group := range Path(result.Steps) {
 		step := group[0]
 		if step.Status == verdict.Skipped {
-			p.wrap(fmt.Sprintf("  %-8s %s ", step.Status, Numbers(group)), step.Detail)
+			p.wrap(fmt.Sprintf("  %-8s %s ", step.Status, Numbers(group)), strings.TrimPrefix(step.Detail, "Skipped: "))
 			continue
 		}
 		status := string(step.Status)

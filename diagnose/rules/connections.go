@@ -104,11 +104,19 @@ func connections(c *Case) Outcome {
 		return outcome.showing(evidenceFor(stalled, 4, describeSocket)...).branch("stalled")
 	case len(failures) > 0:
 		outcome.Findings = c.reasonsForFailure(failures[0], evidenceFor(failures, 3, c.quoteMatch))
+		if c.Sockets == nil {
+			return outcome.branch("offline")
+		}
 		return outcome.branch("quiet")
+	case c.Job == nil:
+		return unknown("The log shows no failed connect, but a dropped one leaves no line").branch("offline")
 	case c.Sockets == nil:
-		return c.without(facts.KindSockets, "the job's sockets").branch("quiet")
+		return c.without(facts.KindSockets, "the job's sockets")
 	}
 	established := filter(c.Sockets.List, func(s facts.Socket) bool { return s.State == facts.Established })
+	if len(established) == 0 {
+		return pass("None is open, and none is stuck").branch("quiet")
+	}
 	return pass(count(len(established), "connection") + " open, none stuck").branch("quiet")
 }
 

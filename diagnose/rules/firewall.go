@@ -30,7 +30,7 @@ func firewallRules(c *Case) Outcome {
 	case len(c.listeners(nil)) == 0 && len(c.unanswered()) == 0:
 		return unknown("The job has no ports to check yet")
 	}
-	return pass("No rule on this node blocks the job's ports; others cannot be seen")
+	return pass("Not on this node; others are unseen")
 }
 
 func only(address facts.Address) facts.AddressRange {

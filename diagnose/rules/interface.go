@@ -35,7 +35,7 @@ func interfaceFound(c *Case) Outcome {
 			outcome.Detail = "It will take " + outcome.Detail
 		}
 		if chosen.foreseen {
-			outcome.Detail += ", by " + string(chosen.because)
+			outcome.Detail += ", from " + string(chosen.because)
 		}
 	}
 	if c.oneNode() && len(c.unanswered()) == 0 {
@@ -98,9 +98,9 @@ func interfaceReachable(c *Case) Outcome {
 	case c.isolation(chosen.name, chosen.address, chosen.link) != "":
 		return unknown(chosen.name + " serves only this node, which may be all that the job needs")
 	case c.talksFrom(chosen.address):
-		return pass("It has connections with other nodes on " + chosen.name)
+		return pass("Other nodes are connected on " + chosen.name)
 	}
-	return pass(chosen.name + " is not loopback, a container bridge or a management link")
+	return pass("Nothing marks " + chosen.name + " as local to this node")
 }
 
 // isolatedHere finds that this node listens where no other node can call.

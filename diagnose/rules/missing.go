@@ -28,7 +28,7 @@ func ranksStarted(c *Case) Outcome {
 		return pass("All "+count(world, "rank")+" are there", missingRanks)
 	case c.Job != nil && c.Job.Ranks[0].LocalWorld > 0 && len(c.Jobs.Blocked) == 0:
 		here := c.Job.Ranks[0].LocalWorld
-		return pass(fmt.Sprintf("%d of %d on this node; the other nodes cannot be seen", min(here, len(c.Job.Ranks)), here))
+		return pass(fmt.Sprintf("%d of %d here; other nodes are unseen", min(here, len(c.Job.Ranks)), here))
 	case c.Job != nil:
 		return unknown("Nothing says how many ranks this node should have")
 	case len(c.ranks) > 0:
@@ -152,7 +152,9 @@ func (c *Case) largestGathering() *gathering {
 // input may only have been left out of it, so the input must show itself to be whole.
 func (c *Case) missingFromLogs() *verdict.Finding {
 	g := c.largestGathering()
-	if g == nil || c.Logs.Deduplicated || c.anyMatch(isConnectFailure) {
+	// Ranks that report an error are not merely waiting.
+	complains := func(m facts.Match) bool { return m.Process != facts.Unknown && !c.isHarmless(m) }
+	if g == nil || c.Logs.Deduplicated || c.anyMatch(complains) {
 		return nil
 	}
 	members := slices.SortedFunc(maps.Values(g.members), func(a, b rank) int { return a.number - b.number })

@@ -205,7 +205,7 @@ func overlap(wholly, partly bool) truth {
 
 // String writes the rule much as nft lists it, so that people can find it there.
 func (s *dropSite) String() string {
-	place := fmt.Sprintf("%s %s, chain %s", s.chain.Family, s.chain.Table, s.chain.Name)
+	place := fmt.Sprintf("%s %s %s", s.chain.Family, s.chain.Table, s.chain.Name)
 	if s.rule == nil {
 		return place + ": policy drop, and no rule accepts these ports"
 	}
@@ -219,7 +219,7 @@ func (s *dropSite) String() string {
 	}
 	text := fmt.Sprintf("%s, %s %d: %s", place, numbering, s.rule.Number, strings.Join(append(words, string(s.rule.Action)), " "))
 	if s.rule.Packets != nil {
-		text += fmt.Sprintf(" (%s so far)", count(int(*s.rule.Packets), "packet"))
+		text += fmt.Sprintf(" (%s)", count(int(*s.rule.Packets), "packet"))
 	}
 	return text
 }

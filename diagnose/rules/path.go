@@ -71,6 +71,9 @@ func (c *Case) linksInUse() []*facts.Link {
 
 func pathToPeers(c *Case) Outcome {
 	unanswered := c.unanswered()
+	if c.Sockets == nil {
+		return c.without(facts.KindSockets, "the job's sockets")
+	}
 	if len(unanswered) == 0 {
 		return pass("No peer is silent")
 	}

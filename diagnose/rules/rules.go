@@ -34,7 +34,7 @@ var All = []Rule{
 	{"interface-reachable", []string{"unreachable"}, interfaceReachable},
 	{"interface-speed", nil, interfaceSpeed},
 	{"link", []string{"down"}, linkUp},
-	{"connections", []string{"quiet", "stalled"}, connections},
+	{"connections", []string{"quiet", "stalled", "offline"}, connections},
 	{"path", []string{"no-path"}, pathToPeers},
 	{"firewall", []string{"blocked"}, firewallRules},
 	{"mtu", []string{"settled"}, largePackets},

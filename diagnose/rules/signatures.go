@@ -16,6 +16,11 @@ func (c *Case) anyMatch(test func(facts.Match) bool) bool {
 
 func (c *Case) quoteMatch(m facts.Match) verdict.Evidence { return c.quote(m.Line) }
 
+func (c *Case) isHarmless(m facts.Match) bool {
+	signature, known := c.signatures[m.Signature]
+	return known && signature.Cause == "" && signature.Symptom == ""
+}
+
 // valuesOf gives a line's named groups, and the settings of the process that wrote it.
 func (c *Case) valuesOf(m facts.Match) map[string]string {
 	values := map[string]string{}

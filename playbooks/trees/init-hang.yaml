@@ -127,7 +127,8 @@
         - ss -tnpi state syn-sent state established
       next: "4.3"
       branches:
-        quiet: {to: "4.4", because: no connection waits for an answer}
+        quiet: {to: "4.4", because: no call goes unanswered}
+        offline: {to: "4.5", because: routes and firewall rules are not in a log}
         stalled: {to: "4.5", because: connections open and then stall}
 
     - id: "4.3"
@@ -157,7 +158,7 @@
         - sudo nft list ruleset; sudo iptables-save -c
       next: "4.5"
       branches:
-        blocked: {to: "5.1", because: a firewall blocks the connections}
+        blocked: {to: "5.1", because: the firewall explains it}
 
     - id: "4.5"
       title: Do large packets pass?
@@ -171,7 +172,7 @@
         - ss -tni state established
       next: "4.6"
       branches:
-        settled: {to: "5.1", because: the answer would change nothing}
+        settled: {to: "5.1", because: nobody waits in bootstrap}
 
     - id: "4.6"
       title: Do the other nodes run it?

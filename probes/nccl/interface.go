@@ -33,7 +33,7 @@ type Choice struct {
 	Rule       Rule
 }
 
-// Rule names a step of NCCL's selection, in words that follow "because of".
+// Rule names a step of NCCL's selection, in words that follow "from".
 type Rule string
 
 // The steps, in NCCL's order.
@@ -41,7 +41,7 @@ const (
 	ByCommID Rule = "the subnet of NCCL_COMM_ID"
 	ByNames  Rule = "NCCL_SOCKET_IFNAME"
 	ByIB     Rule = "NCCL's preference for names that start with ib"
-	ByOrder  Rule = "NCCL's default, the first interface by index"
+	ByOrder  Rule = "NCCL's default order"
 	ByLack   Rule = "the lack of any other interface"
 )
 

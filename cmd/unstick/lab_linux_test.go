@@ -1,0 +1,150 @@
+package main
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"unstick/diagnose/verdict"
+)
+
+const labDir = "../../testdata/lab/nccl"
+
+func needLab(t *testing.T) {
+	t.Helper()
+	if os.Getenv("UNSTICK_LAB") == "" || os.Geteuid() != 0 {
+		t.Skip("needs root and downloads NCCL; set UNSTICK_LAB=1")
+	}
+}
+
+// runLab returns the folder with each node's output.
+func runLab(t *testing.T, scenario, nccl, command string, env ...string) string {
+	t.Helper()
+	out := t.TempDir()
+	lab := exec.Command(labDir+"/run.sh", scenario, nccl, out, command)
+	lab.Env = append(os.Environ(), env...)
+	if said, err := lab.CombinedOutput(); err != nil {
+		t.Fatalf("the lab failed: %v\n%s", err, said)
+	}
+	if harmed, err := os.ReadFile(out + "/harmed"); err == nil {
+		t.Errorf("ranks changed state during the diagnosis:\n%s", harmed)
+	}
+	return out
+}
+
+func nodeFile(t *testing.T, out, name string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(out, name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.TrimSpace(string(data))
+}
+
+func nodeResult(t *testing.T, out, node string) verdict.Result {
+	t.Helper()
+	var result verdict.Result
+	if err := json.Unmarshal([]byte(nodeFile(t, out, node+".out")), &result); err != nil {
+		t.Fatalf("node %s: %v\n%s", node, err, nodeFile(t, out, node+".err"))
+	}
+	if status := nodeFile(t, out, node+".exit"); status != strconv.Itoa(result.Verdict.ExitCode()) {
+		t.Errorf("node %s: exit status %s with the verdict %s", node, status, result.Verdict)
+	}
+	return result
+}
+
+// answerOf writes a result as expected.tsv does: the verdict alone, or the first cause with its confidence and ranks.
+func answerOf(result verdict.Result, verdictOnly bool) string {
+	if verdictOnly || len(result.Causes) == 0 {
+		return string(result.Verdict)
+	}
+	first := result.Causes[0]
+	return strings.TrimSpace(fmt.Sprint(first.Confidence, " ", first.ID, " ", strings.Trim(fmt.Sprint(first.Ranks), "[]")))
+}
+
+var labOptions = map[string][]string{"quiet": {"LAB_QUIET=1"}, "owner": {"LAB_USER=nobody", "LAB_AS=nobody"}}
+
+func TestLab(t *testing.T) {
+	needLab(t)
+	table := csv.NewReader(strings.NewReader(nodeFile(t, labDir, "expected.tsv")))
+	table.Comma = '\t'
+	rows, err := table.ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, row := range rows[1:] {
+		t.Run(strings.TrimSpace(strings.Join(row[:3], " ")), func(t *testing.T) {
+			t.Parallel()
+			var env []string
+			for option := range strings.FieldsSeq(row[2]) {
+				env = append(env, labOptions[option]...)
+			}
+			out := runLab(t, row[0], row[1], binary+" check --format json", env...)
+			for i, node := range []string{"a", "b"} {
+				result, want := nodeResult(t, out, node), row[3+i]
+				if got := answerOf(result, !strings.Contains(want, " ")); got != want {
+					t.Errorf("node %s: got %q, want %q\n%s: %s", node, got, want, answerOf(result, false), result.Summary)
+				}
+			}
+		})
+	}
+}
+
+func TestLabAdviceCuresTheFirewall(t *testing.T) {
+	needLab(t)
+	t.Parallel()
+	out := runLab(t, "firewall-cured", "2.30.7", binary+` check | sed -n 's/^ *\$ sudo \(nft insert\)/\1/p' | sh -ex`)
+	for _, node := range []string{"a", "b"} {
+		if ran := nodeFile(t, out, node+".err"); !strings.HasPrefix(ran, "+ nft insert rule inet filter input") {
+			t.Errorf("node %s ran %q", node, ran)
+		}
+	}
+}
+
+func TestLabHungMountDoesNotHangUs(t *testing.T) {
+	needLab(t)
+	t.Parallel()
+	// The pipe also shows that no worker is left holding the caller's output.
+	out := runLab(t, "log-mount-hung", "2.30.7", "bash -o pipefail -c '"+binary+" check --format json | cat'")
+	result := nodeResult(t, out, "a")
+	if answerOf(result, false) != "confirmed launch.missing-ranks 1" || len(result.Unread) == 0 {
+		t.Errorf("got %s, with %q unread", answerOf(result, false), result.Unread)
+	}
+	if i := slices.IndexFunc(result.Steps, func(s verdict.Step) bool { return strings.Contains(s.Detail, "never returned") }); i < 0 {
+		t.Errorf("no step reports the blocked read: %+v", result.Steps)
+	}
+}
+
+func TestLabAnotherUserIsToldToUseSudo(t *testing.T) {
+	needLab(t)
+	t.Parallel()
+	out := runLab(t, "firewall-drop", "2.30.7", binary+" check --format json --pid $(pgrep -x rank)", "LAB_USER=daemon", "LAB_AS=nobody")
+	result := nodeResult(t, out, "b")
+	if answerOf(result, false) != "likely net.firewall" || result.Unseen == nil || !strings.HasPrefix(result.Unseen.Command, "sudo unstick") {
+		t.Errorf("got %s, and %+v", answerOf(result, false), result.Unseen)
+	}
+}
+
+// Diagnosis only reads: it connects to nothing, and opens nothing for writing.
+func TestLabDoesNoHarm(t *testing.T) {
+	needLab(t)
+	t.Parallel()
+	out := runLab(t, "missing-rank", "2.30.7", "strace -f -qq -e trace=connect,ptrace,openat -o /dev/stdout "+binary+" check")
+	trace := nodeFile(t, out, "b.out")
+	if !strings.Contains(trace, "/environ") {
+		t.Fatalf("the trace shows no probing:\n%s", trace)
+	}
+	for line := range strings.Lines(trace) {
+		writes := (strings.Contains(line, "O_WRONLY") || strings.Contains(line, "O_RDWR")) && !strings.Contains(line, `"/dev/null"`)
+		if writes || strings.Contains(line, "ptrace(") || strings.Contains(line, "connect(") && strings.Contains(line, "AF_INET") {
+			t.Error(line)
+		}
+	}
+}
