@@ -17,9 +17,6 @@ func latestRunStarts(trackers []*tracker) map[int]int {
 	byRank, byDevice := map[rankSlot]*tracker{}, map[deviceSlot]*tracker{}
 	starts := map[int]int{}
 	for _, t := range slices.Backward(trackers) {
-		if t.Phase == facts.PhaseNone && t.Bootstrap == nil && t.Settings == nil {
-			continue // too little of it is there to tell
-		}
 		rank, device := rankSlot{t.file, t.Rank, t.World}, deviceSlot{t.file, t.Device, t.Host}
 		for _, later := range []*tracker{byRank[rank], byDevice[device]} {
 			if later != nil && replaces(later, t) {

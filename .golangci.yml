@@ -1,0 +1,24 @@
+version: "2"
+linters:
+  enable:
+    - errorlint
+    - gocritic
+    - misspell
+    - nilerr
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+  settings:
+    errcheck:
+      exclude-functions:
+        - (io.Closer).Close
+        - (io.ReadCloser).Close
+        - (io.WriteCloser).Close
+        - (*os.File).Close
+        - (*archive/zip.Writer).Close
+        - (*github.com/vishvananda/netns.NsHandle).Close
+        - fmt.Fprintf
+        - fmt.Fprintln
+    misspell:
+      locale: UK

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"reflect"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/charmbracelet/x/term"
+	"github.com/creack/pty"
+)
+
+// terminal is a pty that answers no query, like a serial console.
+type terminal struct {
+	master, slave *os.File
+	cmd           *exec.Cmd
+	before        *term.State
+
+	mu      sync.Mutex
+	seen    strings.Builder
+	changed chan struct{}
+}
+
+func startInTerminal(t testing.TB, args ...string) *terminal {
+	t.Helper()
+	master, slave, err := pty.Open()
+	if err != nil {
+		t.Skip("needs a pty:", err)
+	}
+	_ = pty.Setsize(master, &pty.Winsize{Rows: 24, Cols: 80})
+	tty := &terminal{master: master, slave: slave, cmd: exec.Command(binary, args...), changed: make(chan struct{}, 1)}
+	tty.before, _ = term.GetState(slave.Fd())
+	tty.cmd.Env, tty.cmd.Dir = []string{"TERM=xterm-256color", "LANG=C.UTF-8"}, t.TempDir()
+	tty.cmd.Stdin, tty.cmd.Stdout, tty.cmd.Stderr = slave, slave, slave
+	tty.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	if err := tty.cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _, _ = tty.cmd.Process.Kill(), slave.Close(), master.Close() })
+	go func() {
+		for buffer := make([]byte, 1<<16); ; {
+			n, err := master.Read(buffer)
+			if err != nil {
+				return
+			}
+			tty.mu.Lock()
+			tty.seen.Write(buffer[:n])
+			tty.mu.Unlock()
+			select {
+			case tty.changed <- struct{}{}:
+			default:
+			}
+		}
+	}()
+	return tty
+}
+
+func (tty *terminal) await(t testing.TB, text string) {
+	t.Helper()
+	for giveUp := time.After(20 * time.Second); ; {
+		tty.mu.Lock()
+		seen := tty.seen.String()
+		tty.mu.Unlock()
+		if strings.Contains(seen, text) {
+			return
+		}
+		select {
+		case <-tty.changed:
+		case <-giveUp:
+			t.Fatalf("never saw %q in %q", text, seen)
+		}
+	}
+}
+
+func TestTheTerminalIsRestored(t *testing.T) {
+	const leaveAltScreen = "\x1b[?1049l"
+	for name, end := range map[string]func(*terminal){
+		"q":       func(tty *terminal) { _, _ = tty.master.WriteString("q") },
+		"ctrl+c":  func(tty *terminal) { _, _ = tty.master.WriteString("\x03") },
+		"SIGTERM": func(tty *terminal) { _ = tty.cmd.Process.Signal(syscall.SIGTERM) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			tty := startInTerminal(t, "demo")
+			tty.await(t, "nft insert")
+			_, _ = tty.master.WriteString("c")
+			tty.await(t, "\x1b]52;c;c3VkbyBuZnQg") // "sudo nft ", on the clipboard
+			end(tty)
+			tty.await(t, leaveAltScreen)
+			tty.await(t, "FAULT (confirmed)")
+			after, _ := term.GetState(tty.master.Fd())
+			if err := tty.cmd.Wait(); err != nil || !reflect.DeepEqual(after, tty.before) {
+				t.Errorf("exit: %v; modes restored: %v", err, reflect.DeepEqual(after, tty.before))
+			}
+		})
+	}
+}
+
+func BenchmarkFirstFrame(b *testing.B) {
+	for b.Loop() {
+		tty := startInTerminal(b)
+		tty.await(b, "quit")
+		b.StopTimer()
+		_, _ = tty.cmd.Process.Kill(), tty.cmd.Wait()
+		b.StartTimer()
+	}
+}

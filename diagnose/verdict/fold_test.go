@@ -1,0 +1,17 @@
+package verdict
+
+import "testing"
+
+func TestWhere(t *testing.T) {
+	for want, cause := range map[string]Cause{
+		"":                                    {},
+		"node-b, rank 3":                      {Hosts: []string{"node-b"}, Ranks: []int{3}},
+		"login, node[008-010,017]":            {Hosts: []string{"node017", "node009", "login", "node010", "node008", "node008"}},
+		"ranks 0-2,7":                         {Ranks: []int{7, 0, 1, 2}},
+		"ranks 0,2,4,6,8,10,12,14 and 2 more": {Ranks: []int{0, 2, 4, 6, 8, 10, 12, 14, 16, 18}},
+	} {
+		if got := cause.Where(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
