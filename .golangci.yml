@@ -3,7 +3,6 @@ linters:
   enable:
     - errorlint
     - gocritic
-    - misspell
     - nilerr
     - revive
     - unconvert
@@ -20,5 +19,3 @@ linters:
         - (*github.com/vishvananda/netns.NsHandle).Close
         - fmt.Fprintf
         - fmt.Fprintln
-    misspell:
-      locale: UK

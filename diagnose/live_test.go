@@ -79,6 +79,15 @@ func (s *scene) call(route facts.Route, port uint16, resends int) {
 	})
 }
 
+func (s *scene) addSocket(state facts.SocketState, local, remote string) {
+	each(s.network().Sockets, func(sockets *facts.Sockets) {
+		sockets.List = append(sockets.List, facts.Socket{
+			PID: s.latestJob().PID, State: state,
+			Local: facts.Endpoint{Address: facts.ParseAddress(local), Port: 50001}, Remote: facts.Endpoint{Address: facts.ParseAddress(remote), Port: 50051},
+		})
+	})
+}
+
 func (s *scene) withoutLogs() { each(s.Logs, func(logs *facts.Logs) { *logs = facts.Logs{} }) }
 
 // beforeNCCL turns the ranks into ones that have not called NCCL yet.
@@ -95,8 +104,8 @@ func (s *scene) logHangs() {
 
 func (s *scene) walk(t testing.TB) verdict.Result { return Walk(loadBook(t), s.Snapshot, s.symptom) }
 
-func direct(peer string, state facts.NeighbourState) facts.Route {
-	return facts.Route{Peer: facts.ParseAddress(peer), Link: "eth0", Neighbour: state}
+func neighbour(state facts.NeighbourState) facts.Route {
+	return facts.Route{Peer: facts.ParseAddress("10.0.0.9"), Link: "eth0", Neighbour: state}
 }
 
 // liveCases change a recording. A want of "not CAUSE" is a look-alike, in which that cause must not be a fault or a note.
@@ -172,13 +181,13 @@ var liveCases = []struct {
 	{"a drop rule has counted packets", "firewall", func(*scene) {}, "confirmed net.firewall"},
 	{"it has no counter", "firewall", func(s *scene) { s.dropRule().Packets = nil }, "likely net.firewall"},
 	{"it is for another interface", "firewall", func(s *scene) { s.dropRule().Conditions[0].Names = []string{"eno1"} }, "not net.firewall"},
-	{"a neighbour drops our calls", "elsewhere", func(s *scene) { s.call(direct("10.0.0.9", facts.NeighbourAnswers), 40000, 3) }, "likely net.firewall"},
-	{"one lost SYN", "elsewhere", func(s *scene) { s.call(direct("10.0.0.9", facts.NeighbourAnswers), 40000, 1) }, "not net.firewall"},
-	{"a metrics server is unreachable", "elsewhere", func(s *scene) { s.call(direct("10.0.0.9", facts.NeighbourAnswers), 443, 6) }, "not net.firewall"},
-	{"a running job calls a stranger", "healthy", func(s *scene) { s.call(direct("10.0.0.9", facts.NeighbourAnswers), 40000, 6) }, "clear"},
+	{"a neighbour drops our calls", "elsewhere", func(s *scene) { s.call(neighbour(facts.NeighbourAnswers), 40000, 3) }, "likely net.firewall"},
+	{"one lost SYN", "elsewhere", func(s *scene) { s.call(neighbour(facts.NeighbourAnswers), 40000, 1) }, "not net.firewall"},
+	{"a metrics server is unreachable", "elsewhere", func(s *scene) { s.call(neighbour(facts.NeighbourAnswers), 443, 6) }, "not net.firewall"},
+	{"a running job calls a stranger", "healthy", func(s *scene) { s.call(neighbour(facts.NeighbourAnswers), 40000, 6) }, "clear"},
 
-	{"nobody answers ARP", "elsewhere", func(s *scene) { s.call(direct("10.0.0.9", facts.NeighbourSilent), 40000, 1) }, "likely net.no-route"},
-	{"a dead neighbour that the job does not need", "elsewhere", func(s *scene) { s.call(direct("10.0.0.9", facts.NeighbourSilent), 9100, 2) }, "not net.no-route"},
+	{"nobody answers ARP", "elsewhere", func(s *scene) { s.call(neighbour(facts.NeighbourSilent), 40000, 1) }, "likely net.no-route"},
+	{"a dead neighbour that the job does not need", "elsewhere", func(s *scene) { s.call(neighbour(facts.NeighbourSilent), 9100, 2) }, "not net.no-route"},
 
 	{"large segments are lost", "mtu", (*scene).withoutLogs, "confirmed net.mtu-mismatch"},
 	{"small ones are lost too", "mtu", func(s *scene) { s.sockets(func(k *facts.Socket) { k.SendQueue = min(k.SendQueue, 60) }) }, "not net.mtu-mismatch"},
@@ -186,6 +195,34 @@ var liveCases = []struct {
 	{"a dead peer, at the usual MTU", "mtu", func(s *scene) {
 		s.sockets(func(k *facts.Socket) { k.MSS, k.SinceAck = 1448, time.Minute })
 	}, "not net.mtu-mismatch"},
+
+	{"an idle connection over a dead management link", "healthy", func(s *scene) {
+		s.addLink("mgmt0", "10.9.0.1", 0)
+		s.link("mgmt0").Running = false
+		s.addSocket(facts.Established, "10.9.0.1", "10.9.0.2")
+	}, "clear"},
+	{"a running job calls a service on its peer", "healthy", func(s *scene) {
+		s.call(facts.Route{Peer: facts.ParseAddress("10.0.0.2"), Link: "eth0", Neighbour: facts.NeighbourAnswers}, 50051, 6)
+	}, "clear"},
+	{"a site-wide name under a one-GPU job", "healthy", func(s *scene) {
+		s.beforeNCCL()
+		s.set("NCCL_SOCKET_IFNAME", "ib0")
+		s.job(func(j *facts.Job) { j.Ranks = j.Ranks[:1]; j.Ranks[0].World, j.Ranks[0].LocalWorld = 1, 1 })
+	}, "clear"},
+	{"another library's listeners on loopback", "healthy", func(s *scene) {
+		s.beforeNCCL()
+		s.addSocket(facts.Listening, "127.0.0.1", "")
+		s.addSocket(facts.Listening, "127.0.0.1", "")
+	}, "not net.wrong-interface"},
+	{"yesterday's log, from the same PIDs", "healthy", func(s *scene) {
+		each(s.network().Sockets, func(sockets *facts.Sockets) { sockets.List, sockets.PastBootstrap = nil, nil })
+	}, "inconclusive"},
+	{"a monitor polls below an idle rank", "healthy", func(s *scene) { s.beforeNCCL(); s.latestJob().Ranks[0].Helpers.Read += 300 << 10 }, "inconclusive"},
+	{"a ban on one stranger", "firewall", func(s *scene) {
+		stranger := facts.ParseAddress("10.0.0.77")
+		s.dropRule().Conditions = []facts.Condition{{Field: facts.FieldSource, Addresses: []facts.AddressRange{{First: stranger, Last: stranger}}}}
+		s.network().Firewall.Samples[0] = s.network().Firewall.Samples[1]
+	}, "not net.firewall"},
 
 	{"a probe timed out", "healthy", func(s *scene) {
 		at := facts.Subject{Host: s.Nodes[0].Host, Namespace: s.latestJob().Namespace}

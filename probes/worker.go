@@ -153,7 +153,8 @@ func (w *worker) sockets() {
 }
 
 func (w *worker) firewall() {
-	sample(w, "firewall rules", func() (facts.Firewall, error) { return network.ReadFirewall(w.machine, w.Job) }, nil,
+	read := func() (facts.Firewall, error) { return network.ReadFirewall(w.machine, w.Job) }
+	sample(w, "firewall rules", read, func(f facts.Firewall) bool { return len(f.Chains) > 0 },
 		func(f facts.Fact[facts.Firewall]) facts.Snapshot {
 			return w.Subject.OfNetwork(facts.Network{Firewall: f})
 		})

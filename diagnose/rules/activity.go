@@ -11,8 +11,9 @@ import (
 	"unstick/probes/facts"
 )
 
-// busyRate, in bytes a second, is above what heartbeats, monitors and NCCL's retry messages move.
-const busyRate = 32 << 10
+// In bytes a second. A rank's heartbeats and retry messages move far less than the first. Its helpers may include
+// a monitor that polls /proc, so they must do more.
+const busyRate, helpersBusyRate = 32 << 10, 2 << 20
 
 func activity(c *Case) Outcome {
 	if findings := slices.Concat(c.stoppedRanks(), c.hungFiles()); len(findings) > 0 {
@@ -86,6 +87,9 @@ func (c *Case) earlier(p *facts.Process) *facts.Process {
 	return nil
 }
 
+// still reports whether two samples show nothing moving, in the ranks or in their logs.
+func (c *Case) still() bool { return c.earlierJob != nil && c.work() == nil && c.logsGrewBy() == 0 }
+
 // work finds a rank that is getting something done. One that waits inside NCCL does not count: whatever its
 // helpers read meanwhile, that is not what the job waits for.
 func (c *Case) work() *verdict.Finding {
@@ -126,13 +130,19 @@ func workOf(now, before *facts.Process, interval time.Duration) (string, verdict
 	}
 	// A fall means that a helper has left and taken its counts along.
 	rate := func(now, before uint64) float64 { return float64(now-min(now, before)) / interval.Seconds() }
-	read, written := rate(now.Read, before.Read), rate(now.Written, before.Written)
-	proof := reading(source+"/io", "reads %s/s, writes %s/s", size(read), size(written))
-	switch {
-	case read >= busyRate && read >= written:
-		return "reading " + size(read) + "/s", proof
-	case written >= busyRate:
-		return "writing " + size(written) + "/s", proof
+	for _, io := range []struct {
+		source      string
+		now, before facts.IO
+		enough      float64
+	}{{source + "/io", now.IO, before.IO, busyRate}, {"the helpers of " + source, now.Helpers, before.Helpers, helpersBusyRate}} {
+		read, written := rate(io.now.Read, io.before.Read), rate(io.now.Written, io.before.Written)
+		proof := reading(io.source, "reads %s/s, writes %s/s", size(read), size(written))
+		switch {
+		case read >= io.enough && read >= written:
+			return "reading " + size(read) + "/s", proof
+		case written >= io.enough:
+			return "writing " + size(written) + "/s", proof
+		}
 	}
 	return "", verdict.Evidence{}
 }

@@ -25,10 +25,11 @@ type Case struct {
 	Logs     *facts.Logs
 
 	// The samples before the newest, and the time since.
-	earlierJob     *facts.Job
-	earlierSockets *facts.Sockets
-	earlierLogs    *facts.Logs
-	interval       time.Duration
+	earlierJob      *facts.Job
+	earlierSockets  *facts.Sockets
+	earlierLogs     *facts.Logs
+	earlierFirewall *facts.Firewall
+	interval        time.Duration
 
 	snapshot   facts.Snapshot
 	signatures map[string]playbooks.Signature
@@ -53,6 +54,7 @@ func NewCase(book *playbooks.Book, snapshot facts.Snapshot, stated bool) *Case {
 			c.Subject.Namespace = c.Job.Namespace
 			network := node.Networks[c.Job.Namespace]
 			c.Settings, c.Links, c.Firewall = node.Settings.Latest(), network.Links.Latest(), network.Firewall.Latest()
+			c.earlierFirewall = network.Firewall.Previous()
 			c.Sockets, c.earlierSockets = network.Sockets.Latest(), network.Sockets.Previous()
 		} else if c.Logs != nil && !c.Logs.Supplied {
 			c.Logs = nil // they were found through a job that has since ended
@@ -68,12 +70,18 @@ func NewCase(book *playbooks.Book, snapshot facts.Snapshot, stated bool) *Case {
 }
 
 // logsAreStale catches a job that appends to the log of an earlier one, and has not yet reached NCCL itself.
+// A restarted container has the same PIDs, so a matching one is not enough.
 func (c *Case) logsAreStale() bool {
 	if c.Job == nil || c.Logs.Supplied || len(c.Logs.Processes) == 0 {
 		return false
 	}
+	const clockSkew = time.Minute // a file server keeps its own time
 	return !slices.ContainsFunc(c.Logs.Processes, func(logged facts.LogProcess) bool {
-		return slices.ContainsFunc(c.Job.Ranks, func(p facts.Process) bool { return p.InnerPID == logged.PID })
+		return slices.ContainsFunc(c.Job.Ranks, func(p facts.Process) bool {
+			old := c.Logs.Files[logged.PhaseLine.File].Modified.Before(p.Started.Add(-clockSkew))
+			deaf := logged.Phase == facts.PhaseComplete && !logged.Ended && c.Sockets != nil && len(c.listeners(&p)) == 0
+			return p.InnerPID == logged.PID && !old && !deaf
+		})
 	})
 }
 

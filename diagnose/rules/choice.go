@@ -20,17 +20,18 @@ type chosenInterface struct {
 	link     *facts.Link // nil without the live node
 	seen     bool        // logged or open, not merely worked out
 	foreseen bool        // what NCCL's rules give for the settings in sight
+	doubtful bool        // only listeners point to it, and NCCL's rules point elsewhere: they may be another library's
 	because  nccl.Rule   // set when foreseen
 	evidence verdict.Evidence
 }
 
 func (i *chosenInterface) String() string { return fmt.Sprintf("%s (%s)", i.name, i.address) }
 
-// subnet is that of the interface's address, or invalid if unknown.
-func (i *chosenInterface) subnet() netip.Prefix {
-	if i.link != nil {
-		for _, address := range i.link.Addresses {
-			if address.Address == i.address {
+// subnetOf gives the subnet of one of this node's addresses, or an invalid one.
+func (c *Case) subnetOf(local facts.Address) netip.Prefix {
+	if link := c.Links.Holding(local); link != nil {
+		for _, address := range link.Addresses {
+			if address.Address == local {
 				return address.Subnet()
 			}
 		}
@@ -77,6 +78,7 @@ func (c *Case) chooseInterface() *chosenInterface {
 	if chosen.foreseen = chosen.address == predicted.Address.Address; chosen.foreseen {
 		chosen.because = choice.Rule
 	}
+	chosen.doubtful = predicted.Link != nil && !chosen.foreseen && chosen.evidence.Line == 0
 	return chosen
 }
 
@@ -109,6 +111,7 @@ func (c *Case) listenedAddress(predicted facts.Address) (best facts.Address, mos
 var (
 	// containerName matches what container and VM runtimes call their bridges and tunnels.
 	containerName = regexp.MustCompile(`^(docker|br-[0-9a-f]{6,}$|virbr|cni|podman|lxcbr|lxdbr|cbr\d|flannel|kube-|nodelocaldns|cilium_|vmnet|vboxnet)`)
+	podNetwork    = regexp.MustCompile(`^(cni|cbr\d|flannel|kube-bridge|cilium_)`)
 	// containerPort matches their ends of the links to guests.
 	containerPort = regexp.MustCompile(`^(veth|vnet|tap|cali|lxc)`)
 )

@@ -42,9 +42,10 @@ func (c *Case) unanswered() []facts.Socket {
 	if c.Sockets == nil {
 		return nil
 	}
-	running := c.running()
+	// Before NCCL and after its start-up, whatever a job calls is its own business, except for the rendezvous.
+	byNCCL := c.anyRank(rank.waiting) || c.Job.Denied || c.anyMatch(func(m facts.Match) bool { return isConnectFailure(m) && !c.recoveredFrom(m) })
 	return filter(c.Sockets.List, func(s facts.Socket) bool {
-		if s.State != facts.Connecting || !c.isPeerPort(s.Remote.Port) || running && !c.looksLikeTransport(s) {
+		if s.State != facts.Connecting || !c.isPeerPort(s.Remote.Port) || !byNCCL && !c.isRendezvous(s) {
 			return false
 		}
 		// Where ARP fails, each attempt ends after three seconds and NCCL makes another.
@@ -55,14 +56,17 @@ func (c *Case) unanswered() []facts.Socket {
 	})
 }
 
-// looksLikeTransport is asked of a job past start-up, which may connect lazily but may also call anything else.
-// NCCL's transport calls a known peer, or listens on the same second interface for the call in return.
-func (c *Case) looksLikeTransport(attempt facts.Socket) bool {
-	secondary := c.bootstrap != nil && attempt.Local.Address != c.bootstrap.address
-	return secondary && slices.ContainsFunc(c.listeners(nil), func(s facts.Socket) bool { return s.Local.Address == attempt.Local.Address }) ||
-		slices.ContainsFunc(c.Sockets.List, func(s facts.Socket) bool {
-			return s.State == facts.Established && s.Remote.Address == attempt.Remote.Address && c.isRemote(s.Remote.Address)
-		})
+func (c *Case) isRendezvous(s facts.Socket) bool {
+	return strconv.Itoa(int(s.Remote.Port)) == c.Job.Ranks[0].Env["MASTER_PORT"]
+}
+
+// carriesNCCL reports whether a connection is from an address that NCCL uses, or is the job's rendezvous.
+func (c *Case) carriesNCCL(s facts.Socket) bool {
+	local := s.Local.Address
+	logged := c.firstLogged()
+	return c.bootstrap == nil || local == c.bootstrap.address || c.isRendezvous(s) && !c.running() ||
+		slices.ContainsFunc(c.listeners(nil), func(l facts.Socket) bool { return l.Local.Address == local }) && !c.running() ||
+		logged != nil && slices.ContainsFunc(logged.Sockets, func(i facts.LoggedInterface) bool { return i.Address == local })
 }
 
 // stalled lists connections to other ranks whose data is resent and never acknowledged. A peer that merely does not
@@ -72,7 +76,7 @@ func (c *Case) stalled() []facts.Socket {
 		return nil
 	}
 	return filter(c.Sockets.List, func(s facts.Socket) bool {
-		return s.State == facts.Established && s.Resends >= lostSegments && s.SendQueue > 0 && c.isPeerPort(s.Remote.Port)
+		return s.State == facts.Established && s.Resends >= lostSegments && s.SendQueue > 0 && c.isPeerPort(s.Remote.Port) && c.carriesNCCL(s)
 	})
 }
 

@@ -13,7 +13,7 @@ import (
 
 func firewallRules(c *Case) Outcome {
 	switch {
-	case c.running() && len(c.unanswered()) == 0 && !c.anyMatch(isConnectFailure):
+	case c.provenRunning() && len(c.unanswered()) == 0 && !c.anyMatch(isConnectFailure):
 		return pass("No, or start-up would not have ended", firewall)
 	case c.Firewall == nil:
 		return c.without(facts.KindFirewall, "firewall rules")
@@ -24,7 +24,12 @@ func firewallRules(c *Case) Outcome {
 	switch {
 	case len(findings) > 0:
 		best := slices.MaxFunc(findings, func(a, b *verdict.Finding) int { return a.Confidence.Strength() - b.Confidence.Strength() })
+		if best.Confidence == verdict.Possible {
+			return found(*best)
+		}
 		return found(*best).branch("blocked")
+	case c.running():
+		return pass("No sign of it, and start-up looks finished")
 	case c.Firewall.Unread != "":
 		return unknown("Could not read " + c.Firewall.Unread)
 	case len(c.listeners(nil)) == 0 && len(c.unanswered()) == 0:
@@ -70,7 +75,7 @@ func (c *Case) blockedAttempt() *verdict.Finding {
 			site = c.handshake(syn)
 		}
 		if site != nil {
-			finding := c.blocked(site, attempt.Remote.Address, "A rule on this node drops the job's connection to %s.", attempt.Remote)
+			finding := c.blocked(site, c.subnetOf(attempt.Local.Address), attempt.Remote.Address, "A rule on this node drops the job's connection to %s.", attempt.Remote)
 			finding.Confidence, finding.Evidence = verdict.Confirmed, append(finding.Evidence, describeSocket(attempt))
 			return finding
 		}
@@ -85,71 +90,95 @@ func (c *Case) needsPeers() bool {
 		c.anyRank(func(r rank) bool { return r.live != nil && r.waiting() })
 }
 
-// possiblePeers lists where calls may come from: peers that the job is known to have, or else anyone in its subnet.
-func (c *Case) possiblePeers() (peers []facts.AddressRange, known bool) {
+// possiblePeers lists where calls to an address may come from: the job's known peers, or else anyone in its subnet.
+func (c *Case) possiblePeers(local facts.Address) (peers []facts.AddressRange, known bool) {
 	for _, socket := range c.remoteSockets() {
 		peer := only(socket.Remote.Address)
-		if socket.Local.Address == c.bootstrap.address && !slices.Contains(peers, peer) && len(peers) < 8 {
+		if socket.Local.Address == local && !slices.Contains(peers, peer) && len(peers) < maxPeersTried {
 			peers = append(peers, peer)
 		}
 	}
 	if len(peers) > 0 {
 		return peers, true
 	}
-	subnet := c.bootstrap.subnet()
+	subnet := c.subnetOf(local)
 	if subnet.IsSingleIP() || !subnet.IsValid() {
-		subnet = netip.PrefixFrom(c.bootstrap.address.Addr, 0)
+		subnet = netip.PrefixFrom(local.Addr, 0)
 	}
 	return []facts.AddressRange{facts.RangeOf(subnet)}, false
 }
 
-// singledOut lists the neighbours that a rule has dropped packets from by name.
-func (c *Case) singledOut() (peers []facts.AddressRange) {
-	subnet := c.bootstrap.subnet()
-	for _, chain := range c.Firewall.Chains {
-		for _, rule := range chain.Rules {
-			if rule.Action != facts.Drop && rule.Action != facts.Reject || rule.Packets == nil || *rule.Packets == 0 {
-				continue
-			}
-			for _, condition := range filter(rule.Conditions, func(k facts.Condition) bool { return k.Field == facts.FieldSource && !k.Not }) {
-				peers = append(peers, filter(condition.Addresses, func(r facts.AddressRange) bool { return subnet.Contains(r.First.Addr) })...)
-			}
-		}
-	}
-	return peers[:min(len(peers), 8)]
-}
+const maxPeersTried = 8
 
 // blockedListeners finds that nobody can call the ranks that wait here.
-func (c *Case) blockedListeners() *verdict.Finding {
+func (c *Case) blockedListeners() (best *verdict.Finding) {
 	if !c.needsPeers() {
 		return nil
 	}
-	chosen := c.bootstrap
-	peers, known := c.possiblePeers()
-	candidates := peers
-	if !known {
-		candidates = append(candidates, c.singledOut()...)
+	listeners := filter(c.listeners(nil), func(s facts.Socket) bool { return s.Local.Address == c.bootstrap.address })
+	// A call that did get in shows that the rules were read too strictly, or came later.
+	if slices.ContainsFunc(c.remoteSockets(), func(s facts.Socket) bool {
+		return s.State == facts.Established && slices.ContainsFunc(listeners, func(l facts.Socket) bool { return l.Local == s.Local })
+	}) {
+		listeners = nil
 	}
-	for _, listener := range filter(c.listeners(nil), func(s facts.Socket) bool { return s.Local.Address == chosen.address }) {
-		// A call that did get in shows that the rules were read too strictly, or came later.
-		if slices.ContainsFunc(c.remoteSockets(), func(s facts.Socket) bool { return s.State == facts.Established && s.Local == listener.Local }) {
-			return nil
+	for i := range c.Job.Ranks {
+		listeners = append(listeners, c.awaitedTransports(&c.Job.Ranks[i])...)
+	}
+	for _, listener := range listeners {
+		if finding := c.blockedListener(listener.Local); finding != nil && (best == nil || finding.Confidence.Strength() > best.Confidence.Strength()) {
+			best = finding
 		}
 	}
-	for _, listener := range filter(c.listeners(nil), func(s facts.Socket) bool { return s.Local.Address == chosen.address }) {
-		for i, peer := range candidates {
-			site := c.handshake(packet{facts.HookIn, chosen.link.Name, peer, only(chosen.address), c.ephemeralPorts(), onePort(listener.Local.Port), false})
-			if site == nil {
-				continue
+	return best
+}
+
+func (c *Case) blockedListener(listener facts.Endpoint) *verdict.Finding {
+	link, subnet := c.Links.Holding(listener.Address), c.subnetOf(listener.Address)
+	peers, _ := c.possiblePeers(listener.Address)
+	if link == nil {
+		return nil
+	}
+	var finding *verdict.Finding
+	for _, peer := range peers {
+		syn := packet{facts.HookIn, link.Name, peer, only(listener.Address), c.ephemeralPorts(), onePort(listener.Port), false}
+		if site := c.handshake(syn); site != nil {
+			finding = c.blocked(site, subnet, peer.First, "A rule on this node blocks calls to NCCL's listeners on %s (%s), so other ranks cannot join.", link.Name, listener.Address)
+			finding.Confidence = sureIf(site.hasDropped() && c.severalNodes())
+			break
+		}
+		// A rule for some callers only, or one that is not fully understood, may be about anyone but the job.
+		if site, _ := mayBeDropped(c.Firewall, syn); site.hasDropped() && finding == nil {
+			finding = c.blocked(site, netip.Prefix{}, site.namedSource(), "A rule on this node has dropped packets, and covers some calls to NCCL's listeners on %s.", link.Name)
+			if finding.Confidence = verdict.Possible; c.dropsNow(site) && site.namedSource().IsValid() {
+				finding.Confidence = verdict.Likely
 			}
-			finding := c.blocked(site, peer.First, "A rule on this node blocks calls to NCCL's listeners on %s, so other ranks cannot join.", chosen)
-			finding.Confidence = sureIf(site.hasDropped() && i < len(peers) && c.severalNodes())
-			finding.Evidence = append(finding.Evidence, reading("TCP sockets", "NCCL listens on %s", listener.Local))
-			finding.Evidence = append(finding.Evidence, evidenceFor(c.unanswered(), 1, describeSocket)...)
-			return finding
 		}
 	}
-	return nil
+	if finding != nil {
+		finding.Evidence = append(finding.Evidence, reading("TCP sockets", "NCCL listens on %s", listener))
+		finding.Evidence = append(finding.Evidence, evidenceFor(c.unanswered(), 1, describeSocket)...)
+	}
+	return finding
+}
+
+// dropsNow reports whether the rule's counter rose between the samples.
+func (c *Case) dropsNow(site *dropSite) bool {
+	return c.earlierFirewall != nil && slices.ContainsFunc(c.earlierFirewall.Chains, func(chain facts.Chain) bool {
+		return chain.Table == site.chain.Table && chain.Name == site.chain.Name && slices.ContainsFunc(chain.Rules, func(rule facts.Rule) bool {
+			return rule.Number == site.rule.Number && rule.Packets != nil && *rule.Packets < *site.rule.Packets
+		})
+	})
+}
+
+// namedSource is the one address that the rule is for, if that is so.
+func (s *dropSite) namedSource() facts.Address {
+	for _, c := range s.rule.Conditions {
+		if c.Field == facts.FieldSource && !c.Not && len(c.Addresses) == 1 && c.Addresses[0].First == c.Addresses[0].Last {
+			return c.Addresses[0].First
+		}
+	}
+	return facts.Address{}
 }
 
 // blockedCalls finds a rule that rejects the job's own calls, which leaves no socket to see.
@@ -158,7 +187,7 @@ func (c *Case) blockedCalls() *verdict.Finding {
 		return nil
 	}
 	chosen := c.bootstrap
-	peers, _ := c.possiblePeers()
+	peers, _ := c.possiblePeers(chosen.address)
 	syn := packet{facts.HookOut, chosen.link.Name, only(chosen.address), peers[0], c.ephemeralPorts(), c.ephemeralPorts(), false}
 	failures := filter(c.matches, func(m facts.Match) bool {
 		return isConnectFailure(m) && m.Peer.Address.IsValid() && c.isRemote(m.Peer.Address)
@@ -170,25 +199,26 @@ func (c *Case) blockedCalls() *verdict.Finding {
 	if site == nil {
 		return nil
 	}
-	finding := c.blocked(site, syn.target.First, "A rule on this node blocks NCCL's calls from %s to other nodes.", chosen)
+	finding := c.blocked(site, c.subnetOf(chosen.address), syn.target.First, "A rule on this node blocks NCCL's calls from %s to other nodes.", chosen)
 	finding.Confidence = sureIf(site.hasDropped() && len(failures) > 0)
 	finding.Evidence = append(finding.Evidence, evidenceFor(failures, 1, c.quoteMatch)...)
 	return finding
 }
 
 func (s *dropSite) hasDropped() bool {
-	return s.rule != nil && s.rule.Packets != nil && *s.rule.Packets > 0
+	return s != nil && s.rule != nil && s.rule.Packets != nil && *s.rule.Packets > 0
 }
 
 // blocked words the finding, and gives its advice what it needs to write a rule that goes in front of this one.
-func (c *Case) blocked(site *dropSite, peer facts.Address, format string, args ...any) *verdict.Finding {
+func (c *Case) blocked(site *dropSite, subnet netip.Prefix, peer facts.Address, format string, args ...any) *verdict.Finding {
 	base := site.base
 	values := map[string]string{"table": base.Table, "chain": base.Name, "ip": "ip", "address_side": "saddr", "address_flag": "-s"}
-	if c.bootstrap != nil && c.bootstrap.subnet().Contains(peer.Addr) && !c.bootstrap.subnet().IsSingleIP() {
-		values["subnet"] = c.bootstrap.subnet().String()
-	} else if !peer.IsUnspecified() {
+	switch {
+	case subnet.Contains(peer.Addr) && !subnet.IsSingleIP():
+		values["subnet"] = subnet.String()
+	case peer.IsValid() && !peer.IsUnspecified():
 		values["subnet"] = peer.String()
-	} else {
+	default:
 		delete(values, "chain") // no rule can be written without knowing whom to let in
 	}
 	if base.Hook == facts.HookOut {

@@ -67,7 +67,7 @@ func (c *Case) nothingMatches(choice nccl.Choice) verdict.Finding {
 		names = append(names, link.Name)
 	}
 	finding.Evidence = append(finding.Evidence, reading("network interfaces", "running: %s", verdict.FoldHosts(names)))
-	if c.work() != nil {
+	if !c.still() || max(c.world(), len(c.Job.Ranks)) == 1 {
 		finding.Confidence = verdict.Possible
 	}
 	return finding
@@ -83,7 +83,7 @@ func (c *Case) settingEvidence(name string) []verdict.Evidence {
 
 func interfaceReachable(c *Case) Outcome {
 	chosen := c.bootstrap
-	if c.running() && !c.anyMatch(isConnectFailure) && len(c.unanswered()) == 0 {
+	if c.provenRunning() && !c.anyMatch(isConnectFailure) {
 		return pass("Yes, or start-up would not have ended", wrongInterface)
 	}
 	if finding := cmp.Or(c.isolatedHere(), c.interfacesInLogs()); finding != nil {
@@ -125,10 +125,15 @@ func (c *Case) isolatedHere() *verdict.Finding {
 	default:
 		return nil
 	}
+	// A pod network may well be routed between nodes, if someone has named it.
+	named := chosen.because == nccl.ByNames && !nccl.ParseList(c.socketSettings().Names).Exclude
+	if len(ownRefusals) == 0 && (named && podNetwork.MatchString(chosen.name) || chosen.doubtful) {
+		finding.Confidence = verdict.Possible
+	}
 	if !chosen.seen {
 		// The program may yet choose for itself. It seldom overrides a variable that is already set.
 		finding.Summary, finding.Confidence = strings.Replace(finding.Summary, "listens", "will listen", 1), verdict.Possible
-		if chosen.because == nccl.ByNames && c.work() == nil {
+		if chosen.because == nccl.ByNames && c.still() {
 			finding.Confidence = verdict.Likely
 		}
 	}

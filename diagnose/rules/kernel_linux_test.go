@@ -77,6 +77,8 @@ func firewallScripts() []string {
 		nftInput("accept", `iifname "eth*" ip protocol tcp drop`), nftInput("accept", `iifname "eth" drop`),
 		nftInput("accept", `iifname { "eth1", "eth0" } drop`), nftInput("accept", "iif lo drop"), nftInput("accept", "iif != lo ip protocol tcp drop"),
 		nftInput("accept", "ip6 saddr ::/0 drop"), nftInput("accept", "meta mark 7 drop"), nftInput("accept", "ip daddr 192.0.2.1 tcp sport 1024-65535 drop"),
+		nftInput("accept", "tcp dport 1024-65535 ct state new counter drop"), nftInput("accept", "tcp dport 1024-39999 drop"),
+		nftInput("accept", "ip saddr 192.0.2.2-192.0.2.9 drop"), nftInput("accept", "tcp dport != 30000-50000 drop"),
 		nftInput("accept", "meta skgid 9 drop"), nftInput("accept", "ip saddr . tcp dport { 192.0.2.9 . 22 } drop"),
 		`nft 'table inet t { flags dormant; chain in { type filter hook input priority 0; policy drop; }; }'`,
 		`nft 'table inet t { chain f { type filter hook forward priority 0; policy drop; }; }'`,

@@ -75,7 +75,7 @@ func (c *Case) missingHere() *verdict.Finding {
 	case len(waiting) > 0:
 		finding.Confidence = sureIf(settled)
 		finding.Evidence = append(finding.Evidence, c.phaseEvidence(waiting[0]))
-	case settled && c.work() == nil:
+	case settled && c.still():
 		finding.Confidence = verdict.Likely
 	default:
 		finding.Confidence = verdict.Possible

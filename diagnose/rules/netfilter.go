@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,8 +40,16 @@ type dropSite struct {
 	rule        *facts.Rule
 }
 
-// blockedBy returns what drops every such packet, or nil if any may pass. Each base chain has its own say.
+// blockedBy returns what drops every such packet, or nil if any may pass.
 func blockedBy(firewall *facts.Firewall, p packet) *dropSite {
+	if site, certain := mayBeDropped(firewall, p); certain {
+		return site
+	}
+	return nil
+}
+
+// mayBeDropped returns what drops some such packets, and whether none can pass. Each base chain has its own say.
+func mayBeDropped(firewall *facts.Firewall, p packet) (site *dropSite, certain bool) {
 	family := "ip"
 	if p.target.First.Is6() {
 		family = "ip6"
@@ -56,10 +65,11 @@ func blockedBy(firewall *facts.Firewall, p packet) *dropSite {
 			end.returned, end.dropped = false, &dropSite{base, base, nil}
 		}
 		if !end.accepted && !end.returned {
-			return end.dropped
+			return end.dropped, true
 		}
+		site = cmp.Or(site, end.dropped)
 	}
-	return nil
+	return site, false
 }
 
 type traversal struct {

@@ -62,7 +62,7 @@ func (c *Case) linksInUse() []*facts.Link {
 		used = append(used, chosen.link)
 	}
 	for _, socket := range c.remoteSockets() {
-		if link := c.Links.Holding(socket.Local.Address); link != nil && !slices.Contains(used, link) {
+		if link := c.Links.Holding(socket.Local.Address); link != nil && !slices.Contains(used, link) && c.carriesNCCL(socket) {
 			used = append(used, link)
 		}
 	}
@@ -121,7 +121,7 @@ func (c *Case) judgePath(attempt facts.Socket, route facts.Route) []verdict.Find
 		return []verdict.Finding{{Cause: cause, Confidence: verdict.Likely, Summary: fmt.Sprintf(format, args...)}}
 	}
 	// The rendezvous has its own address, so only NCCL's own connections say anything about its choice.
-	byNCCL := chosen != nil && chosen.seen && chosen.link != nil && fmt.Sprint(attempt.Remote.Port) != c.Job.Ranks[0].Env["MASTER_PORT"]
+	byNCCL := chosen != nil && chosen.seen && chosen.link != nil && !c.isRendezvous(attempt)
 	elsewhere := byNCCL && route.Link != "" && route.Link != chosen.link.Name
 	var findings []verdict.Finding
 	switch {

@@ -39,7 +39,9 @@ func progress(c *Case) Outcome {
 	}
 	outcome := pass(capital(strings.Join(parts, "; "))).showing(evidence...)
 	waiting := filter(known, rank.waiting)
-	idle := !c.anyRank(rank.started) && c.work() == nil && c.logsGrewBy() == 0 && c.world() != 1
+	// A rank that retries its rendezvous keeps its log growing too. One that uses Gloo may never need NCCL.
+	needsNCCL := c.world() > 1 && !c.anyRank(func(r rank) bool { return r.live != nil && r.live.GlooLoops > 0 })
+	idle := !c.anyRank(rank.started) && c.work() == nil && c.world() != 1 && (needsNCCL || c.logsGrewBy() == 0)
 	if len(waiting) == 0 && !idle {
 		return outcome
 	}

@@ -1,9 +1,11 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 
 	"unstick/probes/facts"
+	"unstick/probes/nccl"
 )
 
 // rank joins what /proc and the logs say about one process. It has at least one of the two.
@@ -30,6 +32,11 @@ func (c *Case) anyRank(test func(rank) bool) bool { return slices.ContainsFunc(c
 // running reports whether start-up is known to be over for every rank in sight.
 func (c *Case) running() bool {
 	return len(c.ranks) > 0 && !c.anyRank(func(r rank) bool { return !r.started() })
+}
+
+// provenRunning is running, by the logs. Sockets cannot show whether every transport has connected.
+func (c *Case) provenRunning() bool {
+	return c.running() && !c.anyRank(func(r rank) bool { return r.logged == nil || r.logged.Phase != facts.PhaseComplete })
 }
 
 // loggedAs finds a live rank in the logs. A container has its own host name, so that only breaks a tie.
@@ -106,6 +113,8 @@ func (c *Case) phaseFromSockets(p *facts.Process) facts.Phase {
 	})
 	pastBootstrap := slices.Contains(c.Sockets.PastBootstrap, p.PID)
 	switch version := c.version(); {
+	case pastBootstrap && toItself && len(c.awaitedTransports(p)) > 0:
+		return facts.PhaseConnecting
 	case pastBootstrap && toItself:
 		return facts.PhaseComplete
 	case pastBootstrap:
@@ -114,8 +123,25 @@ func (c *Case) phaseFromSockets(p *facts.Process) facts.Phase {
 		return facts.PhaseNone
 	case !version.Since(2, 22) && len(accepted) > 0 && p.GlooLoops == 0, !version.Since(2, 22) && toItself:
 		return facts.PhaseComplete // older releases accept nobody until every rank has joined, and show no more than that
+	case c.bootstrap != nil && c.bootstrap.doubtful:
+		if doing, _ := workOf(p, cmp.Or(c.earlier(p), p), c.interval); doing != "" {
+			return facts.PhaseNone
+		}
 	}
 	return facts.PhaseBootstrap
+}
+
+// awaitedTransports gives a rank's listeners on further interfaces that the Socket transport uses. It closes each
+// once the peer has called.
+func (c *Case) awaitedTransports(p *facts.Process) []facts.Socket {
+	if c.bootstrap == nil || c.Links == nil || p.GlooLoops > 0 {
+		return nil
+	}
+	used := nccl.Sockets(c.Links.List, c.socketSettings()).Interfaces
+	return filter(c.listeners(p), func(s facts.Socket) bool {
+		return s.Local.Address != c.bootstrap.address &&
+			slices.ContainsFunc(used, func(i nccl.Interface) bool { return i.Address.Address == s.Local.Address })
+	})
 }
 
 // rasPort is where NCCL answers status queries.

@@ -75,6 +75,10 @@
 - id: net.firewall
   title: A firewall blocks NCCL's connections
   advice:
+    - kind: test
+      when: unproven
+      text: See whether {subnet} is one of the job's nodes, before you change the rule.
+      command: getent hosts {subnet}
     - kind: fix
       when: firewalld
       text: On every node, trust the job's subnet. NCCL's ports are random, so one port will not do.

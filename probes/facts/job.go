@@ -65,7 +65,7 @@ type Job struct {
 	Denied bool `json:"denied,omitempty"`
 }
 
-// Process is one rank, with the work of the helpers below it counted in.
+// Process is one rank, and the work of the helpers below it.
 type Process struct {
 	PID      int       `json:"pid"`
 	InnerPID int       `json:"inner_pid"` // in its own PID namespace, as its log lines give it
@@ -80,9 +80,15 @@ type Process struct {
 	Library   Path              `json:"library,omitempty"` // the mapped file that holds NCCL
 	Sockets   []uint64          `json:"sockets,omitempty"` // inodes
 	GlooLoops int               `json:"gloo_loops,omitempty"`
-	Read      uint64            `json:"read"`    // bytes, from files and pipes but not from sockets
-	Written   uint64            `json:"written"` // likewise
-	Compilers []Compiler        `json:"compilers,omitempty"`
+	IO
+	Helpers   IO         `json:"helpers,omitzero"`
+	Compilers []Compiler `json:"compilers,omitempty"`
+}
+
+// IO counts bytes of files and pipes, but not of sockets.
+type IO struct {
+	Read    uint64 `json:"read"`
+	Written uint64 `json:"written"`
 }
 
 // Placement is a rank's place in the job, as its launcher numbered it. Sizes are 0 when unknown.

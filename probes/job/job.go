@@ -137,8 +137,12 @@ func (t *table) addWork(rank *facts.Process, member *process) {
 	}
 	// The second of each pair also counts the pages of mapped files.
 	if io, err := host.Within(processLimit, proc.IO); err == nil {
-		rank.Read += io.RChar + io.ReadBytes
-		rank.Written += io.WChar + io.WriteBytes
+		total := &rank.Helpers
+		if member.pid() == rank.PID {
+			total = &rank.IO
+		}
+		total.Read += io.RChar + io.ReadBytes
+		total.Written += io.WChar + io.WriteBytes
 	}
 }
 

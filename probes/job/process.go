@@ -69,7 +69,10 @@ func (p *process) below(yield func(*process) bool) {
 
 // above yields every ancestor, nearest first.
 func (p *process) above(yield func(*process) bool) {
-	for ancestor := p.parent; ancestor != nil && yield(ancestor); ancestor = ancestor.parent {
+	for ancestor := p.parent; ancestor != nil; ancestor = ancestor.parent {
+		if !yield(ancestor) {
+			return
+		}
 	}
 }
 

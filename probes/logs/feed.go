@@ -138,7 +138,7 @@ func (f *feed) text(file facts.LogFile, r io.Reader) error {
 		c.file, c.first = file, first
 		f.unsearched <- c
 		f.ordered <- c
-		if err != nil {
+		if file.State != facts.NotCollected {
 			return nil
 		}
 	}

@@ -73,7 +73,9 @@ func (s *Scanner) accept(e *event) bool {
 // lineAround gives the line that holds position at, looking back no further than floor. A carriage return ends a
 // line too: a terminal would have overwritten what came before it.
 func lineAround(data []byte, floor, at int) (start, end int) {
-	for start = at; start > floor && data[start-1] != '\n' && data[start-1] != '\r'; start-- {
+	start = at
+	for start > floor && data[start-1] != '\n' && data[start-1] != '\r' {
+		start--
 	}
 	end = len(data)
 	// Searching a bounded stretch at a time keeps a chunk of nothing but carriage returns linear.

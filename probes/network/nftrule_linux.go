@@ -52,7 +52,11 @@ func (t *ruleTranslator) translate(from *nftables.Rule) []facts.Rule {
 				t.loaded = operand{}
 			}
 		case *expr.Cmp:
+			loaded := t.loaded
 			t.require(e.Op == expr.CmpOpNeq || e.Op == expr.CmpOpLt || e.Op == expr.CmpOpGt, comparison(e))
+			if e.Op == expr.CmpOpGte {
+				t.loaded = loaded // a range is one load and two comparisons
+			}
 		case *expr.Range:
 			t.require(e.Op == expr.CmpOpNeq, setEntry{first: e.FromData, last: e.ToData})
 		case *expr.Lookup:

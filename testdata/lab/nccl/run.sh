@@ -9,6 +9,7 @@
 #   LAB_USER=U    the ranks run as U
 #   LAB_AS=U      COMMAND runs as U
 #   LAB_LIMIT=S   COMMAND may take S seconds (20)
+# shellcheck source-path=SCRIPTDIR
 here=$(dirname "$(realpath "$0")")
 work=$(realpath -m "${LAB_WORK:-${XDG_CACHE_HOME:-$HOME/.cache}/unstick-lab}")
 if [ $$ != 1 ]; then
@@ -28,7 +29,6 @@ export HOME=/run/lab
 export -n LAB_WORK LAB_QUIET LAB_USER LAB_AS LAB_LIMIT
 [ "$LAB_QUIET" = 1 ] || export NCCL_DEBUG=INFO
 
-# shellcheck source-path=SCRIPTDIR
 . "$here/nodes.sh"
 . "$here/network.sh"
 . "$here/ranks.sh"

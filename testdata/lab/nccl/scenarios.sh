@@ -91,6 +91,15 @@ firewall-one-way() { eth0; block b drop; pair; hang; }
 firewall-reset() { eth0; block a 'reject with tcp reset'; pair; hang; }
 firewall-ipv6() { wire eth0 fd00::1/64 fd00::2/64; block a drop; pair; hang; }
 
+# Bootstrap works on eth0. The data path also uses eth1, where every connection is reset.
+firewall-second-interface() {
+  eth0
+  wire eth1 10.1.0.1/24 10.1.0.2/24
+  enter a iptables-nft -A INPUT -i eth1 -p tcp --syn -j REJECT --reject-with tcp-reset
+  enter b iptables-nft -A INPUT -i eth1 -p tcp --syn -j REJECT --reject-with tcp-reset
+  pair; hang
+}
+
 # Only ssh and the rendezvous port are open.
 firewall-legacy-policy() {
   eth0
