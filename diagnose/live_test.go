@@ -55,10 +55,10 @@ func (s *scene) set(name, value string) { s.ranks(func(p *facts.Process) { p.Env
 
 func (s *scene) link(name string) *facts.Link { return s.network().Links.Latest().Named(name) }
 
-func (s *scene) addLink(name, address string, speed int) {
+func (s *scene) addLink(name string, speed int) {
 	links := s.network().Links.Latest()
 	links.List = append(links.List, facts.Link{
-		Index: 99, Name: name, Up: true, Running: true, Speed: speed, Addresses: []facts.LinkAddress{{Address: facts.ParseAddress(address), Bits: 24}},
+		Index: 99, Name: name, Up: true, Running: true, Speed: speed, Addresses: []facts.LinkAddress{{Address: facts.ParseAddress("10.9.0.1"), Bits: 24}},
 	})
 }
 
@@ -166,17 +166,17 @@ var liveCases = []struct {
 		s.call(facts.Route{Peer: facts.ParseAddress("10.0.7.1"), Link: "eth0", Gateway: facts.ParseAddress("10.0.0.254")}, 40000, 3)
 	}, "not net.wrong-interface"},
 
-	{"data on a management port", "healthy", func(s *scene) { s.link("eth0").Speed = 1000; s.addLink("ens5", "10.9.0.1", 100000) }, "note net.slow-interface"},
+	{"data on a management port", "healthy", func(s *scene) { s.link("eth0").Speed = 1000; s.addLink("ens5", 100000) }, "note net.slow-interface"},
 	{"only bootstrap on it", "healthy", func(s *scene) {
 		s.link("eth0").Speed = 1000
 		for i := range s.Logs.Latest().Processes {
 			s.Logs.Latest().Processes[i].Network = "IB"
 		}
-		s.addLink("ens5", "10.9.0.1", 100000)
+		s.addLink("ens5", 100000)
 	}, "not net.slow-interface"},
 
 	{"no carrier", "healthy", func(s *scene) { s.link("eth0").Running = false }, "confirmed net.interface-down"},
-	{"a spare port is down", "healthy", func(s *scene) { s.addLink("eno2", "10.9.0.1", 0); s.link("eno2").Running = false }, "not net.interface-down"},
+	{"a spare port is down", "healthy", func(s *scene) { s.addLink("eno2", 0); s.link("eno2").Running = false }, "not net.interface-down"},
 
 	{"a drop rule has counted packets", "firewall", func(*scene) {}, "confirmed net.firewall"},
 	{"it has no counter", "firewall", func(s *scene) { s.dropRule().Packets = nil }, "likely net.firewall"},
@@ -197,7 +197,7 @@ var liveCases = []struct {
 	}, "not net.mtu-mismatch"},
 
 	{"an idle connection over a dead management link", "healthy", func(s *scene) {
-		s.addLink("mgmt0", "10.9.0.1", 0)
+		s.addLink("mgmt0", 0)
 		s.link("mgmt0").Running = false
 		s.addSocket(facts.Established, "10.9.0.1", "10.9.0.2")
 	}, "clear"},

@@ -40,6 +40,9 @@ type Options struct {
 	Demo    int
 }
 
+// frameRate is the highest that Bubble Tea allows. The first frame waits for a whole tick.
+const frameRate = 120
+
 // ErrCrashed means that the program panicked. The terminal has been restored.
 var ErrCrashed = errors.New("internal error")
 
@@ -48,7 +51,7 @@ func Run(options Options) (verdict.Result, error) {
 	ctx, cancel := signal.NotifyContext(context.Background(), syscall.SIGHUP)
 	defer cancel()
 	m := newModel(ctx, options)
-	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithOutput(os.Stdout)).Run()
+	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithOutput(os.Stdout), tea.WithFPS(frameRate)).Run()
 	switch {
 	case errors.Is(err, tea.ErrProgramPanic):
 		return m.result, fmt.Errorf("%w: %w", ErrCrashed, err)

@@ -91,7 +91,7 @@ func (c *Case) needsPeers() bool {
 }
 
 // possiblePeers lists where calls to an address may come from: the job's known peers, or else anyone in its subnet.
-func (c *Case) possiblePeers(local facts.Address) (peers []facts.AddressRange, known bool) {
+func (c *Case) possiblePeers(local facts.Address) (peers []facts.AddressRange) {
 	for _, socket := range c.remoteSockets() {
 		peer := only(socket.Remote.Address)
 		if socket.Local.Address == local && !slices.Contains(peers, peer) && len(peers) < maxPeersTried {
@@ -99,13 +99,13 @@ func (c *Case) possiblePeers(local facts.Address) (peers []facts.AddressRange, k
 		}
 	}
 	if len(peers) > 0 {
-		return peers, true
+		return peers
 	}
 	subnet := c.subnetOf(local)
 	if subnet.IsSingleIP() || !subnet.IsValid() {
 		subnet = netip.PrefixFrom(local.Addr, 0)
 	}
-	return []facts.AddressRange{facts.RangeOf(subnet)}, false
+	return []facts.AddressRange{facts.RangeOf(subnet)}
 }
 
 const maxPeersTried = 8
@@ -135,7 +135,7 @@ func (c *Case) blockedListeners() (best *verdict.Finding) {
 
 func (c *Case) blockedListener(listener facts.Endpoint) *verdict.Finding {
 	link, subnet := c.Links.Holding(listener.Address), c.subnetOf(listener.Address)
-	peers, _ := c.possiblePeers(listener.Address)
+	peers := c.possiblePeers(listener.Address)
 	if link == nil {
 		return nil
 	}
@@ -187,7 +187,7 @@ func (c *Case) blockedCalls() *verdict.Finding {
 		return nil
 	}
 	chosen := c.bootstrap
-	peers, _ := c.possiblePeers(chosen.address)
+	peers := c.possiblePeers(chosen.address)
 	syn := packet{facts.HookOut, chosen.link.Name, only(chosen.address), peers[0], c.ephemeralPorts(), c.ephemeralPorts(), false}
 	failures := filter(c.matches, func(m facts.Match) bool {
 		return isConnectFailure(m) && m.Peer.Address.IsValid() && c.isRemote(m.Peer.Address)

@@ -89,7 +89,7 @@ func pathToPeers(c *Case) Outcome {
 	switch best := findings[0]; {
 	case best.Cause == firewall && best.Confidence != verdict.Possible:
 		return Outcome{
-			Status: verdict.Pass, Findings: findings, RulesOut: []string{noRoute},
+			Findings: findings, RulesOut: []string{noRoute},
 			Detail: fmt.Sprintf("%s is on %s and answers ARP, so it is filtered", route.Peer, route.Link),
 		}
 	case best.Confidence != verdict.Possible:

@@ -155,20 +155,21 @@ func zipped(text string) string {
 func TestEveryFormGivesTheSameResult(t *testing.T) {
 	want := gist(scanText(t, sampleLog))
 	for name, form := range map[string]func(string) string{
-		"crlf":      eachLine(func(line string) string { return line + "\r" }),
-		"bom":       func(text string) string { return "\ufeff" + text },
-		"no end":    func(text string) string { return strings.TrimSuffix(text, "\n") },
-		"colours":   strings.NewReplacer("NCCL", "\x1b[1;31mNCCL\x1b[0m", "Init", "\x1b[32mInit\x1b[m\x1b[K").Replace,
-		"bar":       prefixed("Training:  3%|█   | 12/900\r"),
-		"glued bar": prefixed("12/900 [00:07<2:41:07, 1.02s/it]"),
-		"srun":      prefixed(" 12: "),
-		"mpirun":    prefixed("[1,3]<stdout>:"),
-		"torchrun":  prefixed("[default0]:[rank3]: "),
-		"deepspeed": prefixed("192.0.2.1: "),
-		"ray":       prefixed("\x1b[36m(Worker pid=7, ip=192.0.2.1)\x1b[0m "),
-		"kubectl":   prefixed("[pod/job-0/main] 2026-03-01T10:00:00.123Z "),
-		"cri":       prefixed("2026-03-01T10:00:00.123456789Z stdout F "),
-		"journald":  prefixed("Mar 01 10:00:00 node-a python[77]: "),
+		"crlf":        eachLine(func(line string) string { return line + "\r" }),
+		"bom":         func(text string) string { return "\ufeff" + text },
+		"no end":      func(text string) string { return strings.TrimSuffix(text, "\n") },
+		"colours":     strings.NewReplacer("NCCL", "\x1b[1;31mNCCL\x1b[0m", "Init", "\x1b[32mInit\x1b[m\x1b[K").Replace,
+		"from a chat": strings.NewReplacer(" - ", " – ", " ", "\u00a0").Replace,
+		"bar":         prefixed("Training:  3%|█   | 12/900\r"),
+		"glued bar":   prefixed("12/900 [00:07<2:41:07, 1.02s/it]"),
+		"srun":        prefixed(" 12: "),
+		"mpirun":      prefixed("[1,3]<stdout>:"),
+		"torchrun":    prefixed("[default0]:[rank3]: "),
+		"deepspeed":   prefixed("192.0.2.1: "),
+		"ray":         prefixed("\x1b[36m(Worker pid=7, ip=192.0.2.1)\x1b[0m "),
+		"kubectl":     prefixed("[pod/job-0/main] 2026-03-01T10:00:00.123Z "),
+		"cri":         prefixed("2026-03-01T10:00:00.123456789Z stdout F "),
+		"journald":    prefixed("Mar 01 10:00:00 node-a python[77]: "),
 		"docker": eachLine(func(line string) string {
 			quoted, _ := json.Marshal(line + "\n")
 			return `{"log":` + string(quoted) + `,"stream":"stdout","time":"2026-03-01T10:00:00Z"}`

@@ -35,13 +35,13 @@ var markerLiterals = [markerCount][]string{
 	markBootstrap:    {"Bootstrap: Using ", "Bootstrap : Using "},
 	markSockets:      {"NET/Socket : Using "},
 	markNetwork:      {"INFO Using network "},
-	markStart:        {"- Init START"},
+	markStart:        {" Init START"},
 	markRAS:          {"RAS client listening socket"},
 	markJoined:       {"Bootstrap timings total"},
 	markChannel:      {"Channel 00/0 : "},
 	markConnected:    {"INFO Connected "},
-	markComplete:     {"- Init COMPLETE"},
-	markEnded:        {"- Destroy COMPLETE", "- Abort COMPLETE"},
+	markComplete:     {" Init COMPLETE"},
+	markEnded:        {" Destroy COMPLETE", " Abort COMPLETE"},
 	markWarning:      {" NCCL WARN "},
 	markDeduplicated: {"x across cluster]"},
 }
@@ -55,18 +55,22 @@ type record struct {
 	text    []byte
 }
 
-// parseRecord works back from position at, because two ranks' records can share a line.
+// parseRecord takes the last record that begins by position at, because two ranks' records can share a line.
 func parseRecord(line []byte, at int) record {
 	const tag, level = " NCCL ", "INFO "
 	r := record{text: line}
-	i := bytes.LastIndex(line[:min(len(line), at+len(tag))], []byte(tag))
-	for i >= 0 && !hasLevel(line[i+len(tag):]) {
-		i = bytes.LastIndex(line[:i], []byte(tag))
+	i := -1
+	for from := 0; from <= at || i < 0; from++ {
+		next := bytes.Index(line[from:], []byte(tag[1:]))
+		if next < 0 || from+next > at+1 && i >= 0 {
+			break
+		}
+		if from += next; from > 0 && line[from-1] == ' ' && hasLevel(line[from-1+len(tag):]) {
+			i = from - 1
+		}
 	}
 	if i < 0 {
-		if i = bytes.Index(line, []byte(tag)); i < 0 || !hasLevel(line[i+len(tag):]) {
-			return r
-		}
+		return r
 	}
 	r.text = line[i+len(tag)+len(level):]
 	open := bytes.LastIndexByte(line[:i], '[')

@@ -2,6 +2,7 @@ package logs
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -26,6 +27,10 @@ const maxPatternInput = 4096
 func (s *Scanner) search(c *chunk) {
 	if bytes.IndexByte(c.data, escape) >= 0 {
 		c.data = stripEscapes(c.data)
+	}
+	// Text that has been through a chat or a web page.
+	if noBreakSpace := []byte("\u00a0"); bytes.Contains(c.data, noBreakSpace) {
+		c.data = bytes.ReplaceAll(c.data, noBreakSpace, []byte(" "))
 	}
 	c.hits, c.events = s.prefilter.scan(c.data, c.hits[:0]), c.events[:0]
 	var line []byte
@@ -74,6 +79,13 @@ func (s *Scanner) accept(e *event) bool {
 // line too: a terminal would have overwritten what came before it.
 func lineAround(data []byte, floor, at int) (start, end int) {
 	start = at
+	// Both line ends have none of a byte's four high bits, which nearly all text has. That can be tested eight at a time.
+	const ones, highNibbles, highBits = 0x0101010101010101, 0xf0f0f0f0f0f0f0f0, 0x8080808080808080
+	for ; start-8 >= floor; start -= 8 {
+		if word := binary.LittleEndian.Uint64(data[start-8:]) & highNibbles; (word-ones)&^word&highBits != 0 {
+			break
+		}
+	}
 	for start > floor && data[start-1] != '\n' && data[start-1] != '\r' {
 		start--
 	}
