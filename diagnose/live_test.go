@@ -108,19 +108,22 @@ func neighbour(state facts.NeighbourState) facts.Route {
 	return facts.Route{Peer: facts.ParseAddress("10.0.0.9"), Link: "eth0", Neighbour: state}
 }
 
-// liveCases change a recording. A want of "not CAUSE" is a look-alike, in which that cause must not be a fault or a note.
-var liveCases = []struct {
+// liveCase changes a recording. A want of "not CAUSE" is a look-alike, in which that cause must not be a fault or a note.
+type liveCase struct {
 	name, incident string
 	change         func(*scene)
 	want           string
-}{
+}
+
+// liveCases is added to by the file of each area.
+var liveCases = []liveCase{
 	{"a rank is gone", "missing-rank", func(*scene) {}, "confirmed launch.missing-ranks"},
 	{"the same without a log", "missing-rank", (*scene).withoutLogs, "confirmed launch.missing-ranks"},
 	{"a node with one rank by design", "missing-rank", func(s *scene) { s.ranks(func(p *facts.Process) { p.LocalWorld = 1 }) }, "not launch.missing-ranks"},
 	{"a process that /proc hides may be the rank", "missing-rank", func(s *scene) { s.Nodes[0].Jobs.Latest().Blocked = []int{9} }, "not launch.missing-ranks"},
-	{"the user knows of one elsewhere", "elsewhere", func(s *scene) { s.Answers = map[string]string{"4.6": "some-missing"} }, "likely launch.missing-ranks"},
-	{"the user knows that all run", "elsewhere", func(s *scene) { s.Answers = map[string]string{"4.6": "all"} }, "possible net.firewall"},
-	{"the user does not know", "elsewhere", func(s *scene) { s.Answers = map[string]string{"4.6": verdict.DontKnow} }, "possible launch.missing-ranks"},
+	{"the user knows of one elsewhere", "elsewhere", func(s *scene) { s.Answers = map[string]string{"5.7": "some-missing"} }, "likely launch.missing-ranks"},
+	{"the user knows that all run", "elsewhere", func(s *scene) { s.Answers = map[string]string{"5.7": "all"} }, "possible net.firewall"},
+	{"the user does not know", "elsewhere", func(s *scene) { s.Answers = map[string]string{"5.7": verdict.DontKnow} }, "possible launch.missing-ranks"},
 
 	{"a rank left a running job", "healthy", func(s *scene) { s.job(func(j *facts.Job) { j.Ranks = j.Ranks[:1] }) }, "possible job.rank-crashed"},
 	{"every rank is there", "healthy", func(*scene) {}, "not job.rank-crashed"},
@@ -265,14 +268,14 @@ func TestIncidentsGiveTheirCause(t *testing.T) {
 
 func TestThePathBranches(t *testing.T) {
 	for incident, want := range map[string]string{
-		"docker-bridge": "1.1 1.2 2.1 2.2 3.1 3.2 5.1",
-		"firewall":      "1.1 1.2 2.1 2.2 3.1 3.2 3.3 4.1 4.2 4.4 5.1",
-		"mtu":           "1.1 1.2 2.1 2.2 3.1 3.2 3.3 4.1 4.2 4.5 5.1",
-		"elsewhere":     "1.1 1.2 2.1 2.2 3.1 3.2 3.3 4.1 4.2 4.4 4.5 4.6 5.1",
+		"docker-bridge": "4.1 4.2",
+		"firewall":      "4.1 4.2 4.3 5.1 5.2 5.5",
+		"mtu":           "4.1 4.2 4.3 5.1 5.2 5.6",
+		"elsewhere":     "4.1 4.2 4.3 5.1 5.2 5.5 5.6 5.7",
 	} {
 		var path []string
 		for _, step := range recorded(t, incident).walk(t).Steps {
-			if step.Status != verdict.Skipped {
+			if step.Status != verdict.Skipped && step.ID >= "4" && step.ID < "6" && step.ID != "5.4" {
 				path = append(path, step.ID)
 			}
 		}

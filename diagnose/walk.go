@@ -195,7 +195,7 @@ func (w *walk) fill(step *verdict.Step, from playbooks.Step, outcome rules.Outco
 	// Until the job is found, the facts that depend on it are not even pending.
 	waitsForFacts := w.pending(from.Facts) || result.Provisional && !w.HasSubject()
 	switch {
-	case waitsForFacts && (step.Status == verdict.Unknown || step.Status == verdict.Pending):
+	case waitsForFacts && (step.Status == verdict.Unknown || step.Status == verdict.Skipped || step.Status == verdict.Pending):
 		step.Status, step.Detail = verdict.Pending, ""
 		return
 	case step.Status == verdict.Pending:

@@ -27,7 +27,7 @@ const End = "end"
 type Book struct {
 	Trees    []Tree
 	Causes   []Cause
-	Messages []Signature // those that belong to no one cause
+	Messages []Signature // by the program that prints them
 }
 
 // Tree is the order in which an expert would check one symptom. It starts at its first step.
@@ -126,7 +126,8 @@ type Signature struct {
 	Symptom  string   `yaml:"symptom"`
 	Suspects []string `yaml:"suspects"`
 
-	Cause string `yaml:"-"`
+	// Cause is set by where the signature stands, unless that is among the messages.
+	Cause string `yaml:"cause"`
 }
 
 // Load reads the embedded playbooks.

@@ -139,6 +139,7 @@ func (v *validator) signature(s Signature) {
 	v.require(err != nil || pattern.MatchString(s.Example), "the pattern does not match the example")
 	v.require(slices.ContainsFunc(s.Summaries, isPlain), "needs a summary without placeholders")
 	v.knownCauses(s.Suspects...)
+	v.require(s.Cause == "" || v.book.Cause(s.Cause) != nil, "unknown cause %q", s.Cause)
 	v.require(s.Symptom == "" || slices.Contains(Symptoms, s.Symptom), "unknown symptom %q", s.Symptom)
 	v.require((s.Cause != "") == slices.Contains([]string{"confirmed", "likely", "possible"}, s.Confidence),
 		"a cause's signature needs a confidence, and a message has none")

@@ -3,6 +3,7 @@
 package probes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"unstick/probes/facts"
+	"unstick/probes/host"
 	"unstick/probes/job"
 	"unstick/probes/logs"
 )
@@ -20,6 +22,7 @@ import (
 type Collector struct {
 	Paths      []string  // files, folders or "-"; with none, the job's own logs are found
 	Stdin      io.Reader // for "-"
+	Root       string    // where /proc, /sys, /etc and /dev are; empty for this machine
 	Offline    bool      // read Paths only
 	Timeout    time.Duration
 	Signatures []logs.Signature
@@ -40,8 +43,7 @@ func (c *Collector) Collect(ctx context.Context, pid int, send func(facts.Snapsh
 		}
 		send(update)
 	}
-	name, _ := os.Hostname()
-	here := facts.Subject{Host: facts.Host(facts.Printable(name))}
+	here := facts.Subject{Host: facts.Host(facts.Printable(c.hostName()))}
 	choice := job.Choice{PID: pid}
 	if len(c.Paths) > 0 {
 		emit(here.Mark(facts.KindLogs, facts.Status{State: facts.Pending}))
@@ -56,7 +58,7 @@ func (c *Collector) Collect(ctx context.Context, pid int, send func(facts.Snapsh
 			}
 		}
 		update := facts.Snapshot{Logs: facts.Read("the logs given", time.Now(), found, nil)}
-		if c.Offline || pid == 0 && choice.LoggedPIDs == nil {
+		if c.Offline || pid == 0 && c.Root == "" && choice.LoggedPIDs == nil {
 			emit(update)
 			return nil
 		}
@@ -64,6 +66,16 @@ func (c *Collector) Collect(ctx context.Context, pid int, send func(facts.Snapsh
 	}
 	c.probeNode(ctx, here, choice, emit)
 	return nil
+}
+
+func (c *Collector) hostName() string {
+	if c.Root == "" {
+		name, _ := os.Hostname()
+		return name
+	}
+	// A debug pod has its own name, and the kernel gives it that one whichever /proc it asks.
+	name, _ := host.Within(c.Timeout/10, func() (string, error) { return host.Text(host.At(c.Root).Path("etc/hostname")), nil })
+	return cmp.Or(name, c.Root)
 }
 
 func (c *Collector) scan(ctx context.Context) (facts.Logs, error) {
@@ -115,25 +127,40 @@ func (c *Collector) probeNode(ctx context.Context, here facts.Subject, choice jo
 	var others sync.WaitGroup
 	defer others.Wait()
 	started := false
-	find := request{Kinds: []facts.Kind{facts.KindJobs}, Subject: here, Deadline: deadline, Choice: choice}
+	find := request{Kinds: []facts.Kind{facts.KindJobs}, Subject: here, Deadline: deadline, Root: c.Root, Choice: choice}
 	emit(find.mark(facts.Status{State: facts.Pending}))
 	runWorker(ctx, find, func(update facts.Snapshot) {
-		chosen := update.Node(here.Host).Jobs.Latest().Job()
-		if chosen == nil || started {
+		if started {
 			emit(update)
 			return
 		}
 		started = true
-		probe := request{
-			Kinds:   []facts.Kind{facts.KindSettings, facts.KindLinks, facts.KindSockets, facts.KindFirewall},
-			Subject: facts.Subject{Host: here.Host, Namespace: chosen.Namespace}, Deadline: deadline, Job: *chosen,
+		requests := c.followUps(find, update.Node(here.Host).Jobs.Latest())
+		for _, next := range requests {
+			update = update.Merge(next.mark(facts.Status{State: facts.Pending}))
 		}
-		if len(c.Paths) == 0 {
-			probe.Kinds, probe.Signatures = append(probe.Kinds, facts.KindLogs), c.Signatures
+		emit(update)
+		for _, next := range requests {
+			others.Go(func() { runWorker(ctx, next, emit) })
 		}
-		emit(update.Merge(probe.mark(facts.Status{State: facts.Pending})))
-		others.Go(func() { runWorker(ctx, probe, emit) })
 	})
+}
+
+// followUps gives NVML a worker of its own, because a driver can end the process that calls it.
+func (c *Collector) followUps(find request, jobs *facts.Jobs) []request {
+	rest := request{Subject: find.Subject, Deadline: find.Deadline, Root: c.Root, Job: jobs.Job()}
+	rest.Kinds = []facts.Kind{facts.KindLinks, facts.KindRDMA, facts.KindKernel, facts.KindPCIe, facts.KindSystem}
+	if rest.Job != nil {
+		rest.Subject.Namespace = rest.Job.Namespace
+		rest.Kinds = append(rest.Kinds, facts.KindSettings, facts.KindSockets, facts.KindFirewall, facts.KindRendezvous)
+		if len(c.Paths) == 0 {
+			rest.Kinds, rest.Signatures = append(rest.Kinds, facts.KindLogs), c.Signatures
+		}
+	} else if jobs != nil && len(jobs.List) > 0 {
+		return nil // the user must choose, or the log is about a job other than those that run now
+	}
+	gpus := request{Kinds: []facts.Kind{facts.KindGPUs}, Subject: rest.Subject, Deadline: rest.Deadline, Root: c.Root, Job: rest.Job}
+	return []request{rest, gpus}
 }
 
 func (r request) mark(status facts.Status) (update facts.Snapshot) {

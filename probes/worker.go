@@ -9,10 +9,16 @@ import (
 	"time"
 
 	"unstick/probes/facts"
+	"unstick/probes/gpu"
 	"unstick/probes/host"
 	"unstick/probes/job"
+	"unstick/probes/kernel"
 	"unstick/probes/logs"
 	"unstick/probes/network"
+	"unstick/probes/pcie"
+	"unstick/probes/rdma"
+	"unstick/probes/rendezvous"
+	"unstick/probes/system"
 )
 
 // WorkerCommand is the hidden argument that makes the binary a worker.
@@ -21,7 +27,7 @@ const WorkerCommand = "__worker"
 const (
 	// sampleGap separates two samples. It is longer than TCP's first timeout, so a lost SYN shows as a resend.
 	sampleGap = 1200 * time.Millisecond
-	// stallLimit is how long a log's file system may take over one read.
+	// stallLimit is how long a file system or a driver may take to answer.
 	stallLimit = 3 * time.Second
 	// rescanLimit is the most log that is read a second time to see it move. Beyond it, its age must do.
 	rescanLimit = 64 << 20
@@ -33,7 +39,8 @@ type request struct {
 	Subject    facts.Subject    `json:"subject"`
 	Deadline   time.Time        `json:"deadline"`
 	Choice     job.Choice       `json:"choice,omitzero"`
-	Job        facts.Job        `json:"job,omitzero"`
+	Root       string           `json:"root,omitempty"`
+	Job        *facts.Job       `json:"job,omitempty"` // nil when the node runs none
 	Signatures []logs.Signature `json:"signatures,omitempty"`
 	Excerpt    *excerptRequest  `json:"excerpt,omitempty"`
 }
@@ -57,7 +64,7 @@ func Serve(in io.Reader, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	w.encoder = encoder
+	w.encoder, w.machine = encoder, host.At(w.Root)
 	ended := make(chan struct{}, 2)
 	go func() {
 		_, _ = io.Copy(io.Discard, in)
@@ -96,12 +103,28 @@ func (w *worker) run() {
 }
 
 var probes = map[facts.Kind]func(*worker){
-	facts.KindJobs:     (*worker).jobs,
-	facts.KindSettings: (*worker).settings,
-	facts.KindLogs:     (*worker).logs,
-	facts.KindLinks:    (*worker).links,
-	facts.KindSockets:  (*worker).sockets,
-	facts.KindFirewall: (*worker).firewall,
+	facts.KindJobs:       (*worker).jobs,
+	facts.KindSettings:   (*worker).settings,
+	facts.KindLogs:       (*worker).logs,
+	facts.KindLinks:      (*worker).links,
+	facts.KindSockets:    (*worker).sockets,
+	facts.KindFirewall:   (*worker).firewall,
+	facts.KindRendezvous: ofNode("the master's address", rendezvous.Read, func(n *facts.Node) *facts.Fact[facts.Rendezvous] { return &n.Rendezvous }),
+	facts.KindRDMA:       ofNode("RDMA devices", rdma.Read, func(n *facts.Node) *facts.Fact[facts.RDMA] { return &n.RDMA }),
+	facts.KindGPUs:       ofNode("NVML", gpu.Read, func(n *facts.Node) *facts.Fact[facts.GPUs] { return &n.GPUs }),
+	facts.KindKernel:     ofNode("the kernel log", kernel.Read, func(n *facts.Node) *facts.Fact[facts.Kernel] { return &n.Kernel }),
+	facts.KindPCIe:       ofNode("PCI devices", pcie.Read, func(n *facts.Node) *facts.Fact[facts.PCIe] { return &n.PCIe }),
+	facts.KindSystem:     ofNode("the operating system", system.Read, func(n *facts.Node) *facts.Fact[facts.System] { return &n.System }),
+}
+
+// ofNode is the probe of a fact that is read once, and belongs to the node.
+func ofNode[T any](source string, read func(host.Machine, *facts.Job) (T, error), field func(*facts.Node) *facts.Fact[T]) func(*worker) {
+	return func(w *worker) {
+		value, err := host.Within(stallLimit, func() (T, error) { return read(w.machine, w.Job) })
+		var node facts.Node
+		*field(&node) = facts.Read(source, time.Now(), value, err)
+		w.send(w.Subject.OfNode(node))
+	}
 }
 
 // sample sends a fact, and if again says so, a second sample of it after the gap. The first is then sent as pending.
@@ -131,7 +154,7 @@ func (w *worker) jobs() {
 
 func (w *worker) settings() {
 	read := func() (facts.Settings, error) {
-		return host.Within(stallLimit, func() (facts.Settings, error) { return job.ReadSettings(w.machine, w.Job) })
+		return host.Within(stallLimit, func() (facts.Settings, error) { return job.ReadSettings(w.machine, *w.Job) })
 	}
 	sample(w, "nccl.conf and libnccl", read, nil,
 		func(f facts.Fact[facts.Settings]) facts.Snapshot { return w.Subject.OfNode(facts.Node{Settings: f}) })
@@ -144,7 +167,7 @@ func (w *worker) links() {
 
 func (w *worker) sockets() {
 	read := func() (facts.Sockets, error) {
-		return network.ReadSockets(w.machine, job.WithCurrentSockets(w.machine, w.Job))
+		return network.ReadSockets(w.machine, job.WithCurrentSockets(w.machine, *w.Job))
 	}
 	sample(w, "TCP sockets", read, func(facts.Sockets) bool { return true },
 		func(f facts.Fact[facts.Sockets]) facts.Snapshot {
@@ -153,7 +176,7 @@ func (w *worker) sockets() {
 }
 
 func (w *worker) firewall() {
-	read := func() (facts.Firewall, error) { return network.ReadFirewall(w.machine, w.Job) }
+	read := func() (facts.Firewall, error) { return network.ReadFirewall(w.machine, *w.Job) }
 	sample(w, "firewall rules", read, func(f facts.Firewall) bool { return len(f.Chains) > 0 },
 		func(f facts.Fact[facts.Firewall]) facts.Snapshot {
 			return w.Subject.OfNetwork(facts.Network{Firewall: f})

@@ -116,7 +116,7 @@ func TestTheFirstFrameWaitsForNoProbe(t *testing.T) {
 
 func TestTheVerdictIsWholeAt80x24(t *testing.T) {
 	shows(t, typed(walked(t, incident(t, "missing-rank")), ""),
-		"✗ FAULT", "confirmed", "Rank 3 is not running", "Where  node-b, rank 3", "Proof", "Next", "$ sudo dmesg", "▸ ✗ 2.1", "s save")
+		"✗ FAULT", "confirmed", "Rank 3 is not running", "Where  node-b, rank 3", "Proof", "Next", "$ sudo dmesg", "▸ ✗ 3.1", "s save")
 }
 
 func TestEveryScreenFitsEveryWindow(t *testing.T) {
@@ -142,7 +142,7 @@ func TestEveryScreenFitsEveryWindow(t *testing.T) {
 
 func TestAStepExplainsItself(t *testing.T) {
 	m := walked(t, incident(t, "mtu"))
-	shows(t, typed(m, "enter"), "4.5 Do large packets pass?", "What it checks", "Why that matters", "$ ss -tni dst 10.0.0.2", "Evidence")
+	shows(t, typed(m, "enter"), "5.6 Do large packets pass?", "What it checks", "Why that matters", "$ ss -tni dst 10.0.0.2", "Evidence")
 	shows(t, typed(m, "c"), "Copied: ss -tni")
 	shows(t, typed(m, "esc g j enter"), "rules out job.busy")
 }

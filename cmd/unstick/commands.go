@@ -19,6 +19,7 @@ import (
 type app struct {
 	symptom string
 	pid     int
+	root    string
 	offline bool
 	format  string
 	timeout time.Duration
@@ -67,6 +68,7 @@ folder or archive of logs, or - for standard input. It only ever reads.
 	record := &cobra.Command{Use: "__record", Hidden: true, RunE: a.record}
 	for _, cmd := range []*cobra.Command{root, check, record} {
 		cmd.Flags().IntVar(&a.pid, "pid", 0, "a process of the job, when the node runs several")
+		cmd.Flags().StringVar(&a.root, "root", "", "read /proc, /sys, /etc and /dev below this folder")
 		cmd.Flags().BoolVar(&a.offline, "offline", false, "read PATH only, and never probe this machine")
 		cmd.Flags().DurationVar(&a.timeout, "timeout", defaultTimeout, "the budget for live probes")
 	}
@@ -94,16 +96,21 @@ func (a *app) checkFlags(paths []string) error {
 		return fmt.Errorf("unknown symptom %q: use one of %s", a.symptom, strings.Join(playbooks.Symptoms, ", "))
 	case a.offline && len(paths) == 0:
 		return errors.New("--offline needs a PATH to read")
-	case a.offline && a.pid != 0:
-		return errors.New("--pid probes this machine, which --offline forbids")
+	case a.offline && (a.pid != 0 || a.root != ""):
+		return errors.New("--pid and --root probe a machine, which --offline forbids")
+	case a.root != "" && !exists(a.root, "sys") && !exists(a.root, "proc"):
+		return fmt.Errorf("--root %s: there is no sys or proc folder in it", a.root)
 	case a.timeout <= 0:
 		return errors.New("--timeout must be positive, such as 5s")
-	case a.pid != 0:
-		if _, err := os.Stat(fmt.Sprint("/proc/", a.pid)); err != nil {
-			return fmt.Errorf("--pid %d: there is no such process", a.pid)
-		}
+	case a.pid != 0 && !exists(a.root, fmt.Sprint("proc/", a.pid)):
+		return fmt.Errorf("--pid %d: there is no such process", a.pid)
 	}
 	return nil
+}
+
+func exists(root, name string) bool {
+	_, err := os.Stat(root + "/" + name)
+	return err == nil
 }
 
 // record writes the facts as they arrive. The lab makes the demo's incidents with it.

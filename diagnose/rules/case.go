@@ -24,6 +24,13 @@ type Case struct {
 	Firewall *facts.Firewall
 	Logs     *facts.Logs
 
+	Rendezvous *facts.Rendezvous
+	RDMA       *facts.RDMA
+	GPUs       *facts.GPUs
+	Kernel     *facts.Kernel
+	PCIe       *facts.PCIe
+	System     *facts.System
+
 	// The samples before the newest, and the time since.
 	earlierJob      *facts.Job
 	earlierSockets  *facts.Sockets
@@ -50,6 +57,9 @@ func NewCase(book *playbooks.Book, snapshot facts.Snapshot, stated bool) *Case {
 		node := snapshot.Nodes[0]
 		c.Subject.Host, c.Jobs = node.Host, node.Jobs.Latest()
 		c.Job, c.earlierJob, c.interval = c.Jobs.Job(), node.Jobs.Previous().Job(), node.Jobs.Interval()
+		c.Rendezvous, c.RDMA, c.GPUs = node.Rendezvous.Latest(), node.RDMA.Latest(), node.GPUs.Latest()
+		c.Kernel, c.PCIe, c.System = node.Kernel.Latest(), node.PCIe.Latest(), node.System.Latest()
+		c.Links = node.Networks[0].Links.Latest()
 		if c.Job != nil {
 			c.Subject.Namespace = c.Job.Namespace
 			network := node.Networks[c.Job.Namespace]
@@ -85,6 +95,11 @@ func (c *Case) logsAreStale() bool {
 	})
 }
 
+// NodeCheck reports whether there is no job and no log, so that the question is whether the node could run one.
+func (c *Case) NodeCheck() bool {
+	return c.Jobs != nil && len(c.Jobs.List) == 0 && c.earlierJob == nil && c.Logs == nil
+}
+
 // Status gives the status of one of the job's facts.
 func (c *Case) Status(kind facts.Kind) facts.Status { return c.snapshot.Status(c.Subject, kind) }
 
@@ -98,7 +113,10 @@ func (c *Case) without(kind facts.Kind, what string) Outcome {
 	case facts.Failed, facts.Absent:
 		return unknown("Could not read " + what + ": " + status.Reason)
 	}
-	return unknown("Needs the live node")
+	if c.Jobs != nil && c.Job == nil {
+		return skipped("there is no live job")
+	}
+	return skipped("it needs the live node")
 }
 
 // setting gives a variable as NCCL gets it, and the file that it came from, if any.

@@ -141,7 +141,8 @@ func (c *Case) candidate(except string) string {
 	if c.Links == nil {
 		return ""
 	}
-	master := facts.ParseAddress(c.Job.Ranks[0].Env["MASTER_ADDR"])
+	name, _ := c.setting("MASTER_ADDR")
+	master := facts.ParseAddress(name)
 	merit := func(link facts.Link) (merit int) {
 		for _, a := range link.Addresses {
 			if a.Address.IsLinkLocalUnicast() || c.isolation(link.Name, a.Address, &link) != "" {

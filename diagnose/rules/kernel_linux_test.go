@@ -149,7 +149,7 @@ func TestProcFallbackAgreesWithNetlink(t *testing.T) {
 	}
 	job := facts.Job{PID: client, Denied: true}
 	view := func(m host.Machine) (got []string, fromProc bool) {
-		links, err := network.ReadLinks(m, job)
+		links, err := network.ReadLinks(m, &job)
 		sockets, socketsErr := network.ReadSockets(m, job)
 		if err = errors.Join(err, socketsErr); err != nil {
 			t.Fatal(err)
@@ -165,13 +165,17 @@ func TestProcFallbackAgreesWithNetlink(t *testing.T) {
 		}
 		return sortedSet(got), links.FromProc && sockets.FromProc
 	}
+	// A machine that is not the running one does not use netlink.
+	elsewhere := host.Machine{Root: t.TempDir()}
+	if err := errors.Join(os.Mkdir(elsewhere.Path("proc"), 0o700), os.Symlink(fmt.Sprint("/proc/", client), elsewhere.Proc(client))); err != nil {
+		t.Fatal(err)
+	}
 	var want, got []string
 	var fromProc bool
 	for range 20 {
 		time.Sleep(100 * time.Millisecond)
 		want, _ = view(host.Machine{})
-		// A Machine with a root does not use netlink.
-		if got, fromProc = view(host.Machine{Root: "/"}); len(want) == 6 && reflect.DeepEqual(got, want) {
+		if got, fromProc = view(elsewhere); len(want) == 6 && reflect.DeepEqual(got, want) {
 			break
 		}
 	}

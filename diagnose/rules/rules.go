@@ -38,6 +38,21 @@ var All = []Rule{
 	{"path", []string{"no-path"}, pathToPeers},
 	{"firewall", []string{"blocked"}, firewallRules},
 	{"mtu", []string{"settled"}, largePackets},
+	{"master-name", nil, masterName},
+	{"master", []string{"unreachable"}, masterListens},
+	{"agreement", nil, ranksAgree},
+	{"settings", nil, settingsValid},
+	{"addressing", nil, addressing},
+	{"rdma-access", []string{"no-rdma"}, rdmaAccess},
+	{"rdma-ports", nil, rdmaPorts},
+	{"rdma-addressing", nil, rdmaAddressing},
+	{"memlock", nil, memlock},
+	{"shared-memory", nil, sharedMemory},
+	{"limits", nil, limits},
+	{"gpu-driver", []string{"no-gpus"}, gpuDriver},
+	{"gpu-health", nil, gpuHealth},
+	{"gpu-fabric", nil, gpuFabric},
+	{"pcie", nil, peerTraffic},
 	{CatchAll, nil, logErrors},
 }
 
@@ -63,6 +78,11 @@ func pass(detail string, rulesOut ...string) Outcome {
 }
 
 func unknown(detail string) Outcome { return Outcome{Status: verdict.Unknown, Detail: detail} }
+
+// skipped is for a step that has nothing to look at in this kind of input, or on this kind of node.
+func skipped(because string) Outcome {
+	return Outcome{Status: verdict.Skipped, Detail: "Skipped: " + because}
+}
 
 func found(findings ...verdict.Finding) Outcome { return Outcome{Findings: findings} }
 

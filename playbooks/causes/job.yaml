@@ -34,3 +34,9 @@
     - kind: test
       text: List the processes that wait for I/O, and what they wait in.
       command: ps -eo pid,stat,wchan:32,comm | awk '$2 ~ /^D/'
+
+- id: job.gpu-oom
+  title: A GPU is out of memory
+  advice:
+    - kind: test
+      text: TODO

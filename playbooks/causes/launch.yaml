@@ -18,3 +18,39 @@
         kubernetes: kubectl get pods -o wide
     - kind: fix
       text: Check that the launcher starts as many processes on each node as the world size counts on.
+
+- id: launch.too-many-ranks
+  title: There are more ranks than GPUs
+  advice:
+    - kind: test
+      text: TODO
+
+- id: launch.duplicate-rank
+  title: Two processes claim one rank
+  advice:
+    - kind: test
+      text: TODO
+
+- id: launch.duplicate-gpu
+  title: Two ranks use one GPU
+  advice:
+    - kind: test
+      text: TODO
+
+- id: launch.version-mismatch
+  title: The ranks run different NCCL releases
+  advice:
+    - kind: test
+      text: TODO
+
+- id: launch.config-mismatch
+  title: The ranks are set up differently
+  advice:
+    - kind: test
+      text: TODO
+
+- id: launch.invalid-setting
+  title: A setting is not valid
+  advice:
+    - kind: test
+      text: TODO

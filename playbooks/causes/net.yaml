@@ -124,3 +124,9 @@
       unless: peer
       text: Find the largest packet that reaches another node of the job.
       command: tracepath -n PEER
+
+- id: net.address-family
+  title: The ranks mix IPv4 and IPv6
+  advice:
+    - kind: test
+      text: TODO

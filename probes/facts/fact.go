@@ -45,16 +45,25 @@ type Kind string
 
 // The kinds of fact.
 const (
-	KindJobs     Kind = "jobs"
-	KindSettings Kind = "settings"
-	KindLogs     Kind = "logs"
-	KindLinks    Kind = "links"
-	KindSockets  Kind = "sockets"
-	KindFirewall Kind = "firewall"
+	KindJobs       Kind = "jobs"
+	KindSettings   Kind = "settings"
+	KindLogs       Kind = "logs"
+	KindLinks      Kind = "links"
+	KindSockets    Kind = "sockets"
+	KindFirewall   Kind = "firewall"
+	KindRendezvous Kind = "rendezvous"
+	KindRDMA       Kind = "rdma"
+	KindGPUs       Kind = "gpus"
+	KindKernel     Kind = "kernel"
+	KindPCIe       Kind = "pcie"
+	KindSystem     Kind = "system"
 )
 
 // Kinds lists every kind of fact.
-var Kinds = []Kind{KindJobs, KindSettings, KindLogs, KindLinks, KindSockets, KindFirewall}
+var Kinds = []Kind{
+	KindJobs, KindSettings, KindLogs, KindLinks, KindSockets, KindFirewall,
+	KindRendezvous, KindRDMA, KindGPUs, KindKernel, KindPCIe, KindSystem,
+}
 
 // keptSamples is enough to tell what moves from what stands still, and bounds a long session.
 const keptSamples = 2

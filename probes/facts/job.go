@@ -65,6 +65,14 @@ type Job struct {
 	Denied bool `json:"denied,omitempty"`
 }
 
+// View is the process through which to look at the job's files and namespaces. It is 0 without a job.
+func (j *Job) View() int {
+	if j == nil {
+		return 0
+	}
+	return j.PID
+}
+
 // Process is one rank, and the work of the helpers below it.
 type Process struct {
 	PID      int       `json:"pid"`

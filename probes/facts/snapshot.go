@@ -16,9 +16,15 @@ type Snapshot struct {
 
 // Node holds the facts of one machine.
 type Node struct {
-	Host     Host           `json:"host"`
-	Jobs     Fact[Jobs]     `json:"jobs,omitzero"`
-	Settings Fact[Settings] `json:"settings,omitzero"`
+	Host       Host             `json:"host"`
+	Jobs       Fact[Jobs]       `json:"jobs,omitzero"`
+	Settings   Fact[Settings]   `json:"settings,omitzero"`
+	Rendezvous Fact[Rendezvous] `json:"rendezvous,omitzero"`
+	RDMA       Fact[RDMA]       `json:"rdma,omitzero"`
+	GPUs       Fact[GPUs]       `json:"gpus,omitzero"`
+	Kernel     Fact[Kernel]     `json:"kernel,omitzero"`
+	PCIe       Fact[PCIe]       `json:"pcie,omitzero"`
+	System     Fact[System]     `json:"system,omitzero"`
 	// Networks is keyed by Job.Namespace.
 	Networks map[uint64]Network `json:"networks,omitempty"`
 }
@@ -51,6 +57,12 @@ func (s Snapshot) Merge(update Snapshot) Snapshot {
 func (n Node) merge(update Node) Node {
 	n.Jobs = n.Jobs.merge(update.Jobs)
 	n.Settings = n.Settings.merge(update.Settings)
+	n.Rendezvous = n.Rendezvous.merge(update.Rendezvous)
+	n.RDMA = n.RDMA.merge(update.RDMA)
+	n.GPUs = n.GPUs.merge(update.GPUs)
+	n.Kernel = n.Kernel.merge(update.Kernel)
+	n.PCIe = n.PCIe.merge(update.PCIe)
+	n.System = n.System.merge(update.System)
 	n.Networks = mergeMaps(n.Networks, update.Networks, Network.merge)
 	return n
 }
@@ -88,23 +100,49 @@ func (at Subject) OfNetwork(network Network) Snapshot {
 	return at.OfNode(Node{Networks: map[uint64]Network{at.Namespace: network}})
 }
 
-// Mark is an update that only sets the status of one fact.
-func (at Subject) Mark(kind Kind, status Status) Snapshot {
+// statusIn points at the status of one kind of fact, in whichever of the three holds it.
+func statusIn(s *Snapshot, node *Node, network *Network, kind Kind) *Status {
 	switch kind {
 	case KindJobs:
-		return at.OfNode(Node{Jobs: Fact[Jobs]{Status: status}})
+		return &node.Jobs.Status
 	case KindSettings:
-		return at.OfNode(Node{Settings: Fact[Settings]{Status: status}})
+		return &node.Settings.Status
+	case KindRendezvous:
+		return &node.Rendezvous.Status
+	case KindRDMA:
+		return &node.RDMA.Status
+	case KindGPUs:
+		return &node.GPUs.Status
+	case KindKernel:
+		return &node.Kernel.Status
+	case KindPCIe:
+		return &node.PCIe.Status
+	case KindSystem:
+		return &node.System.Status
 	case KindLinks:
-		return at.OfNetwork(Network{Links: Fact[Links]{Status: status}})
+		return &network.Links.Status
 	case KindSockets:
-		return at.OfNetwork(Network{Sockets: Fact[Sockets]{Status: status}})
+		return &network.Sockets.Status
 	case KindFirewall:
-		return at.OfNetwork(Network{Firewall: Fact[Firewall]{Status: status}})
+		return &network.Firewall.Status
 	case KindLogs:
-		return Snapshot{Logs: Fact[Logs]{Status: status}}
+		return &s.Logs.Status
 	}
-	return Snapshot{}
+	return &Status{}
+}
+
+// Mark is an update that only sets the status of one fact.
+func (at Subject) Mark(kind Kind, status Status) Snapshot {
+	var update Snapshot
+	var node Node
+	var network Network
+	if *statusIn(&update, &node, &network, kind) = status; kind == KindLogs {
+		return update
+	}
+	if kind == KindLinks || kind == KindSockets || kind == KindFirewall {
+		return at.OfNetwork(network)
+	}
+	return at.OfNode(node)
 }
 
 // Node returns the facts of one machine; they are all "not collected" if it is not there.
@@ -119,19 +157,5 @@ func (s Snapshot) Node(host Host) Node {
 func (s Snapshot) Status(at Subject, kind Kind) Status {
 	node := s.Node(at.Host)
 	network := node.Networks[at.Namespace]
-	switch kind {
-	case KindJobs:
-		return node.Jobs.Status
-	case KindSettings:
-		return node.Settings.Status
-	case KindLinks:
-		return network.Links.Status
-	case KindSockets:
-		return network.Sockets.Status
-	case KindFirewall:
-		return network.Firewall.Status
-	case KindLogs:
-		return s.Logs.Status
-	}
-	return Status{}
+	return *statusIn(&s, &node, &network, kind)
 }

@@ -15,6 +15,32 @@ import (
 // Machine reads /proc, /sys and /etc below Root. The zero Machine is the live one.
 type Machine struct{ Root string }
 
+// At gives the machine below a root, which may be empty.
+func At(root string) Machine {
+	if root == "" {
+		return Machine{}
+	}
+	root, _ = filepath.Abs(root)
+	return Machine{Root: root}
+}
+
+// Live reports whether this is the running machine, as a debug pod's /host is. Only then do netlink, NVML and
+// the kernel's log say anything about it.
+func (m Machine) Live() bool {
+	const bootID = "proc/sys/kernel/random/boot_id"
+	info, err := os.Stat(m.Path(bootID))
+	// A capture made since the last boot has the same id, but in a file that has a size.
+	return m.Root == "" || err == nil && info.Size() == 0 && Text(m.Path(bootID)) == Text("/"+bootID)
+}
+
+// SeenBy gives the files as a process sees them, or the machine's own if its root is closed to us or pid is 0.
+func (m Machine) SeenBy(pid int) Machine {
+	if _, err := os.Readlink(m.Proc(pid, "root")); pid == 0 || err != nil {
+		return m
+	}
+	return Machine{Root: m.Proc(pid, "root")}
+}
+
 // Path places a path below the root.
 func (m Machine) Path(parts ...string) string {
 	return filepath.Join(append([]string{"/", m.Root}, parts...)...)

@@ -8,17 +8,18 @@ import (
 	"github.com/vishvananda/netns"
 )
 
-// InNetworkOf runs read where netlink, /proc/sys/net and child processes see the network namespace of pid.
+// InNetworkOf runs read where netlink, /proc/sys/net and child processes see the network namespace of pid,
+// or our own if that is 0.
 // Entering another namespace needs root; without it read is not run.
 func (m Machine) InNetworkOf(pid int, read func()) error {
-	if m.Root != "" {
+	if !m.Live() {
 		return fmt.Errorf("%s is not the running machine", m.Root)
 	}
-	if m.NetworkOf(pid) == m.NetworkOf(os.Getpid()) {
+	if pid == 0 || m.NetworkOf(pid) == (Machine{}).NetworkOf(os.Getpid()) {
 		read()
 		return nil
 	}
-	namespace, err := netns.GetFromPid(pid)
+	namespace, err := netns.GetFromPath(m.Proc(pid, "ns/net"))
 	if err != nil {
 		return fmt.Errorf("entering the job's network namespace: %w", err)
 	}

@@ -3,6 +3,8 @@ package job
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"os"
 	"os/user"
 	"path"
@@ -28,10 +30,13 @@ type Choice struct {
 // Find lists the node's jobs.
 func Find(m host.Machine, choice Choice) (facts.Jobs, error) {
 	t, err := readTable(m)
+	if errors.Is(err, fs.ErrNotExist) {
+		return facts.Jobs{Root: true}, nil // a capture of /sys alone, or a system without /proc
+	}
 	if err != nil {
 		return facts.Jobs{}, err
 	}
-	found := facts.Jobs{AskedPID: choice.PID, Root: os.Geteuid() == 0, Namespace: m.NetworkOf(os.Getpid())}
+	found := facts.Jobs{AskedPID: choice.PID, Root: os.Geteuid() == 0, Namespace: host.Machine{}.NetworkOf(os.Getpid())}
 	for _, p := range t.processes {
 		if p.blocked {
 			found.Blocked = append(found.Blocked, p.pid())

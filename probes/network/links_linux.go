@@ -17,14 +17,14 @@ import (
 )
 
 // ReadLinks lists the interfaces that the job sees.
-func ReadLinks(m host.Machine, job facts.Job) (links facts.Links, err error) {
-	if denied := m.InNetworkOf(job.PID, func() { links, err = linksFromNetlink() }); denied != nil || err != nil {
-		links, err = linksFromProc(m, job.PID)
+func ReadLinks(m host.Machine, job *facts.Job) (links facts.Links, err error) {
+	if denied := m.InNetworkOf(job.View(), func() { links, err = linksFromNetlink() }); denied != nil || err != nil {
+		links, err = linksFromProc(m, job.View())
 	}
 	slices.SortStableFunc(links.List, func(a, b facts.Link) int { return a.Index - b.Index })
 	for i := range links.List {
 		if link := &links.List[i]; len(link.Addresses) > 0 {
-			addHardware(m, job.PID, link)
+			addHardware(m, job.View(), link)
 		}
 	}
 	return links, err

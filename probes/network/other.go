@@ -11,7 +11,7 @@ import (
 )
 
 // ReadLinks needs Linux.
-func ReadLinks(host.Machine, facts.Job) (facts.Links, error) {
+func ReadLinks(host.Machine, *facts.Job) (facts.Links, error) {
 	return facts.Links{}, errors.ErrUnsupported
 }
 

@@ -1,0 +1,3 @@
+package rules
+
+func addressing(*Case) Outcome { return skipped("not built") }

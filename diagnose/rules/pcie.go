@@ -1,0 +1,3 @@
+package rules
+
+func peerTraffic(*Case) Outcome { return skipped("not built") }

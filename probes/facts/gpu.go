@@ -1,0 +1,4 @@
+package facts
+
+// GPUs holds what was read about NVML.
+type GPUs struct{}

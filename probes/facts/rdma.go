@@ -1,0 +1,4 @@
+package facts
+
+// RDMA holds what was read about RDMA devices.
+type RDMA struct{}

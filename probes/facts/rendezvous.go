@@ -1,0 +1,4 @@
+package facts
+
+// Rendezvous holds what was read about the master's address.
+type Rendezvous struct{}
