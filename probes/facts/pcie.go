@@ -1,4 +1,103 @@
 package facts
 
-// PCIe holds what was read about PCI devices.
-type PCIe struct{}
+import (
+	"slices"
+	"strings"
+)
+
+// PCIe is the part of the PCI tree that a job's data can cross.
+type PCIe struct {
+	Platform  Platform    `json:"platform,omitempty"`
+	CPUVendor string      `json:"cpu_vendor,omitempty"` // as x86 gives it: "GenuineIntel", "AuthenticAMD"
+	Devices   []PCIDevice `json:"devices,omitempty"`    // by bus id
+}
+
+// Platform is the kind of machine, which decides how ACS and the IOMMU should be set.
+type Platform string
+
+// The platforms that can be told apart.
+const (
+	PlatformUnknown Platform = ""
+	PlatformX86     Platform = "x86" // bare metal
+	PlatformVM      Platform = "vm"
+	PlatformGrace   Platform = "grace"
+)
+
+// PCIRole is what a device is to a job.
+type PCIRole string
+
+// Bridges are kept only if one of the others lies below them.
+const (
+	PCIGPU      PCIRole = "gpu"
+	PCINVSwitch PCIRole = "nvswitch"
+	PCINIC      PCIRole = "nic"
+	PCINVMe     PCIRole = "nvme"
+	PCIBridge   PCIRole = "bridge"
+)
+
+// PCIVendorNVIDIA is the vendor id of NVIDIA's GPUs and NVSwitches.
+const PCIVendorNVIDIA = 0x10de
+
+// PCIDevice is one function on the bus.
+type PCIDevice struct {
+	BusID   string  `json:"bus_id"` // as sysfs names it: "0000:3b:00.0"
+	Role    PCIRole `json:"role"`
+	Class   int     `json:"class"`
+	Vendor  int     `json:"vendor"`
+	Device  int     `json:"device"`
+	Driver  string  `json:"driver,omitempty"`
+	Parent  string  `json:"parent,omitempty"`   // the bridge above it; none on a root bus
+	RootBus string  `json:"root_bus,omitempty"` // "0000:3a"
+	NUMA    int     `json:"numa"`               // or Unknown
+	IOMMU   string  `json:"iommu,omitempty"`    // its group's type: "identity", "DMA", "DMA-FQ"; none without a group
+
+	// Config says how reading the configuration space went. It is collected only for bridges and NICs that are awake.
+	// When it is ok, a capability that is nil is one that the device lacks.
+	Config State `json:"config,omitempty"`
+	ACS    *ACS  `json:"acs,omitempty"`
+	ATS    *ATS  `json:"ats,omitempty"`
+}
+
+// Translated reports whether the IOMMU maps the addresses that the device reads and writes.
+func (d PCIDevice) Translated() bool { return strings.HasPrefix(d.IOMMU, "DMA") }
+
+// ACS holds the two registers of Access Control Services.
+type ACS struct {
+	Supported uint16 `json:"supported"`
+	Control   uint16 `json:"control"`
+}
+
+// The bits of ACS that keep peer traffic from turning round in a switch.
+const (
+	ACSRequestRedirect    = 0x04
+	ACSCompletionRedirect = 0x08
+	ACSEgressControl      = 0x20
+)
+
+// Redirects reports whether any of those bits is set.
+func (a *ACS) Redirects() bool {
+	return a != nil && a.Control&(ACSRequestRedirect|ACSCompletionRedirect|ACSEgressControl) != 0
+}
+
+// ATS is Address Translation Services, with which a NIC in a virtual machine reaches its peers directly.
+type ATS struct {
+	Enabled bool `json:"enabled"`
+}
+
+// At finds a device by its bus id, or gives nil.
+func (p *PCIe) At(busID string) *PCIDevice {
+	if i := slices.IndexFunc(p.Devices, func(d PCIDevice) bool { return d.BusID == busID }); i >= 0 {
+		return &p.Devices[i]
+	}
+	return nil
+}
+
+// Above lists the bridges between a device and the CPU, the nearest first.
+func (p *PCIe) Above(device *PCIDevice) []*PCIDevice {
+	var bridges []*PCIDevice
+	// Facts can come from a file, so the parents may form a loop.
+	for up := p.At(device.Parent); up != nil && !slices.Contains(bridges, up); up = p.At(up.Parent) {
+		bridges = append(bridges, up)
+	}
+	return bridges
+}

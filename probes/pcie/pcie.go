@@ -1,10 +1,103 @@
-// Package pcie reads PCI devices.
+// Package pcie reads the PCI tree from sysfs: GPUs, NICs, NVMe drives and the bridges above them.
 package pcie
 
 import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
 	"unstick/probes/facts"
 	"unstick/probes/host"
 )
 
-// Read takes the job's view. job is nil when the node runs none.
-func Read(host.Machine, *facts.Job) (facts.PCIe, error) { return facts.PCIe{}, nil }
+const (
+	devicesDir = "sys/bus/pci/devices"
+	vendorAMD  = 0x1002
+)
+
+// Intel's VMD and some hypervisors use domains of more than four digits.
+var (
+	busID   = regexp.MustCompile(`^[0-9a-f]{4,8}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]$`)
+	rootBus = regexp.MustCompile(`^pci[0-9a-f]{4,8}:[0-9a-f]{2}$`)
+)
+
+// Read takes the machine's view even under a job: a container that hides sysfs has the same wires.
+func Read(m host.Machine, _ *facts.Job) (facts.PCIe, error) {
+	names, err := host.Names(m.Path(devicesDir))
+	if errors.Is(err, fs.ErrPermission) {
+		return facts.PCIe{}, err
+	}
+	kept := map[string]facts.PCIDevice{}
+	for _, name := range names {
+		dir := m.Path(devicesDir, name)
+		role := roleOf(host.Number(dir+"/class"), host.Number(dir+"/vendor"))
+		if role == "" || !busID.MatchString(name) {
+			continue
+		}
+		for ; name != "" && kept[name].BusID == ""; name, role = kept[name].Parent, facts.PCIBridge {
+			kept[name] = readDevice(m, name, role)
+		}
+	}
+	var tree facts.PCIe
+	for _, name := range slices.Sorted(maps.Keys(kept)) {
+		tree.Devices = append(tree.Devices, kept[name])
+	}
+	tree.Platform, tree.CPUVendor = readPlatform(m, tree.Devices)
+	return tree, nil
+}
+
+func roleOf(class, vendor int) facts.PCIRole {
+	switch base, sub := class>>16, class>>8; {
+	// The display of a management controller has the same class as a desktop GPU.
+	case base == 0x03 && (vendor == facts.PCIVendorNVIDIA || vendor == vendorAMD), sub == 0x0302:
+		return facts.PCIGPU
+	case sub == 0x0680 && vendor == facts.PCIVendorNVIDIA:
+		return facts.PCINVSwitch
+	case base == 0x02, sub == 0x0c06: // early InfiniBand adapters are serial buses
+		return facts.PCINIC
+	case sub == 0x0108:
+		return facts.PCINVMe
+	}
+	return ""
+}
+
+// readDevice leaves the link's speed and width alone, since reading those wakes a device too.
+func readDevice(m host.Machine, name string, role facts.PCIRole) facts.PCIDevice {
+	dir := m.Path(devicesDir, name)
+	device := facts.PCIDevice{
+		BusID: name, Role: role, NUMA: facts.Unknown,
+		Class: host.Number(dir + "/class"), Vendor: host.Number(dir + "/vendor"), Device: host.Number(dir + "/device"),
+		IOMMU: facts.Clean(host.Text(dir + "/iommu_group/type")),
+	}
+	if node, err := strconv.Atoi(host.Text(dir + "/numa_node")); err == nil && node >= 0 {
+		device.NUMA = node
+	}
+	if driver, err := os.Readlink(dir + "/driver"); err == nil {
+		device.Driver = facts.Clean(filepath.Base(driver))
+	}
+	place, _ := os.Readlink(dir)
+	if parent := filepath.Base(filepath.Dir(place)); busID.MatchString(parent) {
+		device.Parent = parent
+	}
+	for part := range strings.SplitSeq(place, "/") {
+		if rootBus.MatchString(part) {
+			device.RootBus = strings.TrimPrefix(part, "pci")
+		}
+	}
+	// To read a device's configuration, the kernel resumes the bridge above it, and the device itself if it is cold.
+	wakes := asleep(dir) || device.Parent != "" && asleep(m.Path(devicesDir, device.Parent))
+	if (role == facts.PCIBridge || role == facts.PCINIC) && !wakes {
+		device.ACS, device.ATS, device.Config = readConfig(dir + "/config")
+	}
+	return device
+}
+
+func asleep(dir string) bool {
+	return strings.HasPrefix(host.Text(dir+"/power/runtime_status"), "suspend") || strings.HasPrefix(host.Text(dir+"/power_state"), "D3")
+}
