@@ -37,6 +37,14 @@
 
 - id: job.gpu-oom
   title: A GPU is out of memory
+  explains: [job.rank-crashed, launch.missing-ranks, rendezvous.unreachable]
   advice:
     - kind: test
-      text: TODO
+      text: See what holds the memory of GPU {gpu}. Look for an earlier job's processes, and for several ranks on one GPU.
+      command: nvidia-smi --query-compute-apps=gpu_bus_id,pid,name,used_memory --format=csv
+    - kind: test
+      unless: gpu
+      text: See what holds the GPUs' memory. Look for an earlier job's processes, and for several ranks on one GPU.
+      command: nvidia-smi --query-compute-apps=gpu_bus_id,pid,name,used_memory --format=csv
+    - kind: fix
+      text: Have each rank choose its GPU before any other CUDA call, and use a smaller batch or cache. NCCL needs room of its own, outside the framework's pool.

@@ -1,0 +1,168 @@
+# CUDA's and the system's errors, as frameworks and nccl-tests print them.
+
+- id: app-no-such-gpu
+  cause: launch.too-many-ranks
+  literals: [invalid device ordinal, num_gpus INTERNAL ASSERT FAILED, "Error: Invalid device id", "Invalid number of GPUs: ", But your machine only has]
+  pattern: '(?i:error|failed|CUDA failure \S+:\d+).*invalid device ordinal|num_gpus INTERNAL|Invalid device id|requested but only|But your machine'
+  example: "RuntimeError: CUDA error: invalid device ordinal"
+  confidence: likely
+  summaries: ["A rank asked for a GPU past the last one that it can see: the node runs more ranks than it has visible GPUs."]
+
+- id: app-driver-too-old
+  cause: gpu.driver-mismatch
+  literals: [CUDA driver version is insufficient, NVIDIA driver on your system is too old, cudaErrorInsufficientDriver]
+  pattern: '(?i:error|failure|failed|exception)|too old(?: \(found version (?P<version>\d+))?'
+  example: "RuntimeError: The NVIDIA driver on your system is too old (found version 11040)."
+  confidence: confirmed
+  summaries: [The node's driver is older than the job's CUDA needs.]
+
+- id: app-driver-halves-differ
+  cause: gpu.driver-mismatch
+  literals: [unsupported display driver / cuda driver, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, Driver/library version mismatch, driver/library version mismatch, NVMLError_LibRmVersionMismatch, does not match DSO version]
+  example: "RuntimeError: Unexpected error from cudaGetDeviceCount(). Error 803: system has unsupported display driver / cuda driver combination"
+  confidence: confirmed
+  summaries: [The driver's libraries and its kernel module are of different versions.]
+
+- id: app-compat-unsupported
+  cause: gpu.driver-mismatch
+  literals: [forward compatibility was attempted on non supported, CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE]
+  example: "Error 804: forward compatibility was attempted on non supported HW"
+  confidence: confirmed
+  summaries: ["The job loads a newer libcuda than the kernel's driver, which this GPU does not allow."]
+
+- id: app-toolchain-too-new
+  cause: gpu.driver-mismatch
+  literals: [PTX was compiled with an unsupported toolchain, CUDA_ERROR_UNSUPPORTED_PTX_VERSION, not supported in the installed CUDA driver, please update your driver to a newer version]
+  example: "RuntimeError: CUDA error: the provided PTX was compiled with an unsupported toolchain."
+  confidence: likely
+  summaries: [The job was built with a newer CUDA than the node's driver knows.]
+
+- id: app-no-driver
+  cause: gpu.driver-mismatch
+  literals: ["Error: Found no NVIDIA driver", "communicate with the NVIDIA driver", CUDA driver is a stub library]
+  example: "RuntimeError: Found no NVIDIA driver on your system."
+  confidence: likely
+  summaries: ["The job finds no working NVIDIA driver: it is not loaded, or not passed into the container."]
+
+- id: app-no-kernel-image
+  cause: gpu.arch-unsupported
+  literals: [no kernel image is available, CUDA_ERROR_NO_BINARY_FOR_GPU]
+  example: "RuntimeError: CUDA error: no kernel image is available for execution on the device"
+  confidence: confirmed
+  summaries: [The job's CUDA code was not built for this GPU's architecture.]
+
+- id: app-capability
+  cause: gpu.arch-unsupported
+  literals: [is not compatible with the current PyTorch install, PyTorch no longer supports this GPU]
+  pattern: '(?:capability (?P<value>sm_\d+) is not)|PyTorch'
+  example: "NVIDIA H100 with CUDA capability sm_90 is not compatible with the current PyTorch installation."
+  confidence: possible
+  summaries:
+    - This PyTorch was not built for {value}, the GPU's architecture.
+    - This PyTorch was not built for the GPU's architecture.
+
+- id: app-fabric-not-ready
+  cause: gpu.fabric-manager
+  literals: [system not yet initialized, CUDA_ERROR_SYSTEM_NOT_READY, cudaErrorSystemNotReady]
+  example: "RuntimeError: Unexpected error from cudaGetDeviceCount(). Error 802: system not yet initialized"
+  confidence: confirmed
+  summaries: ["CUDA cannot start (error 802), because Fabric Manager has not set up the node's NVSwitches."]
+
+- id: app-gpu-full
+  cause: job.gpu-oom
+  literals: ["Error: CUDA out of memory", "Error: HIP out of memory"]
+  pattern: 'out of memory(?:\. Tried to allocate (?P<size>[\d.]+ \w+)(?:\.| \() ?(?:GPU (?P<gpu>\d+))?)?'
+  example: "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB. GPU 3 has a total capacity of 79.15 GiB"
+  confidence: confirmed
+  blames: true
+  summaries:
+    - GPU {gpu} has no room for {size} more.
+    - A GPU has no room for what a rank asks.
+
+- id: app-gpu-full-at-start
+  cause: job.gpu-oom
+  literals: ["error: out of memory", "'out of memory'", "Error 2: out of memory", "RESOURCE_EXHAUSTED: Out of memory", "Failed to CUDA calloc", CUBLAS_STATUS_ALLOC_FAILED]
+  pattern: 'Error: CUDA (?:\w+ )?error: (?:out of memory|CUBLAS_STATUS_ALLOC)|Test CUDA failure|Error.*(?:Error 2:|RESOURCE_EXHAUSTED)|^\W*(?:rank\d+\W+)?Failed to CUDA calloc'
+  example: "RuntimeError: CUDA error: out of memory"
+  confidence: likely
+  summaries: ["CUDA cannot get memory on a GPU. Another process may hold it, or every rank may have opened GPU 0."]
+
+- id: app-gpu-broken
+  cause: gpu.fault
+  literals: [uncorrectable ECC error encountered, CUDA_ERROR_ECC_UNCORRECTABLE, uncorrectable NVLink error detected, NVMLError_GpuIsLost, Unable to determine the device handle for GPU]
+  example: "RuntimeError: CUDA error: uncorrectable ECC error encountered"
+  confidence: confirmed
+  blames: true
+  summaries: [A GPU reports a hardware error.]
+
+- id: app-no-peer-access
+  cause: gpu.p2p-off
+  literals: [peer access is not supported between, series doesn't support faster communication]
+  pattern: 'Error: '
+  example: "RuntimeError: CUDA error: peer access is not supported between these two devices"
+  confidence: likely
+  summaries: ["The job wants its GPUs to reach each other's memory, and these cannot."]
+
+- id: app-mig-id
+  cause: gpu.mig
+  literals: ["base 10: 'MIG-"]
+  example: "ValueError: invalid literal for int() with base 10: 'MIG-0a1b'"
+  confidence: likely
+  summaries: ["CUDA_VISIBLE_DEVICES names MIG instances, which the program cannot use."]
+
+- id: app-gpu-busy
+  literals: [busy or unavailable, CUDA_ERROR_DEVICE_UNAVAILABLE]
+  pattern: 'CUDA'
+  example: "RuntimeError: CUDA error: CUDA-capable device(s) is/are busy or unavailable"
+  symptom: init-hang
+  suspects: [launch.duplicate-gpu, gpu.fault, gpu.mig]
+  summaries: ["A GPU refuses the rank: another process has it in exclusive mode, or it needs a reset."]
+
+- id: app-no-gpu
+  literals: ["Error: No CUDA GPUs are available", only supported with GPUs, no CUDA-capable device is detected]
+  pattern: 'Error: |Test CUDA failure'
+  example: "ValueError: ProcessGroupNCCL is only supported with GPUs, no GPUs found!"
+  symptom: init-hang
+  suspects: [gpu.driver-mismatch, launch.too-many-ranks, gpu.fault]
+  summaries: ["A rank sees no GPU: it was given none, or the driver does not work."]
+
+- id: app-cuda-cannot-start
+  literals: [CUDA unknown error, CUDA driver initialization failed, "error: initialization error", "'initialization error'", "error: unknown error"]
+  pattern: 'Error: CUDA|Test CUDA failure'
+  example: "RuntimeError: CUDA unknown error - this may be due to an incorrectly set up environment"
+  symptom: init-hang
+  suspects: [gpu.fault, gpu.driver-mismatch, gpu.fabric-manager]
+  summaries: [CUDA cannot start on the node.]
+
+- id: app-nccl-symbol
+  cause: launch.version-mismatch
+  literals: ["undefined symbol: nccl"]
+  pattern: '(?:ImportError|OSError|symbol lookup error): .*undefined symbol: (?P<value>nccl\w+)'
+  example: "ImportError: /lib/libtorch_cuda.so: undefined symbol: ncclCommRegister"
+  confidence: confirmed
+  summaries:
+    - The libnccl that was loaded lacks {value}. It is older than the one that the program was built with.
+    - The libnccl that was loaded is older than the one that the program was built with.
+
+- id: app-shm-full
+  cause: host.shm
+  literals: [insufficient shared memory (shm), workers are out of shared memory, No space left on device]
+  pattern: 'shared memory \(shm\)|out of shared memory|Error: unable to (?:write to|allocate shared memory|resize|open shared memory).*/torch_|Error.*(?:/dev/shm|/psm_)'
+  example: "ERROR: Unexpected bus error encountered in worker. This might be caused by insufficient shared memory (shm)."
+  confidence: likely
+  summaries: [The job has filled /dev/shm.]
+
+- id: app-bus-error
+  cause: host.shm
+  literals: ["Bus error (core dumped)", "Bus error  ", ": Bus error", "signal 7 (Bus error", "Signal 7 (SIGBUS)", "signal SIGBUS", "(exitcode: -7)", "return code = -7"]
+  example: "traceback : Signal 7 (SIGBUS) received by PID 4021"
+  confidence: likely
+  summaries: ["A rank died of a bus error, which is what touching a page of a full /dev/shm gives."]
+
+- id: app-descriptors
+  cause: host.fd-limit
+  literals: [Too many open files, received 0 items of ancdata, "name: EMFILE"]
+  pattern: 'Error|errno|failed|EMFILE'
+  example: "OSError: [Errno 24] Too many open files"
+  confidence: likely
+  summaries: [A process has reached its limit on open files.]

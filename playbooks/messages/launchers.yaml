@@ -1,0 +1,60 @@
+# Open MPI, MPICH's Hydra, srun, DeepSpeed, and the ssh below them. See store.yaml for the ids.
+
+- id: lookup-launcher
+  literals: [Could not resolve hostname, "Unable to resolve ", unable to get host address for]
+  pattern: '(?:ssh: Could not resolve hostname |srun: error: .*Unable to resolve .|unable to get host address for )(?P<master>[\w.-]+)'
+  example: "ssh: Could not resolve hostname node9: Name or service not known"
+  suspects: [rendezvous.name-resolution]
+  summaries:
+    - The launcher cannot resolve "{master}".
+    - The launcher cannot resolve a node's name.
+
+- id: absent-daemons
+  literals: [unable to reliably start one or more daemons, daemon has unexpectedly failed after launch, ssh exited with exit code 255, "Task launch for "]
+  pattern: 'ORTE|PRTE|ssh exited|srun: error: Task launch for .* failed'
+  example: "ORTE was unable to reliably start one or more daemons."
+  symptom: init-hang
+  suspects: [launch.missing-ranks, net.firewall]
+  summaries: [The launcher could not start its processes on another node.]
+
+- id: launcher-too-few-slots
+  cause: launch.too-many-ranks
+  literals: [There are not enough slots available, "Error: No slot '", More processors requested than permitted]
+  example: "There are not enough slots available in the system to satisfy the 16"
+  confidence: likely
+  summaries: [The launcher was asked for more ranks than its hosts have slots.]
+
+- id: mpi-no-connection
+  literals: [A process or daemon was unable to complete a TCP connection, Open MPI failed to TCP connect to a peer, does not know how to route a message]
+  example: "A process or daemon was unable to complete a TCP connection"
+  symptom: init-hang
+  suspects: [net.firewall, net.wrong-interface, net.no-route]
+  summaries: ["Open MPI cannot connect its nodes. It tries every interface, unless btl_tcp_if_include and oob_tcp_if_include name one."]
+
+- id: mpi-wrong-peer
+  cause: net.wrong-interface
+  literals: [received unexpected process identifier, Open MPI accepted a TCP connection from what appears]
+  example: "[btl_tcp_endpoint.c:626:mca_btl_tcp_endpoint_recv_connect_ack] received unexpected process identifier [[1,1],0]"
+  confidence: likely
+  summaries: ["Open MPI called an address that every node has, such as a container bridge's. Set btl_tcp_if_include too."]
+
+- id: mpi-without-pmi
+  cause: launch.invalid-setting
+  literals: [OMPI was not built with SLURM, "launched using "]
+  pattern: 'OMPI was not built with SLURM|appears to have been direct launched using'
+  example: "but OMPI was not built with SLURM's PMI support and therefore cannot"
+  confidence: likely
+  summaries: ["srun and this Open MPI have no PMI in common. Try srun --mpi=pmix."]
+
+- id: launcher-cannot-pin
+  cause: rdma.memlock
+  literals: [Please set max locked memory, Failure to post internal receive buffers]
+  example: "UCX  ERROR ibv_reg_mr(address=0x7f00, length=37748736) failed: Cannot allocate memory : Please set max locked memory (ulimit -l) to 'unlimited'"
+  confidence: likely
+  summaries: ["The network library cannot pin its buffers, as when the limit on locked memory is low."]
+
+- id: launcher-rank-failed
+  literals: ["failed (exitcode: ", exits with return code = , exited with non-zero status, ": Exited with exit code ", ProcessExitedException]
+  example: "failed (exitcode: 1) local_rank: 0 (pid: 4021) of binary: /usr/bin/python"
+  symptom: run-hang
+  summaries: ["A rank ended with an error. The launcher names the first that it noticed, which may be a victim."]
