@@ -32,11 +32,8 @@ func (w *walk) ruledOut() []string {
 
 // rank gives one entry for each cause, best first, and sets apart those that do not explain the symptom.
 func (w *walk) rank(symptom string, ruledOut []string) (causes, notes []verdict.Cause) {
-	findings := w.findings()
-	vagueness := map[bool]int{true: 1}
-	slices.SortStableFunc(findings, func(a, b verdict.Finding) int {
-		return cmp.Or(strongerFirst(a, b), vagueness[a.Vague]-vagueness[b.Vague])
-	})
+	findings, chain := w.findings(), w.Chain()
+	slices.SortStableFunc(findings, func(a, b verdict.Finding) int { return cmp.Or(strongerFirst(a, b), chain.Compare(a, b)) })
 	findings = merged(findings)
 	faults := slices.DeleteFunc(slices.Clone(findings), func(f verdict.Finding) bool { return !w.isFault(f) })
 	causes, notes = []verdict.Cause{}, []verdict.Cause{}
@@ -49,7 +46,7 @@ func (w *walk) rank(symptom string, ruledOut []string) (causes, notes []verdict.
 		case cause.Role == playbooks.NoFault && (len(faults) > 0 || symptom == ""):
 		case cause.Role == playbooks.NoFault && !w.Stated, cause.Role == playbooks.CostsSpeed && symptom != "slow", symptom == "":
 			notes = append(notes, w.describe(finding))
-		case guess && len(faults) > 0 && (faults[0].Confidence == verdict.Confirmed || finding.Vague):
+		case guess && len(faults) > 0 && (faults[0].Confidence == verdict.Confirmed || chain.Indirect(finding)):
 		default:
 			causes = append(causes, w.describe(finding))
 		}

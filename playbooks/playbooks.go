@@ -118,13 +118,24 @@ type Signature struct {
 	// Summaries say what the line means. The first whose placeholders are all known is used.
 	Summaries []string `yaml:"summaries"`
 
+	// Level narrows or widens the lines that count. A Fallback counts only if no other signature knows the line.
+	Level    logs.Level `yaml:"level"`
+	Fallback bool       `yaml:"fallback"`
+
 	// For a cause's signature: how sure the line makes it, and whether the process that wrote it is the culprit.
 	Confidence string `yaml:"confidence"`
 	Blames     bool   `yaml:"blames"`
+	// LikelyWith names signatures whose presence makes a possible cause likely.
+	LikelyWith []string `yaml:"likely_with"`
 
-	// For a message: the symptom that it shows, or none if it is harmless, and the causes that it makes possible.
+	// Symptom is what the line shows, unless the log places it in start-up. A line with no symptom and no more than a
+	// possible cause is one that the program survives.
 	Symptom  string   `yaml:"symptom"`
-	Suspects []string `yaml:"suspects"`
+	Suspects []string `yaml:"suspects"` // causes that it makes possible, the most usual first
+	// Effect marks what a process also says when the fault is another's, so that any first-hand error outranks it.
+	Effect bool `yaml:"effect"`
+	// Started marks a line that is only written once start-up is over.
+	Started bool `yaml:"started"`
 
 	// Cause is set by where the signature stands, unless that is among the messages.
 	Cause string `yaml:"cause"`
@@ -204,7 +215,7 @@ func (b *Book) Signatures() []Signature {
 func (b *Book) ForScanner() []logs.Signature {
 	var all []logs.Signature
 	for _, s := range b.Signatures() {
-		all = append(all, logs.Signature{ID: s.ID, Literals: s.Literals, Pattern: s.Pattern})
+		all = append(all, logs.Signature{ID: s.ID, Literals: s.Literals, Pattern: s.Pattern, Level: s.Level, Fallback: s.Fallback})
 	}
 	return all
 }

@@ -139,6 +139,11 @@ func (v *validator) signature(s Signature) {
 	v.require(err != nil || pattern.MatchString(s.Example), "the pattern does not match the example")
 	v.require(slices.ContainsFunc(s.Summaries, isPlain), "needs a summary without placeholders")
 	v.knownCauses(s.Suspects...)
+	v.require(slices.Contains([]logs.Level{logs.NotInfo, logs.AnyLevel, logs.WarningOnly}, s.Level), "unknown level %q", s.Level)
+	for _, id := range s.LikelyWith {
+		v.require(s.Confidence == "possible", "only a possible cause can become likely")
+		v.require(slices.ContainsFunc(v.book.Signatures(), func(other Signature) bool { return other.ID == id }), "unknown signature %q", id)
+	}
 	v.require(s.Cause == "" || v.book.Cause(s.Cause) != nil, "unknown cause %q", s.Cause)
 	v.require(s.Symptom == "" || slices.Contains(Symptoms, s.Symptom), "unknown symptom %q", s.Symptom)
 	v.require((s.Cause != "") == slices.Contains([]string{"confirmed", "likely", "possible"}, s.Confidence),

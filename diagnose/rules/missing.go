@@ -153,7 +153,9 @@ func (c *Case) largestGathering() *gathering {
 func (c *Case) missingFromLogs() *verdict.Finding {
 	g := c.largestGathering()
 	// Ranks that report an error are not merely waiting.
-	complains := func(m facts.Match) bool { return m.Process != facts.Unknown && !c.isHarmless(m) }
+	complains := func(m facts.Match) bool {
+		return m.Process != facts.Unknown && c.isError(m) || c.provesCause(m) && c.signatures[m.Signature].Cause != missingRanks
+	}
 	if g == nil || c.Logs.Deduplicated || c.anyMatch(complains) {
 		return nil
 	}

@@ -21,7 +21,12 @@ var phaseWords = [...][2]string{
 
 func progress(c *Case) Outcome {
 	known := filter(c.ranks, func(r rank) bool { return r.known })
+	if stall := c.benchmarkStall(); stall != nil {
+		return *stall
+	}
 	switch {
+	case len(known) == 0 && c.Job == nil && c.AnyStarted():
+		return pass("The job's output shows that it started").showing(evidenceFor(filter(c.matches, c.showsStarted), 2, c.quoteMatch)...)
 	case len(known) == 0 && c.Job != nil && c.Job.Denied:
 		return unknown("Another user's logs and descriptors cannot be seen")
 	case len(known) == 0 && c.Job != nil:
@@ -43,16 +48,27 @@ func progress(c *Case) Outcome {
 	needsNCCL := c.world() > 1 && !c.anyRank(func(r rank) bool { return r.live != nil && r.live.GlooLoops > 0 })
 	idle := !c.anyRank(rank.started) && c.work() == nil && c.world() != 1 && (needsNCCL || c.logsGrewBy() == 0)
 	if len(waiting) == 0 && !idle {
+		// Start-up moves no data between GPUs, so a broken path shows only as silence after it.
+		if c.Stated && c.Job == nil && c.running() && c.world() > 1 && !c.anyMatch(c.showsStarted) && !c.anyMatch(c.isError) {
+			outcome.Findings = vague(c.reasonsForSilence(outcome.Detail, c.severalNodes(), evidence))
+		}
 		return outcome
 	}
 	outcome.Status, outcome.Symptom = verdict.Suspect, initHang
-	if len(waiting) > 0 && c.work() == nil {
-		outcome.Findings = c.reasonsToWait(waiting, outcome.Detail, evidence)
-	}
-	for i := range outcome.Findings {
-		outcome.Findings[i].Vague = true
+	switch {
+	case len(waiting) > 0 && c.work() == nil:
+		outcome.Findings = vague(c.reasonsToWait(waiting, outcome.Detail, evidence))
+	case c.Job == nil && !c.anyMatch(c.isError):
+		outcome.Findings = vague(suspects(outcome.Detail+". The log ends before bootstrap does.", evidence, nil, wrongInterface, firewall, missingRanks))
 	}
 	return outcome
+}
+
+func vague(findings []verdict.Finding) []verdict.Finding {
+	for i := range findings {
+		findings[i].Vague = true
+	}
+	return findings
 }
 
 // reasonsToWait lists what can hold ranks where they are, for when no step finds the one that does.
@@ -72,11 +88,61 @@ func (c *Case) reasonsToWait(waiting []rank, where string, evidence []verdict.Ev
 				capital(nameRanks(unlinked)), verb(len(unlinked), "has", "have"))
 		}
 		return suspects(summary, evidence, nil, missingRanks, "net.firewall", "net.wrong-interface")
+	case c.severalNodes() && c.loggedRDMA():
+		return suspects(where+". All ranks joined over TCP, which proves nothing about RDMA.", evidence, nil,
+			"rdma.wrong-gid", "rdma.wrong-device", "pcie.acs")
 	case c.severalNodes():
 		return suspects(where+". All ranks joined, so small messages pass between the nodes.", evidence, nil,
-			"net.mtu-mismatch", "net.wrong-interface")
+			"net.mtu-mismatch", wrongInterface, firewall)
+	case c.Job != nil:
+		return nil
+	case c.oneNode() || c.world() > 0 && c.world() <= len(c.ranks):
+		return suspects(where+". Within a node, ranks connect through shared memory and PCIe.", evidence, nil,
+			"host.shm", "pcie.p2p-broken", "pcie.acs")
 	}
-	return nil
+	return suspects(where+". The log does not show whether there are other nodes.", evidence, nil,
+		wrongInterface, "host.shm", "pcie.p2p-broken")
+}
+
+// reasonsForSilence lists what lets start-up finish and then swallows the first collective.
+func (c *Case) reasonsForSilence(where string, severalNodes bool, evidence []verdict.Evidence) []verdict.Finding {
+	switch {
+	case !severalNodes:
+		return suspects(where+". If the first collective hangs, traffic between the GPUs is being lost.", evidence, nil,
+			"pcie.p2p-broken", "pcie.acs", "pcie.iommu")
+	case c.loggedRDMA():
+		return suspects(where+". If the first collective hangs, RDMA traffic is being lost.", evidence, nil,
+			"pcie.acs", "rdma.gpudirect-broken", "rdma.wrong-gid")
+	}
+	return suspects(where+". If the first collective hangs, data between nodes or GPUs is being lost.", evidence, nil,
+		wrongInterface, "net.mtu-mismatch", "pcie.acs")
+}
+
+func (c *Case) loggedRDMA() bool {
+	p := c.firstLogged()
+	return p != nil && p.Network != "" && p.Network != "Socket"
+}
+
+// benchmarkStall finds an nccl-tests table that has a header and no row. The header follows start-up.
+func (c *Case) benchmarkStall() *Outcome {
+	headers := filter(c.matches, func(m facts.Match) bool {
+		return m.Signature == "benchmark-header" && !c.anyMatch(func(row facts.Match) bool {
+			return c.showsStarted(row) && row.Line.File == m.Line.File && row.Last > m.Last
+		})
+	})
+	if len(headers) == 0 || c.anyMatch(c.isError) || c.anyRank(rank.inBootstrap) || c.work() != nil {
+		return nil
+	}
+	var hosts []string
+	for _, m := range c.matches {
+		if m.Signature == "benchmark-device" {
+			hosts = append(hosts, m.Values["host"])
+		}
+	}
+	const where = "nccl-tests printed its header and no result"
+	evidence := evidenceFor(headers, 1, c.quoteMatch)
+	findings := c.reasonsForSilence(where, c.severalNodes() || len(sortedSet(hosts)) > 1, evidence)
+	return &Outcome{Status: verdict.Suspect, Symptom: initHang, Detail: where, Evidence: evidence, Findings: vague(findings)}
 }
 
 func (c *Case) phaseEvidence(r rank) verdict.Evidence {

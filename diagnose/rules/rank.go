@@ -73,6 +73,7 @@ func (c *Case) gatherRanks() []rank {
 		return r
 	}
 	var ranks []rank
+	started := c.anyMatch(c.showsStarted)
 	taken := map[*facts.LogProcess]bool{}
 	if c.Job != nil {
 		for i := range c.Job.Ranks {
@@ -93,7 +94,7 @@ func (c *Case) gatherRanks() []rank {
 	for i := range c.processes {
 		// A launcher or a data loader may log NCCL's version, and never do more.
 		p := &c.processes[i]
-		if bystander := p.Phase < facts.PhaseBootstrap && finished > 0; !taken[p] && !bystander {
+		if bystander := p.Phase < facts.PhaseBootstrap && (finished > 0 || started); !taken[p] && !bystander {
 			ranks = append(ranks, fromLog(p))
 		}
 	}
@@ -206,7 +207,9 @@ func (c *Case) severalNodes() bool {
 }
 
 // AnyStarted reports whether some rank is known to have finished start-up.
-func (c *Case) AnyStarted() bool { return c.anyRank(rank.started) }
+func (c *Case) AnyStarted() bool { return c.anyRank(rank.started) || c.anyMatch(c.showsStarted) }
+
+func (c *Case) showsStarted(m facts.Match) bool { return c.signatures[m.Signature].Started }
 
 // HasInfoLines reports whether NCCL's logging was on.
 func (c *Case) HasInfoLines() bool {

@@ -2,8 +2,11 @@ package rules
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
@@ -21,6 +24,17 @@ func (c *Case) isHarmless(m facts.Match) bool {
 	return known && signature.Cause == "" && signature.Symptom == ""
 }
 
+func (c *Case) provesCause(m facts.Match) bool {
+	signature := c.signatures[m.Signature]
+	return signature.Cause != "" && signature.Confidence != string(verdict.Possible)
+}
+
+// isError is false of what a program says and survives. A warning that no signature knows may be anything.
+func (c *Case) isError(m facts.Match) bool {
+	signature, known := c.signatures[m.Signature]
+	return !known || signature.Symptom != "" || c.provesCause(m)
+}
+
 // valuesOf gives a line's named groups, and the settings of the process that wrote it.
 func (c *Case) valuesOf(m facts.Match) map[string]string {
 	values := map[string]string{}
@@ -29,6 +43,9 @@ func (c *Case) valuesOf(m facts.Match) map[string]string {
 	}
 	if m.Peer.Address.IsValid() {
 		values["peer"] = m.Peer.Address.String()
+	}
+	if m.Peer.Port != 0 {
+		values["port"] = strconv.Itoa(int(m.Peer.Port))
 	}
 	maps.Copy(values, m.Values)
 	return values
@@ -65,11 +82,22 @@ func (c *Case) signed(matches []facts.Match) []verdict.Finding {
 		}
 	}
 	var findings []verdict.Finding
+	aftermath, present := c.aftermath(matches), c.signaturesPresent()
 	for _, id := range order {
 		signature, lines := c.signatures[id], bySignature[id]
+		confidence, decisive := verdict.Confidence(signature.Confidence), []facts.Match(nil)
+		switch first := filter(lines, func(m facts.Match) bool { return !aftermath[placeOf(m)] }); {
+		case len(first) == 0:
+			confidence = verdict.Possible
+		case isPromoted(signature.LikelyWith, present):
+			confidence = verdict.Likely
+			decisive = filter(matches, func(m facts.Match) bool { return slices.Contains(signature.LikelyWith, m.Signature) })
+		default:
+			lines = first
+		}
 		finding := verdict.Finding{
-			Cause: signature.Cause, Confidence: verdict.Confidence(signature.Confidence), Summary: c.meaning(lines[0]),
-			Evidence: evidenceFor(lines, 3, c.quoteMatch), Values: c.valuesOf(lines[0]),
+			Cause: signature.Cause, Confidence: confidence, Summary: c.meaning(lines[0]) + recurrence(lines), Values: c.valuesOf(lines[0]),
+			Evidence: append(evidenceFor(lines, 3, c.quoteMatch), evidenceFor(decisive, 1, c.quoteMatch)...),
 		}
 		if signature.Blames {
 			finding.Hosts, finding.Ranks = c.writersOf(lines)
@@ -79,19 +107,43 @@ func (c *Case) signed(matches []facts.Match) []verdict.Finding {
 	return findings
 }
 
-// writersOf names the hosts and ranks that wrote the lines.
+// recurrence names the host on which the same error ended several attempts, if there is only one.
+func recurrence(lines []facts.Match) string {
+	attempts := map[facts.Host][]int{}
+	for _, m := range lines {
+		attempts[m.Host] = append(attempts[m.Host], m.Attempt)
+	}
+	maps.DeleteFunc(attempts, func(host facts.Host, list []int) bool { return host == "" || len(sortedSet(list)) < 2 })
+	if len(attempts) != 1 {
+		return ""
+	}
+	host := slices.Collect(maps.Keys(attempts))[0]
+	return fmt.Sprintf(" It happened on %s in %d attempts.", host, len(sortedSet(attempts[host])))
+}
+
+// writersOf names the hosts and ranks that wrote the lines, and nobody if every host of several did.
 func (c *Case) writersOf(lines []facts.Match) (hosts []string, ranks []int) {
 	wrote := map[*facts.LogProcess]bool{}
 	for _, m := range lines {
-		if m.Process != facts.Unknown {
+		switch {
+		case m.Process != facts.Unknown:
 			wrote[&c.Logs.Processes[m.Process]] = true
+		case m.Host != "":
+			hosts = append(hosts, string(m.Host))
+		case m.Label != facts.Unknown && strings.Contains(m.Line.Text, fmt.Sprintf("[rank%d]:", m.Label)):
+			// Only PyTorch's label is sure to be a rank: srun's numbers a task, which may be a whole node.
+			ranks = append(ranks, m.Label)
 		}
 	}
 	writers := filter(c.ranks, func(r rank) bool { return wrote[r.logged] })
-	return hostsOf(writers), numbersOf(writers)
+	if len(writers) == len(c.ranks) && len(hostsOf(writers)) > 1 {
+		return nil, nil
+	}
+	return sortedSet(append(hosts, hostsOf(writers)...)), sortedSet(append(ranks, numbersOf(writers)...))
 }
 
-// logErrors reports effects, which show a symptom but no cause, and warnings that no signature knows.
+// logErrors reports the symptom that the log's errors show, the suspects of those that name no cause, and warnings
+// that no signature knows.
 func logErrors(c *Case) Outcome {
 	switch {
 	case c.Logs == nil:
@@ -99,36 +151,68 @@ func logErrors(c *Case) Outcome {
 	case len(c.Logs.Files) == 0:
 		return unknown("The job writes to no file that can be read")
 	}
-	strange := filter(c.matches, func(m facts.Match) bool { return m.Signature == "" })
-	effects := filter(c.matches, func(m facts.Match) bool {
-		signature := c.signatures[m.Signature]
-		return signature.Cause == "" && signature.Symptom != "" && !isConnectFailure(m) && !c.duringTeardown(m)
-	})
-	if len(strange)+len(effects) == 0 {
-		return pass("None in " + c.describeFiles())
-	}
-	outcome := Outcome{Status: verdict.Suspect, Evidence: evidenceFor(append(strange, effects...), 4, c.quoteMatch)}
-	if len(effects) > 0 {
-		outcome.Detail, outcome.Symptom = c.meaning(effects[0]), c.signatures[effects[0].Signature].Symptom
-	}
-	if len(strange) > 0 {
-		outcome.Detail, outcome.Symptom = "NCCL gave a warning that unstick does not know", cmp.Or(outcome.Symptom, runHang)
-	}
-	if c.anyRank(func(r rank) bool { return r.known && !r.started() }) {
-		outcome.Symptom = initHang
+	// The connections rule judges failed connects.
+	lines := filter(c.matches, func(m facts.Match) bool { return !isConnectFailure(m) && !c.duringTeardown(m) })
+	failures := filter(lines, c.isError)
+	slices.SortStableFunc(failures, func(a, b facts.Match) int { return c.vagueness(a) - c.vagueness(b) })
+	outcome := pass("None in " + c.describeFiles())
+	switch {
+	case len(failures) == 0:
+	case c.provesCause(failures[0]):
+		outcome = pass("None that the cause does not explain")
+		if strange := filter(failures, func(m facts.Match) bool { return m.Signature == "" }); len(strange) > 0 {
+			outcome = Outcome{Status: verdict.Suspect, Detail: strangeWarning, Evidence: evidenceFor(strange, 4, c.quoteMatch)}
+		}
+		outcome.Symptom = c.symptomOf(failures[0])
+	default:
+		outcome = Outcome{
+			Status: verdict.Suspect, Detail: strings.TrimSuffix(cmp.Or(c.meaning(failures[0]), strangeWarning), "."),
+			Symptom: c.symptomOf(failures[0]), Evidence: evidenceFor(failures, 4, c.quoteMatch),
+		}
 	}
 	reported := map[string]bool{}
-	for _, effect := range effects {
-		if !reported[effect.Signature] {
-			reported[effect.Signature] = true
-			outcome.Findings = append(outcome.Findings, suspects(c.meaning(effect), []verdict.Evidence{c.quoteMatch(effect)},
-				c.valuesOf(effect), c.signatures[effect.Signature].Suspects...)...)
+	for _, m := range lines {
+		if others := c.signatures[m.Signature].Suspects; len(others) > 0 && !reported[m.Signature] && (c.isError(m) || c.Stated || len(failures) > 0) {
+			reported[m.Signature] = true
+			outcome.Findings = append(outcome.Findings, suspects(c.meaning(m), []verdict.Evidence{c.quoteMatch(m)}, c.valuesOf(m), others...)...)
 		}
 	}
 	return outcome
 }
 
-// duringTeardown is true of what a process says as a finished job takes itself apart.
+const strangeWarning = "NCCL gave a warning that unstick does not know"
+
+// vagueness puts the errors that say most first.
+func (c *Case) vagueness(m facts.Match) int {
+	signature, known := c.signatures[m.Signature]
+	return slices.Index([]bool{
+		c.provesCause(m), !known, !signature.Effect && (signature.Cause != "" || len(signature.Suspects) > 0),
+		!signature.Effect && signature.Symptom == initHang, !signature.Effect, true,
+	}, true)
+}
+
+// symptomOf places an error in start-up or after it.
+func (c *Case) symptomOf(m facts.Match) string {
+	signature, known := c.signatures[m.Signature]
+	switch {
+	case c.anyRank(func(r rank) bool { return r.known && !r.started() }), (!signature.Effect || signature.Cause != "") && c.atFirstCollective(m):
+		return initHang
+	case !known && c.AnyStarted():
+		return runHang
+	}
+	return cmp.Or(signature.Symptom, initHang)
+}
+
+// atFirstCollective is true of an error that follows start-up with next to no output of the job's in between.
+func (c *Case) atFirstCollective(m facts.Match) bool {
+	const linesBetween = 20
+	return m.Process != facts.Unknown && slices.ContainsFunc(c.processes, func(p facts.LogProcess) bool {
+		return p.Phase > facts.PhaseNone && p.PhaseLine.File == m.Line.File && m.Line.Number-p.PhaseLine.Number <= linesBetween
+	})
+}
+
+// duringTeardown is true of what a process says as a finished job takes itself apart, and its peers leave first.
 func (c *Case) duringTeardown(m facts.Match) bool {
-	return m.Process != facts.Unknown && c.Logs.Processes[m.Process].Ended && c.running()
+	signature := c.signatures[m.Signature]
+	return signature.Effect && signature.Cause == "" && m.Process != facts.Unknown && c.Logs.Processes[m.Process].Ended && c.running()
 }

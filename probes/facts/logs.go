@@ -100,6 +100,8 @@ type Match struct {
 	Process   int    `json:"process"`           // an index into Processes, or Unknown
 	Label     int    `json:"label"`             // the launcher's number before the line, or Unknown
 	Earlier   bool   `json:"earlier,omitempty"` // it belongs to a run before the latest
+	Host      Host   `json:"host,omitempty"`    // from NCCL's prefix
+	Attempt   int    `json:"attempt,omitempty"` // how many automatic restarts came before it in its file
 	// Peer and Values hold the named groups of the signature's pattern; "peer" and "port" go to Peer.
 	Peer   Endpoint          `json:"peer,omitzero"`
 	Values map[string]string `json:"values,omitempty"`

@@ -17,6 +17,8 @@ const (
 	maxLooseVariants = 32
 	// maxMatches leaves room for a few messages from each of 32,000 ranks.
 	maxMatches = 200_000
+	// maxRestarts bounds the work of tracing attempts back.
+	maxRestarts = 256
 )
 
 // gatherer applies the events of each chunk, in the order of the input.
@@ -28,12 +30,13 @@ type gatherer struct {
 	finished map[string]bool
 	version  facts.Version // from a banner without a prefix
 	variants map[matchKey][]variant
+	restarts map[int][]int // by file, the lines at which a launcher started the job again
 	contexts int
 	refusal  error
 	claimed  int // the last line that a signature matched
 }
 
-type matchKey struct{ id, file, process, label int }
+type matchKey struct{ id, file, attempt, process, label int }
 
 type variant struct {
 	detail string
@@ -41,7 +44,7 @@ type variant struct {
 }
 
 func newGatherer(s *Scanner) *gatherer {
-	return &gatherer{scanner: s, inFile: map[string]int{}, finished: map[string]bool{}, variants: map[matchKey][]variant{}}
+	return &gatherer{scanner: s, inFile: map[string]int{}, finished: map[string]bool{}, variants: map[matchKey][]variant{}, restarts: map[int][]int{}}
 }
 
 func (g *gatherer) apply(c *chunk) {
@@ -70,14 +73,20 @@ func (g *gatherer) applyEvent(c *chunk, e *event, file int) {
 	process := g.processOf(e, file)
 	switch {
 	case e.id >= int(markerCount):
-		g.claimed = e.number
-		g.match(c, e, process, file)
+		if g.claimed != e.number || !g.scanner.signatures[e.id-int(markerCount)].fallback {
+			g.claimed = e.number
+			g.match(c, e, process, file)
+		}
 	case marker(e.id) == markWarning:
 		if g.claimed != e.number {
 			g.match(c, e, process, file)
 		}
 	case marker(e.id) == markDeduplicated:
 		g.logs.Deduplicated = true
+	case marker(e.id) == markRestart:
+		if len(g.restarts[file]) < maxRestarts {
+			g.restarts[file] = append(g.restarts[file], e.number)
+		}
 	case process == facts.Unknown:
 		if version := parseVersion(e.text); version.Known() {
 			g.version = version
@@ -117,7 +126,7 @@ func (g *gatherer) processOf(e *event, file int) int {
 }
 
 func (g *gatherer) match(c *chunk, e *event, process, file int) {
-	key, limit := matchKey{e.id, file, process, labelOf(e.line)}, maxVariants
+	key, limit := matchKey{e.id, file, len(g.restarts[file]), process, labelOf(e.line)}, maxVariants
 	if process != facts.Unknown {
 		g.trackers[process].lastLine = e.number
 	} else if key.label == facts.Unknown {
@@ -152,7 +161,10 @@ func (g *gatherer) repeat(index, line int) {
 func (g *gatherer) newMatch(e *event, key matchKey) facts.Match {
 	match := facts.Match{
 		Line:  facts.Line{File: key.file, Number: e.number, Text: facts.Clean(string(e.line))},
-		Count: 1, Last: e.number, Process: key.process, Label: key.label,
+		Count: 1, Last: e.number, Process: key.process, Label: key.label, Attempt: key.attempt,
+	}
+	if key.process != facts.Unknown {
+		match.Host = g.trackers[key.process].Host
 	}
 	if e.id < int(markerCount) {
 		return match
@@ -187,7 +199,7 @@ func (g *gatherer) abandon(file facts.LogFile, state facts.State, problem string
 }
 
 func (g *gatherer) finish() facts.Logs {
-	starts := latestRunStarts(g.trackers)
+	starts, superseded := latestRunStarts(g.trackers)
 	renumbered := make([]int, len(g.trackers))
 	type identity struct {
 		host    facts.Host
@@ -197,7 +209,7 @@ func (g *gatherer) finish() facts.Logs {
 	}
 	copies := map[identity]int{} // the same output may be in two files, as after tee
 	for i, t := range g.trackers {
-		if renumbered[i] = facts.Unknown; t.superseded || t.lastLine < starts[t.file] {
+		if renumbered[i] = facts.Unknown; superseded[t] || t.lastLine < starts[t.file] {
 			continue
 		}
 		process := g.settle(t)
@@ -213,12 +225,20 @@ func (g *gatherer) finish() facts.Logs {
 		}
 		renumbered[i], g.logs.Processes = len(g.logs.Processes), append(g.logs.Processes, process)
 	}
+	firstAttempts := map[int]int{}
+	for file, restarts := range g.restarts {
+		inFile := slices.DeleteFunc(slices.Clone(g.trackers), func(t *tracker) bool { return t.file != file })
+		firstAttempts[file] = firstFailedAttempt(inFile, starts[file], restarts)
+	}
 	for i := range g.logs.Matches {
 		match := &g.logs.Matches[i]
 		match.Earlier = match.Last < starts[match.Line.File]
 		if match.Process != facts.Unknown {
 			match.Process = renumbered[match.Process]
 			match.Earlier = match.Process == facts.Unknown
+		}
+		if first, restarted := firstAttempts[match.Line.File]; restarted && first < starts[match.Line.File] && match.Last >= first {
+			match.Earlier = false
 		}
 	}
 	return g.logs

@@ -26,7 +26,7 @@ import (
 	"unstick/probes/facts"
 )
 
-var testSignatures = []Signature{{ID: "refused", Literals: []string{": connect to "}, Pattern: `to (?P<peer>[\d.]+)<(?P<port>\d+)> returned (?P<reason>[\w ]+)`}}
+var testSignatures = []Signature{{ID: "refused", Literals: []string{": connect to "}, Level: AnyLevel, Pattern: `to (?P<peer>[\d.]+)<(?P<port>\d+)> returned (?P<reason>[\w ]+)`}}
 
 // startUp is what a rank prints, up to and including the line that holds until.
 func startUp(host string, pid, rank int, comm, until string) string {

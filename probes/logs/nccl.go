@@ -26,8 +26,12 @@ const (
 	markEnded
 	markWarning
 	markDeduplicated
+	markRestart
 	markerCount
 )
+
+// standsAlone is true of the markers that count without NCCL's prefix.
+func (m marker) standsAlone() bool { return m == markVersion || m >= markWarning }
 
 var markerLiterals = [markerCount][]string{
 	markVersion:      {"NCCL version "},
@@ -37,13 +41,14 @@ var markerLiterals = [markerCount][]string{
 	markNetwork:      {"INFO Using network "},
 	markStart:        {" Init START"},
 	markRAS:          {"RAS client listening socket"},
-	markJoined:       {"Bootstrap timings total"},
+	markJoined:       {"Bootstrap timings total", "INFO Setting affinity for GPU", "INFO Trees [0] "},
 	markChannel:      {"Channel 00/0 : "},
 	markConnected:    {"INFO Connected "},
 	markComplete:     {" Init COMPLETE"},
 	markEnded:        {" Destroy COMPLETE", " Abort COMPLETE"},
 	markWarning:      {" NCCL WARN "},
 	markDeduplicated: {"x across cluster]"},
+	markRestart:      {"will restart worker group", "DUE TO JOB REQUEUE"},
 }
 
 // record is one of NCCL's log lines: "HOST:PID:TID [DEV] NCCL INFO text", or for a warning
@@ -51,6 +56,7 @@ var markerLiterals = [markerCount][]string{
 type record struct {
 	process []byte // "HOST:PID", or nil when the line is not NCCL's
 	device  int
+	info    bool
 	origin  []byte // FILE:LINE
 	text    []byte
 }
@@ -72,7 +78,7 @@ func parseRecord(line []byte, at int) record {
 	if i < 0 {
 		return r
 	}
-	r.text = line[i+len(tag)+len(level):]
+	r.text, r.info = line[i+len(tag)+len(level):], i <= at && line[i+len(tag)] == level[0]
 	open := bytes.LastIndexByte(line[:i], '[')
 	if open < 1 {
 		return r
@@ -129,7 +135,7 @@ type tracker struct {
 	file, firstLine, lastLine int
 	phaseLine                 keptLine
 	firstComm                 string
-	connected, superseded     bool
+	connected                 bool
 }
 
 func (t *tracker) reach(phase facts.Phase, e *event) {

@@ -6,27 +6,27 @@ import (
 	"unstick/probes/facts"
 )
 
-// latestRunStarts finds, for each file that holds several runs, the line at which the last one begins. It also marks
+// latestRunStarts finds, for each file that holds several runs, the line at which the last one begins. It also gives
 // the processes that a later one has replaced.
-func latestRunStarts(trackers []*tracker) map[int]int {
+func latestRunStarts(trackers []*tracker) (starts map[int]int, superseded map[*tracker]bool) {
 	type rankSlot struct{ file, rank, world int }
 	type deviceSlot struct {
 		file, device int
 		host         facts.Host
 	}
 	byRank, byDevice := map[rankSlot]*tracker{}, map[deviceSlot]*tracker{}
-	starts := map[int]int{}
+	starts, superseded = map[int]int{}, map[*tracker]bool{}
 	for _, t := range slices.Backward(trackers) {
 		rank, device := rankSlot{t.file, t.Rank, t.World}, deviceSlot{t.file, t.Device, t.Host}
 		for _, later := range []*tracker{byRank[rank], byDevice[device]} {
 			if later != nil && replaces(later, t) {
-				t.superseded = true
+				superseded[t] = true
 				if start, ok := starts[t.file]; !ok || later.firstLine < start {
 					starts[t.file] = later.firstLine
 				}
 			}
 		}
-		if t.superseded {
+		if superseded[t] {
 			continue
 		}
 		if t.World > 0 {
@@ -34,7 +34,23 @@ func latestRunStarts(trackers []*tracker) map[int]int {
 		}
 		byDevice[device] = t
 	}
-	return starts
+	return starts, superseded
+}
+
+// firstFailedAttempt goes back from the run that begins at start, through one file's automatic restarts, to the last
+// attempt that finished start-up. It gives that attempt's first line: what fails after it is often only its debris.
+func firstFailedAttempt(trackers []*tracker, start int, restarts []int) int {
+	for start > 0 {
+		cut, _ := slices.BinarySearchFunc(trackers, start, func(t *tracker, line int) int { return t.firstLine - line })
+		progressed := slices.ContainsFunc(trackers[cut:], func(t *tracker) bool { return t.Completed > 0 })
+		if trackers = trackers[:cut]; progressed || cut == 0 ||
+			!slices.ContainsFunc(restarts, func(line int) bool { return line > trackers[cut-1].firstLine && line < start }) {
+			break
+		}
+		starts, _ := latestRunStarts(trackers)
+		start = starts[trackers[0].file]
+	}
+	return start
 }
 
 // replaces must not mistake logs that were merely joined end to end, in which every rank may say device 0.

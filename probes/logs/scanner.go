@@ -21,7 +21,19 @@ type Signature struct {
 	ID       string   `json:"id"`
 	Literals []string `json:"literals"`          // the line must hold one of them
 	Pattern  string   `json:"pattern,omitempty"` // and must match this too, if given
+	Level    Level    `json:"level,omitempty"`
+	Fallback bool     `json:"fallback,omitempty"` // it counts only if no other signature knows the line
 }
+
+// Level says which lines a signature may match.
+type Level string
+
+// The levels.
+const (
+	NotInfo     Level = ""        // NCCL prints a warning as INFO where it expects the failure and carries on
+	AnyLevel    Level = "any"     // for what is always INFO
+	WarningOnly Level = "warning" // for wording that other programs share: NCCL WARN, or after PyTorch's "Last error:"
+)
 
 // Scanner is safe for use by several goroutines.
 type Scanner struct {
@@ -30,8 +42,10 @@ type Scanner struct {
 }
 
 type compiled struct {
-	id      string
-	pattern func() *regexp.Regexp // most never see a line, so each is compiled on first use
+	id       string
+	level    Level
+	fallback bool
+	pattern  func() *regexp.Regexp // most never see a line, so each is compiled on first use
 }
 
 // NewScanner derives the prefilter from the signatures, whose patterns the caller has validated.
@@ -49,7 +63,7 @@ func NewScanner(signatures []Signature) (*Scanner, error) {
 			}
 			s.prefilter.add(literal, int(markerCount)+i)
 		}
-		s.signatures = append(s.signatures, compiled{signature.ID, sync.OnceValue(func() *regexp.Regexp {
+		s.signatures = append(s.signatures, compiled{signature.ID, signature.Level, signature.Fallback, sync.OnceValue(func() *regexp.Regexp {
 			return regexp.MustCompile(signature.Pattern)
 		})})
 	}

@@ -51,28 +51,51 @@ func (s *Scanner) search(c *chunk) {
 			e.line, at = dockerLine(line), 0
 		}
 		e.record = parseRecord(e.line, at)
-		if s.accept(&e) {
+		if s.accept(&e, c.data[:start]) {
 			c.events = append(c.events, e)
 		}
 	}
 	c.lines = number + bytes.Count(c.data[start:], []byte{'\n'})
-	// Within a line signatures go first, so that the gatherer knows whether any of them claimed a warning.
+	// Within a line signatures go first, so that the gatherer knows whether any of them claimed it.
 	for run := c.events; len(run) > 0; {
 		n := 1
 		for n < len(run) && run[n].start == run[0].start {
 			n++
 		}
-		slices.SortStableFunc(run[:n], func(a, b event) int { return max(b.id, int(markerCount)-1) - max(a.id, int(markerCount)-1) })
+		slices.SortStableFunc(run[:n], func(a, b event) int { return s.turn(a.id) - s.turn(b.id) })
 		run = run[n:]
 	}
 }
 
-func (s *Scanner) accept(e *event) bool {
-	if e.id < int(markerCount) {
-		return e.process != nil || marker(e.id) == markVersion || marker(e.id) == markDeduplicated || marker(e.id) == markWarning
+// turn orders the events of one line: signatures, then fallbacks, each as they were given, then markers.
+func (s *Scanner) turn(id int) int {
+	switch i := id - int(markerCount); {
+	case i < 0:
+		return 2 * len(s.signatures)
+	case s.signatures[i].fallback:
+		return len(s.signatures) + i
+	default:
+		return i
 	}
-	e.groups = s.signatures[e.id-int(markerCount)].pattern().FindSubmatch(e.line)
+}
+
+func (s *Scanner) accept(e *event, before []byte) bool {
+	if e.id < int(markerCount) {
+		return e.process != nil || marker(e.id).standsAlone()
+	}
+	signature := &s.signatures[e.id-int(markerCount)]
+	if e.info && signature.level != AnyLevel || signature.level == WarningOnly && !isWarning(e.line, before) {
+		return false
+	}
+	e.groups = signature.pattern().FindSubmatch(e.line)
 	return e.groups != nil
+}
+
+// isWarning looks for NCCL's prefix, or for the words with which PyTorch introduces the warning that it repeats.
+func isWarning(line, before []byte) bool {
+	const lastError, lineEndRoom = "Last error:", 64
+	return bytes.Contains(line, []byte("NCCL WARN")) || bytes.Contains(line, []byte(lastError)) ||
+		bytes.Contains(before[max(0, len(before)-len(lastError)-lineEndRoom):], []byte(lastError))
 }
 
 // lineAround gives the line that holds position at, looking back no further than floor. A carriage return ends a
