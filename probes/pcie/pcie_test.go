@@ -139,7 +139,7 @@ func TestPlatform(t *testing.T) {
 		{facts.PlatformX86, []string{x86, "sys/class/dmi/id/sys_vendor=Supermicro"}},
 		{facts.PlatformVM, []string{x86 + " hypervisor"}},
 		{facts.PlatformVM, []string{x86, "sys/class/dmi/id/sys_vendor=QEMU"}},
-		{facts.PlatformGrace, []string{arm, "sys/bus/soc/devices/soc0/soc_id=" + graceSoC}},
+		{facts.PlatformGrace, []string{arm, "sys/bus/soc/devices/soc0/soc_id=jep106:036b:0241"}},
 		{facts.PlatformUnknown, []string{arm}},
 		{facts.PlatformUnknown, nil},
 	} {

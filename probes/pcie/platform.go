@@ -15,8 +15,8 @@ var (
 	virtualBridges  = []int{0x1b36, 0x15ad} // QEMU, VMware
 )
 
-// graceSoC is the id that Grace's firmware gives: NVIDIA's JEDEC code, and the chip T241.
-const graceSoC = "jep106:036b:0241"
+// graceSoCs are the ids that the firmware gives for the Grace CPU (T241) and for GB10.
+var graceSoCs = []string{"jep106:036b:0241", "jep106:0426:8901"}
 
 // readPlatform calls only x86 bare metal. Other processors have no flag whose absence would show it.
 func readPlatform(m host.Machine, devices []facts.PCIDevice) (platform facts.Platform, cpuVendor string) {
@@ -41,7 +41,7 @@ func readPlatform(m host.Machine, devices []facts.PCIDevice) (platform facts.Pla
 func isGrace(m host.Machine) bool {
 	names, _ := host.Names(m.Path("sys/bus/soc/devices"))
 	return slices.ContainsFunc(names, func(name string) bool {
-		return host.Text(m.Path("sys/bus/soc/devices", name, "soc_id")) == graceSoC
+		return slices.Contains(graceSoCs, host.Text(m.Path("sys/bus/soc/devices", name, "soc_id")))
 	})
 }
 
