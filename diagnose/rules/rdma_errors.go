@@ -1,0 +1,87 @@
+package rules
+
+import (
+	"regexp"
+	"slices"
+
+	"unstick/diagnose/verdict"
+	"unstick/probes/facts"
+)
+
+// The errors that a state of this node can explain. A signature says what each means on its own.
+var (
+	networkRefused = regexp.MustCompile(`network .+ not found|Failed to initialize any NET plugin`)
+	networksDiffer = regexp.MustCompile(`wrong type [34] != [34]|wrong socket type \(peer [34] != expected [34]`)
+	layersDiffer   = regexp.MustCompile(`is incompatible with the local|incompatible devices|different link_layer`)
+	// peerUnreached is a queue pair that could not be pointed at its peer, or whose packets were never acknowledged.
+	peerUnreached = regexp.MustCompile(`ibv_modify_qp failed|Got completion .*(?:error |status=|RETRY_EXC_ERR\()12\b`)
+	pinRefused    = regexp.MustCompile(`ibv_(?:reg_mr|create_qp|create_cq)\w* failed(?:\s*$|.*Cannot allocate memory)`)
+	gpuPinRefused = regexp.MustCompile(`ibv_reg_(?:dmabuf_)?mr\w* failed.*Bad address`)
+
+	localGID  = regexp.MustCompile(`(?:localGid |local GID )([0-9a-f]*:[0-9a-f:.]+)`)
+	remoteGID = regexp.MustCompile(`(?:remoteGids ?|remote GID )([0-9a-f]*:[0-9a-f:.]+)`)
+)
+
+// errorsLike gives the lines of that kind, from whichever node.
+func (c *Case) errorsLike(kind *regexp.Regexp) []facts.Match {
+	return filter(c.matches, func(m facts.Match) bool { return kind.MatchString(m.Line.Text) && !c.duringTeardown(m) })
+}
+
+// errorsHere leaves out those that another node is known to have written.
+func (c *Case) errorsHere(kind *regexp.Regexp) []facts.Match {
+	return filter(c.errorsLike(kind), func(m facts.Match) bool {
+		if m.Process == facts.Unknown {
+			return true
+		}
+		writer := c.Logs.Processes[m.Process].Host
+		return writer == c.Subject.Host.Short() || c.anyRank(func(r rank) bool { return r.live != nil && r.logged != nil && r.logged.Host == writer })
+	})
+}
+
+// gidIn reads one of the GIDs that an error names on RoCE. It is invalid if the line has none.
+func gidIn(m facts.Match, which *regexp.Regexp) facts.Address {
+	if match := which.FindStringSubmatch(m.Line.Text); match != nil {
+		return facts.ParseAddress(match[1])
+	}
+	return facts.Address{}
+}
+
+// provenBy raises a finding about this node on the errors that it explains. Without the job, the node may have changed since.
+func (c *Case) provenBy(finding verdict.Finding, errors []facts.Match, sure bool) verdict.Finding {
+	finding.Confidence = sureIf(sure && c.Job != nil)
+	finding.Evidence = slices.Concat(finding.Evidence, evidenceFor(errors, 2, c.quoteMatch))
+	return finding
+}
+
+// reachedTransports reports whether a rank has come to where RDMA matters. Until then it cannot be why the job waits.
+func (c *Case) reachedTransports() bool {
+	return c.anyRank(func(r rank) bool { return r.phase >= facts.PhaseTopology })
+}
+
+// stuckInTransports reports whether a rank of this node stands still between bootstrap and the end of start-up.
+func (c *Case) stuckInTransports() bool {
+	return c.severalNodes() && c.still() &&
+		c.anyRank(func(r rank) bool { return r.live != nil && r.waiting() && !r.inBootstrap() })
+}
+
+// oddity is a possible cause on this node.
+func (c *Case) oddity(cause, summary string, evidence []verdict.Evidence, values map[string]string) verdict.Finding {
+	return verdict.Finding{Cause: cause, Confidence: verdict.Possible, Summary: summary, Hosts: c.here(), Evidence: evidence, Values: values}
+}
+
+// weighed drops the guesses that cannot bear on where the job is, and passes if nothing is left.
+func (c *Case) weighed(findings []verdict.Finding, otherwise Outcome) Outcome {
+	if len(findings) == 0 {
+		return otherwise
+	}
+	relevant := filter(findings, func(f verdict.Finding) bool {
+		return f.Confidence != verdict.Possible || c.reachedTransports() || c.nodeAlone()
+	})
+	if len(relevant) == 0 {
+		return unknown(findings[0].Summary + " The job has not come that far.")
+	}
+	return found(relevant...)
+}
+
+// nodeAlone reports whether there is neither a job nor a log to judge the node by.
+func (c *Case) nodeAlone() bool { return c.Job == nil && c.Logs == nil }
