@@ -1,4 +1,47 @@
 package facts
 
-// Kernel holds what was read about the kernel log.
-type Kernel struct{}
+import (
+	"strconv"
+	"time"
+)
+
+// Kernel is what the kernel's log says about GPUs since their driver was last loaded.
+type Kernel struct {
+	Records int           `json:"records,omitempty"` // that were read, about anything
+	Events  []KernelEvent `json:"events,omitempty"`  // in the order of their last repeat
+}
+
+// KernelEvent is a message of the GPU driver, with its repeats.
+type KernelEvent struct {
+	GPUMessage
+	Text  string    `json:"text"`
+	Last  time.Time `json:"last"`
+	Count int       `json:"count"`
+}
+
+// GPUMessageKind names a form of message. A supplied log's signatures have ids that start with it.
+type GPUMessageKind string
+
+// The forms of message.
+const (
+	Xid        GPUMessageKind = "xid"
+	SXid       GPUMessageKind = "sxid"
+	OffTheBus  GPUMessageKind = "gpu-off-the-bus"
+	InitFailed GPUMessageKind = "gpu-init-failed"
+)
+
+// GPUMessage is the part of a message that decides its meaning.
+type GPUMessage struct {
+	Kind     GPUMessageKind `json:"kind"`
+	Bus      string         `json:"bus,omitempty"` // of the GPU, or for an SXid of the switch
+	Code     int            `json:"code,omitempty"`
+	Severity string         `json:"severity,omitempty"` // the line's own word, such as "Fatal" or "Non-fatal"
+	Action   Recovery       `json:"action,omitempty"`   // that Xid 154 asks for
+}
+
+// NewGPUMessage takes the named groups of a message's pattern: gpu, code, severity and action.
+func NewGPUMessage(kind GPUMessageKind, groups map[string]string) GPUMessage {
+	code, _ := strconv.Atoi(groups["code"])
+	action, _ := strconv.Atoi(groups["action"])
+	return GPUMessage{Kind: kind, Bus: GPUBusID(groups["gpu"]), Code: code, Severity: groups["severity"], Action: Recovery(action)}
+}
