@@ -3,12 +3,13 @@
 package playbooks
 
 import (
+	"bytes"
 	"embed"
 	"fmt"
 	"io/fs"
 	"slices"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v3"
 
 	"unstick/probes/facts"
 	"unstick/probes/logs"
@@ -177,7 +178,9 @@ func readLists[T any](fsys fs.FS, pattern string) ([]T, error) {
 			return nil, err
 		}
 		var list []T
-		if err := yaml.UnmarshalWithOptions(data, &list, yaml.Strict()); err != nil {
+		decoder := yaml.NewDecoder(bytes.NewReader(data))
+		decoder.KnownFields(true)
+		if err := decoder.Decode(&list); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		all = append(all, list...)

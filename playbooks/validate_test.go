@@ -49,7 +49,10 @@ func TestValidate(t *testing.T) {
 		{"pattern: enough", "pattern: plenty", "does not match the example"},
 		{"pattern: enough", `pattern: "("`, "missing closing )"},
 		{"confidence: likely", "confidence: sure", "needs a confidence"},
-		{"title: A cause", "titel: A cause", `unknown field "titel"`},
+		{"title: A cause", "titel: A cause", "field titel not found"},
+		{"confidence: likely", "confidence: likely, level: loud", `unknown level "loud"`},
+		{"confidence: likely", "confidence: possible, likely_with: [t]", `unknown signature "t"`},
+		{"confidence: likely", "confidence: likely, likely_with: [s]", "only a possible cause"},
 	} {
 		if err := validate(strings.Replace(soundBook, test.from, test.to, 1)); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("with %q: got %v, want %q", test.to, err, test.want)
