@@ -46,7 +46,7 @@ func (w *walk) rank(symptom string, ruledOut []string) (causes, notes []verdict.
 		case cause.Role == playbooks.NoFault && (len(faults) > 0 || symptom == ""):
 		case cause.Role == playbooks.NoFault && !w.Stated, cause.Role == playbooks.CostsSpeed && symptom != "slow", symptom == "":
 			notes = append(notes, w.describe(finding))
-		case guess && len(faults) > 0 && (faults[0].Confidence == verdict.Confirmed || chain.Indirect(finding)):
+		case guess && len(faults) > 0 && (faults[0].Confidence == verdict.Confirmed || chain.Explains(faults[0], finding)):
 		default:
 			causes = append(causes, w.describe(finding))
 		}

@@ -94,10 +94,10 @@ func (ch Chain) Compare(a, b verdict.Finding) int {
 	return cmp.Or(cmp.Compare(standsA, standsB), cmp.Compare(atA.file, atB.file), cmp.Compare(atA.line, atB.line))
 }
 
-// Indirect reports whether a finding rests on nothing that a known fault would leave unexplained.
-func (ch Chain) Indirect(f verdict.Finding) bool {
-	stands, _ := ch.locate(f)
-	return stands > firstHand
+// Explains reports whether a fault accounts for a guess's grounds. Another reading of the fault's own line stands.
+func (ch Chain) Explains(fault, guess verdict.Finding) bool {
+	stands, _ := ch.locate(guess)
+	return stands > firstHand && ch.Compare(fault, guess) != 0
 }
 
 func (c *Case) signaturesPresent() map[string]bool {

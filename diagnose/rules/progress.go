@@ -91,6 +91,9 @@ func (c *Case) reasonsToWait(waiting []rank, where string, evidence []verdict.Ev
 	case c.severalNodes() && c.loggedRDMA():
 		return suspects(where+". All ranks joined over TCP, which proves nothing about RDMA.", evidence, nil,
 			"rdma.wrong-gid", "rdma.wrong-device", "pcie.acs")
+	case c.severalNodes() && c.anyRank(func(r rank) bool { return r.logged != nil && len(r.logged.Sockets) > 1 }):
+		return suspects(where+". Bootstrap used one interface, but data goes over all that NCCL lists.", evidence, nil,
+			wrongInterface, "net.mtu-mismatch", firewall)
 	case c.severalNodes():
 		return suspects(where+". All ranks joined, so small messages pass between the nodes.", evidence, nil,
 			"net.mtu-mismatch", wrongInterface, firewall)

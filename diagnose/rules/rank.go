@@ -162,7 +162,12 @@ func (c *Case) spread() (several, known bool) {
 		return true, true
 	}
 	if c.Job == nil {
-		return false, c.running() && c.world() > 0 && c.world() <= len(c.ranks)
+		nodes := 0
+		for _, p := range c.processes {
+			nodes = max(nodes, p.Nodes)
+		}
+		// A communicator within one node may be followed by one that spans several.
+		return nodes > 1, nodes > 1 || c.running() && c.world() > 0 && (nodes == 1 || c.world() <= len(c.ranks))
 	}
 	world, here := c.world(), len(c.Job.Ranks)
 	for _, p := range c.Job.Ranks {

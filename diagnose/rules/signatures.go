@@ -11,6 +11,7 @@ import (
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
 	"unstick/probes/facts"
+	"unstick/probes/logs"
 )
 
 func (c *Case) anyMatch(test func(facts.Match) bool) bool {
@@ -92,6 +93,8 @@ func (c *Case) signed(matches []facts.Match) []verdict.Finding {
 		case isPromoted(signature.LikelyWith, present):
 			confidence = verdict.Likely
 			decisive = filter(matches, func(m facts.Match) bool { return slices.Contains(signature.LikelyWith, m.Signature) })
+		case signature.Level == logs.AnyLevel && !c.isError(lines[0]) && (c.oneNode() || c.running() && !c.severalNodes()):
+			continue // healthy jobs print it too, and one node needs no network
 		default:
 			lines = first
 		}
@@ -172,9 +175,14 @@ func logErrors(c *Case) Outcome {
 	}
 	reported := map[string]bool{}
 	for _, m := range lines {
-		if others := c.signatures[m.Signature].Suspects; len(others) > 0 && !reported[m.Signature] && (c.isError(m) || c.Stated || len(failures) > 0) {
-			reported[m.Signature] = true
-			outcome.Findings = append(outcome.Findings, suspects(c.meaning(m), []verdict.Evidence{c.quoteMatch(m)}, c.valuesOf(m), others...)...)
+		signature := c.signatures[m.Signature]
+		if len(signature.Suspects) == 0 || reported[m.Signature] {
+			continue
+		}
+		reported[m.Signature] = true
+		// The alternatives to a cause are faults of set-up, which a job that has run does not have.
+		if signature.Cause == "" && c.isError(m) || signature.Cause != "" && (c.Stated || len(failures) > 0) && (!c.AnyStarted() || c.symptomOf(m) == initHang) {
+			outcome.Findings = append(outcome.Findings, suspects(c.meaning(m), []verdict.Evidence{c.quoteMatch(m)}, c.valuesOf(m), signature.Suspects...)...)
 		}
 	}
 	return outcome
@@ -207,7 +215,7 @@ func (c *Case) symptomOf(m facts.Match) string {
 func (c *Case) atFirstCollective(m facts.Match) bool {
 	const linesBetween = 20
 	return m.Process != facts.Unknown && slices.ContainsFunc(c.processes, func(p facts.LogProcess) bool {
-		return p.Phase > facts.PhaseNone && p.PhaseLine.File == m.Line.File && m.Line.Number-p.PhaseLine.Number <= linesBetween
+		return p.LastSetUp > 0 && p.PhaseLine.File == m.Line.File && m.Line.Number-p.LastSetUp <= linesBetween
 	})
 }
 

@@ -139,6 +139,7 @@
   confidence: likely
   effect: true
   symptom: run-hang
+  suspects: [rdma.wrong-gid, rdma.cross-rail]
   summaries:
     - RDMA packets from {device} to {peer} got no answer. At the first collective that is addressing; later, a link or the peer has died.
     - RDMA packets to {peer} got no answer. At the first collective that is addressing; later, a link or the peer has died.
@@ -214,11 +215,10 @@
   symptom: run-hang
   summaries: ["One of NCCL's own checks of an RDMA connection failed. Unless an earlier error led to it, try a newer release."]
 
-- id: ucx-pinning-refused
+- id: memlock-low
   cause: rdma.memlock
-  literals: ["max locked memory", "RLIMIT_MEMLOCK is"]
-  pattern: 'UCX +ERROR|Please set max locked memory|libibverbs: Warning: RLIMIT'
-  example: "UCX  ERROR ibv_reg_mr(address=0x7f00, length=37748736) failed: Cannot allocate memory. Please set max locked memory (ulimit -l) to 'unlimited'"
+  literals: ["libibverbs: Warning: RLIMIT_MEMLOCK is"]
+  example: "libibverbs: Warning: RLIMIT_MEMLOCK is 32768 bytes."
   confidence: possible
   likely_with: [plugin-failed, verbs-call-failed, gpu-memory-not-registered]
   summaries: [The limit on locked memory is too low for RDMA.]

@@ -29,11 +29,12 @@
     - A rank told the others to call it at a link-local or container address, which means nothing on another host.
 
 - id: peer-in-container
+  cause: net.wrong-interface
   literals: [": Connect to ", ": connect to ", "WARN Connect to "]
   pattern: 'onnect to (?P<peer>172\.17\.0\.\d+|127\.[\d.]+|169\.254\.[\d.]+|fe80:[0-9a-f:]+)(?:%[^<]*)?<\d+> (?:failed|.*(?:exceeded|errno))'
   example: "NCCL WARN socketStartConnect: Connect to 172.17.0.2<38847> failed : Software caused connection abort"
+  confidence: possible
   symptom: init-hang
-  suspects: [net.wrong-interface]
   summaries: ["{peer} can only be reached from its own host.", A rank's address can only be reached from its own host.]
 
 - id: refusals-exhausted
@@ -90,7 +91,7 @@
 
 - id: accept-failed
   literals: ["TryAccept: Accept failed", "TryAccept: exceeded error", "TryAccept: get errno", "Socket creation failed", "UDS: Socket creation error"]
-  example: "NCCL WARN socketTryAccept: get errno 24 that is not EAGAIN or EWOULDBLOCK"
+  example: "NCCL WARN socketTryAccept: Accept failed: No buffer space available"
   level: warning
   fallback: true
   symptom: init-hang

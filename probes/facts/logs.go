@@ -63,6 +63,7 @@ type LogProcess struct {
 	Rank  int `json:"rank"`
 	World int `json:"world,omitempty"`
 	Label int `json:"label"`
+	Nodes int `json:"nodes,omitempty"` // the most that any of its communicators spans; logged from 2.20
 
 	Version   Version           `json:"version,omitzero"`
 	Settings  map[string]string `json:"settings,omitempty"` // the variables that NCCL said it read
@@ -72,9 +73,10 @@ type LogProcess struct {
 
 	Phase     Phase        `json:"phase"`
 	PhaseLine Line         `json:"phase_line"`
-	Open      []Membership `json:"open,omitempty"`      // communicators that it has begun and nobody has finished
-	Completed int          `json:"completed,omitempty"` // communicators that it has finished
-	Ended     bool         `json:"ended,omitempty"`     // it has torn a communicator down
+	LastSetUp int          `json:"last_set_up,omitempty"` // the line at which it last began or connected anything
+	Open      []Membership `json:"open,omitempty"`        // communicators that it has begun and nobody has finished
+	Completed int          `json:"completed,omitempty"`   // communicators that it has finished
+	Ended     bool         `json:"ended,omitempty"`       // it has torn a communicator down
 }
 
 // LoggedInterface is an interface that NCCL said it uses.

@@ -20,6 +20,7 @@ const (
 	markStart
 	markRAS
 	markJoined
+	markLayout
 	markChannel
 	markConnected
 	markComplete
@@ -42,6 +43,7 @@ var markerLiterals = [markerCount][]string{
 	markStart:        {" Init START"},
 	markRAS:          {"RAS client listening socket"},
 	markJoined:       {"Bootstrap timings total", "INFO Setting affinity for GPU", "INFO Trees [0] "},
+	markLayout:       {" localRanks "},
 	markChannel:      {"Channel 00/0 : "},
 	markConnected:    {"INFO Connected "},
 	markComplete:     {" Init COMPLETE"},
@@ -151,7 +153,9 @@ func (t *tracker) advance(phase facts.Phase, e *event) {
 
 // follow applies a marker. It returns the id of a communicator that has just finished, if any.
 func (t *tracker) follow(e *event) (finished string) {
-	t.lastLine = e.number
+	if t.lastLine = e.number; marker(e.id) >= markStart && marker(e.id) <= markComplete {
+		t.LastSetUp = e.number
+	}
 	switch marker(e.id) {
 	case markVersion:
 		t.Version = parseVersion(e.text)
@@ -177,6 +181,9 @@ func (t *tracker) follow(e *event) (finished string) {
 	case markRAS:
 		t.advance(facts.PhaseLinked, e)
 	case markJoined:
+		t.advance(facts.PhaseTopology, e)
+	case markLayout:
+		t.Nodes = max(t.Nodes, numberAfter(e.text, " nNodes "))
 		t.advance(facts.PhaseTopology, e)
 	case markChannel:
 		// From 2.22 transports connect at the first collective, after Init COMPLETE.
