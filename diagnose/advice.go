@@ -17,6 +17,9 @@ import (
 func (w *walk) advice(cause *playbooks.Cause, finding verdict.Finding) []verdict.Advice {
 	values := maps.Clone(w.values)
 	maps.Copy(values, finding.Values)
+	if w.Job == nil {
+		values["offline"] = "yes" // so the launcher is not known
+	}
 	if finding.Confidence == verdict.Possible {
 		values["unproven"] = "yes"
 	}

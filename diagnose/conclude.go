@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
-
-	"al.essio.dev/pkg/shellescape"
 
 	"unstick/diagnose/rules"
 	"unstick/diagnose/verdict"
@@ -30,6 +27,8 @@ func (w *walk) conclude(result *verdict.Result) {
 		w.concludeFromCause(result)
 	case !w.HasSubject() && result.Provisional:
 		result.Title = "Looking"
+	case w.NodeCheck():
+		w.concludeForNode(result)
 	case !w.HasSubject():
 		w.concludeWithoutSubject(result)
 	case result.Symptom != "":
@@ -71,6 +70,29 @@ func (w *walk) concludeFromCause(result *verdict.Result) {
 	}
 }
 
+func (w *walk) concludeForNode(result *verdict.Result) {
+	switch {
+	case result.Provisional:
+		result.Title = "Nothing wrong so far"
+	case w.LacksGPUs():
+		result.Title, result.Summary = "This machine has no GPUs", "There is no GPU job here, and none could run."
+		result.Next = tryTheDemo
+	case w.blind() != "" || w.GPUs == nil:
+		result.Title, result.Summary = "Too little could be seen", cmp.Or(w.blind(), "The GPUs could not be listed.")
+	case result.Symptom != "":
+		result.Title, result.Summary = "No job is running here", "The node itself looks fit to run one."
+		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Give unstick the log of the job that failed.", Command: "unstick LOG"}
+	default:
+		result.Verdict, result.Title = verdict.Clear, "This node is fit to run a job"
+		result.Summary = "No job is running, and every check that could run has passed."
+		if len(result.Notes) > 0 {
+			result.Summary = "No job is running, and nothing would stop one. Note: " + result.Notes[0].Summary
+		}
+	}
+}
+
+var tryTheDemo = &verdict.Advice{Kind: verdict.Test, Text: "Give it a job's log (unstick LOG), or see it work on a recorded incident.", Command: "unstick demo"}
+
 func (w *walk) concludeWithoutSubject(result *verdict.Result) {
 	result.Title, result.Summary = "Nothing to go on", w.outcomes[0].Detail+"."
 	switch {
@@ -80,7 +102,7 @@ func (w *walk) concludeWithoutSubject(result *verdict.Result) {
 	case w.Logs != nil:
 		result.Next = w.moreFacts(result)
 	default:
-		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Give it a job's log (unstick LOG), or see it work on a recorded incident.", Command: "unstick demo"}
+		result.Next = tryTheDemo
 	}
 }
 
@@ -94,7 +116,9 @@ func (w *walk) blind() string {
 	switch {
 	case w.Job != nil && w.Job.Denied:
 		return "The job belongs to " + string(w.Job.User) + ". Its sockets show nothing wrong."
-	case w.Job == nil && !w.AnyStarted():
+	case w.NodeCheck() && len(w.Jobs.Blocked) > 0:
+		return fmt.Sprintf("/proc does not answer for process %d.", w.Jobs.Blocked[0])
+	case w.Job == nil && !w.NodeCheck() && !w.AnyStarted():
 		return "The log does not show how start-up went."
 	}
 	return ""
@@ -116,93 +140,3 @@ func (w *walk) moreFacts(result *verdict.Result) *verdict.Advice {
 	return &verdict.Advice{Kind: verdict.Test, Text: "Run unstick on the job's other nodes too.", Command: "unstick check"}
 }
 
-// unseen folds everything that access kept from us into one line.
-func (w *walk) unseen() *verdict.Advice {
-	if w.Jobs == nil {
-		return nil
-	}
-	if w.Job == nil {
-		if w.Jobs.Root || w.Jobs.Denied == 0 || w.Logs != nil {
-			return nil
-		}
-		return &verdict.Advice{Kind: verdict.Test, Text: "Not seen: other users' processes.", Command: "sudo unstick"}
-	}
-	var hidden []string
-	for _, item := range []struct {
-		what   string
-		hidden bool
-	}{
-		{"the job's settings and logs", w.Job.Denied},
-		{"firewall rules", w.Status(facts.KindFirewall).State == facts.Denied},
-		{"TCP timers", w.Sockets != nil && w.Sockets.FromProc},
-		{"nccl.conf", w.Settings != nil && len(w.Settings.Unreadable) > 0},
-		{"a log", w.Logs != nil && slices.ContainsFunc(w.Logs.Files, func(f facts.LogFile) bool { return f.State == facts.Denied })},
-	} {
-		if item.hidden {
-			hidden = append(hidden, item.what)
-		}
-	}
-	command := fmt.Sprint("sudo unstick --pid ", w.Job.PID)
-	if w.Jobs.Root {
-		command = "" // root in a container: only the host can see more
-	}
-	if logs := w.logsCommand(); logs != "" {
-		command = logs + " | " + cmp.Or(command, fmt.Sprint("unstick --pid ", w.Job.PID)) + " -"
-		hidden = append(hidden, "the container's output")
-	} else if w.writesOnlyToStreams() && !w.HasInfoLines() {
-		hidden = append(hidden, "output that goes to a pipe or terminal")
-		if len(hidden) == 1 {
-			command = ""
-		}
-	}
-	if len(hidden) == 0 {
-		return nil
-	}
-	return &verdict.Advice{Kind: verdict.Test, Text: "Not seen: " + strings.Join(hidden, ", ") + ".", Command: command}
-}
-
-func (w *walk) writesOnlyToStreams() bool {
-	return (w.Logs == nil || !w.Logs.Supplied) && len(w.Job.Outputs) > 0 &&
-		!slices.ContainsFunc(w.Job.Outputs, func(o facts.Output) bool { return o.Kind == facts.OutputFile })
-}
-
-// logsCommand fetches output that only the container's runtime has.
-func (w *walk) logsCommand() string {
-	switch {
-	case !w.writesOnlyToStreams():
-		return ""
-	case w.Job.Pod != "":
-		return "kubectl logs " + shellescape.Quote(string(w.Job.Pod))
-	case w.Job.Container != "":
-		return "docker logs " + w.Job.Container + " 2>&1"
-	}
-	return ""
-}
-
-// maxUnread keeps a folder of unreadable files from burying the verdict.
-const maxUnread = 10
-
-func (w *walk) unread() (problems []string) {
-	if w.Logs == nil {
-		return nil
-	}
-	for _, file := range w.Logs.Files {
-		if file.Problem != "" {
-			problems = append(problems, string(file.Name)+": "+file.Problem)
-		}
-	}
-	if extra := len(problems) - maxUnread; extra > 0 {
-		problems = append(problems[:maxUnread], fmt.Sprintf("and %d more", extra))
-	}
-	return problems
-}
-
-func (w *walk) otherJobs() (jobs []verdict.Job) {
-	if w.Jobs == nil || len(w.Jobs.List) < 2 {
-		return nil
-	}
-	for _, job := range w.Jobs.List {
-		jobs = append(jobs, verdict.Job{PID: job.PID, Summary: rules.DescribeJob(job)})
-	}
-	return jobs
-}

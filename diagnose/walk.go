@@ -36,11 +36,23 @@ func Walk(book *playbooks.Book, snapshot facts.Snapshot, symptom string) verdict
 		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Run the checks that it does have.", Command: "unstick check"}
 		return result
 	}
+	if w.NodeCheck() {
+		w.tree = book.Tree(playbooks.NodeCheck)
+	}
 	w.runRules()
 	result.Tree, result.Symptom = w.tree.Symptom, cmp.Or(symptom, w.seenSymptom())
 	result.Provisional = w.pending(facts.Kinds) || w.snapshot.Now.IsZero()
 	result.RuledOut = w.ruledOut()
 	result.Causes, result.Notes = w.rank(result.Symptom, result.RuledOut)
+	if result.Symptom == playbooks.NodeCheck {
+		result.Symptom = ""
+	}
+	for _, outcome := range w.outcomes {
+		for _, note := range outcome.Notes {
+			result.Notes = append(result.Notes, w.describe(note))
+		}
+	}
+	result.Stack = w.Stack()
 	result.Steps = w.trace(result)
 	result.Unseen, result.Unread, result.Jobs = w.unseen(), w.unread(), w.otherJobs()
 	w.conclude(&result)
@@ -69,8 +81,8 @@ func (w *walk) runRules() {
 			i = slices.IndexFunc(w.tree.Steps, func(s playbooks.Step) bool { return s.Rule == rules.CatchAll })
 		}
 		outcome := &w.outcomes[i]
-		if outcome.Findings = append(outcome.Findings, finding); finding.Confidence != verdict.Possible {
-			outcome.Status, outcome.Detail = "", ""
+		if outcome.Findings = append(outcome.Findings, finding); finding.Confidence != verdict.Possible || outcome.Status == verdict.Skipped {
+			outcome.Status, outcome.Detail, outcome.Evidence = "", "", nil
 		}
 	}
 	for i := range w.outcomes {
@@ -87,10 +99,11 @@ func (w *walk) settle(outcome *rules.Outcome) {
 		}
 	}
 	slices.SortStableFunc(outcome.Findings, strongerFirst)
-	if len(outcome.Findings) == 0 {
+	all := slices.Concat(outcome.Findings, outcome.Notes)
+	if len(all) == 0 {
 		return
 	}
-	best := outcome.Findings[0]
+	best := all[0]
 	outcome.Detail = cmp.Or(outcome.Detail, best.Summary)
 	if outcome.Evidence == nil {
 		outcome.Evidence = best.Evidence
@@ -131,7 +144,7 @@ func answered(step playbooks.Step, given string) rules.Outcome {
 // seenSymptom takes the first that a step saw. A fault is a sign of the tree's own symptom.
 func (w *walk) seenSymptom() string {
 	for _, outcome := range w.outcomes {
-		if outcome.Symptom != "" {
+		if outcome.Symptom != "" && !w.NodeCheck() {
 			return outcome.Symptom
 		}
 	}
@@ -155,16 +168,16 @@ func (w *walk) trace(result verdict.Result) []verdict.Step {
 	for i, from := range w.tree.Steps {
 		outcome := w.outcomes[i]
 		step := verdict.Step{ID: from.ID, Title: from.Title, Checks: from.Checks, Why: from.Why, Command: w.stepCommand(from)}
-		for _, finding := range outcome.Findings {
+		for _, finding := range slices.Concat(outcome.Findings, outcome.Notes) {
 			named := func(c verdict.Cause) bool { return c.ID == finding.Cause }
-			if slices.ContainsFunc(result.Causes, named) || slices.ContainsFunc(result.Notes, named) {
+			if (slices.ContainsFunc(result.Causes, named) || slices.ContainsFunc(result.Notes, named)) && !slices.Contains(step.Found, finding.Cause) {
 				step.Found = append(step.Found, finding.Cause)
 			}
 		}
 		onPath := from.ID == next
 		unasked := from.Question != nil && explained && w.snapshot.Answers[from.ID] == ""
 		switch {
-		case !onPath && (outcome.Status != verdict.Fail || step.Found == nil):
+		case !onPath && (outcome.Status != verdict.Fail && explained || step.Found == nil):
 			step.Status, step.Detail, step.Found = verdict.Skipped, "Skipped: "+because, nil
 		case unasked:
 			step.Status, step.Detail = verdict.Skipped, "Skipped: the cause is known"

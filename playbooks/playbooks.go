@@ -4,6 +4,7 @@ package playbooks
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"fmt"
 	"io/fs"
@@ -20,6 +21,9 @@ var embedded embed.FS
 
 // Symptoms lists every symptom that can be stated, whether or not it has a tree.
 var Symptoms = []string{"init-hang", "run-hang", "slow", "gds-init", "gds-checkpoint"}
+
+// NodeCheck stands in for the symptom of the tree that is walked when there is no job and no log.
+const NodeCheck = "node"
 
 // End is the target of a branch that leaves the tree.
 const End = "end"
@@ -41,7 +45,9 @@ type Tree struct {
 
 // Step is one check. It has a rule or a question.
 type Step struct {
-	ID       string       `yaml:"id"`
+	ID string `yaml:"id"`
+	// Like names a step of the first tree. This one takes all but its place in the tree from it, and may have its own title.
+	Like     string       `yaml:"like"`
 	Title    string       `yaml:"title"`
 	Checks   string       `yaml:"checks"`
 	Why      string       `yaml:"why"`
@@ -161,6 +167,15 @@ func LoadFS(fsys fs.FS) (*Book, error) {
 	for _, cause := range book.Causes {
 		for i := range cause.Signatures {
 			cause.Signatures[i].Cause = cause.ID
+		}
+	}
+	for _, tree := range book.Trees {
+		for i, step := range tree.Steps {
+			if model := find(book.Trees[0].Steps, func(s Step) bool { return s.ID == step.Like }); model != nil {
+				tree.Steps[i] = *model
+				tree.Steps[i].ID, tree.Steps[i].Title = step.ID, cmp.Or(step.Title, model.Title)
+				tree.Steps[i].Next, tree.Steps[i].Branches = step.Next, step.Branches
+			}
 		}
 	}
 	return &book, nil

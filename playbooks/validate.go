@@ -55,7 +55,7 @@ func (v *validator) knownCauses(ids ...string) {
 
 func (v *validator) tree(tree Tree) {
 	v.about("tree %s", tree.Symptom)
-	v.require(slices.Contains(Symptoms, tree.Symptom), "unknown symptom")
+	v.require(slices.Contains(Symptoms, tree.Symptom) || tree.Symptom == NodeCheck, "unknown symptom")
 	v.require(tree.Title != "" && len(tree.Steps) > 0, "needs a title and steps")
 	reached := map[string]bool{}
 	for i, step := range tree.Steps {

@@ -154,7 +154,12 @@ func (w *worker) jobs() {
 
 func (w *worker) settings() {
 	read := func() (facts.Settings, error) {
-		return host.Within(stallLimit, func() (facts.Settings, error) { return job.ReadSettings(w.machine, *w.Job) })
+		return host.Within(stallLimit, func() (facts.Settings, error) {
+			if w.Job == nil {
+				return job.ReadNodeSettings(w.machine), nil
+			}
+			return job.ReadSettings(w.machine, *w.Job)
+		})
 	}
 	sample(w, "nccl.conf and libnccl", read, nil,
 		func(f facts.Fact[facts.Settings]) facts.Snapshot { return w.Subject.OfNode(facts.Node{Settings: f}) })

@@ -6,6 +6,8 @@ import (
 
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
+
+	"unstick/playbooks"
 )
 
 // menuScreen offers a choice.
@@ -31,6 +33,9 @@ func symptomMenu(m *model) *menuScreen {
 	}
 	menu := &menuScreen{title: "What is the symptom?", verdict: true}
 	for _, tree := range m.Book.Trees {
+		if tree.Symptom == playbooks.NodeCheck {
+			continue
+		}
 		if tree.Symptom == m.Symptom {
 			menu.cursor = len(menu.items)
 		}

@@ -190,14 +190,14 @@ func withJobs(t *testing.T, count int) *source {
 		jobs.List = append(jobs.List, *snapshot.Nodes[0].Jobs.Latest().Job())
 		jobs.List[i].PID = 100 + i
 	}
-	update := facts.Subject{Host: "node-a"}.OfNode(facts.Node{Jobs: facts.Read("/proc", snapshot.Now, jobs, nil)})
+	update := facts.Subject{Host: "node-a"}.OfNode(facts.Node{Jobs: facts.Read("/proc", snapshot.Now, jobs, nil), GPUs: facts.Read("NVML", snapshot.Now, facts.GPUs{}, nil)})
 	update.Now = snapshot.Now
 	return &source{updates: []facts.Snapshot{update}}
 }
 
 func TestWithoutAJobItListsTheSymptoms(t *testing.T) {
 	screen := typed(walked(t, withJobs(t, 0)), "")
-	shows(t, screen, "No GPU job", "unstick demo", "What is the symptom?", "NCCL init hang")
+	shows(t, screen, "has no GPUs", "unstick demo", "What is the symptom?", "NCCL init hang")
 }
 
 func TestSeveralJobsAreAChoice(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"unstick/diagnose/report"
 	"unstick/diagnose/verdict"
+	"unstick/playbooks"
 )
 
 func (m *model) verdictLook() look {
@@ -72,6 +73,9 @@ func (m *model) verdictLines(width, limit, proofs int) []string {
 			lines = append(lines, field(label("")+quiet.Render("$ "), next.Command, command, width, max(2, limit))...)
 		}
 	}
+	if m.result.Tree == playbooks.NodeCheck && m.result.Verdict == verdict.Clear && proofs > 0 {
+		lines = append(lines, stackLines(m.result.Stack, width)...)
+	}
 	return lines
 }
 
@@ -96,6 +100,13 @@ func evidenceLines(evidence []verdict.Evidence, width int) []string {
 			lines = append(lines, field("  ", item.Source, quiet, width, 0)...)
 		}
 		lines = append(lines, field("    ", item.Text, plain, width, 0)...)
+	}
+	return lines
+}
+
+func stackLines(stack []verdict.Component, width int) (lines []string) {
+	for _, component := range stack {
+		lines = append(lines, field(quiet.Render(fmt.Sprintf("%-8s", component.Name)), component.Value, plain, width, 0)...)
 	}
 	return lines
 }
@@ -131,6 +142,10 @@ func verdictPage() *pageScreen {
 		if len(result.RuledOut) > 0 {
 			p.section("Ruled out")
 			p.add(wrap(strings.Join(result.RuledOut, ", "), width)...)
+		}
+		if len(result.Stack) > 0 {
+			p.section("Stack")
+			p.add(stackLines(result.Stack, width)...)
 		}
 		if result.Unseen != nil || len(result.Unread) > 0 {
 			p.section("Could not be checked")

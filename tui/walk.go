@@ -71,7 +71,7 @@ func (s *walkScreen) pressOnStep(m *model, msg tea.KeyPressMsg, at int) tea.Cmd 
 	case key.Matches(msg, keys.last):
 		s.chosen = steps[len(steps)-1].ID
 	case key.Matches(msg, keys.enter):
-		m.open(newPage(func(m *model, width int) page { return stepPage(m.result.Steps[at], width) }))
+		m.open(newPage(func(m *model, width int) page { return stepPage(m.result.Steps[min(at, len(m.result.Steps)-1)], width) }))
 	case key.Matches(msg, keys.copy):
 		return m.copy(steps[at].Command)
 	case key.Matches(msg, keys.log):

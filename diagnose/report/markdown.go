@@ -78,6 +78,9 @@ func Markdown(w io.Writer, result verdict.Result) error {
 	if len(result.RuledOut) > 0 {
 		m.line("- **Ruled out:** %s", strings.Join(result.RuledOut, ", "))
 	}
+	for _, component := range result.Stack {
+		m.line("- **%s:** %s", component.Name, component.Value)
+	}
 	for _, problem := range result.Unread {
 		m.line("- **Not read in full:** %s", problem)
 	}

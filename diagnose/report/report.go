@@ -58,11 +58,11 @@ func Outcome(step verdict.Step) string {
 	return strings.Join(parts, "; ")
 }
 
-// Path groups the steps so that each run of skipped ones is a single entry.
+// Path groups the steps so that each run of those skipped for one reason is a single entry.
 func Path(steps []verdict.Step) [][]verdict.Step {
 	var groups [][]verdict.Step
 	for i, step := range steps {
-		if i > 0 && step.Status == verdict.Skipped && steps[i-1].Status == verdict.Skipped {
+		if i > 0 && step.Status == verdict.Skipped && steps[i-1].Detail == step.Detail {
 			groups[len(groups)-1] = append(groups[len(groups)-1], step)
 		} else {
 			groups = append(groups, []verdict.Step{step})

@@ -95,6 +95,12 @@ func Text(w io.Writer, result verdict.Result) error {
 			p.wrap(fmt.Sprintf("  --pid %-8d", job.PID), job.Summary)
 		}
 	}
+	if len(result.Stack) > 0 {
+		p.WriteString("\nStack\n")
+	}
+	for _, component := range result.Stack {
+		p.wrap(fmt.Sprintf("  %-9s", component.Name), component.Value)
+	}
 	p.steps(result)
 	for _, problem := range result.Unread {
 		p.wrap("Not read in full: ", problem)

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,11 +60,11 @@ func NewCase(book *playbooks.Book, snapshot facts.Snapshot, stated bool) *Case {
 		c.Job, c.earlierJob, c.interval = c.Jobs.Job(), node.Jobs.Previous().Job(), node.Jobs.Interval()
 		c.Rendezvous, c.RDMA, c.GPUs = node.Rendezvous.Latest(), node.RDMA.Latest(), node.GPUs.Latest()
 		c.Kernel, c.PCIe, c.System = node.Kernel.Latest(), node.PCIe.Latest(), node.System.Latest()
-		c.Links = node.Networks[0].Links.Latest()
+		c.Links, c.Settings = node.Networks[0].Links.Latest(), node.Settings.Latest()
 		if c.Job != nil {
 			c.Subject.Namespace = c.Job.Namespace
 			network := node.Networks[c.Job.Namespace]
-			c.Settings, c.Links, c.Firewall = node.Settings.Latest(), network.Links.Latest(), network.Firewall.Latest()
+			c.Links, c.Firewall = network.Links.Latest(), network.Firewall.Latest()
 			c.earlierFirewall = network.Firewall.Previous()
 			c.Sockets, c.earlierSockets = network.Sockets.Latest(), network.Sockets.Previous()
 		} else if c.Logs != nil && !c.Logs.Supplied {
@@ -122,9 +123,7 @@ func (c *Case) without(kind facts.Kind, what string) Outcome {
 // setting gives a variable as NCCL gets it, and the file that it came from, if any.
 // What NCCL logged outranks the environment, which misses whatever the program set itself.
 func (c *Case) setting(name string) (value string, file facts.Path) {
-	if c.Job != nil {
-		value, file = c.configured(name)
-	}
+	value, file = c.configured(name)
 	if process := c.firstLogged(); process != nil {
 		if logged, ok := process.Settings[name]; ok && logged != value {
 			return logged, ""
@@ -150,7 +149,7 @@ func (c *Case) firstLogged() *facts.LogProcess {
 }
 
 func (c *Case) configured(name string) (string, facts.Path) {
-	for _, p := range c.Job.Ranks {
+	for _, p := range cmp.Or(c.Job, &facts.Job{}).Ranks {
 		if value, ok := p.Env[name]; ok {
 			return value, ""
 		}
@@ -167,8 +166,8 @@ func (c *Case) configured(name string) (string, facts.Path) {
 
 // settingsKnown reports whether an unset variable can be trusted to be unset.
 func (c *Case) settingsKnown() bool {
-	return c.Job != nil && c.Settings != nil && len(c.Settings.Unreadable) == 0 &&
-		slices.ContainsFunc(c.Job.Ranks, func(p facts.Process) bool { return p.Env != nil })
+	return c.Settings != nil && len(c.Settings.Unreadable) == 0 &&
+		(c.NodeCheck() || c.Job != nil && slices.ContainsFunc(c.Job.Ranks, func(p facts.Process) bool { return p.Env != nil }))
 }
 
 func (c *Case) version() facts.Version {
@@ -221,6 +220,8 @@ func (c *Case) Values() map[string]string {
 		values["peer"] = troubled[0].Remote.Address.String()
 	}
 	values["NCCL_COMM_ID"], _ = c.setting("NCCL_COMM_ID")
+	values["master"], _ = c.setting("MASTER_ADDR")
+	values["master_port"], _ = c.setting("MASTER_PORT")
 	values["candidate"] = c.candidate("")
 	return values
 }

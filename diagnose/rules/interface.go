@@ -67,7 +67,7 @@ func (c *Case) nothingMatches(choice nccl.Choice) verdict.Finding {
 		names = append(names, link.Name)
 	}
 	finding.Evidence = append(finding.Evidence, reading("network interfaces", "running: %s", verdict.FoldHosts(names)))
-	if !c.still() || max(c.world(), len(c.Job.Ranks)) == 1 {
+	if !c.still() || max(c.world(), len(c.Job.Ranks)) == 1 { // still is false without a job
 		finding.Confidence = verdict.Possible
 	}
 	return finding

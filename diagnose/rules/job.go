@@ -39,9 +39,9 @@ func findJob(c *Case) Outcome {
 	return unknown("No GPU job is running on this node").branch("nothing")
 }
 
-// HasSubject reports whether there is a job or a log to judge.
+// HasSubject reports whether there is a job, a log or a GPU node to judge.
 func (c *Case) HasSubject() bool {
-	return c.Job != nil || c.Logs != nil && len(c.Logs.Processes)+len(c.Logs.Matches) > 0
+	return c.Job != nil || c.Logs != nil && len(c.Logs.Processes)+len(c.Logs.Matches) > 0 || c.NodeCheck() && c.GPUs != nil && !c.LacksGPUs()
 }
 
 // Describe says in one line what is being examined.

@@ -19,6 +19,7 @@ type Outcome struct {
 	Detail   string // one line; the first finding's summary if empty
 	Evidence []verdict.Evidence
 	Findings []verdict.Finding
+	Notes    []verdict.Finding // worth knowing, but no explanation of any symptom
 	RulesOut []string
 	Branch   string
 	Symptom  string // that the facts show
@@ -53,6 +54,8 @@ var All = []Rule{
 	{"gpu-health", nil, gpuHealth},
 	{"gpu-fabric", nil, gpuFabric},
 	{"pcie", nil, peerTraffic},
+	{"stack", nil, stack},
+	{"default-interface", nil, defaultInterface},
 	{CatchAll, nil, logErrors},
 }
 

@@ -84,16 +84,17 @@ type Result struct {
 	Subject string  `json:"subject"` // what was examined
 	Found   bool    `json:"-"`       // whether there was a job or a log to judge
 	// Next is the one thing to do now: for a fault its first advice, or else the cheapest test that splits the causes.
-	Next        *Advice  `json:"next,omitempty"`
-	Causes      []Cause  `json:"causes"`
-	Notes       []Cause  `json:"notes"`
-	RuledOut    []string `json:"ruled_out"`
-	Tree        string   `json:"tree,omitempty"` // the symptom whose tree the steps are from
-	Steps       []Step   `json:"steps"`
-	Unseen      *Advice  `json:"unseen,omitempty"` // what access was lacking, and the command that has it
-	Unread      []string `json:"unread,omitempty"` // files that could not be read to their end
-	Jobs        []Job    `json:"jobs,omitempty"`   // when the node runs several
-	Provisional bool     `json:"provisional,omitempty"`
+	Next        *Advice     `json:"next,omitempty"`
+	Causes      []Cause     `json:"causes"`
+	Notes       []Cause     `json:"notes"`
+	RuledOut    []string    `json:"ruled_out"`
+	Tree        string      `json:"tree,omitempty"` // the symptom whose tree the steps are from
+	Steps       []Step      `json:"steps"`
+	Unseen      *Advice     `json:"unseen,omitempty"` // what access was lacking, and the command that has it
+	Unread      []string    `json:"unread,omitempty"` // files that could not be read to their end
+	Jobs        []Job       `json:"jobs,omitempty"`   // when the node runs several
+	Stack       []Component `json:"stack,omitempty"`
+	Provisional bool        `json:"provisional,omitempty"`
 }
 
 // Cause is one explanation, with its proof.
@@ -167,6 +168,12 @@ type Answer struct {
 
 // DontKnow is the answer that every question has.
 const DontKnow = "dont-know"
+
+// Component is one part of the node's software or hardware.
+type Component struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
 
 // Job is one of several jobs to choose from.
 type Job struct {

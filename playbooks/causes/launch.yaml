@@ -21,36 +21,77 @@
 
 - id: launch.too-many-ranks
   title: There are more ranks than GPUs
+  explains: [launch.duplicate-gpu, launch.missing-ranks, job.rank-crashed]
   advice:
-    - kind: test
-      text: TODO
+    - kind: fix
+      text: Start {gpus} ranks on this node, one for each GPU that the job can see, or give the job more GPUs.
+      command: torchrun --nproc-per-node {gpus} ...
+      launchers:
+        slurm: srun --ntasks-per-node {gpus} ...
+        mpi: mpirun -N {gpus} ...
+    - kind: fix
+      unless: gpus
+      text: Start one rank for each GPU that the job can see. CUDA_VISIBLE_DEVICES, the scheduler or the container may hide some.
+      command: nvidia-smi -L; echo "$CUDA_VISIBLE_DEVICES"
 
 - id: launch.duplicate-rank
   title: Two processes claim one rank
+  explains: [launch.missing-ranks]
   advice:
-    - kind: test
-      text: TODO
+    - kind: fix
+      text: Only one process may have rank {value}. Give each node its own node rank, and end any earlier job that is left.
+      command: pgrep -a -f torchrun
+    - kind: fix
+      unless: value
+      text: Give each node its own node rank, and end any earlier job that still uses the same master port.
+      command: pgrep -a -f torchrun
 
 - id: launch.duplicate-gpu
   title: Two ranks use one GPU
   advice:
+    - kind: fix
+      text: Several ranks took GPU {gpu}. Have each select its own before it first calls NCCL.
+      command: torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+    - kind: fix
+      unless: gpu
+      text: Have each rank select its own GPU before it first calls NCCL.
+      command: torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
     - kind: test
-      text: TODO
+      text: Check that the node has a GPU for each of its ranks.
+      command: nvidia-smi -L
 
 - id: launch.version-mismatch
   title: The ranks run different NCCL releases
+  explains: [launch.config-mismatch, launch.missing-ranks, launch.duplicate-rank]
   advice:
+    - kind: fix
+      text: Give every node the same image or environment, so that all load NCCL {version}.
     - kind: test
-      text: TODO
+      text: See which library a rank has loaded, on each node. LD_LIBRARY_PATH often picks another than expected.
+      command: grep -m1 libnccl /proc/PID/maps
 
 - id: launch.config-mismatch
   title: The ranks are set up differently
+  explains: [launch.missing-ranks]
   advice:
+    - kind: fix
+      text: Give {variable} the same value on every rank, and restart the job.
+      set: ["{variable}={value}"]
     - kind: test
-      text: TODO
+      text: Compare the world size, the NCCL variables and nccl.conf between the nodes.
+      command: env | grep -E '^(NCCL_|WORLD_SIZE)' | sort; cat /etc/nccl.conf
 
 - id: launch.invalid-setting
   title: A setting is not valid
   advice:
+    - kind: fix
+      text: Set it as NCCL reads it, and restart the job.
+      set: ["{variable}={correct}"]
+    - kind: fix
+      unless: correct
+      text: Correct or remove {variable}. An image or /etc/nccl.conf may be what sets it.
+      command: env | grep {variable}; grep {variable} /etc/nccl.conf ~/.nccl.conf
     - kind: test
-      text: TODO
+      unless: variable
+      text: List NCCL's settings, and run without those that you did not choose. An image or nccl.conf may set some.
+      command: env | grep ^NCCL_; cat /etc/nccl.conf ~/.nccl.conf

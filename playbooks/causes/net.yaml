@@ -103,6 +103,12 @@
 - id: net.no-route
   title: There is no path to a peer
   advice:
+    - kind: fix
+      text: Have NCCL use {first_link}, by which replies leave, or give each interface its own subnet or source rule.
+      set: ["NCCL_SOCKET_IFNAME=={first_link}"]
+    - kind: workaround
+      text: Loosen the filter on {filtered}. The larger of its own value and the one for all applies.
+      command: sudo sysctl net.ipv4.conf.{filtered}.rp_filter=2
     - kind: test
       text: Check that the node with {peer} is up, and on a network that this node is connected to.
       command: ip route get {peer}; ping -c3 {peer}
@@ -127,6 +133,12 @@
 
 - id: net.address-family
   title: The ranks mix IPv4 and IPv6
+  explains: [net.no-route, net.firewall, net.wrong-interface]
   advice:
-    - kind: test
-      text: TODO
+    - kind: fix
+      text: On every node, name an interface with an IPv4 address ({candidate} here), and hold NCCL to IPv4.
+      set: [NCCL_SOCKET_FAMILY=AF_INET, "NCCL_SOCKET_IFNAME=={candidate}", "GLOO_SOCKET_IFNAME={candidate}"]
+    - kind: fix
+      unless: candidate
+      text: Hold NCCL to IPv4 on every node. For Gloo, name an interface with an IPv4 address in GLOO_SOCKET_IFNAME.
+      set: [NCCL_SOCKET_FAMILY=AF_INET]

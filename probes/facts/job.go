@@ -2,6 +2,7 @@ package facts
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -144,4 +145,12 @@ type Settings struct {
 type ConfFile struct {
 	Path   Path              `json:"path"`
 	Values map[string]string `json:"values"`
+	// Ignored holds the lines that were meant to set a variable, and in NCCL's reading do not.
+	Ignored []string `json:"ignored,omitempty"`
+}
+
+// MeantForNCCL is true of NCCL's variables, and of the usual slips in their prefix.
+func MeantForNCCL(name string) bool {
+	prefix, _, _ := strings.Cut(strings.ToUpper(name), "_")
+	return len(name) > len(prefix) && slices.Contains([]string{"NCCL", "NCLL", "NCL", "NCC", "NNCL", "NCCCL"}, prefix)
 }

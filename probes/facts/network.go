@@ -14,16 +14,19 @@ type Links struct {
 
 // Link is one network interface.
 type Link struct {
-	Index     int           `json:"index"`
-	Name      string        `json:"name"`
-	Kind      string        `json:"kind,omitempty"` // "bridge", "veth", "device", ...
-	MTU       int           `json:"mtu"`
-	Up        bool          `json:"up"`      // by configuration
-	Running   bool          `json:"running"` // up, and with a carrier
-	Master    int           `json:"master,omitempty"`
-	Speed     int           `json:"speed,omitempty"` // Mb/s; 0 when unknown
-	USB       bool          `json:"usb,omitempty"`
-	Addresses []LinkAddress `json:"addresses,omitempty"`
+	Index   int    `json:"index"`
+	Name    string `json:"name"`
+	Kind    string `json:"kind,omitempty"` // "bridge", "veth", "device", ...
+	MTU     int    `json:"mtu"`
+	Up      bool   `json:"up"`      // by configuration
+	Running bool   `json:"running"` // up, and with a carrier
+	Master  int    `json:"master,omitempty"`
+	Speed   int    `json:"speed,omitempty"` // Mb/s; 0 when unknown
+	USB     bool   `json:"usb,omitempty"`
+	// ReversePath and ARPIgnore are the values of rp_filter and arp_ignore that apply.
+	ReversePath int           `json:"reverse_path,omitempty"`
+	ARPIgnore   int           `json:"arp_ignore,omitempty"`
+	Addresses   []LinkAddress `json:"addresses,omitempty"`
 }
 
 // LinkAddress is an address of an interface.
@@ -31,6 +34,8 @@ type LinkAddress struct {
 	Address Address `json:"address"`
 	Bits    int     `json:"bits"`
 	Label   string  `json:"label,omitempty"` // an IPv4 alias such as "eth1:x"
+	// RepliesBy names the other link by which this address reaches its own subnet, when two links share that.
+	RepliesBy string `json:"replies_by,omitempty"`
 }
 
 // Subnet is the network that the address is in.
@@ -73,8 +78,9 @@ type Sockets struct {
 	// PastBootstrap lists the ranks' PIDs that hold NCCL's Unix socket, which 2.22 and later open when bootstrap ends.
 	PastBootstrap []int `json:"past_bootstrap,omitempty"`
 	// FirstEphemeral and LastEphemeral bound the ports that NCCL's listeners get.
-	FirstEphemeral uint16 `json:"first_ephemeral"`
-	LastEphemeral  uint16 `json:"last_ephemeral"`
+	FirstEphemeral   uint16 `json:"first_ephemeral"`
+	LastEphemeral    uint16 `json:"last_ephemeral"`
+	ReversePathDrops int    `json:"reverse_path_drops,omitempty"` // of the whole namespace
 	// FromProc is set when netlink was denied: there are no segment sizes or times, and only the main routing table.
 	FromProc bool `json:"from_proc,omitempty"`
 }

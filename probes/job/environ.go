@@ -12,7 +12,7 @@ import (
 
 // Only these variables leave the process: the rest of an environment is full of secrets.
 var (
-	wantedPrefixes = []string{"NCCL_", "TORCH_NCCL_", "FI_"}
+	wantedPrefixes = []string{"TORCH_NCCL_", "FI_"}
 	wantedNames    = []string{
 		"RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE", "GROUP_WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT",
 		"TORCHELASTIC_RUN_ID", "GLOO_SOCKET_IFNAME", "CUDA_VISIBLE_DEVICES", "HOME", "HOSTNAME",
@@ -44,7 +44,7 @@ func parseEnviron(block []byte) map[string]string {
 }
 
 func wanted(name string) bool {
-	return slices.Contains(wantedNames, name) ||
+	return facts.MeantForNCCL(name) || slices.Contains(wantedNames, name) ||
 		slices.ContainsFunc(wantedPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 

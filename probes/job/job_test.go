@@ -194,8 +194,8 @@ func TestSettingsAreReadAsNCCLReadsThem(t *testing.T) {
 		}
 	}
 	for version, want := range map[string]string{
-		"2.23.4": "[{/own.conf map[NCCL_SOCKET_IFNAME:=eth0]} {/etc/nccl.conf map[NCCL_ALGO:Ring]}]",
-		"2.22.3": "[{/etc/nccl.conf map[NCCL_ALGO:Ring]}]",
+		"2.23.4": "[{/own.conf map[NCCL_SOCKET_IFNAME:=eth0] []} {/etc/nccl.conf map[NCCL_ALGO:Ring] [export NCCL_PROTO=LL]}]",
+		"2.22.3": "[{/etc/nccl.conf map[NCCL_ALGO:Ring] [export NCCL_PROTO=LL]}]",
 	} {
 		rank := facts.Process{PID: 11, Library: facts.Path("/lib/libnccl.so." + version), Env: map[string]string{"NCCL_CONF_FILE": "/own.conf"}}
 		got, err := ReadSettings(m, facts.Job{Ranks: []facts.Process{rank}})

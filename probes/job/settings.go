@@ -37,19 +37,30 @@ func ReadSettings(m host.Machine, job facts.Job) (facts.Settings, error) {
 		return m.Proc(rank.PID, "cwd") + "/" + name
 	}
 	settings := facts.Settings{Version: libraryVersion(string(rank.Library), inJob)}
-	for _, name := range []string{userConf(rank, job.UID, settings.Version), "/etc/nccl.conf"} {
-		if name == "" {
-			continue
-		}
-		values, err := readConf(inJob(name))
-		switch {
-		case err == nil:
-			settings.Files = append(settings.Files, facts.ConfFile{Path: facts.Path(name), Values: values})
-		case !errors.Is(err, fs.ErrNotExist):
-			settings.Unreadable = append(settings.Unreadable, facts.Path(name))
-		}
-	}
+	addConf(&settings, userConf(rank, job.UID, settings.Version), inJob)
+	addConf(&settings, systemConf, inJob)
 	return settings, nil
+}
+
+const systemConf = "/etc/nccl.conf"
+
+// ReadNodeSettings reads what every job on the node inherits.
+func ReadNodeSettings(m host.Machine) (settings facts.Settings) {
+	addConf(&settings, systemConf, func(name string) string { return m.Path(name) })
+	return settings
+}
+
+func addConf(settings *facts.Settings, name string, locate func(string) string) {
+	if name == "" {
+		return
+	}
+	switch file, err := readConf(locate(name)); {
+	case err == nil:
+		file.Path = facts.Path(name)
+		settings.Files = append(settings.Files, file)
+	case !errors.Is(err, fs.ErrNotExist):
+		settings.Unreadable = append(settings.Unreadable, facts.Path(name))
+	}
 }
 
 // userConf names the file that outranks /etc/nccl.conf.
@@ -69,22 +80,29 @@ func userConf(rank facts.Process, uid uint32, version facts.Version) string {
 	return path.Join(home, ".nccl.conf")
 }
 
-// readConf takes lines literally, as NCCL does: "export A=1" sets a variable named "export A", which is not kept.
-func readConf(name string) (map[string]string, error) {
+var nearlySetting = regexp.MustCompile(`^\s*(export\s+)?NCCL_\w+\s*$`)
+
+// readConf takes lines literally, as NCCL does: "export A=1" sets a variable named "export A".
+func readConf(name string) (facts.ConfFile, error) {
+	conf := facts.ConfFile{Values: map[string]string{}}
 	file, err := host.OpenRegular(name)
 	if err != nil {
-		return nil, err
+		return conf, err
 	}
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, maxConfSize))
-	values := map[string]string{}
 	for line := range strings.Lines(string(text)) {
-		name, value, ok := strings.Cut(strings.TrimRight(line, "\r\n"), "=")
-		if _, repeated := values[name]; ok && !repeated && wanted(name) {
-			values[facts.Printable(name)] = cleanValue(name, value)
+		line = strings.TrimRight(line, "\r\n")
+		name, value, ok := strings.Cut(line, "=")
+		switch _, repeated := conf.Values[name]; {
+		case !ok || repeated:
+		case strings.ContainsAny(name, " \t") && nearlySetting.MatchString(name):
+			conf.Ignored = append(conf.Ignored, facts.Clean(line))
+		case wanted(name):
+			conf.Values[facts.Printable(name)] = cleanValue(name, value)
 		}
 	}
-	return values, err
+	return conf, err
 }
 
 var versionBanner = regexp.MustCompile(`^NCCL version (\d+\.\d+\.\d+)`)

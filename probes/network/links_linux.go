@@ -5,6 +5,7 @@ package network
 import (
 	"errors"
 	"net"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -68,7 +69,52 @@ func linksFromNetlink() (facts.Links, error) {
 		}
 		links.List = append(links.List, link)
 	}
+	addReturnPaths(links.List)
 	return links, nil
+}
+
+// addReturnPaths asks the kernel only about subnets that several links share. Source rules then count too.
+func addReturnPaths(links []facts.Link) {
+	sharers := map[netip.Prefix]int{}
+	for _, link := range links {
+		for _, address := range link.Addresses {
+			sharers[address.Subnet()]++
+		}
+	}
+	for i := range links {
+		link := &links[i]
+		for j, address := range link.Addresses {
+			if !address.Address.Is4() || address.Address.IsLoopback() {
+				continue
+			}
+			link.ReversePath, link.ARPIgnore = applying(link.Name, "rp_filter"), applying(link.Name, "arp_ignore")
+			if sharers[address.Subnet()] > 1 {
+				link.Addresses[j].RepliesBy = otherWayOut(links, link.Index, address)
+			}
+		}
+	}
+}
+
+// applying gives the larger of a link's own setting and the one for all, as the kernel does.
+func applying(link, name string) int {
+	return max(host.Number("/proc/sys/net/ipv4/conf/all/"+name), host.Number("/proc/sys/net/ipv4/conf/"+link+"/"+name))
+}
+
+func otherWayOut(links []facts.Link, own int, address facts.LinkAddress) string {
+	subnet := address.Subnet()
+	for neighbour := subnet.Addr().Next(); subnet.Contains(neighbour); neighbour = neighbour.Next() {
+		routes, err := netlink.RouteGetWithOptions(neighbour.AsSlice(), &netlink.RouteGetOptions{SrcAddr: address.Address.AsSlice()})
+		if err != nil || len(routes) == 0 {
+			break
+		}
+		if routes[0].Type != unix.RTN_LOCAL {
+			if i := slices.IndexFunc(links, func(l facts.Link) bool { return l.Index == routes[0].LinkIndex }); i >= 0 && links[i].Index != own {
+				return links[i].Name
+			}
+			break
+		}
+	}
+	return ""
 }
 
 // addHardware uses the first sysfs that shows this very interface: the job's own may be closed, or not mounted.

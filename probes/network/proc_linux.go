@@ -75,6 +75,18 @@ func socketsFromProc(m host.Machine, owned owners) ([]facts.Socket, error) {
 	return sockets, err
 }
 
+// reversePathDrops reads a table in which each row of names is followed by its row of numbers.
+func reversePathDrops(m host.Machine, pid int) int {
+	table, _ := rows(m, pid, "netstat", 2)
+	for pair := range slices.Chunk(table, 2) {
+		if i := slices.Index(pair[0], "IPReversePathFilter"); i >= 0 && i < len(pair[len(pair)-1]) {
+			drops, _ := strconv.Atoi(pair[len(pair)-1][i])
+			return drops
+		}
+	}
+	return 0
+}
+
 // procRoute is a row of the main IPv4 table.
 type procRoute struct {
 	link    string

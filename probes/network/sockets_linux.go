@@ -68,6 +68,7 @@ func ReadSockets(m host.Machine, job facts.Job) (facts.Sockets, error) {
 		sockets.Paths = routesFromProc(m, job.PID, peersOf(sockets.List))
 	}
 	sockets.PastBootstrap = pastBootstrap(m, owned)
+	sockets.ReversePathDrops = reversePathDrops(m, job.PID)
 	return sockets, nil
 }
 

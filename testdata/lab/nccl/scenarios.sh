@@ -136,3 +136,28 @@ log-mount-hung() {
 
 # The command is expected to cure the fault by running the advice, after which the ranks must get through.
 firewall-cured() { firewall-drop; examine; running; }
+
+duplicate-rank() { eth0; per_node=2 start a 0 3 0; per_node=2 start a 1 3 1; start b 1 3 0; hang; }
+world-size-mismatch() { eth0; per_node=2 start a 0 4 0; per_node=2 start a 1 6 1; hang; }
+
+# Each node has two ports in one subnet. NCCL is told to take the second, and the route back leaves by the first.
+shared-subnet() {
+  local n
+  wire eth0 10.0.0.1/24 10.0.0.2/24
+  wire eth1 10.0.0.11/24 10.0.0.12/24
+  for n in a b; do enter $n sysctl -qw net.ipv4.conf.all.{rp_filter,arp_ignore}=1; done
+  pair NCCL_SOCKET_IFNAME=eth1
+  hang
+}
+
+# The same ports do no harm when NCCL takes the first.
+healthy-shared-subnet() {
+  wire eth0 10.0.0.1/24 10.0.0.2/24
+  wire eth1 10.0.0.11/24 10.0.0.12/24
+  pair NCCL_SOCKET_IFNAME=eth0
+  running
+}
+
+# No job: the node alone is checked.
+idle() { eth0; sleep 1.5; }
+idle-shm-full() { idle; mount -o remount,size=16m /run/nodes/a/dev/shm; head -c 15M /dev/zero >/run/nodes/a/dev/shm/left-over; }
