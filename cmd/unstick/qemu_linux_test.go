@@ -1,0 +1,135 @@
+package main
+
+import (
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"unstick/diagnose"
+	"unstick/diagnose/verdict"
+	"unstick/playbooks"
+	"unstick/probes/facts"
+)
+
+// guest is the folder in which each scenario of testdata/lab/qemu/guest.sh left its output.
+type guest string
+
+func TestGuest(t *testing.T) {
+	needLab(t)
+	if runtime.GOARCH != "amd64" {
+		t.Skip("the guest runs the host's programs on an x86-64 kernel")
+	}
+	g := guest(t.TempDir())
+	if said, err := exec.Command("../../testdata/lab/qemu/run.sh", binary, string(g)).CombinedOutput(); err != nil {
+		t.Fatalf("the lab failed: %v\n%s", err, said)
+	}
+	t.Run("PCI tree", g.pciTree)
+	t.Run("ACS and the IOMMU", g.pciSettings)
+	t.Run("no ACS advice", g.noACSAdvice)
+}
+
+func (g guest) snapshot(t *testing.T, scenario string) (snapshot facts.Snapshot) {
+	t.Helper()
+	for update, err := range facts.Decode(strings.NewReader(nodeFile(t, string(g), scenario))) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		snapshot = snapshot.Merge(update)
+	}
+	return snapshot
+}
+
+func (g guest) pci(t *testing.T, scenario string) *facts.PCIe {
+	t.Helper()
+	fact := g.snapshot(t, scenario).Nodes[0].PCIe
+	if fact.Latest() == nil {
+		t.Fatalf("%s: %+v", scenario, fact.Status)
+	}
+	return fact.Latest()
+}
+
+// The bus ids that the machine in run.sh gets.
+const (
+	nearPort, firstDrive, secondDrive = "0000:00:02.0", "0000:03:00.0", "0000:04:00.0"
+	farPort, farDrive                 = "0000:80:00.0", "0000:81:00.0"
+)
+
+func (g guest) pciTree(t *testing.T) {
+	tree := g.pci(t, "acs-on")
+	var path []string
+	for _, bridge := range tree.Above(tree.At(secondDrive)) {
+		path = append(path, bridge.BusID)
+	}
+	if !slices.Equal(path, []string{"0000:02:01.0", "0000:01:00.0", nearPort}) || len(tree.Devices) != 8 {
+		t.Errorf("the path is %q in %+v", path, tree.Devices)
+	}
+	if far := tree.At(farDrive); far.Role != facts.PCINVMe || far.NUMA != 1 || far.RootBus != "0000:80" || far.Config != facts.NotCollected {
+		t.Errorf("%+v", far)
+	}
+}
+
+func (g guest) pciSettings(t *testing.T) {
+	for _, want := range []struct {
+		scenario, port string
+		config         facts.State
+		redirects      bool
+		group          string
+	}{
+		{"acs-on", nearPort, facts.OK, true, "DMA-FQ"},
+		{"acs-as-user", nearPort, facts.Denied, false, "DMA-FQ"},
+		{"acs-in-container", nearPort, facts.Denied, false, "DMA-FQ"},
+		{"acs-off", nearPort, facts.OK, false, "identity"},
+		{"acs-off", farPort, facts.OK, true, "identity"},
+		{"asleep", farPort, facts.NotCollected, false, "identity"},
+	} {
+		tree := g.pci(t, want.scenario)
+		port, drive := tree.At(want.port), tree.At(farDrive)
+		if port.Config != want.config || port.ACS.Redirects() != want.redirects || drive.IOMMU != want.group {
+			t.Errorf("want %+v, got %+v with %+v, and %+v", want, port, port.ACS, drive)
+		}
+	}
+	if woken := nodeFile(t, string(g), "woken"); woken != "0" {
+		t.Errorf("the sleeping port was awake for %s ms", woken)
+	}
+}
+
+// noACSAdvice lets the guest's drives stand for GPUs. The same facts from bare metal do get advice.
+func (g guest) noACSAdvice(t *testing.T) {
+	book, err := playbooks.Load()
+	if err != nil {
+		t.Fatal(err)
+	}
+	snapshot := g.snapshot(t, "acs-on")
+	node, gpus := &snapshot.Nodes[0], facts.GPUs{NVML: facts.NVMLStarted}
+	tree := node.PCIe.Latest()
+	for minor, busID := range []string{firstDrive, secondDrive} {
+		tree.At(busID).Role = facts.PCIGPU
+		// QEMU's switch has no ACS of its own.
+		tree.At(tree.At(busID).Parent).ACS = tree.At(nearPort).ACS
+		gpus.List = append(gpus.List, facts.GPU{Bus: busID, Minor: minor, Driver: "nvidia", Seen: true})
+	}
+	node.GPUs, node.Jobs = facts.Read("NVML", snapshot.Now, gpus, nil), facts.Read("/proc", snapshot.Now, facts.Jobs{}, nil)
+	if got := causesIn(diagnose.Walk(book, snapshot, ""), "pcie."); tree.Platform != facts.PlatformVM || got != "" {
+		t.Errorf("the platform is %q, with %q", tree.Platform, got)
+	}
+	tree.Platform = facts.PlatformX86
+	if got := causesIn(diagnose.Walk(book, snapshot, ""), "pcie."); got != "note pcie.acs, note pcie.iommu" {
+		t.Errorf("on bare metal: %q", got)
+	}
+}
+
+// causesIn lists the causes and notes of one area.
+func causesIn(result verdict.Result, area string) string {
+	var found []string
+	for i, cause := range slices.Concat(result.Causes, result.Notes) {
+		if i >= len(result.Causes) {
+			cause.Confidence = "note"
+		}
+		if strings.HasPrefix(cause.ID, area) {
+			found = append(found, string(cause.Confidence)+" "+cause.ID)
+		}
+	}
+	return strings.Join(found, ", ")
+}

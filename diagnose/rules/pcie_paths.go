@@ -1,0 +1,165 @@
+package rules
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"unstick/probes/facts"
+)
+
+// pciDistance is the scale of NCCL_P2P_LEVEL and NCCL_NET_GDR_LEVEL.
+type pciDistance int
+
+const (
+	noDistance pciDistance = iota
+	oneSwitch
+	severalSwitches
+	throughCPU
+	acrossSockets
+)
+
+var pciDistanceNames = map[string]pciDistance{
+	"LOC": noDistance, "NVL": noDistance, "NVB": noDistance, "C2C": noDistance,
+	"PIX": oneSwitch, "PXB": severalSwitches, "P2C": severalSwitches, "PXN": severalSwitches, "PHB": throughCPU, "SYS": acrossSockets,
+}
+
+// peerPair is a GPU, and a GPU or NIC that reads and writes its memory over PCIe.
+type peerPair struct {
+	gpu, peer *facts.PCIDevice
+	distance  pciDistance
+	// ports lie below the bridge that the two share. Without one, traffic goes through the CPU whatever ACS says.
+	ports []*facts.PCIDevice
+}
+
+func (p peerPair) betweenGPUs() bool               { return p.peer.Role == facts.PCIGPU }
+func (p peerPair) ends() []*facts.PCIDevice        { return []*facts.PCIDevice{p.gpu, p.peer} }
+func (p peerPair) switchPorts() []*facts.PCIDevice { return p.ports }
+
+func (p peerPair) String() string {
+	if p.betweenGPUs() {
+		return "GPUs " + p.gpu.BusID + " and " + p.peer.BusID
+	}
+	return "GPU " + p.gpu.BusID + " and NIC " + p.peer.BusID
+}
+
+func pairOf(tree *facts.PCIe, gpu, peer *facts.PCIDevice) peerPair {
+	pair := peerPair{gpu: gpu, peer: peer, distance: acrossSockets}
+	if gpu.NUMA == peer.NUMA {
+		pair.distance = throughCPU
+	}
+	up, down := tree.Above(gpu), tree.Above(peer)
+	for i, bridge := range up {
+		if j := slices.Index(down, bridge); j >= 0 {
+			if pair.ports, pair.distance = slices.Concat(up[:i], down[:j]), severalSwitches; i <= 1 && j <= 1 {
+				pair.distance = oneSwitch
+			}
+			break
+		}
+	}
+	return pair
+}
+
+// peerPairs lists the devices that NCCL lets talk directly. Beyond its reach it goes through host memory instead.
+func (c *Case) peerPairs() []peerPair {
+	gpus, nics := c.onPCIe(c.peerGPUs()), c.onPCIe(c.gpuDirectAdapters())
+	gpuReach, nicReach := c.p2pReach(len(gpus)), c.reachSetBy("NCCL_NET_GDR_LEVEL", severalSwitches)
+	var pairs []peerPair
+	for i, gpu := range gpus {
+		for _, peer := range gpus[i+1:] {
+			if pair := pairOf(c.PCIe, gpu, peer); pair.distance <= gpuReach && c.peersOverPCIe(gpu.BusID, peer.BusID) {
+				pairs = append(pairs, pair)
+			}
+		}
+		for _, nic := range nics {
+			if pair := pairOf(c.PCIe, gpu, nic); pair.distance <= nicReach {
+				pairs = append(pairs, pair)
+			}
+		}
+	}
+	return pairs
+}
+
+// certainPairs are those for which ACS and the IOMMU are judged.
+func (c *Case) certainPairs() []peerPair { return slices.DeleteFunc(c.peerPairs(), c.mayLackPeers) }
+
+// peerGPUs leaves out those whose links NVML has not told, and those in MIG mode, which have no peers.
+func (c *Case) peerGPUs() []string {
+	return filter(c.usedGPUs(), func(busID string) bool {
+		gpu := c.gpuAt(busID)
+		return c.GPUs.Stuck == nil && gpu.Seen && !gpu.MIG
+	})
+}
+
+// peersOverPCIe is false where NVLink joins two GPUs, even through a third, and where the driver forbids P2P.
+func (c *Case) peersOverPCIe(a, b string) bool {
+	relays := func(g facts.GPU) bool { return c.linkedByNVLink(a, g.Bus) && c.linkedByNVLink(g.Bus, b) }
+	return c.GPUs.Switches == 0 && !c.linkedByNVLink(a, b) && !slices.ContainsFunc(c.GPUs.List, relays) &&
+		!slices.Contains(c.gpuAt(a).NoP2P, b) && !slices.Contains(c.gpuAt(b).NoP2P, a)
+}
+
+func (c *Case) gpuDirectAdapters() []string {
+	if c.RDMA == nil || !c.RDMA.PeerMemory && (!c.RDMA.DMABuf || c.variable("NCCL_DMABUF_ENABLE") == "0") {
+		return nil
+	}
+	return c.usedAdapters()
+}
+
+// mayLackPeers is true of consumer GPUs, which have no GPUDirect RDMA, and P2P only with some drivers.
+func (c *Case) mayLackPeers(pair peerPair) bool {
+	return slices.ContainsFunc(pair.ends(), func(d *facts.PCIDevice) bool {
+		gpu := c.gpuAt(d.BusID)
+		return gpu != nil && strings.Contains(gpu.Name, "GeForce")
+	})
+}
+
+func (c *Case) onPCIe(busIDs []string) (devices []*facts.PCIDevice) {
+	for _, busID := range sortedSet(busIDs) {
+		if device := c.PCIe.At(busID); device != nil {
+			devices = append(devices, device)
+		}
+	}
+	return devices
+}
+
+// p2pReach is how far apart two of so many GPUs may be for NCCL to join them directly.
+func (c *Case) p2pReach(gpus int) pciDistance {
+	if c.variable("NCCL_P2P_DISABLE") == "1" {
+		return noDistance
+	}
+	if c.PCIe != nil && c.PCIe.CPUVendor == "AuthenticAMD" && (gpus <= 2 || c.version().Before(2, 23)) {
+		return c.reachSetBy("NCCL_P2P_LEVEL", acrossSockets)
+	}
+	return c.reachSetBy("NCCL_P2P_LEVEL", severalSwitches)
+}
+
+// reachSetBy reads a name or a number. NCCL ignores anything else.
+func (c *Case) reachSetBy(variable string, otherwise pciDistance) pciDistance {
+	value := c.variable(variable)
+	if distance, named := pciDistanceNames[value]; named {
+		return distance
+	}
+	if number, err := strconv.Atoi(value); err == nil && number >= 0 {
+		return min(pciDistance(number), acrossSockets)
+	}
+	return otherwise
+}
+
+// pairsWith finds the devices that pass a test, among some part of each pair, and the pairs that they belong to.
+func pairsWith(pairs []peerPair, part func(peerPair) []*facts.PCIDevice, test func(*facts.PCIDevice) bool) (affected []peerPair, devices []*facts.PCIDevice) {
+	for _, pair := range pairs {
+		if hits := filter(part(pair), test); len(hits) > 0 {
+			affected, devices = append(affected, pair), append(devices, hits...)
+		}
+	}
+	slices.SortFunc(devices, func(a, b *facts.PCIDevice) int { return strings.Compare(a.BusID, b.BusID) })
+	return affected, slices.Compact(devices)
+}
+
+func busIDsOf(devices []*facts.PCIDevice) []string {
+	ids := make([]string, len(devices))
+	for i, device := range devices {
+		ids[i] = device.BusID
+	}
+	return ids
+}
