@@ -46,9 +46,11 @@ type NVMLError int
 
 // The errors that say something about the node.
 const (
+	NVMLNoPermission    NVMLError = 4
 	NVMLNoPower         NVMLError = 8
 	NVMLDriverNotLoaded NVMLError = 9
 	NVMLInterrupts      NVMLError = 11
+	NVMLNoFunction      NVMLError = 13
 	NVMLGPULost         NVMLError = 15
 	NVMLResetRequired   NVMLError = 16
 	NVMLVersionMismatch NVMLError = 18

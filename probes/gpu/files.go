@@ -1,0 +1,146 @@
+package gpu
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"unstick/probes/facts"
+	"unstick/probes/host"
+)
+
+const (
+	nvidiaVendor = 0x10de
+	nvidiaDriver = "nvidia"
+
+	classVGA    = 0x0300
+	class3D     = 0x0302
+	classBridge = 0x0680
+	// firstSwitch is the lowest device id of an NVSwitch. NVIDIA's old chipsets have bridges of the same class.
+	firstSwitch = 0x1ac0
+
+	// maxText is more than any of the driver's files holds, and reaches the first processor's flags.
+	maxText = 16 << 10
+)
+
+// head gives the start of a plain file. A capture may have anything in its place.
+func head(path string, limit int64) []byte {
+	file, err := host.OpenRegular(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	data, _ := io.ReadAll(io.LimitReader(file, limit))
+	return data
+}
+
+func text(path string) string { return strings.TrimSpace(string(head(path, maxText))) }
+
+func number(path string) int {
+	n, _ := strconv.ParseInt(text(path), 0, 32)
+	return int(n)
+}
+
+// readBus asks nothing of the GPUs themselves, so it works when they do not.
+func readBus(m host.Machine) facts.GPUs {
+	found := facts.GPUs{Module: facts.Clean(text(m.Path("sys/module/nvidia/version")))}
+	if found.Module == "" {
+		found.Module = moduleVersion(text(m.Path("proc/driver/nvidia/version")))
+	}
+	devices := m.Path("sys/bus/pci/devices")
+	names, _ := host.Names(devices)
+	slices.Sort(names)
+	for _, name := range names {
+		dir := filepath.Join(devices, name)
+		if number(dir+"/vendor") != nvidiaVendor || facts.GPUBusID(name) == "" {
+			continue
+		}
+		if _, err := os.Lstat(dir + "/physfn"); err == nil {
+			continue // a virtual function is a slice of a GPU that is listed already
+		}
+		switch class, model := number(dir+"/class")>>8, number(dir+"/device"); {
+		case class == classBridge && model >= firstSwitch:
+			found.Switches++
+		case class == classVGA, class == class3D:
+			g := facts.GPU{Bus: facts.GPUBusID(name), Model: model, Minor: facts.Unknown}
+			if driver, err := os.Readlink(dir + "/driver"); err == nil {
+				g.Driver = facts.Clean(filepath.Base(driver))
+			}
+			found.List = append(found.List, g)
+		}
+	}
+	return found
+}
+
+// moduleVersion reads "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  575.57.08  Release Build ...".
+func moduleVersion(banner string) string {
+	first, _, _ := strings.Cut(banner, "\n")
+	for word := range strings.FieldsSeq(first) {
+		if isRelease(word) {
+			return word
+		}
+	}
+	return ""
+}
+
+// isRelease is true of a driver's version, such as 575.57.08 or 550.120.
+func isRelease(word string) bool {
+	branch, rest, _ := strings.Cut(word, ".")
+	return len(branch) >= 3 && rest != "" && len(word) < 20 && strings.Trim(word, "0123456789.") == ""
+}
+
+// withoutNVML adds what files say about a GPU that NVML does not show.
+func withoutNVML(m host.Machine, g facts.GPU) facts.GPU {
+	dir := m.Path("sys/bus/pci/devices", g.Bus)
+	// Reading its configuration would wake a GPU that sleeps.
+	if text(dir+"/power/runtime_status") == "suspended" {
+		return g
+	}
+	const idAndRevision = 12
+	if g.Silent = bytes.Equal(head(dir+"/config", idAndRevision), bytes.Repeat([]byte{0xff}, idAndRevision)); g.Silent && g.Driver == "" {
+		return g
+	}
+	return withInformation(g, text(m.Path("proc/driver/nvidia/gpus", g.Bus, "information")))
+}
+
+func withInformation(g facts.GPU, information string) facts.GPU {
+	for line := range strings.Lines(information) {
+		name, value, _ := strings.Cut(line, ":")
+		// A GPU that the driver has not started, or has lost, has question marks for values.
+		switch value = facts.Clean(strings.TrimSpace(value)); {
+		case strings.Contains(value, "??"), value == "Unknown":
+		case name == "Model":
+			g.Name = value
+		case name == "GPU UUID":
+			g.UUID = value
+		case name == "Device Minor":
+			if minor, err := strconv.Atoi(value); err == nil && minor >= 0 {
+				g.Minor = minor
+			}
+		}
+	}
+	return g
+}
+
+// fabricManagerRuns gives nil unless the kernel's own threads are in sight, as they are not in a pod or under hidepid.
+func fabricManagerRuns(m host.Machine) *bool {
+	names, _ := host.Names(m.Path("proc"))
+	for _, name := range names {
+		// The kernel keeps 15 bytes of a name.
+		if pid, err := strconv.Atoi(name); err == nil && text(m.Proc(pid, "comm")) == "nv-fabricmanage" {
+			return new(true)
+		}
+	}
+	if text(m.Proc(2, "comm")) != "kthreadd" {
+		return nil
+	}
+	return new(false)
+}
+
+func isGuest(m host.Machine) bool {
+	return slices.Contains(strings.Fields(text(m.Path("proc/cpuinfo"))), "hypervisor")
+}
