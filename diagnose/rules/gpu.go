@@ -44,7 +44,7 @@ func (c *Case) gpuPathsInDoubt() bool {
 func (c *Case) aboutGPUs(cause string, explains bool, summary string, evidence ...verdict.Evidence) verdict.Finding {
 	finding := verdict.Finding{
 		Cause: cause, Confidence: verdict.Possible, Summary: summary, Hosts: c.here(), Evidence: evidence,
-		Values: map[string]string{"version": c.GPUs.Module},
+		Values: map[string]string{"module": c.GPUs.Module},
 	}
 	if explains {
 		finding.Confidence = verdict.Likely

@@ -87,13 +87,13 @@
   advice:
     - kind: fix
       when: stopped
-      text: Start Fabric Manager. Its release must be the driver's, {version}.
+      text: Start Fabric Manager. Its release must be the driver's, {module}.
       command: sudo systemctl enable --now nvidia-fabricmanager
     - kind: test
-      text: See whether Fabric Manager runs and has finished. Its release must be the driver's, {version}.
+      text: See whether Fabric Manager runs and has finished. Its release must be the driver's, {module}.
       command: systemctl status nvidia-fabricmanager; nv-fabricmanager --version
     - kind: test
-      unless: version
+      unless: module
       text: On each node, see whether Fabric Manager runs and has finished. Its release must be the driver's.
       command: systemctl status nvidia-fabricmanager; nvidia-smi -q | grep -A3 Fabric
     - kind: fix
