@@ -42,8 +42,9 @@ func (a *app) commands() *cobra.Command {
 		Short: "Find out why a GPU training job is stuck",
 		Long: `unstick finds out why a GPU training job is stuck, and what to do next.
 
-With no PATH it finds the job on this node, and its logs. A PATH is a log, a
-folder or archive of logs, or - for standard input. It only ever reads.
+With no PATH it finds the job on this node, and its logs. With no job either, it
+checks that the node is fit to run one. A PATH is a log, a folder or archive of
+logs, or - for standard input. It only ever reads.
 ` + exitHelp,
 		Example: `  unstick                       walk through the job on this node
   sudo unstick                  the same, with firewall rules and every user
@@ -62,6 +63,7 @@ folder or archive of logs, or - for standard input. It only ever reads.
 		Long:  "Print the same diagnosis as the interactive walk.\n" + exitHelp,
 		Example: `  unstick check
   unstick check --pid 4242 --format markdown >ticket.md
+  unstick check --root /host
   unstick check --offline --symptom init-hang logs/`,
 		RunE: func(cmd *cobra.Command, paths []string) error { return a.diagnose(cmd, paths, false) },
 	}

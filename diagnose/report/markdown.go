@@ -96,7 +96,7 @@ func Markdown(w io.Writer, result verdict.Result) error {
 	m.causes("Causes", result.Causes)
 	m.causes("Notes", result.Notes)
 	if len(result.Steps) > 0 {
-		m.line("\n## Path through %s\n\n| Step | Status | Result | Causes |\n|---|---|---|---|", result.Tree)
+		m.line("\n## Steps\n\n| Step | Status | Result | Causes |\n|---|---|---|---|")
 	}
 	for _, step := range result.Steps {
 		m.line("| %s %s | %s | %s | %s |", step.ID, step.Title, string(step.Status), step.Detail, Outcome(step))

@@ -145,7 +145,7 @@ func (p *page) steps(result verdict.Result) {
 		return
 	}
 	p.WriteByte('\n')
-	p.wrap("Path ", "through "+result.Tree+", for "+result.Subject)
+	p.wrap("Steps for ", result.Subject)
 	const indent = "               "
 	for _, group := range Path(result.Steps) {
 		step := group[0]
@@ -157,8 +157,7 @@ func (p *page) steps(result verdict.Result) {
 		if step.Status == verdict.Fail {
 			status = "FAIL"
 		}
-		p.wrap(fmt.Sprintf("  %-8s %s ", status, step.ID), step.Title)
-		p.wrap(indent, step.Detail)
+		p.wrap(fmt.Sprintf("  %-8s %s ", status, step.ID), step.Title+" "+step.Detail+".")
 		if outcome := Outcome(step); outcome != "" {
 			p.wrap(indent+"-> ", outcome)
 		}

@@ -122,7 +122,7 @@ func (c *Case) judgePath(attempt facts.Socket, route facts.Route) []verdict.Find
 	}
 	// The rendezvous has its own address, so only NCCL's own connections say anything about its choice.
 	byNCCL := chosen != nil && chosen.seen && chosen.link != nil && !c.isRendezvous(attempt)
-	elsewhere := byNCCL && route.Link != "" && route.Link != chosen.link.Name
+	elsewhere := byNCCL && route.Link != "" && route.Link != chosen.link.Name && !c.subnetOf(chosen.address).Contains(peer.Addr)
 	var findings []verdict.Finding
 	switch {
 	case elsewhere && c.talksFrom(chosen.address):

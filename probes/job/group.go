@@ -3,6 +3,7 @@ package job
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"unstick/probes/facts"
 )
@@ -100,7 +101,7 @@ func jobKey(p *process) string {
 	for _, name := range []string{"SLURM_JOB_ID", "SLURM_STEP_ID", "TORCHELASTIC_RUN_ID", "MASTER_ADDR", "MASTER_PORT", "PMIX_NAMESPACE"} {
 		key += p.env[name] + " "
 	}
-	if p.env["MASTER_PORT"] == "" {
+	if strings.TrimSpace(key) == "" {
 		key += fmt.Sprint(p.placement.World)
 	}
 	return key

@@ -138,7 +138,7 @@ log-mount-hung() {
 firewall-cured() { firewall-drop; examine; running; }
 
 duplicate-rank() { eth0; per_node=2 start a 0 3 0; per_node=2 start a 1 3 1; start b 1 3 0; hang; }
-world-size-mismatch() { eth0; per_node=2 start a 0 4 0; per_node=2 start a 1 6 1; hang; }
+world-size-mismatch() { export TORCHELASTIC_RUN_ID=one; eth0; per_node=2 start a 0 4 0; per_node=2 start a 1 6 1; hang; }
 
 # Each node has two ports in one subnet. NCCL is told to take the second, and the route back leaves by the first.
 shared-subnet() {
