@@ -1,0 +1,248 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"unstick/diagnose/verdict"
+	"unstick/probes"
+	"unstick/probes/facts"
+)
+
+const (
+	standInSource = "../../testdata/lab/nvml/hgx.c"
+	sickGPU       = "0000:40:00.0"
+)
+
+func goSays(t *testing.T, args ...string) string {
+	t.Helper()
+	out, err := exec.Command("go", args...).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+// standInNVML compiles the library, and returns a function that links it without some symbols and gives the
+// variable with which it is found.
+func standInNVML(t *testing.T) func(t *testing.T, without ...string) string {
+	t.Helper()
+	if _, err := exec.LookPath("gcc"); err != nil || goSays(t, "env", "CGO_ENABLED") != "1" {
+		t.Skip("needs gcc and cgo")
+	}
+	gcc := func(t *testing.T, args ...string) {
+		t.Helper()
+		if said, err := exec.Command("gcc", args...).CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, said)
+		}
+	}
+	object := filepath.Join(t.TempDir(), "hgx.o")
+	gcc(t, "-Wall", "-Werror", "-fPIC", "-I", goSays(t, "list", "-f", "{{.Dir}}", "github.com/NVIDIA/go-nvml/pkg/nvml"), "-c", "-o", object, standInSource)
+	return func(t *testing.T, without ...string) string {
+		t.Helper()
+		dir := t.TempDir()
+		putFile(t, dir+"/hidden", "{ local: "+strings.Join(append(without, "nothing"), "; ")+"; };")
+		gcc(t, "-shared", "-Wl,--version-script="+dir+"/hidden", "-o", dir+"/libnvidia-ml.so.580.65.06", object)
+		putLink(t, dir+"/libnvidia-ml.so.1", "libnvidia-ml.so.580.65.06")
+		return "LD_LIBRARY_PATH=" + dir
+	}
+}
+
+func putFile(t *testing.T, path, text string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text+"\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func putLink(t *testing.T, path, target string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Symlink(target, path); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// hgxRoot gives the files of the stand-in's node. It shares this machine's boot id, and so counts as running.
+func hgxRoot(t *testing.T) string {
+	t.Helper()
+	root := t.TempDir()
+	device := func(bus, class, id, driver string) {
+		dir := root + "/sys/bus/pci/devices/0000:" + bus + ":00.0/"
+		for name, value := range map[string]string{"vendor": "0x10de", "class": class, "device": id} {
+			putFile(t, dir+name, value)
+		}
+		putLink(t, dir+"driver", "../../drivers/"+driver)
+	}
+	for i := range 8 {
+		device(fmt.Sprint(i+1, "0"), "0x030200", "0x2330", "nvidia")
+	}
+	for i := range 4 {
+		device(fmt.Sprint("a", i), "0x068000", "0x22a3", "nvidia-nvswitch")
+	}
+	putFile(t, root+"/etc/hostname", "hgx1")
+	putFile(t, root+"/sys/module/nvidia/version", "575.57.08")
+	putFile(t, root+"/proc/2/comm", "kthreadd")
+	putFile(t, root+"/proc/900/comm", "nv-fabricmanage")
+	putLink(t, root+"/proc/sys/kernel/random/boot_id", "/proc/sys/kernel/random/boot_id")
+	return root
+}
+
+// probeGPUs asks a worker, as the collector does.
+func probeGPUs(t *testing.T, root string, env ...string) facts.GPUs {
+	t.Helper()
+	worker := exec.Command(binary, probes.WorkerCommand)
+	worker.Env = append(os.Environ(), env...)
+	in, _ := worker.StdinPipe()
+	out, _ := worker.StdoutPipe()
+	if err := worker.Start(); err != nil {
+		t.Fatal(err)
+	}
+	fmt.Fprintf(in, `{"kinds": ["gpus"], "root": %q}`, root)
+	var got facts.Snapshot
+	for update := range facts.Decode(out) {
+		got = got.Merge(update)
+	}
+	if err := worker.Wait(); err != nil || got.Node("").GPUs.Latest() == nil {
+		t.Fatalf("the worker ended with %v, and sent %+v", err, got)
+	}
+	return *got.Node("").GPUs.Latest()
+}
+
+func TestNVMLReadsAHealthyBoard(t *testing.T) {
+	got := probeGPUs(t, hgxRoot(t), standInNVML(t)(t))
+	if len(got.List) != 8 || got.Switches != 4 || got.CUDA.String() != "12.9" || got.Lacks != nil || got.Stuck != nil || !*got.FabricManager {
+		t.Fatalf("%+v", got)
+	}
+	text, _ := json.Marshal(got.List[3])
+	const want = `{"bus":"0000:40:00.0","model":9008,"driver":"nvidia","minor":4,"name":"NVIDIA H100 80GB HBM3","uuid":"GPU-00000003","seen":true,` +
+		`"capability":{"Major":9,"Minor":0},"processes":[1003],"recovery":0,"fabric":{"state":3},"nvlinks":{"up":18,"to_switch":true}}`
+	if string(text) != want {
+		t.Errorf("got  %s\nwant %s", text, want)
+	}
+}
+
+func TestNVMLSurvivesTheLackOfAnySymbol(t *testing.T) {
+	library, root := standInNVML(t), hgxRoot(t)
+	source, _ := os.ReadFile(standInSource)
+	exported := regexp.MustCompile(`(?m)^nvmlReturn_t ((\w+?)(?:_v\d)?)\(`).FindAllStringSubmatch(string(source), -1)
+	if len(exported) < 20 {
+		t.Fatalf("found only %q", exported)
+	}
+	// These are called only when another is not there.
+	instead := map[string]string{"nvmlDeviceGetGpuFabricInfo": "nvmlDeviceGetGpuFabricInfoV", "nvmlDeviceGetNvLinkRemotePciInfo": "nvmlDeviceGetNvLinkRemoteDeviceType"}
+	for _, names := range exported {
+		without := strings.Fields(names[1] + " " + instead[names[2]])
+		if got := probeGPUs(t, root, library(t, without...)); len(got.List) != 8 || !slices.Contains(got.Lacks, names[2]) {
+			t.Errorf("without %s: %d GPUs, and it lacks %q", without, len(got.List), got.Lacks)
+		}
+	}
+}
+
+func TestNVMLKeepsWhatItReadBeforeACallStuck(t *testing.T) {
+	library, root := standInNVML(t)(t), hgxRoot(t)
+	began := time.Now()
+	got := probeGPUs(t, root, library, "NVML_STUCK=nvmlDeviceGetRemappedRows")
+	if took := time.Since(began); took > 3*time.Second {
+		t.Errorf("it took %v", took)
+	}
+	if got.Stuck == nil || got.Stuck.Name != "nvmlDeviceGetRemappedRows" || got.Stuck.GPU != sickGPU || got.List[2].Recovery == nil || !got.List[7].Seen {
+		t.Errorf("%+v in %+v", got.Stuck, got)
+	}
+}
+
+func TestNVMLMayBeMissing(t *testing.T) {
+	standInNVML(t)
+	got := probeGPUs(t, hgxRoot(t), "LD_LIBRARY_PATH=")
+	if got.NVML == facts.NVMLStarted || got.NVML == facts.NVMLFailed {
+		t.Skip("this machine has a real NVML")
+	}
+	if got.NVML != facts.NVMLNoLibrary || len(got.List) != 8 || got.Module != "575.57.08" {
+		t.Errorf("%+v", got)
+	}
+}
+
+// gpuFinding gives the first thing said of the GPUs, as a cause or a note.
+func gpuFinding(t *testing.T, root string, env ...string) string {
+	t.Helper()
+	check := exec.Command(binary, "check", "--root", root, "--format", "json")
+	check.Env = append(os.Environ(), env...)
+	out, _ := check.Output()
+	var result verdict.Result
+	if err := json.Unmarshal(out, &result); err != nil {
+		t.Fatalf("%v in %s", err, out)
+	}
+	for _, cause := range slices.Concat(result.Causes, result.Notes) {
+		if strings.HasPrefix(cause.ID, "gpu.") {
+			return fmt.Sprintf("%s %s: %s", cause.Confidence, cause.ID, cause.Summary)
+		}
+	}
+	return "nothing"
+}
+
+func TestNodeCheckThroughNVML(t *testing.T) {
+	library := standInNVML(t)(t)
+	const xid = "4,812,5000000,-;NVRM: Xid (PCI:0000:40:00): "
+	for _, test := range []struct{ env, file, text, want string }{
+		{want: "nothing"},
+		{env: "NVML_VISIBLE=2", want: "nothing"},
+		{env: "NVML_OLD=1", want: "nothing"},
+		{env: "NVML_FAULT=link-asleep", want: "nothing"},
+		{env: "NVML_INIT=4", want: "nothing"},
+		{env: "NVML_INIT=18", want: "confirmed gpu.driver-mismatch: The driver's libraries are 580.65.06, but its kernel module is 575.57.08."},
+		{env: "NVML_FAULT=lost", want: "confirmed gpu.fault: GPU " + sickGPU + " has fallen off the bus"},
+		{env: "NVML_FAULT=lost-later", want: "confirmed gpu.fault: GPU " + sickGPU + " has fallen off the bus"},
+		{env: "NVML_FAULT=lost NVML_VISIBLE=4", want: "confirmed gpu.fault: A GPU has fallen off the bus"},
+		{env: "NVML_FAULT=reset", want: "confirmed gpu.fault: GPU " + sickGPU + " needs a reset."},
+		{env: "NVML_FAULT=ecc", want: "confirmed gpu.fault: GPU " + sickGPU + " needs a reset to retire bad memory"},
+		{env: "NVML_FAULT=remap-failed", want: "confirmed gpu.fault: GPU " + sickGPU + " could not remap"},
+		{env: "NVML_FAULT=sram", want: "confirmed gpu.fault: GPU " + sickGPU + " has had too many SRAM errors"},
+		{env: "NVML_STUCK=nvmlInit_v2", want: "possible gpu.fault: The driver did not answer nvmlInit."},
+		{env: "NVML_STUCK=nvmlDeviceGetMigMode", file: "dev/kmsg", text: xid + "119, Timeout", want: "likely gpu.fault: "},
+		{file: "dev/kmsg", text: xid + "119, Timeout", want: "nothing"}, // it has been reset since
+		{env: "NVML_FABRIC=2", want: "likely gpu.fabric-manager: 8 GPUs still wait for Fabric Manager"},
+		{env: "NVML_FABRIC=2 NVML_OLD=1", file: "proc/900/comm", text: "sshd", want: "confirmed gpu.fabric-manager"},
+		{env: "NVML_FAULT=fabric", want: "confirmed gpu.fabric-manager: 1 GPU failed to join"},
+		{env: "NVML_FAULT=routes", want: "likely gpu.fabric-manager: The fabric's routes have failed for 1 GPU"},
+		{env: "NVML_FAULT=link-down", want: "likely gpu.nvlink-down: GPU " + sickGPU + " has 17 NVLinks up, and its siblings have 18"},
+		{env: "NVML_FAULT=p2p", want: "likely gpu.p2p-off: GPUs 0000:10:00.0 and " + sickGPU},
+		{env: "NVML_FAULT=imex", want: "likely gpu.imex"},
+		{env: "NVML_FAULT=mig", want: "possible gpu.mig: MIG is on for 1 of 8 GPUs"},
+	} {
+		t.Run(strings.TrimSpace(test.env+" "+test.file), func(t *testing.T) {
+			t.Parallel()
+			root := hgxRoot(t)
+			if test.file != "" {
+				putFile(t, filepath.Join(root, test.file), test.text)
+			}
+			if got := gpuFinding(t, root, append(strings.Fields(test.env), library)...); !strings.HasPrefix(got, test.want) {
+				t.Errorf("got %q, want %q", got, test.want)
+			}
+		})
+	}
+}
+
+func TestACaptureIsNeverJudgedByThisMachinesNVML(t *testing.T) {
+	library, root := standInNVML(t)(t), hgxRoot(t)
+	for _, gone := range []string{"/proc/sys", "/proc/900", "/sys/module"} {
+		if err := os.RemoveAll(root + gone); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := gpuFinding(t, root, library, "NVML_INIT=18"); got != "nothing" {
+		t.Error(got)
+	}
+}
