@@ -22,8 +22,8 @@
 
 - id: plugin-not-loaded
   cause: net.plugin
-  literals: ["NET/Plugin: ", "NET/Plugin : "]
-  pattern: '(?P<reason>undefined symbol: \w+|version .\S+ not found|lib(?:fabric|hwloc|cudart|ucp|ucs|efa)\S+ cannot open)'
+  literals: ["undefined symbol: ", " not found (required by", libfabric.so, libhwloc.so, libcudart.so, "libucp.so.0", "libucs.so.0", "libefa.so.1"]
+  pattern: '(?:NET/Plugin|libnccl-net).*?(?P<reason>undefined symbol: \w+|version .\S+ not found|lib(?:fabric|hwloc|cudart|ucp|ucs|efa)\S+ cannot open)'
   example: "NCCL INFO NET/Plugin: Plugin load (libnccl-net.so) returned 2 : libfabric.so.1: cannot open shared object file"
   level: any
   confidence: possible

@@ -42,8 +42,8 @@ var markerLiterals = [markerCount][]string{
 	markNetwork:      {"INFO Using network "},
 	markStart:        {" Init START"},
 	markRAS:          {"RAS client listening socket"},
-	markJoined:       {"Bootstrap timings total", "INFO Setting affinity for GPU", "INFO Trees [0] "},
-	markLayout:       {" localRanks "},
+	markJoined:       {"Bootstrap timings total", "INFO Trees [0] "},
+	markLayout:       {" localRank 0 MNNVL"}, // one rank of each node is enough
 	markChannel:      {"Channel 00/0 : "},
 	markConnected:    {"INFO Connected "},
 	markComplete:     {" Init COMPLETE"},
@@ -69,8 +69,12 @@ func parseRecord(line []byte, at int) record {
 	r := record{text: line}
 	i := -1
 	for from := 0; from <= at || i < 0; from++ {
-		next := bytes.Index(line[from:], []byte(tag[1:]))
-		if next < 0 || from+next > at+1 && i >= 0 {
+		end := len(line)
+		if i >= 0 {
+			end = min(end, at+len(tag))
+		}
+		next := bytes.Index(line[from:end], []byte(tag[1:]))
+		if next < 0 {
 			break
 		}
 		if from += next; from > 0 && line[from-1] == ' ' && hasLevel(line[from-1+len(tag):]) {
@@ -183,7 +187,7 @@ func (t *tracker) follow(e *event) (finished string) {
 	case markJoined:
 		t.advance(facts.PhaseTopology, e)
 	case markLayout:
-		t.Nodes = max(t.Nodes, numberAfter(e.text, " nNodes "))
+		t.Nodes = max(t.Nodes, numberAfter(e.text, "Nodes "))
 		t.advance(facts.PhaseTopology, e)
 	case markChannel:
 		// From 2.22 transports connect at the first collective, after Init COMPLETE.
@@ -232,8 +236,8 @@ func (t *tracker) complete(e *event) (id string) {
 }
 
 func (t *tracker) join(e *event) facts.Membership {
-	member := facts.Membership{Rank: numberAfter(e.text, " rank "), Size: numberAfter(e.text, " nranks ")}
-	if _, rest, ok := bytes.Cut(e.text, []byte(" commId 0x")); ok {
+	member := facts.Membership{Rank: numberAfter(e.text, "rank "), Size: numberAfter(e.text, "ranks ")}
+	if _, rest, ok := bytes.Cut(e.text, []byte("mId 0x")); ok {
 		member.ID = "0x" + string(rest[:len(rest)-len(bytes.TrimLeft(rest, "0123456789abcdef"))])
 	}
 	if member.Rank < 0 || member.Rank >= member.Size {
@@ -248,6 +252,7 @@ func (t *tracker) join(e *event) facts.Membership {
 	return member
 }
 
+// numberAfter is fastest for a key that starts with a rare letter.
 func numberAfter(text []byte, key string) int {
 	_, rest, _ := bytes.Cut(text, []byte(key))
 	n, _ := leadingNumber(rest)

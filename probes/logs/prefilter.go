@@ -12,7 +12,8 @@ const (
 	stride = 4
 	// MinLiteral is the shortest literal that a signature may have.
 	MinLiteral = gram + stride - 1
-	hashBits   = 15
+	// hashBits leaves 99 slots in 100 empty with a thousand literals. Logs repeat themselves, so few slots are read.
+	hashBits = 19
 )
 
 // prefilter finds every occurrence of a set of literals.
@@ -34,7 +35,8 @@ type hit struct{ start, id int }
 func hash(sample uint64) uint64 { return sample * 0x9e3779b97f4a7c15 >> (64 - hashBits) }
 
 // commonText is on nearly every line of an NCCL log, so a literal is best sampled elsewhere.
-var commonText = []byte("] NCCL INFO Channel 0 comm 0x rank nranks cudaDev sendbuff recvbuff count datatype stream 0x")
+var commonText = []byte("] NCCL INFO Channel 0 comm 0x rank nranks cudaDev sendbuff recvbuff count datatype stream 0x" +
+	" ncclCommInitRankConfig p2p channels per peer, connections localRanks local rank Setting affinity for GPU is not supported enabled transport")
 
 func (p *prefilter) add(literal string, id int) {
 	text := []byte(literal)
