@@ -7,6 +7,10 @@
       text: Give every node the address of the first node as the master's, in place of {master}, and restart the job.
       command: torchrun --master-addr FIRST_NODE ...
     - kind: fix
+      when: not_the_host
+      text: Give every node an address of this one in place of {master}, or start node rank 0 on {master} instead.
+      command: ip -br addr
+    - kind: fix
       when: nobody_hosts
       text: "{master} is this node, so it must host the rendezvous. Start it as node rank 0, or with --rdzv-conf is_host=1."
     - kind: test

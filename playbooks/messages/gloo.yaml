@@ -4,11 +4,11 @@
 - id: gloo-no-interface
   cause: net.no-interface
   literals: ["Unable to find address for: "]
-  pattern: 'ifa != nullptr.*Unable to find address for: ?(?P<interface>[^\s]*)|^\W*Unable to find address for: (?P<interface>\S+)'
+  pattern: 'ifa != nullptr.*Unable to find address for: ?(?P<gloo_ifname>\S*)|^\W*Unable to find address for: (?P<gloo_ifname>\S+)'
   example: "RuntimeError: [enforce fail at gloo/transport/tcp/device.cc:84] ifa != nullptr. Unable to find address for: eth7"
   confidence: confirmed
   summaries:
-    - GLOO_SOCKET_IFNAME names "{interface}", and the node has no such interface with an address. Gloo takes exact names only.
+    - GLOO_SOCKET_IFNAME names "{gloo_ifname}", and the node has no such interface with an address. Gloo takes exact names only.
     - GLOO_SOCKET_IFNAME names an interface that the node does not have. Gloo takes exact names only.
 
 - id: lookup-gloo

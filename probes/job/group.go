@@ -11,7 +11,7 @@ import (
 // isRank tells ranks from the launchers above them and the helpers below them, which all share their variables.
 func isRank(p *process) bool {
 	switch {
-	case isHelper(p):
+	case p.agent != nil, isHelper(p):
 		return false
 	case len(p.gpus) > 0 || p.cudaHint:
 		// A launcher that has only counted the GPUs may hold them open too.
@@ -32,7 +32,7 @@ func isHelper(p *process) bool {
 	forked := p.stat.Flags&flagForkedOnly != 0
 	for ancestor := range p.above {
 		switch {
-		case ancestor.placement != p.placement:
+		case ancestor.placement != p.placement, ancestor.agent != nil:
 			return false
 		case forked && (len(ancestor.gpus) > 0 || ancestor.cudaHint):
 			return true // CUDA cannot be used after a fork
@@ -59,7 +59,7 @@ func isAgent(p *process) bool {
 // inheritsPlacement is true below the first process that has a rank's variables.
 func inheritsPlacement(p *process) bool { return p.parent != nil && p.parent.placement == p.placement }
 
-// groupRanks sorts the ranks into jobs, in order of their first PID.
+// groupRanks sorts the ranks into jobs, in order of their first PID. Agents that have no ranks yet come last.
 func (t *table) groupRanks() [][]*process {
 	var keys []string
 	groups := map[string][]*process{}
@@ -79,12 +79,13 @@ func (t *table) groupRanks() [][]*process {
 			jobs = append(jobs, groups[key])
 		}
 	}
-	return jobs
+	return append(jobs, t.waitingAgents()...)
 }
 
 // marksJob needs two signs: any program under srun has a rank, and monitors and desktops hold GPUs open too.
 func marksJob(p *process) bool {
-	return p.library != "" || p.cudaHint || len(p.gpus) > 0 && p.numbered()
+	launched := p.parent != nil && p.parent.agent != nil
+	return p.library != "" || p.cudaHint || p.numbered() && (len(p.gpus) > 0 || p.cpuTorch || launched)
 }
 
 // jobKey is equal for the ranks of one job.

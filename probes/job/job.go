@@ -47,7 +47,10 @@ func Find(m host.Machine, choice Choice) (facts.Jobs, error) {
 	groups := t.groupRanks()
 	meant := func(ranks []*process) bool {
 		if choice.Follow != nil {
-			return slices.ContainsFunc(choice.Follow.Ranks, func(p facts.Process) bool { return slices.Contains(ranks, t.find(p.PID)) })
+			return slices.ContainsFunc(choice.Follow.Ranks, func(p facts.Process) bool {
+				earlier := t.find(p.PID)
+				return slices.Contains(ranks, earlier) || earlier != nil && earlier.agent != nil && t.related(ranks, p.PID)
+			})
 		}
 		return t.related(ranks, choice.PID)
 	}
@@ -113,6 +116,9 @@ func (t *table) describeRank(p *process, placement facts.Placement, ranks []*pro
 		Started:   t.boot.Add(time.Duration(p.stat.Starttime) * time.Second / userHZ),
 		Placement: placement, Env: p.env, GPUs: p.gpus, Library: facts.Path(facts.Printable(p.library)), Sockets: p.sockets,
 		Waits: strings.TrimPrefix(host.Text(t.machine.Proc(p.pid(), "wchan")), "0"),
+	}
+	if p.agent != nil {
+		standInForRanks(&rank, *p.agent)
 	}
 	for _, name := range threadNames(t.machine, p.pid()) {
 		if name == "gloo_tcp_loop" {

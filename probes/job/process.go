@@ -47,12 +47,16 @@ type private struct {
 	gpus      []int
 	library   string // the mapped file that holds NCCL
 	cudaHint  bool   // for another user's process: a thread that CUDA or PyTorch's NCCL backend started
+	cpuTorch  bool   // it has loaded PyTorch and has a master to meet, which is all that shows of a job on Gloo
+	agent     *facts.Agent
 }
 
 func (p *process) pid() int { return p.stat.PID }
 
 // engaged reports whether the process shows signs of GPU work itself, not only a launcher's variables.
-func (p *process) engaged() bool { return len(p.gpus) > 0 || p.library != "" || p.cudaHint }
+func (p *process) engaged() bool {
+	return len(p.gpus) > 0 || p.library != "" || p.cudaHint || p.cpuTorch
+}
 
 func (p *process) numbered() bool {
 	return p.placement.Rank != facts.Unknown || p.placement.LocalRank != facts.Unknown
@@ -99,8 +103,9 @@ func readPrivate(m host.Machine, stat procfs.ProcStat) (private, error) {
 	}
 	got.env = parseEnviron(environ)
 	got.placement = placementOf(got.env)
+	got.agent = readAgent(m, stat.PID, stat.Comm, environ)
 	numbered := got.placement.Rank != facts.Unknown || got.placement.LocalRank != facts.Unknown
-	if large || numbered {
+	if large || numbered || got.agent != nil {
 		got.readDescriptors(m, stat.PID)
 	}
 	if len(got.gpus) > 0 || large && numbered {
@@ -151,6 +156,8 @@ func (p *private) readMaps(m host.Machine, pid int) {
 			return
 		case name == "libtorch_cuda.so":
 			p.library = mapped
+		case name == "libtorch_cpu.so":
+			p.cpuTorch = p.env["MASTER_PORT"] != ""
 		}
 	}
 }
