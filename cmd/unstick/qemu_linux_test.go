@@ -1,11 +1,13 @@
 package main
 
 import (
+	"encoding/json"
 	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"unstick/diagnose"
 	"unstick/diagnose/verdict"
@@ -28,6 +30,8 @@ func TestGuest(t *testing.T) {
 	t.Run("PCI tree", g.pciTree)
 	t.Run("ACS and the IOMMU", g.pciSettings)
 	t.Run("no ACS advice", g.noACSAdvice)
+	t.Run("soft-RoCE", g.softRoCE)
+	t.Run("kernel log", g.kernelLog)
 }
 
 func (g guest) snapshot(t *testing.T, scenario string) (snapshot facts.Snapshot) {
@@ -117,6 +121,52 @@ func (g guest) noACSAdvice(t *testing.T) {
 	tree.Platform = facts.PlatformX86
 	if got := causesIn(diagnose.Walk(book, snapshot, ""), "pcie."); got != "note pcie.acs, note pcie.iommu" {
 		t.Errorf("on bare metal: %q", got)
+	}
+}
+
+func (g guest) softRoCE(t *testing.T) {
+	for _, want := range []struct{ scenario, cause, names string }{
+		{"healthy-node", "", ""},
+		{"healthy", "", ""},
+		{"right-gid", "", ""},
+		{"empty-gid", "rdma.wrong-gid", "GID 3"},
+		{"link-local-gid", "rdma.wrong-gid", "fe80:"},
+		{"memlock", "rdma.memlock", "64 KiB"},
+		{"no-carrier", "rdma.port-down", "rxe0"},
+		{"disabled", "rdma.port-down", "ip link set e0 up"},
+	} {
+		var result verdict.Result
+		if err := json.Unmarshal([]byte(nodeFile(t, string(g), want.scenario)), &result); err != nil {
+			t.Fatalf("%s: %v", want.scenario, err)
+		}
+		switch {
+		case want.cause == "":
+			if result.Verdict == verdict.Fault || len(result.Notes) > 0 {
+				t.Errorf("%s: got %q", want.scenario, causesIn(result, ""))
+			}
+		case result.Verdict != verdict.Fault || result.Causes[0].ID != want.cause:
+			t.Errorf("%s: got %q, want %s", want.scenario, causesIn(result, ""), want.cause)
+		case !strings.Contains(result.Summary+result.Next.Command, want.names):
+			t.Errorf("%s: %q is not in %q or %q", want.scenario, want.names, result.Summary, result.Next.Command)
+		}
+	}
+}
+
+func (g guest) kernelLog(t *testing.T) {
+	read := func(scenario string) facts.Fact[facts.Kernel] { return g.snapshot(t, scenario).Nodes[0].Kernel }
+	if log := read("xid-from-a-process").Latest(); log == nil || log.Records == 0 || len(log.Events) > 0 {
+		t.Errorf("a line that a process wrote: %+v", log)
+	}
+	fact := read("xid")
+	log := fact.Latest()
+	if log == nil || len(log.Events) != 1 {
+		t.Fatalf("the kernel's own line: %+v", fact)
+	}
+	if event := log.Events[0]; event.Code != 79 || event.Bus != firstDrive || fact.Samples[0].At.Sub(event.Last).Abs() > time.Minute {
+		t.Errorf("%+v, read at %v", event, fact.Samples[0].At)
+	}
+	if status := read("xid-as-user").Status; status.State != facts.Denied {
+		t.Errorf("as another user: %+v", status)
 	}
 }
 
