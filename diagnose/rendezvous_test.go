@@ -122,6 +122,13 @@ func init() {
 		{"an older agent may still be importing", waitingAgent(func(s *scene, _ *facts.Rendezvous) {
 			s.ranks(func(p *facts.Process) { p.Name = "torchrun" })
 		}), "not rendezvous.unreachable"},
+		{"its log ends in a retry, which then worked", waitingAgent(func(s *scene, r *facts.Rendezvous) {
+			r.Connected = []int{s.latestJob().PID}
+			each(s.Logs, func(logs *facts.Logs) {
+				logs.Files = []facts.LogFile{{Name: "log", Lines: 1, State: facts.OK}}
+				logs.Matches = []facts.Match{{Signature: "unreached-timeout", Line: facts.Line{Number: 1}, Last: 1, Process: facts.Unknown}}
+			})
+		}), "not rendezvous.unreachable"},
 		{"the master's port is filtered", waitingAgent(func(s *scene, _ *facts.Rendezvous) {
 			s.call(neighbour(facts.NeighbourAnswers), 29500, 3)
 		}), "likely net.firewall"},

@@ -56,7 +56,7 @@ func (c *Case) overcome(m facts.Match) bool {
 		// Rank 0 enters NCCL without waiting for the others, so only the end of bootstrap speaks for all.
 		return p.PhaseLine.Number > m.Last && (p.Phase > facts.PhaseLinked || p.Phase >= facts.PhaseBootstrap && !c.isFinal(m))
 	}
-	return c.Job != nil && c.running() || slices.ContainsFunc(c.processes, reachedNCCL) ||
+	return c.outdatedByJob(m) || slices.ContainsFunc(c.processes, reachedNCCL) ||
 		c.anyMatch(func(later facts.Match) bool { return isKind(later, ranksMet) && follows(later, m) })
 }
 
@@ -80,14 +80,25 @@ func (c *Case) lastWord(m facts.Match) bool {
 }
 
 // otherFault reports whether a line proves a cause of its own. A rank that died of it never came to the rendezvous.
-func (c *Case) otherFault() bool {
-	return c.anyMatch(func(m facts.Match) bool {
-		signature := c.signatures[m.Signature]
-		return signature.Cause != "" && verdict.Confidence(signature.Confidence) != verdict.Possible
-	})
+func (c *Case) otherFault() bool { return c.anyMatch(c.provesCause) }
+
+// outdatedByJob reports whether the live job shows that a line is history, or is a retry that may yet succeed.
+func (c *Case) outdatedByJob(m facts.Match) bool {
+	switch r := c.Rendezvous; {
+	case c.Job == nil:
+		return false
+	case c.running(), c.Status(facts.KindRendezvous).State == facts.Pending:
+		return true
+	case r != nil && len(r.Connected) > 0 && !isKind(m, failedWait, "gloo-"):
+		return true
+	case r != nil && r.Port != 0:
+		return !c.isFinal(m) && !c.waitsForMaster()
+	}
+	return !c.isFinal(m) && (c.earlierJob == nil || c.work() != nil)
 }
 
 // judgeLines makes the first suspect of the best line likely, unless the job got past it or something else explains it.
+// A job that had started and then lost its master has another fault.
 func (c *Case) judgeLines(lines []facts.Match) []verdict.Finding {
 	lines = filter(lines, func(m facts.Match) bool { return !c.overcome(m) })
 	standing := filter(lines, func(m facts.Match) bool { return c.isFinal(m) || c.lastWord(m) })
@@ -103,7 +114,7 @@ func (c *Case) judgeLines(lines []facts.Match) []verdict.Finding {
 	evidence := append([]verdict.Evidence{c.quoteMatch(best)},
 		evidenceFor(filter(lines, func(m facts.Match) bool { return m.Line != best.Line }), 2, c.quoteMatch)...)
 	findings := suspects(c.meaning(best), slices.Compact(evidence), c.valuesOf(best), c.signatures[best.Signature].Suspects...)
-	if len(findings) > 0 && !doubtful && !c.otherFault() {
+	if len(findings) > 0 && !doubtful && !c.otherFault() && !c.AnyStarted() {
 		findings[0].Confidence = verdict.Likely
 	}
 	return findings

@@ -20,10 +20,7 @@ const (
 
 func masterName(c *Case) Outcome {
 	r := c.Rendezvous
-	findings := slices.Concat(c.masterUnresolved(), c.glooOnLoopback(), c.glooWithoutInterface(), c.loggedLoopback())
-	if r == nil || len(r.Connected) == 0 {
-		findings = append(findings, c.loggedLookups()...)
-	}
+	findings := slices.Concat(c.masterUnresolved(), c.glooOnLoopback(), c.glooWithoutInterface(), c.loggedLoopback(), c.loggedLookups())
 	switch {
 	case len(findings) > 0:
 		return failedToMeet(findings)

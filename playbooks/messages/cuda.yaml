@@ -6,6 +6,7 @@
   pattern: '(?i:error|failed|CUDA failure \S+:\d+).*invalid device ordinal|num_gpus INTERNAL|Invalid device id|requested but only|But your machine'
   example: "RuntimeError: CUDA error: invalid device ordinal"
   confidence: likely
+  suspects: [launch.invalid-setting, gpu.fault]
   summaries: ["A rank asked for a GPU past the last one that it can see: the node runs more ranks than it has visible GPUs."]
 
 - id: app-driver-too-old
@@ -85,6 +86,7 @@
   pattern: 'Error: CUDA (?:\w+ )?error: (?:out of memory|CUBLAS_STATUS_ALLOC)|Test CUDA failure|Error.*(?:Error 2:|RESOURCE_EXHAUSTED)|^\W*(?:rank\d+\W+)?Failed to CUDA calloc'
   example: "RuntimeError: CUDA error: out of memory"
   confidence: likely
+  suspects: [launch.duplicate-gpu, gpu.fault]
   summaries: ["CUDA cannot get memory on a GPU. Another process may hold it, or every rank may have opened GPU 0."]
 
 - id: app-gpu-broken
@@ -157,6 +159,7 @@
   literals: ["Bus error (core dumped)", "Bus error  ", ": Bus error", "signal 7 (Bus error", "Signal 7 (SIGBUS)", "signal SIGBUS", "(exitcode: -7)", "return code = -7"]
   example: "traceback : Signal 7 (SIGBUS) received by PID 4021"
   confidence: likely
+  suspects: [job.rank-crashed]
   summaries: ["A rank died of a bus error, which is what touching a page of a full /dev/shm gives."]
 
 - id: app-descriptors

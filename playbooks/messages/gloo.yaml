@@ -63,12 +63,14 @@
   example: "RuntimeError: [gloo/transport/tcp/pair.cc:553] Connection closed by peer [192.0.2.2]:43210"
   symptom: run-hang
   suspects: [job.rank-crashed]
+  effect: true
   summaries: ["A peer closed its Gloo connection. This is an effect, so read that peer's log."]
 
 - id: gloo-timeout
   literals: [ms for recv operation to complete, ms for send operation to complete]
   example: "RuntimeError: [gloo/transport/tcp/unbound_buffer.cc:78] Timed out waiting 15000ms for recv operation to complete"
   symptom: run-hang
+  effect: true
   summaries: [A Gloo collective timed out. The rank that says so was waiting for another.]
 
 - id: met-gloo

@@ -69,6 +69,7 @@
   example: "UNAVAILABLE: The following tasks are unhealthy (stopped sending heartbeats): /job:jax_worker/replica:0/task:1"
   symptom: run-hang
   suspects: [job.rank-crashed]
+  effect: true
   summaries: [JAX's coordinator ended the job because of another process.]
 
 - id: met-jax

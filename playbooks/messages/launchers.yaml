@@ -57,4 +57,5 @@
   literals: ["failed (exitcode: ", exits with return code = , exited with non-zero status, ": Exited with exit code ", ProcessExitedException]
   example: "failed (exitcode: 1) local_rank: 0 (pid: 4021) of binary: /usr/bin/python"
   symptom: run-hang
+  effect: true
   summaries: ["A rank ended with an error. The launcher names the first that it noticed, which may be a victim."]

@@ -40,6 +40,7 @@
   literals: [EngineCore failed to start, Engine core initialization failed, WorkerProc failed to start, WorkerProc initialization failed, Engine process failed to start, Received sigquit from a child process]
   example: "RuntimeError: Engine core initialization failed. See root cause above."
   symptom: init-hang
+  effect: true
   summaries: ["A worker of the server failed. This is an effect, so read the first error above it."]
 
 - id: unreached-vllm-front-end
@@ -55,6 +56,7 @@
   example: "ValueError: TP rank 0 could finish the model loading, but there are other ranks that didn't finish loading."
   symptom: init-hang
   suspects: [job.rank-crashed, collective.rank-absent, job.gpu-oom]
+  effect: true
   summaries: [Some ranks never finished loading the model.]
 
 - id: unreached-ray-head
@@ -88,6 +90,7 @@
   example: "ray.exceptions.ActorDiedError: The actor died unexpectedly before finishing this task."
   symptom: run-hang
   suspects: [job.rank-crashed]
+  effect: true
   summaries: [A Ray worker died.]
 
 - id: met-serving

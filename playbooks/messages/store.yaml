@@ -212,6 +212,7 @@
   example: "[1] is setting up NCCL communicator and retrieving ncclUniqueId from [0] via c10d key-value store by key '0', but store->get('0') got error: Socket Timeout"
   symptom: init-hang
   suspects: [job.rank-crashed, collective.rank-absent, launch.missing-ranks]
+  effect: true
   summaries: ["The group's rank 0 never gave NCCL's id: it died, or was busy elsewhere. Read its log."]
 
 - id: store-wait-timeout
@@ -219,6 +220,7 @@
   example: "DistStoreError: wait timeout after 600000ms, keys: /default_pg/0//cpu//0/1"
   symptom: init-hang
   suspects: [launch.missing-ranks, collective.rank-absent, job.rank-crashed]
+  effect: true
   summaries: [A rank waited in the store for another that never came.]
 
 - id: store-lost
@@ -226,6 +228,7 @@
   example: "torch.distributed.elastic.rendezvous.api.RendezvousConnectionError: The connection to the C10d store has failed."
   symptom: init-hang
   suspects: [rendezvous.unreachable, job.rank-crashed]
+  effect: true
   summaries: ["torchrun could not reach the master's store, or lost it. Read the log of the master's node."]
 
 - id: store-closed
@@ -234,6 +237,7 @@
   example: "torch.distributed.DistNetworkError: Failed to recv, got 0 bytes. Connection was likely closed."
   symptom: run-hang
   suspects: [job.rank-crashed]
+  effect: true
   summaries: ["The master left first. This is an effect, so read the log of its node."]
 
 - id: store-run-closed
@@ -241,4 +245,5 @@
   example: "torch.distributed.elastic.rendezvous.api.RendezvousClosedError"
   symptom: init-hang
   suspects: [job.rank-crashed, rendezvous.port-in-use]
+  effect: true
   summaries: ["The run with this --rdzv-id has already ended: another node failed, or an earlier job's store still answers."]

@@ -116,9 +116,11 @@ func agentFrom(options map[string]string) *facts.Agent {
 // waitingAgents makes a job of each agent that has no ranks: it is still in the rendezvous.
 func (t *table) waitingAgents() (jobs [][]*process) {
 	for _, p := range t.processes {
-		started := slices.ContainsFunc(p.children, func(child *process) bool { return child.numbered() && child.placement != p.placement })
-		forked := p.parent != nil && p.parent.agent != nil
-		if p.agent != nil && !started && !forked && !slices.ContainsFunc(slices.Collect(p.below), isRank) {
+		// Ranks that multiprocessing starts get their variables too late for /proc to show them.
+		mayBeRank := func(child *process) bool {
+			return child.numbered() && child.placement != p.placement || child.stat.VSize >= smallestCUDAProcess
+		}
+		if p.agent != nil && !slices.ContainsFunc(slices.Collect(p.below), mayBeRank) {
 			jobs = append(jobs, []*process{p})
 		}
 	}

@@ -44,6 +44,7 @@ func TestJobsThatHaveNoRanksOrNoGPUs(t *testing.T) {
 		"an agent in the rendezvous":       {"shell 10=-1", []fake{agent}},
 		"one under srun is not rank 1":     {"slurm 10=-1", []fake{{pid: 10, parent: 1, name: "pt_elastic", env: task, torch: true}}},
 		"its ranks, which use no GPU":      {"shell 11=0", []fake{agent, {pid: 11, parent: 10, name: "python", env: torchrun(0, 1)}}},
+		"ranks that it forked":             {"shell 11=-1", []fake{agent, {pid: 11, parent: 10, name: "pt_elastic", gpu: true, forked: true}}},
 		"one process that drives the GPUs": {"shell 11=-1", []fake{{pid: 11, parent: 2, name: "python", gpu: true}}},
 	} {
 		if got := outline(find(t, Choice{}, test.processes...)); got != test.want {

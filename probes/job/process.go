@@ -103,7 +103,9 @@ func readPrivate(m host.Machine, stat procfs.ProcStat) (private, error) {
 	}
 	got.env = parseEnviron(environ)
 	got.placement = placementOf(got.env)
-	got.agent = readAgent(m, stat.PID, stat.Comm, environ)
+	if stat.Flags&flagForkedOnly == 0 { // what an agent forks has its command line
+		got.agent = readAgent(m, stat.PID, stat.Comm, environ)
+	}
 	numbered := got.placement.Rank != facts.Unknown || got.placement.LocalRank != facts.Unknown
 	if large || numbered || got.agent != nil {
 		got.readDescriptors(m, stat.PID)

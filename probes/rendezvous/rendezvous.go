@@ -22,7 +22,9 @@ func Read(m host.Machine, subject *facts.Job) (facts.Rendezvous, error) {
 	if subject == nil || subject.Denied {
 		return found, nil
 	}
-	found.Agent = job.ReadAgent(m, subject.PID)
+	if len(subject.Ranks) == 1 && subject.Ranks[0].Rank == facts.Unknown {
+		found.Agent = job.ReadAgent(m, subject.PID)
+	}
 	name, port := masterOf(subject.Ranks)
 	if found.Agent != nil {
 		name, port = found.Agent.Master, found.Agent.Port

@@ -40,7 +40,7 @@ name-on-loopback() {
   await 120 grep -rq connectFullMesh "$out/logs"
   local waiter=a
   ! logged a connectFullMesh || waiter=b
-  await 60 is_old $waiter 'python.*|pt_main_thread'
+  await 60 is_old $waiter 'python.*'
   examine $waiter
   for file in out err exit; do mv "$out/$waiter.$file" "$out/waiter.$file"; done
 }
@@ -77,7 +77,7 @@ wrong-gloo-interface() {
   launch a
   GLOO_SOCKET_IFNAME=eth7 launch b
   await 120 test -e /run/lab/imported-1
-  await 60 is_old b 'python.*|pt_main_thread'
+  await 60 is_old b 'python.*'
   examine b
   rm /run/lab/hold
   await 120 ended b
