@@ -71,3 +71,18 @@ func TestAHostThatRecursIsNamed(t *testing.T) {
 		t.Errorf("got %s: %s", outline(result), result.Summary)
 	}
 }
+
+func TestAnUnknownWarningThatPyTorchRepeatsIsQuoted(t *testing.T) {
+	const result = "[rank1]: ncclInternalError: Internal check failed.\r\n[rank1]: Last error:\r\n"
+	for log, want := range map[string]bool{
+		result + "[rank1]: Something new\r\n":         true,
+		result + "[rank1]: \r\nSomething new\r\n":     false,
+		"Upload failed. Last error:\nSomething new\n": false,
+	} {
+		steps := walkLog(t, []byte(log)).Steps
+		evidence := steps[len(steps)-1].Evidence
+		if got := len(evidence) > 0 && evidence[0].Source == "log:3" && evidence[0].Text == "[rank1]: Something new"; got != want {
+			t.Errorf("%q: got %+v", log, evidence)
+		}
+	}
+}

@@ -100,6 +100,13 @@ func (ch Chain) Explains(fault, guess verdict.Finding) bool {
 	return stands > firstHand && ch.Compare(fault, guess) != 0
 }
 
+// Supersedes reports whether one guess comes from an error itself, and the other only from a report of one.
+func (ch Chain) Supersedes(best, guess verdict.Finding) bool {
+	standsBest, at := ch.locate(best)
+	stands, _ := ch.locate(guess)
+	return standsBest == firstHand && at != place{} && stands == secondHand
+}
+
 func (c *Case) signaturesPresent() map[string]bool {
 	present := map[string]bool{}
 	for _, m := range c.matches {

@@ -36,7 +36,9 @@ func (c *Case) interfacesInLogs() *verdict.Finding {
 		}
 	}
 	failures := filter(c.matches, isConnectFailure)
-	if len(hosts) > 1 && c.anyRank(rank.inBootstrap) || len(hosts) > 0 && len(failures) > 0 {
+	// An excerpt may end before the line that shows bootstrap.
+	stuck := c.anyRank(rank.inBootstrap) || c.Job == nil && !c.AnyStarted() && (c.Stated || c.anyMatch(c.isError))
+	if len(hosts) > 1 && stuck || len(hosts) > 0 && len(failures) > 0 {
 		if finding := c.isolatedInLogs(hosts, failures); finding != nil {
 			return finding
 		}

@@ -49,8 +49,8 @@ func progress(c *Case) Outcome {
 	idle := !c.anyRank(rank.started) && c.work() == nil && c.world() != 1 && (needsNCCL || c.logsGrewBy() == 0)
 	if len(waiting) == 0 && !idle {
 		// Start-up moves no data between GPUs, so a broken path shows only as silence after it.
-		if c.Stated && c.Job == nil && c.running() && c.world() > 1 && !c.anyMatch(c.showsStarted) && !c.anyMatch(c.isError) {
-			outcome.Findings = vague(c.reasonsForSilence(outcome.Detail, c.severalNodes(), evidence))
+		if c.Stated && c.Job == nil && c.running() && c.world() > 1 && !c.anyMatch(c.showsStarted) && !c.anyMatch(c.isOwnError) {
+			outcome.Findings = vague(c.reasonsForSilence(outcome.Detail, c.usesNetwork(), evidence))
 		}
 		return outcome
 	}
@@ -88,17 +88,20 @@ func (c *Case) reasonsToWait(waiting []rank, where string, evidence []verdict.Ev
 				capital(nameRanks(unlinked)), verb(len(unlinked), "has", "have"))
 		}
 		return suspects(summary, evidence, nil, missingRanks, "net.firewall", "net.wrong-interface")
-	case c.severalNodes() && c.loggedRDMA():
+	case c.usesNetwork() && c.loggedRDMA():
 		return suspects(where+". All ranks joined over TCP, which proves nothing about RDMA.", evidence, nil,
 			"rdma.wrong-gid", "rdma.wrong-device", "pcie.acs")
-	case c.severalNodes() && c.anyRank(func(r rank) bool { return r.logged != nil && len(r.logged.Sockets) > 1 }):
+	case c.usesNetwork() && c.anyRank(func(r rank) bool { return r.logged != nil && len(r.logged.Sockets) > 1 }):
 		return suspects(where+". Bootstrap used one interface, but data goes over all that NCCL lists.", evidence, nil,
 			wrongInterface, "net.mtu-mismatch", firewall)
-	case c.severalNodes():
+	case c.usesNetwork():
 		return suspects(where+". All ranks joined, so small messages pass between the nodes.", evidence, nil,
 			"net.mtu-mismatch", wrongInterface, firewall)
 	case c.Job != nil:
 		return nil
+	case c.anyRank(func(r rank) bool { return r.logged != nil && r.logged.ViaP2P }):
+		return suspects(where+". The GPUs are connected directly, and nothing shows a network in use.", evidence, nil,
+			"pcie.p2p-broken", "pcie.acs", "host.shm")
 	case c.oneNode() || c.world() > 0 && c.world() <= len(c.ranks):
 		return suspects(where+". Within a node, ranks connect through shared memory and PCIe.", evidence, nil,
 			"host.shm", "pcie.p2p-broken", "pcie.acs")
@@ -119,6 +122,15 @@ func (c *Case) reasonsForSilence(where string, severalNodes bool, evidence []ver
 	}
 	return suspects(where+". If the first collective hangs, data between nodes or GPUs is being lost.", evidence, nil,
 		wrongInterface, "net.mtu-mismatch", "pcie.acs")
+}
+
+// isOwnError is true of NCCL's errors, as against its caller's report that it timed out or was stopped.
+func (c *Case) isOwnError(m facts.Match) bool {
+	return m.Signature == "" || m.Process != facts.Unknown && c.isError(m)
+}
+
+func (c *Case) usesNetwork() bool {
+	return c.severalNodes() || c.anyRank(func(r rank) bool { return r.logged != nil && r.logged.ViaNetwork })
 }
 
 func (c *Case) loggedRDMA() bool {
@@ -144,7 +156,7 @@ func (c *Case) benchmarkStall() *Outcome {
 	}
 	const where = "nccl-tests printed its header and no result"
 	evidence := evidenceFor(headers, 1, c.quoteMatch)
-	findings := c.reasonsForSilence(where, c.severalNodes() || len(sortedSet(hosts)) > 1, evidence)
+	findings := c.reasonsForSilence(where, c.usesNetwork() || len(sortedSet(hosts)) > 1, evidence)
 	return &Outcome{Status: verdict.Suspect, Symptom: initHang, Detail: where, Evidence: evidence, Findings: vague(findings)}
 }
 

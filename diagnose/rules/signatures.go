@@ -27,13 +27,22 @@ func (c *Case) isHarmless(m facts.Match) bool {
 
 func (c *Case) provesCause(m facts.Match) bool {
 	signature := c.signatures[m.Signature]
-	return signature.Cause != "" && signature.Confidence != string(verdict.Possible)
+	return signature.Cause != "" && signature.Confidence != string(verdict.Possible) && !c.outlived(m)
+}
+
+// outlived is true of a line whose process went on to finish start-up, as NCCL does after it falls back.
+func (c *Case) outlived(m facts.Match) bool {
+	if m.Process == facts.Unknown {
+		return false
+	}
+	p := &c.Logs.Processes[m.Process]
+	return p.Phase == facts.PhaseComplete && p.PhaseLine.File == m.Line.File && p.PhaseLine.Number > m.Last
 }
 
 // isError is false of what a program says and survives. A warning that no signature knows may be anything.
 func (c *Case) isError(m facts.Match) bool {
 	signature, known := c.signatures[m.Signature]
-	return !known || signature.Symptom != "" || c.provesCause(m)
+	return !known || signature.Symptom != "" && !c.outlived(m) || c.provesCause(m)
 }
 
 // valuesOf gives a line's named groups, and the settings of the process that wrote it.
@@ -87,14 +96,14 @@ func (c *Case) signed(matches []facts.Match) []verdict.Finding {
 	for _, id := range order {
 		signature, lines := c.signatures[id], bySignature[id]
 		confidence, decisive := verdict.Confidence(signature.Confidence), []facts.Match(nil)
-		switch first := filter(lines, func(m facts.Match) bool { return !aftermath[placeOf(m)] }); {
-		case len(first) == 0:
-			confidence = verdict.Possible
+		switch first := filter(lines, func(m facts.Match) bool { return !aftermath[placeOf(m)] && !c.outlived(m) }); {
 		case isPromoted(signature.LikelyWith, present):
 			confidence = verdict.Likely
 			decisive = filter(matches, func(m facts.Match) bool { return slices.Contains(signature.LikelyWith, m.Signature) })
 		case signature.Level == logs.AnyLevel && !c.isError(lines[0]) && (c.oneNode() || c.running() && !c.severalNodes()):
 			continue // healthy jobs print it too, and one node needs no network
+		case len(first) == 0:
+			confidence = verdict.Possible
 		default:
 			lines = first
 		}
@@ -195,7 +204,7 @@ func (c *Case) vagueness(m facts.Match) int {
 	signature, known := c.signatures[m.Signature]
 	return slices.Index([]bool{
 		c.provesCause(m), !known, !signature.Effect && (signature.Cause != "" || len(signature.Suspects) > 0),
-		!signature.Effect && signature.Symptom == initHang, !signature.Effect, true,
+		signature.Symptom == initHang, len(signature.Suspects) > 0, true,
 	}, true)
 }
 

@@ -10,7 +10,7 @@
 - id: nccl-no-such-gpu
   cause: launch.too-many-ranks
   literals: ["'invalid device ordinal'", Invalid number of GPUs]
-  pattern: "(?:init\\.cc|\\.cu|\\.cpp):\\d+|Invalid number of GPUs: \\d+ requested"
+  pattern: "(?:init\\.cc|\\.cu|\\.cpp):\\d+|failure 'invalid|Invalid number of GPUs: \\d+ requested"
   example: "Test CUDA failure common.cu:892 'invalid device ordinal'"
   confidence: likely
   blames: true
@@ -72,7 +72,7 @@
   example: "NCCL INFO ncclMaxSharedMem 82240 exceeds device/fn maxSharedMem 79856"
   level: any
   confidence: possible
-  likely_with: [cuda-refused, benchmark-failed]
+  likely_with: [launch-refused, driver-refused, cuda-refused, result-cuda]
   summaries: [NCCL's kernels ask for more shared memory than this GPU has. The release is older than the GPU.]
 
 - id: nccl-fabric-not-ready
@@ -85,8 +85,8 @@
 
 - id: multicast-failed
   cause: gpu.fabric-manager
-  literals: [Failed to bind NVLink SHARP, "transport/nvls.cc:"]
-  pattern: "Failed to bind NVLink SHARP|nvls\\.cc:.*Cuda failure (?:\\d+ )?'(?:invalid argument|the operation cannot|operation not|unknown error|system not)"
+  literals: [Failed to bind NVLink SHARP, "transport/nvls.cc:", "Cuda failure 401 "]
+  pattern: "Failed to bind NVLink SHARP|failure 401|nvls\\.cc:.*Cuda failure (?:\\d+ )?'(?:invalid argument|the operation cannot|operation not|unknown error|system not)"
   example: "transport/nvls.cc:244 NCCL WARN Cuda failure 1 'invalid argument'"
   confidence: likely
   blames: true
@@ -192,7 +192,7 @@
   summaries: ["The GPU took no new context. It is in exclusive mode and in use, or needs a reset."]
 
 - id: nccl-kernel-crashed
-  literals: ["'an illegal memory access", "'an illegal instruction", "'device-side assert", "'unspecified launch failure'", "'misaligned address'", "'the launch timed out", "'unknown error'"]
+  literals: ["'an illegal memory access", "'an illegal instruction", "'device-side assert", "'unspecified launch failure'", "'misaligned address'", "'the launch timed out"]
   pattern: '(?i)(?:cuda|hip) (?:failure|error)'
   example: "NCCL WARN Cuda failure 700 'an illegal memory access was encountered'"
   fallback: true
@@ -200,13 +200,31 @@
   suspects: [job.rank-crashed, gpu.fault]
   summaries: ["A kernel crashed, and it need not be NCCL's: every later CUDA call reports the error."]
 
-- id: cuda-refused
-  literals: ["Cuda failure ", Test CUDA failure, "HIP failure", NVML failure]
-  pattern: "failure [^']*'(?P<reason>[^']*)'"
+- id: launch-refused
+  literals: ["enqueue.cc:"]
+  pattern: "Cuda failure (?:\\d+ )?'(?P<reason>invalid argument|too many resources|invalid configuration)"
   example: "enqueue.cc:1500 NCCL WARN Cuda failure 1 'invalid argument'"
   fallback: true
   symptom: init-hang
-  suspects: [gpu.driver-mismatch, gpu.arch-unsupported, host.cumem]
+  suspects: [gpu.arch-unsupported, gpu.driver-mismatch]
+  summaries: ["The GPU refused to launch NCCL's kernel: {reason}.", The GPU refused to launch NCCL's kernel.]
+
+# Without its file name, this may come from NVLS, cuMem or a launch.
+- id: driver-refused
+  literals: ["Cuda failure 1 'invalid argument'", "Cuda failure 800 ", "Cuda failure 801 ", "Cuda failure 999 "]
+  example: "Cuda failure 1 'invalid argument'"
+  fallback: true
+  symptom: init-hang
+  suspects: [host.cumem, gpu.fabric-manager, gpu.driver-mismatch]
+  summaries: ["The driver refused a call, most often one that shares memory between ranks."]
+
+- id: cuda-refused
+  literals: ["Cuda failure ", Test CUDA failure, "HIP failure", NVML failure]
+  pattern: "failure [^']*'(?P<reason>[^']*)'"
+  example: "init.cc:1500 NCCL WARN Cuda failure 'unknown error'"
+  fallback: true
+  symptom: init-hang
+  suspects: [gpu.driver-mismatch, gpu.fault, gpu.arch-unsupported]
   summaries: ["A CUDA call failed: {reason}.", A CUDA call failed.]
 
 - id: rccl-iommu-translates
@@ -247,7 +265,7 @@
 
 - id: benchmark-failed
   literals: [Test NCCL failure, ": Test failure ", "Test timeout (", "Failed, NCCL error "]
-  example: "node-a: Test NCCL failure common.cu:1005 'unhandled system error'"
+  example: "node-a: Test NCCL failure common.cu:1005 'invalid argument'"
   symptom: init-hang
   effect: true
   summaries: [A call to NCCL failed. Its warnings say why.]

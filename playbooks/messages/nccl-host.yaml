@@ -29,7 +29,7 @@
 
 - id: shm-not-created
   cause: host.shm
-  literals: [Error while creating shared memory segment, failed to create shared memory, "Error: failed to extend ", Call to shm_open failed]
+  literals: [Error while creating shared memory segment, failed to create shared memory, "Error: failed to extend "]
   example: "NCCL WARN Error while creating shared memory segment /dev/shm/nccl-KW (size 5967872)"
   fallback: true
   confidence: likely

@@ -209,11 +209,20 @@
   suspects: [launch.config-mismatch]
   summaries: ["Two ranks expect different amounts of data. They called different collectives, or their settings differ."]
 
+- id: transport-not-connected
+  literals: [Failed to execute operation, Proxy Call to rank]
+  pattern: 'operation (?:Connect|Setup|SharedInit|Init) |\((?:Connect|Setup|SharedInit|Init)\)'
+  example: "NCCL WARN Proxy Call to rank 1 failed (Connect)"
+  symptom: init-hang
+  effect: true
+  suspects: [host.shm, rdma.memlock, net.wrong-interface]
+  summaries: ["A proxy thread could not set up a connection. Its own warning, just before, says why."]
+
 - id: proxy-failed
   literals: [Socket recv failed while polling, Failed to execute operation, Error encountered progressing operation, Proxy Call to rank, Saw abortFlag while waiting,
     ncclProxyCallBlockingUDS, ncclProxyClient, "UDS: Receiving data", "UDS: Sending data", "ncclAsyncJobComplete: job", "ncclCommSetAsyncError: error",
     communicator was revoked, is in abort state, "Failure in host setup", "hostStreamPlanCallback() failed", "[Rem Allocator]", "[Proxy Service] Poll failed", "[Proxy Service UDS] Poll"]
-  example: "NCCL WARN [Proxy Service 0] Failed to execute operation Connect from rank 0, retcode 2"
+  example: "NCCL WARN [Proxy Service 0] Failed to execute operation Register from rank 0, retcode 2"
   level: warning
   fallback: true
   symptom: run-hang

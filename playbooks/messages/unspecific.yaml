@@ -65,3 +65,59 @@
   symptom: init-hang
   effect: true
   summaries: ["NCCL's call to {value} failed: {reason}.", A system call of NCCL's failed.]
+
+# NCCL's result codes, as its callers print them. With logging off they are all that there is.
+- id: result-system
+  literals: [unhandled system error, "ncclSystemError: "]
+  example: "RuntimeError: NCCL error in: ProcessGroupNCCL.cpp:911, unhandled system error, NCCL version 2.7.8"
+  fallback: true
+  symptom: init-hang
+  effect: true
+  suspects: [net.wrong-interface, host.shm, rdma.memlock]
+  summaries: ["A socket, shared memory or RDMA call of NCCL's failed. With NCCL_DEBUG=WARN it says which."]
+
+- id: result-cuda
+  literals: [unhandled cuda error, "ncclUnhandledCudaError: "]
+  example: "ncclUnhandledCudaError: Call to CUDA function failed."
+  fallback: true
+  symptom: init-hang
+  effect: true
+  suspects: [gpu.driver-mismatch, job.gpu-oom, gpu.arch-unsupported]
+  summaries: [A CUDA call of NCCL's failed. With NCCL_DEBUG=WARN it says which.]
+
+- id: result-usage
+  literals: ["invalid usage", "ncclInvalidUsage: "]
+  pattern: '(?i)nccl'
+  example: "ncclInvalidUsage: This usually reflects invalid usage of NCCL library."
+  fallback: true
+  symptom: init-hang
+  effect: true
+  suspects: [launch.duplicate-gpu, launch.too-many-ranks, launch.invalid-setting]
+  summaries: ["NCCL refused how it was called, most often because two ranks use one GPU. With NCCL_DEBUG=WARN it says why."]
+
+- id: result-internal
+  literals: ["ncclInternalError: ", "internal error - please report this issue to the NCCL", "internal error, NCCL version"]
+  example: "ncclInternalError: Internal check failed."
+  fallback: true
+  symptom: init-hang
+  effect: true
+  suspects: [net.no-interface, launch.duplicate-gpu, launch.config-mismatch]
+  summaries: ["One of NCCL's checks failed, which a wrong setting can also cause. With NCCL_DEBUG=WARN it says which."]
+
+- id: result-remote
+  literals: ["ncclRemoteError: ", remote process exited or there was a network error]
+  example: "ncclRemoteError: A call failed possibly due to a network error or a remote process exiting prematurely."
+  fallback: true
+  symptom: run-hang
+  effect: true
+  suspects: [job.rank-crashed, rdma.retry-exceeded]
+  summaries: [A peer or the path to it has gone. Read that peer's log.]
+
+- id: first-collective-timeout
+  literals: ["WorkNCCL(SeqNum=1, "]
+  pattern: Watchdog caught collective operation timeout
+  example: "[Rank 0] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=1, OpType=ALLREDUCE)"
+  symptom: init-hang
+  effect: true
+  suspects: [pcie.p2p-broken, collective.rank-absent, net.wrong-interface]
+  summaries: ["A group's first collective timed out. Its data is being lost, or a rank never called it."]

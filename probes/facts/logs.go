@@ -70,6 +70,9 @@ type LogProcess struct {
 	Bootstrap *LoggedInterface  `json:"bootstrap,omitempty"`
 	Sockets   []LoggedInterface `json:"sockets,omitempty"` // of the Socket transport
 	Network   string            `json:"network,omitempty"` // "IB", "Socket" or a plugin
+	// ViaP2P and ViaNetwork say how its first channel is connected.
+	ViaP2P     bool `json:"via_p2p,omitempty"`
+	ViaNetwork bool `json:"via_network,omitempty"`
 
 	Phase     Phase        `json:"phase"`
 	PhaseLine Line         `json:"phase_line"`

@@ -308,7 +308,8 @@ func TestExcerptsAgreeWithTheFile(t *testing.T) {
 }
 
 func FuzzScan(f *testing.F) {
-	for _, seed := range []string{sampleLog, gzipped(sampleLog), zipped(sampleLog), " NCCL WARN ", "[ NCCL INFO - Init START", `{"log":" NCCL WARN `} {
+	for _, seed := range []string{sampleLog, gzipped(sampleLog), zipped(sampleLog), " NCCL WARN ", "[ NCCL INFO - Init START", `{"log":" NCCL WARN `,
+		"nccl Last error:\nnew", sampleLog + "will restart worker group\n" + sampleLog} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -22,17 +22,22 @@ const (
 	markJoined
 	markLayout
 	markChannel
+	markPlainChannel
 	markConnected
 	markComplete
 	markEnded
 	markWarning
 	markDeduplicated
 	markRestart
+	markLastError
 	markerCount
 )
 
 // standsAlone is true of the markers that count without NCCL's prefix.
 func (m marker) standsAlone() bool { return m == markVersion || m >= markWarning }
+
+// lastError is how PyTorch introduces the last of NCCL's warnings, which it repeats without a prefix.
+const lastError = "Last error:"
 
 var markerLiterals = [markerCount][]string{
 	markVersion:      {"NCCL version "},
@@ -45,12 +50,14 @@ var markerLiterals = [markerCount][]string{
 	markJoined:       {"Bootstrap timings total", "INFO Trees [0] "},
 	markLayout:       {" localRank 0 MNNVL"}, // one rank of each node is enough
 	markChannel:      {"Channel 00/0 : "},
+	markPlainChannel: {"Channel 00 : ", "INFO Ring 00 : "}, // of old releases, and of shared memory
 	markConnected:    {"INFO Connected "},
 	markComplete:     {" Init COMPLETE"},
 	markEnded:        {" Destroy COMPLETE", " Abort COMPLETE"},
 	markWarning:      {" NCCL WARN "},
 	markDeduplicated: {"x across cluster]"},
 	markRestart:      {"will restart worker group", "DUE TO JOB REQUEUE"},
+	markLastError:    {lastError},
 }
 
 // record is one of NCCL's log lines: "HOST:PID:TID [DEV] NCCL INFO text", or for a warning
@@ -189,7 +196,11 @@ func (t *tracker) follow(e *event) (finished string) {
 	case markLayout:
 		t.Nodes = max(t.Nodes, numberAfter(e.text, "Nodes "))
 		t.advance(facts.PhaseTopology, e)
+	case markPlainChannel:
+		t.transport(e.text)
+		t.advance(facts.PhaseConnecting, e)
 	case markChannel:
+		t.transport(e.text)
 		// From 2.22 transports connect at the first collective, after Init COMPLETE.
 		if t.Phase != facts.PhaseConnecting && (t.Phase < facts.PhaseComplete || !t.connected && t.Version.Since(2, 22)) {
 			t.reach(facts.PhaseConnecting, e)
@@ -204,6 +215,12 @@ func (t *tracker) follow(e *event) (finished string) {
 		t.Ended = true
 	}
 	return ""
+}
+
+func (t *tracker) transport(text []byte) {
+	_, kind, _ := bytes.Cut(text, []byte("via "))
+	t.ViaP2P = t.ViaP2P || bytes.HasPrefix(kind, []byte("P2P"))
+	t.ViaNetwork = t.ViaNetwork || bytes.HasPrefix(kind, []byte("NET"))
 }
 
 func (t *tracker) start(e *event) {

@@ -42,6 +42,12 @@ func (s *Scanner) search(c *chunk) {
 			number += bytes.Count(c.data[previous:start], []byte{'\n'})
 			line = c.data[start:end]
 		}
+		if marker(found.id) == markLastError {
+			if next, text := repeatedWarning(c.data, found.start, end); text != nil {
+				c.events = append(c.events, event{id: int(markWarning), start: next, number: number + 1, line: text})
+			}
+			continue
+		}
 		e := event{id: found.id, start: start, number: number}
 		at := found.start - start
 		// Text far from the hit is other writers' output, glued to the line.
@@ -91,9 +97,26 @@ func (s *Scanner) accept(e *event, before []byte) bool {
 	return e.groups != nil
 }
 
-// isWarning looks for NCCL's prefix, or for the words with which PyTorch introduces the warning that it repeats.
+// repeatedWarning gives the line after the lastError at position at, whose own line ends at end. There is none if
+// NCCL gave no warning, or if the words are another program's.
+func repeatedWarning(data []byte, at, end int) (start int, line []byte) {
+	const resultRoom = 400
+	rest, isLineEnd := bytes.CutPrefix(bytes.TrimPrefix(data[end:], []byte{'\r'}), []byte{'\n'})
+	if !isLineEnd || at+len(lastError) != end || !bytes.Contains(data[max(0, at-resultRoom):at], []byte("nccl")) {
+		return 0, nil
+	}
+	start = len(data) - len(rest)
+	_, end = lineAround(data[:min(len(data), start+maxPatternInput)], start, start)
+	line = data[start:end]
+	if text := bytes.TrimSpace(line); len(text) == 0 || text[len(text)-1] == ':' || bytes.Contains(text, []byte("Exception raised from")) {
+		return 0, nil
+	}
+	return start, line
+}
+
+// isWarning looks for NCCL's prefix, or for lastError just before the text.
 func isWarning(line, before []byte) bool {
-	const lastError, lineEndRoom = "Last error:", 64
+	const lineEndRoom = 64
 	return bytes.Contains(line, []byte("NCCL WARN")) || bytes.Contains(line, []byte(lastError)) ||
 		bytes.Contains(before[max(0, len(before)-len(lastError)-lineEndRoom):], []byte(lastError))
 }
