@@ -194,7 +194,8 @@ func (c *Case) withoutRDMA(finding verdict.Finding) Outcome {
 		finding.Summary += " NCCL_NET=" + c.variable("NCCL_NET") + " forbids falling back to TCP."
 		finding.Evidence = slices.Concat(finding.Evidence, c.settingEvidence("NCCL_NET"))
 		if refusals := c.errorsHere(networkRefused); len(refusals) > 0 {
-			return found(c.provenBy(finding, refusals, true))
+			// No source at hand confirms that the state INIT means only this.
+			return found(c.provenBy(finding, refusals, finding.Cause != rdmaNoManager))
 		}
 		// The program may yet change its own environment, and a lone rank may never call NCCL.
 		if c.still() && c.Sockets != nil && !c.Job.Denied && max(c.world(), len(c.Job.Ranks)) > 1 && !c.networkChosen() {

@@ -5,7 +5,6 @@ import (
 	"net/netip"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"unstick/diagnose/verdict"
@@ -106,7 +105,8 @@ func (c *Case) gidFinding(rails []rail, trouble string) verdict.Finding {
 	}
 	values := map[string]string{"device": first.Adapter}
 	if !best.Address.IsValid() {
-		values["unaddressed"], values["rdma_interface"] = "yes", first.Interface
+		values["unaddressed"] = "yes"
+		values["other_ports"] = c.listOf(filter(c.chosenPorts(), func(p facts.Port) bool { return p.GIDSlots == 0 || bestGID(p).Address.IsValid() }))
 		return c.oddity(rdmaWrongGID, summary+" The port has no IP address that the job can see.", evidence, values)
 	}
 	if values["gid_index"] = strconv.Itoa(best.Index); settings.Forced() && !settings.Version.Before(2, 21) {
@@ -132,7 +132,7 @@ func (c *Case) emptyGIDs(rails []rail, ports int) []verdict.Finding {
 	}
 	finding := c.gidFinding(empty, "")
 	// With an empty GID no packet is ever sent, so an error about lost ones is another port's.
-	errors := filter(c.errorsFrom(empty), func(m facts.Match) bool { return strings.Contains(m.Line.Text, "ibv_modify_qp") })
+	errors := filter(c.errorsFrom(empty), func(m facts.Match) bool { return slices.Contains(queueRefused, m.Signature) })
 	if everyPort := len(empty) == ports; len(errors) > 0 || everyPort && c.stuckInTransports() {
 		named := slices.ContainsFunc(errors, func(m facts.Match) bool { return gidIn(m, localGID).IsUnspecified() })
 		finding = c.provenBy(finding, errors, len(errors) > 0 && (everyPort || named))

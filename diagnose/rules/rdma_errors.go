@@ -8,27 +8,30 @@ import (
 	"unstick/probes/facts"
 )
 
-// The errors that a state of this node can explain. A signature says what each means on its own.
+// The signatures of errors that a state of this node can explain.
 var (
-	networkRefused = regexp.MustCompile(`network .+ not found|Failed to initialize any NET plugin`)
-	networksDiffer = regexp.MustCompile(`wrong type [34] != [34]|wrong socket type \(peer [34] != expected [34]`)
-	layersDiffer   = regexp.MustCompile(`is incompatible with the local|incompatible devices|different link_layer`)
-	// peerUnreached is a queue pair that could not be pointed at its peer, or whose packets were never acknowledged.
-	peerUnreached = regexp.MustCompile(`ibv_modify_qp failed|Got completion .*(?:error |status=|RETRY_EXC_ERR\()12\b`)
-	pinRefused    = regexp.MustCompile(`ibv_(?:reg_mr|create_qp|create_cq)\w* failed(?:\s*$|.*Cannot allocate memory)`)
-	gpuPinRefused = regexp.MustCompile(`ibv_reg_(?:dmabuf_)?mr\w* failed.*Bad address`)
+	networkRefused = []string{"network-not-usable", "plugin-not-found"}
+	networksDiffer = []string{"networks-differ"}
+	layersDiffer   = []string{"link-layers-clash"}
+	pinRefused     = []string{"pinning-refused", "efa-pinning-refused", "efa-queue-refused"}
+	gpuPinRefused  = []string{"gpu-memory-not-registered"}
+	// A queue pair could not be pointed at its peer, or else its packets were never acknowledged.
+	queueRefused  = []string{"gid-unusable", "queue-pair-unreachable", "queue-pair-not-connected"}
+	peerUnreached = append([]string{"retries-exceeded", "retries-over-link-local"}, queueRefused...)
+)
 
+var (
 	localGID  = regexp.MustCompile(`(?:localGid |local GID )([0-9a-f]*:[0-9a-f:.]+)`)
 	remoteGID = regexp.MustCompile(`(?:remoteGids ?|remote GID )([0-9a-f]*:[0-9a-f:.]+)`)
 )
 
 // errorsLike gives the lines of that kind, from whichever node.
-func (c *Case) errorsLike(kind *regexp.Regexp) []facts.Match {
-	return filter(c.matches, func(m facts.Match) bool { return kind.MatchString(m.Line.Text) && !c.duringTeardown(m) })
+func (c *Case) errorsLike(kind []string) []facts.Match {
+	return filter(c.matches, func(m facts.Match) bool { return slices.Contains(kind, m.Signature) && !c.duringTeardown(m) })
 }
 
 // errorsHere leaves out those that another node is known to have written.
-func (c *Case) errorsHere(kind *regexp.Regexp) []facts.Match {
+func (c *Case) errorsHere(kind []string) []facts.Match {
 	return filter(c.errorsLike(kind), func(m facts.Match) bool {
 		if m.Process == facts.Unknown {
 			return true

@@ -161,6 +161,12 @@ func (c *Case) portsDown(ports []facts.Port) verdict.Finding {
 	}
 	first := ports[0]
 	values := map[string]string{"device": first.Adapter, "device_port": strconv.Itoa(first.Number), "rdma_interface": first.Interface}
+	if c.Job != nil {
+		chosen := c.chosenPorts()
+		values["other_ports"] = c.listOf(filter(c.fellowsOf(first), func(fellow facts.Port) bool {
+			return slices.ContainsFunc(chosen, func(p facts.Port) bool { return p.String() == fellow.String() })
+		}))
+	}
 	switch {
 	case cause == rdmaNoManager:
 	case first.Physical == "Disabled":
@@ -261,20 +267,19 @@ func (c *Case) listFinding(summary string) verdict.Finding {
 			best = alike
 		}
 	}
-	names := make([]string, len(best))
-	for i, port := range best {
-		names[i] = c.portName(port)
-	}
 	_, file := c.setting("NCCL_IB_HCA")
-	return c.oddity(rdmaWrongDevice, summary, evidence, map[string]string{"adapters": strings.Join(names, ","), "setting_file": string(file)})
+	return c.oddity(rdmaWrongDevice, summary, evidence, map[string]string{"adapters": c.listOf(best), "setting_file": string(file)})
 }
 
-// portName leaves out the number of an adapter's only port.
-func (c *Case) portName(port facts.Port) string {
-	if len(c.adapterOf(port).Ports) == 1 {
-		return port.Adapter
+// listOf writes ports as NCCL_IB_HCA takes them, without the number of an adapter's only port.
+func (c *Case) listOf(ports []facts.Port) string {
+	names := make([]string, len(ports))
+	for i, port := range ports {
+		if names[i] = port.Adapter; len(c.adapterOf(port).Ports) > 1 {
+			names[i] = port.String()
+		}
 	}
-	return port.String()
+	return strings.Join(names, ",")
 }
 
 // namePorts folds first ports into "mlx5_[0-7]", and spells out the rest.

@@ -14,7 +14,7 @@
 
 - id: rdma.no-device
   title: The job has no RDMA device
-  explains: [net.plugin, launch.missing-ranks, job.rank-crashed]
+  explains: [net.plugin, launch.config-mismatch, launch.missing-ranks, job.rank-crashed]
   advice:
     - kind: fix
       text: Load the module that makes the device file of {device}, and restart the job.
@@ -45,7 +45,7 @@
 
 - id: rdma.no-library
   title: The job has no verbs library
-  explains: [rdma.no-device, net.plugin, launch.missing-ranks, job.rank-crashed]
+  explains: [rdma.no-device, net.plugin, launch.config-mismatch, launch.missing-ranks, job.rank-crashed]
   advice:
     - kind: fix
       text: Install libibverbs and the driver for {device} where the job runs, in its image if it has one, and restart it.
@@ -60,7 +60,7 @@
 
 - id: rdma.wrong-device
   title: NCCL chose the wrong RDMA device
-  explains: [rdma.no-device, rdma.retry-exceeded, rdma.cross-rail]
+  explains: [rdma.no-device, rdma.retry-exceeded, rdma.cross-rail, launch.config-mismatch]
   advice:
     - kind: fix
       text: Name the compute ports exactly ({adapters} here), and restart the job.
@@ -78,7 +78,7 @@
 
 - id: rdma.port-down
   title: An RDMA port is down
-  explains: [rdma.no-device, rdma.retry-exceeded, rdma.cross-rail]
+  explains: [rdma.no-device, rdma.retry-exceeded, rdma.cross-rail, launch.config-mismatch]
   advice:
     - kind: fix
       when: disabled
@@ -89,7 +89,7 @@
       command: ibstat {device}
     - kind: workaround
       text: Leave {device} out on every node, so that their ports still pair up, and restart the job.
-      set: ["NCCL_IB_HCA=^={device}"]
+      set: ["NCCL_IB_HCA=={other_ports}"]
     - kind: test
       unless: device
       text: On each of the job's nodes, look for a compute port that is not ACTIVE.
@@ -97,7 +97,7 @@
 
 - id: rdma.no-subnet-manager
   title: The fabric has no subnet manager
-  explains: [rdma.no-device, rdma.retry-exceeded]
+  explains: [rdma.no-device, rdma.retry-exceeded, launch.config-mismatch]
   advice:
     - kind: test
       text: Ask for the subnet manager of {device}. If none answers, the fabric's administrator must start one, or admit this port.
@@ -120,8 +120,11 @@
       set: ["NCCL_IB_GID_INDEX={gid_index}"]
     - kind: fix
       when: unaddressed
-      text: Give the interface of {device} an IP address in the job's network namespace, or leave the port out.
-      set: ["NCCL_IB_HCA=^={device}"]
+      text: Give the interface of {device} an IP address in the job's network namespace, and restart the job.
+      command: ip -br addr
+    - kind: workaround
+      text: Name only the ports that have an address, and restart the job.
+      set: ["NCCL_IB_HCA=={other_ports}"]
     - kind: fix
       text: Take partition key {pkey_index}, in which {device} is a full member, and restart the job.
       set: ["NCCL_IB_PKEY={pkey_index}"]

@@ -24,4 +24,10 @@ stamp=$(cat "$here"/build.sh "$here"/*.c | cksum)
 [ "$stamp" != "$(cat "$bin/stamp" 2>/dev/null)" ] || exit 0
 gcc -O1 -Wall -o "$bin/rank" "$here/rank.c" "$here/standin.c" -ldl
 gcc -O1 -Wall -shared -fPIC -o "$bin/libnvidia-ml.so.1" "$here/nvml.c"
+# In a folder of its own, so that only the scenarios with an adapter find it.
+mkdir -p "$bin/verbs"
+echo 'IBVERBS_1.1 { global: ibv_*; };' >"$bin/verbs/symbols"
+gcc -O1 -Wall -shared -fPIC -Wl,--version-script="$bin/verbs/symbols" -o "$bin/verbs/libibverbs.so" "$here/verbs.c"
+ln -sf libibverbs.so "$bin/verbs/libibverbs.so.1"
+gcc -O1 -Wall -shared -fPIC -o "$bin/verbs/linger.so" "$here/linger.c"
 echo "$stamp" >"$bin/stamp"
