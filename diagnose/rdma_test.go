@@ -175,7 +175,8 @@ func init() {
 	add("one name of two matches nothing", "note rdma.wrong-device", func(r rdmaScene) { r.set("NCCL_IB_HCA", "mlx5_0, mlx5_1") }, ib, ib)
 	add("a storage port that NCCL lists", "not rdma.wrong-device", func(r rdmaScene) { r.set("NCCL_IB_HCA", "mlx5") }, ib, ib, roce)
 
-	add("a port went down under the job", "confirmed rdma.port-down", func(r rdmaScene) { r.unplug(1); r.failWith(retriesLine) }, ib, ib)
+	add("a port went down under the job", "confirmed rdma.port-down", func(r rdmaScene) { r.unplug(1); r.port(1).LID = 9; r.failWith(retriesLine) }, ib, ib)
+	add("MPI holds a spare adapter open", "not rdma.port-down", func(r rdmaScene) { r.unplug(1); r.waitIn(facts.PhaseConnecting) }, ib, ib)
 	add("the only port is down on this node", "likely rdma.port-down", func(r rdmaScene) { r.onTCP(); r.unplug(0); r.failWith(clashLine) }, ib)
 	add("a named port was skipped", "note rdma.port-down", func(r rdmaScene) {
 		r.unplug(1)
@@ -208,6 +209,10 @@ func init() {
 		r.set("NCCL_IB_GID_INDEX", "0")
 		r.failWith(retriesBetween("::ffff:10.2.0.1", "::ffff:10.2.0.2"))
 	}, roce)
+	add("another plugin chooses for itself", "not rdma.wrong-gid", func(r rdmaScene) {
+		r.set("NCCL_IB_GID_INDEX", "7")
+		r.logged(func(p *facts.LogProcess) { p.Network, p.Phase = "Libfabric", facts.PhaseConnecting })
+	}, roce)
 	add("InfiniBand needs no GID", "not rdma.wrong-gid", func(r rdmaScene) { r.set("NCCL_IB_GID_INDEX", "3"); r.waitIn(facts.PhaseConnecting) }, ib)
 	add("a limited member", "likely rdma.wrong-gid", func(r rdmaScene) { r.port(0).Partitions = []uint16{0x7fff, 0x8003}; r.failWith(retriesLine) }, ib)
 	add("a tenant's partition", "not rdma.wrong-gid", func(r rdmaScene) { r.port(0).Partitions = []uint16{0x8003, 0x7fff}; r.failWith(retriesLine) }, ib)
@@ -235,6 +240,15 @@ func init() {
 func TestRDMAIsNotSuspectedDuringBootstrap(t *testing.T) {
 	s := recorded(t, "elsewhere")
 	withAdapters(func(r rdmaScene) { r.set("NCCL_IB_GID_INDEX", "7"); *r.Memlock = facts.Memlock{Limit: 64 << 10} }, facts.Ethernet)(s)
+	if got := outline(s.walk(t)); strings.Contains(got, "rdma.") {
+		t.Error(got)
+	}
+}
+
+func TestFallingBackToTCPIsNeverACause(t *testing.T) {
+	s := recorded(t, "healthy")
+	withAdapters(func(r rdmaScene) { r.onTCP(); r.access(facts.DeviceNoFile) }, facts.InfiniBand)(s)
+	s.symptom = "init-hang"
 	if got := outline(s.walk(t)); strings.Contains(got, "rdma.") {
 		t.Error(got)
 	}

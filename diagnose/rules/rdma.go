@@ -85,10 +85,17 @@ func (c *Case) demandsNetwork() bool {
 	return name != "" && !strings.EqualFold(name, "Socket")
 }
 
-// demandsVerbs is true when it names NCCL's own RDMA transport, or the plugin that is built from it.
-func (c *Case) demandsVerbs() bool {
-	name := strings.ToUpper(c.variable("NCCL_NET"))
-	return name == "IB" || strings.HasPrefix(name, "IBEXT")
+func (c *Case) demandsVerbs() bool { return isVerbs(c.variable("NCCL_NET")) }
+
+// isVerbs is true of NCCL's own RDMA transport, and of the plugin that is built from it.
+func isVerbs(network string) bool {
+	return strings.EqualFold(network, "IB") || strings.HasPrefix(strings.ToUpper(network), "IBEXT")
+}
+
+// onOtherPlugin reports whether the job's network is one that has its own way of choosing ports.
+func (c *Case) onOtherPlugin() bool {
+	network := cmp.Or(c.loggedNetwork(), c.variable("NCCL_NET"))
+	return network != "" && !isVerbs(network) && !strings.EqualFold(network, "Socket")
 }
 
 // provenOnRDMA reports whether NCCL has said, or shown, that it got some network other than TCP.
@@ -112,7 +119,7 @@ func (c *Case) rdmaObstacle() *verdict.Finding {
 	switch off := c.rdmaSwitch(); {
 	case c.demandsNetwork() && !strings.EqualFold(c.variable("NCCL_NET"), "IB") && libraries != nil && libraries.Plugin.Path == "":
 		finding = c.missingLibrary(rdmaPlugin, "libnccl-net.so", "The job has no network plugin, and NCCL itself knows only IB and Socket.")
-	case c.demandsNetwork() && !c.demandsVerbs() && !hasEFA:
+	case c.onOtherPlugin() && !hasEFA:
 		return nil // what that plugin needs is not known
 	case len(adapters) == 0:
 		finding = c.oddity(rdmaNoDevice, "This node has no RDMA adapter.", []verdict.Evidence{reading(adaptersSource, "no adapter")}, map[string]string{"no_adapter": "yes"})
@@ -198,7 +205,7 @@ func (c *Case) withoutRDMA(finding verdict.Finding) Outcome {
 			return found(c.provenBy(finding, refusals, finding.Cause != rdmaNoManager))
 		}
 		// The program may yet change its own environment, and a lone rank may never call NCCL.
-		if c.still() && c.Sockets != nil && !c.Job.Denied && max(c.world(), len(c.Job.Ranks)) > 1 && !c.networkChosen() {
+		if c.still() && c.Sockets != nil && c.settingsKnown() && max(c.world(), len(c.Job.Ranks)) > 1 && !c.networkChosen() {
 			finding.Confidence = verdict.Likely
 		}
 		return found(finding)
@@ -215,6 +222,8 @@ func (c *Case) withoutRDMA(finding verdict.Finding) Outcome {
 		return skipped("the job runs on one node")
 	case c.running():
 		finding.Summary += " Data goes over TCP, which costs only speed."
+	case !peersOnRDMA && c.anyRank(func(r rank) bool { return r.live == nil && r.logged.Network == "Socket" }):
+		return skipped("every node in sight uses TCP")
 	default:
 		finding.Summary += " Its ranks use TCP, and cannot connect to any that use RDMA."
 	}

@@ -63,7 +63,8 @@ func (c *Case) reachedTransports() bool {
 
 // stuckInTransports reports whether a rank of this node stands still between bootstrap and the end of start-up.
 func (c *Case) stuckInTransports() bool {
-	return c.severalNodes() && c.still() &&
+	logsAwaited := c.Logs == nil && c.Status(facts.KindLogs).State == facts.Pending
+	return c.severalNodes() && c.still() && !logsAwaited &&
 		c.anyRank(func(r rank) bool { return r.live != nil && r.waiting() && !r.inBootstrap() })
 }
 
@@ -72,18 +73,22 @@ func (c *Case) oddity(cause, summary string, evidence []verdict.Evidence, values
 	return verdict.Finding{Cause: cause, Confidence: verdict.Possible, Summary: summary, Hosts: c.here(), Evidence: evidence, Values: values}
 }
 
-// weighed drops the guesses that cannot bear on where the job is, and passes if nothing is left.
+// weighed drops the guesses that would be taken for causes although they cannot explain what the job does.
 func (c *Case) weighed(findings []verdict.Finding, otherwise Outcome) Outcome {
 	if len(findings) == 0 {
 		return otherwise
 	}
-	relevant := filter(findings, func(f verdict.Finding) bool {
-		return f.Confidence != verdict.Possible || c.reachedTransports() || c.nodeAlone()
-	})
-	if len(relevant) == 0 {
+	proven := filter(findings, func(f verdict.Finding) bool { return f.Confidence != verdict.Possible })
+	troubled := c.Stated || c.anyMatch(func(m facts.Match) bool { return !c.isHarmless(m) && c.signatures[m.Signature].Confidence != string(verdict.Possible) })
+	switch {
+	case len(proven) > 0:
+		return found(proven...)
+	case !c.nodeAlone() && !c.reachedTransports():
 		return unknown(findings[0].Summary + " The job has not come that far.")
+	case c.running() && troubled && len(c.errorsLike(peerUnreached)) == 0:
+		return pass(findings[0].Summary + " The job has started all the same.")
 	}
-	return found(relevant...)
+	return found(findings...)
 }
 
 // nodeAlone reports whether there is neither a job nor a log to judge the node by.

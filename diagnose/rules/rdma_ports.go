@@ -29,7 +29,7 @@ func (c *Case) beforePorts() (outcome Outcome, over bool) {
 		return skipped("these adapters show no port state"), true
 	case c.nodeAlone():
 		return Outcome{}, false
-	case c.rdmaObstacle() != nil, c.demandsNetwork() && !c.demandsVerbs(), c.oneNode() && !c.demandsNetwork():
+	case c.rdmaObstacle() != nil, c.onOtherPlugin(), c.oneNode() && !c.demandsNetwork():
 		return skipped("the job does not use these ports"), true
 	}
 	return Outcome{}, false
@@ -81,10 +81,16 @@ func (c *Case) wasInUse(port facts.Port) bool {
 func (c *Case) portsLost(ports []facts.Port) verdict.Finding {
 	finding := c.portsDown(ports)
 	finding.Summary += " The job has " + verb(len(ports), "it", "them") + " open."
-	if errors := c.errorsLike(peerUnreached); len(errors) > 0 {
-		return c.provenBy(finding, errors, finding.Cause == rdmaPortDown)
+	errors := c.errorsLike(peerUnreached)
+	// Another library may hold open an adapter that never had a cable.
+	needed := len(c.chosenPorts()) == 0 || slices.ContainsFunc(ports, func(port facts.Port) bool {
+		return hasHadLink(port) || c.adapterList().Names(port) || c.isComputePort(port) ||
+			slices.ContainsFunc(c.errorsHere(peerUnreached), func(m facts.Match) bool { return mentionsAdapter(m, port) })
+	})
+	if len(errors) > 0 {
+		return c.provenBy(finding, errors, needed && finding.Cause == rdmaPortDown)
 	}
-	if c.stuckInTransports() {
+	if needed && c.stuckInTransports() {
 		finding.Confidence = verdict.Likely
 	}
 	return finding
@@ -142,15 +148,20 @@ func (c *Case) fellowsOf(port facts.Port) []facts.Port {
 // isComputePort reports whether an inactive port belongs to a set of compute ports. Those come in fours, eights or sixteens,
 // at one rate. Seven of eight leave no room for spares, but three of four do, unless the fourth has had a link.
 func (c *Case) isComputePort(port facts.Port) bool {
+	if c.adapterOf(port).Virtual {
+		return false
+	}
 	fellows := c.fellowsOf(port)
 	active := filter(fellows, portIsActive)
 	oneRate := !slices.ContainsFunc(active, func(p facts.Port) bool { return p.Rate != active[0].Rate })
-	if !slices.Contains([]int{4, 8, 16}, len(fellows)) || !oneRate || c.adapterOf(port).Virtual {
-		return false
-	}
+	return slices.Contains([]int{4, 8, 16}, len(fellows)) && oneRate &&
+		(4*len(active) > 3*len(fellows) || hasHadLink(port) && 4*len(active) == 3*len(fellows))
+}
+
+// hasHadLink goes by the address that only a subnet manager gives out.
+func hasHadLink(port facts.Port) bool {
 	const noLID = 0xffff
-	cabled := port.Physical == facts.LinkUp || port.LID != 0 && port.LID != noLID
-	return 4*len(active) > 3*len(fellows) || cabled && 4*len(active) == 3*len(fellows)
+	return port.Physical == facts.LinkUp || port.LID != 0 && port.LID != noLID
 }
 
 // portsDown speaks of the ports that wait for a subnet manager if there are any, since those at least have a cable.

@@ -72,7 +72,7 @@ func mappedLibraries(maps string) ([]string, error) {
 // installedLibraries lists what dlopen could find: on the search path, beside NCCL, in the loader's cache and in its own folders.
 func installedLibraries(view host.Machine, rank facts.Process) []string {
 	var files []string
-	if plugin := rank.Env["NCCL_NET_PLUGIN"]; path.IsAbs(plugin) && exists(view.Path(plugin)) {
+	if plugin := rank.Env["NCCL_NET_PLUGIN"]; path.IsAbs(plugin) && exists(view.Path(path.Clean(plugin))) {
 		files = append(files, plugin)
 	}
 	for _, dir := range slices.Concat(strings.Split(rank.Env["LD_LIBRARY_PATH"], ":"), []string{path.Dir(string(rank.Library))}, systemDirs) {
@@ -80,7 +80,7 @@ func installedLibraries(view host.Machine, rank facts.Process) []string {
 			continue
 		}
 		// ReadDir opens nothing but a directory, whatever the variable names.
-		entries, _ := os.ReadDir(view.Path(dir))
+		entries, _ := os.ReadDir(view.Path(path.Clean(dir)))
 		for _, entry := range entries {
 			if strings.Contains(entry.Name(), ".so") {
 				files = append(files, path.Join(dir, entry.Name()))

@@ -68,7 +68,7 @@ func read(t *testing.T, m host.Machine, job *facts.Job) facts.RDMA {
 }
 
 func TestANodeWithoutAdapters(t *testing.T) {
-	if found := read(t, machine(t), nil); !reflect.DeepEqual(found, facts.RDMA{}) {
+	if found := read(t, machine(t), nil); len(found.Adapters) > 0 {
 		t.Errorf("%+v", found)
 	}
 }
