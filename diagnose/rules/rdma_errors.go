@@ -79,7 +79,9 @@ func (c *Case) weighed(findings []verdict.Finding, otherwise Outcome) Outcome {
 		return otherwise
 	}
 	proven := filter(findings, func(f verdict.Finding) bool { return f.Confidence != verdict.Possible })
-	troubled := c.Stated || c.anyMatch(func(m facts.Match) bool { return !c.isHarmless(m) && c.signatures[m.Signature].Confidence != string(verdict.Possible) })
+	troubled := c.Stated || c.anyMatch(func(m facts.Match) bool {
+		return !c.isHarmless(m) && c.signatures[m.Signature].Confidence != string(verdict.Possible)
+	})
 	switch {
 	case len(proven) > 0:
 		return found(proven...)

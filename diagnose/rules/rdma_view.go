@@ -119,7 +119,7 @@ func (c *Case) rdmaStack() []string {
 	var kinds []string
 	counts := map[string]int{}
 	for _, adapter := range c.RDMA.Adapters {
-		family, _, _ := strings.Cut(cmp.Or(adapter.Driver, strings.TrimRight(adapter.Name, "0123456789")), "_")
+		family, _, _ := strings.Cut(cmp.Or(strings.TrimPrefix(adapter.Driver, "ib_"), strings.TrimRight(adapter.Name, "0123456789")), "_")
 		kind := strings.TrimSpace(family + " " + cmp.Or(adapter.Model, adapter.Board, adapter.PCIID))
 		if strings.Trim(adapter.Firmware, "0.") != "" {
 			kind += ", firmware " + adapter.Firmware
