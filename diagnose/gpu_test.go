@@ -84,6 +84,7 @@ func init() {
 		liveCases = append(liveCases, liveCase{name, "healthy", func(s *scene) { change(onHGX(s)) }, want})
 	}
 	add("a healthy board", "clear", func(gpuNode) {})
+	add("a healthy board without a job", "clear", gpuNode.idle)
 	add("a build without NVML", "clear", func(n gpuNode) {
 		n.NVML = facts.NVMLLeftOut
 		n.all(func(g *facts.GPU) { *g = facts.GPU{Bus: g.Bus, Model: g.Model, Driver: g.Driver, Minor: g.Minor} })
@@ -113,7 +114,7 @@ func init() {
 		n.ranks(func(p *facts.Process) { p.State = "D" })
 		n.Stuck = &facts.StuckCall{Name: "nvmlDeviceGetName", GPU: n.List[1].Bus, Waited: 2 * time.Second}
 	})
-	add("a driver that is only slow", "not gpu.fault", func(n gpuNode) {
+	add("a driver that is only slow", "inconclusive", func(n gpuNode) {
 		n.idle()
 		n.Stuck = &facts.StuckCall{Name: "nvmlDeviceGetName", Waited: time.Millisecond}
 	})

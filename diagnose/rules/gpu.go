@@ -107,6 +107,8 @@ func gpuDriver(c *Case) Outcome {
 		return skipped("no NVIDIA GPU is in sight").branch("no-gpus")
 	case blind != "":
 		return unknown(blind + ". " + strings.Join(c.gpuStack(), ". "))
+	case len(seen) < len(gpus) && c.GPUs.Stuck != nil:
+		return unknown(fmt.Sprintf("NVML showed %d of %d GPUs in time. %s", len(seen), len(gpus), strings.Join(c.gpuStack(), ". ")))
 	case len(seen) < len(gpus):
 		return pass(fmt.Sprintf("%d of %d GPUs are visible from here. %s", len(seen), len(gpus), strings.Join(c.gpuStack(), ". ")))
 	}

@@ -96,7 +96,7 @@ func (c *Case) ailmentsOf(g facts.GPU) (all []ailment) {
 		ailment
 	}{
 		{g.Error == facts.NVMLGPULost, ailment{"has fallen off the bus", answer, byReboot, true, true}},
-		{g.Silent && (g.Driver == "nvidia" || sibling), ailment{"no longer answers on the PCI bus", "its PCI configuration reads as all ones", byReboot, true, true}},
+		{g.Silent && !g.Seen && (g.Driver == "nvidia" || sibling), ailment{"no longer answers on the PCI bus", "its PCI configuration reads as all ones", byReboot, true, true}},
 		{g.Error == facts.NVMLResetRequired, ailment{"needs a reset", answer, byReset, true, true}},
 		{g.Error != 0 && g.Error != facts.NVMLGPULost && g.Error != facts.NVMLResetRequired, ailment{"cannot be opened", answer, byReboot, true, true}},
 		{recovery.says != "", recovery},
@@ -149,7 +149,11 @@ func (c *Case) failedGPUs() (findings []verdict.Finding) {
 // can wait for the lock of a driver that is busy. Only a rank that is blocked too makes it more than a guess.
 func (c *Case) stuckDriver() []verdict.Finding {
 	stuck := c.GPUs.Stuck
-	if stuck == nil || stuck.Waited < stuckAfter {
+	if stuck == nil {
+		return nil
+	}
+	hangs := stuck.Waited >= stuckAfter
+	if !hangs && c.Job != nil {
 		return nil
 	}
 	call, g := stuck.Name, c.gpuAt(stuck.GPU)
@@ -161,7 +165,10 @@ func (c *Case) stuckDriver() []verdict.Finding {
 		return r.live.State == "D" && earlier != nil && earlier.State == "D"
 	})
 	summary := "The driver did not answer " + call + "."
-	if g == nil {
+	if !hangs {
+		summary = "The driver answers so slowly that time ran out in " + call + "."
+	}
+	if g == nil || !hangs {
 		summary += " Without persistence mode, a healthy one can be that slow."
 	}
 	finding := c.aboutGPUs(gpuFault, len(blocked) > 0 && c.gpuStartOpen(), summary, reading("the GPU driver", "%s had not returned after %s", call, span(stuck.Waited)))

@@ -114,7 +114,8 @@ func (c *Case) stillFailing(e gpuEvent) bool {
 	if g == nil {
 		return false
 	}
-	return c.GPUs.Stuck != nil && c.GPUs.Stuck.GPU == e.Bus || slices.ContainsFunc(c.ailmentsOf(*g), func(a ailment) bool { return a.stopsWork }) ||
+	hangs := c.GPUs.Stuck != nil && c.GPUs.Stuck.GPU == e.Bus && c.GPUs.Stuck.Waited >= stuckAfter
+	return hangs || slices.ContainsFunc(c.ailmentsOf(*g), func(a ailment) bool { return a.stopsWork }) ||
 		e.Kind == facts.InitFailed && e.current && !g.Seen && c.GPUs.NVML == facts.NVMLStarted
 }
 

@@ -45,7 +45,7 @@ func number(path string) int {
 	return int(n)
 }
 
-// readBus asks nothing of the GPUs themselves, so it works when they do not.
+// readBus asks nothing of the driver, so it works when that does not.
 func readBus(m host.Machine) facts.GPUs {
 	found := facts.GPUs{Module: facts.Clean(text(m.Path("sys/module/nvidia/version")))}
 	if found.Module == "" {
@@ -66,7 +66,7 @@ func readBus(m host.Machine) facts.GPUs {
 		case class == classBridge && model >= firstSwitch:
 			found.Switches++
 		case class == classVGA, class == class3D:
-			g := facts.GPU{Bus: facts.GPUBusID(name), Model: model, Minor: facts.Unknown}
+			g := facts.GPU{Bus: facts.GPUBusID(name), Model: model, Silent: isSilent(dir), Minor: facts.Unknown}
 			if driver, err := os.Readlink(dir + "/driver"); err == nil {
 				g.Driver = facts.Clean(filepath.Base(driver))
 			}
@@ -93,20 +93,13 @@ func isRelease(word string) bool {
 	return len(branch) >= 3 && rest != "" && len(word) < 20 && strings.Trim(word, "0123456789.") == ""
 }
 
-// withoutNVML adds what files say about a GPU that NVML does not show.
-func withoutNVML(m host.Machine, g facts.GPU) facts.GPU {
-	dir := m.Path("sys/bus/pci/devices", g.Bus)
-	// Reading its configuration would wake a GPU that sleeps.
-	if text(dir+"/power/runtime_status") == "suspended" {
-		return g
-	}
+// isSilent is true of a device that has left the bus. Reading its configuration would wake one that only sleeps.
+func isSilent(dir string) bool {
 	const idAndRevision = 12
-	if g.Silent = bytes.Equal(head(dir+"/config", idAndRevision), bytes.Repeat([]byte{0xff}, idAndRevision)); g.Silent && g.Driver == "" {
-		return g
-	}
-	return withInformation(g, text(m.Path("proc/driver/nvidia/gpus", g.Bus, "information")))
+	return text(dir+"/power/runtime_status") != "suspended" && bytes.Equal(head(dir+"/config", idAndRevision), bytes.Repeat([]byte{0xff}, idAndRevision))
 }
 
+// withInformation adds what /proc/driver/nvidia says about a GPU that NVML does not show.
 func withInformation(g facts.GPU, information string) facts.GPU {
 	for line := range strings.Lines(information) {
 		name, value, _ := strings.Cut(line, ":")

@@ -41,7 +41,6 @@ func Read(m host.Machine, job *facts.Job) (facts.GPUs, error) {
 		r.current.Waited = time.Since(r.since)
 		found.Stuck = &r.current
 	}
-	found.List = slices.Clone(found.List)
 	slices.SortStableFunc(found.List, func(a, b facts.GPU) int { return strings.Compare(a.Bus, b.Bus) })
 	return found, nil
 }
@@ -81,8 +80,8 @@ func (r *reader) readAll(job *facts.Job) {
 	}
 	for i := range r.found.List {
 		if g := &r.found.List[i]; !g.Seen && g.Model != 0 {
-			known := *g
-			*g = await(r, "a read of the driver's files", g.Bus, func() facts.GPU { return withoutNVML(m, known) })
+			path := m.Path("proc/driver/nvidia/gpus", g.Bus, "information")
+			*g = withInformation(*g, await(r, "a read of /proc/driver/nvidia", g.Bus, func() string { return text(path) }))
 		}
 	}
 }
