@@ -114,7 +114,7 @@ func init() {
 		n.ranks(func(p *facts.Process) { p.State = "D" })
 		n.Stuck = &facts.StuckCall{Name: "nvmlDeviceGetName", GPU: n.List[1].Bus, Waited: 2 * time.Second}
 	})
-	add("a driver that is only slow", "inconclusive", func(n gpuNode) {
+	add("a driver that is only slow", "note gpu.fault", func(n gpuNode) {
 		n.idle()
 		n.Stuck = &facts.StuckCall{Name: "nvmlDeviceGetName", Waited: time.Millisecond}
 	})
