@@ -141,6 +141,9 @@ func (c *Case) gpuModel(g facts.GPU) string {
 			g.Name = cmp.Or(g.Name, sibling.Name)
 		}
 	}
+	if g.Model == 0 {
+		return cmp.Or(g.Name, "NVIDIA GPU")
+	}
 	return cmp.Or(g.Name, fmt.Sprintf("NVIDIA GPU 10de:%04x", g.Model))
 }
 

@@ -73,6 +73,15 @@ func readBus(m host.Machine) facts.GPUs {
 			found.List = append(found.List, g)
 		}
 	}
+	if len(found.List) == 0 { // sysfs may be hidden, or captured in part
+		names, _ = host.Names(m.Path("proc/driver/nvidia/gpus"))
+		slices.Sort(names)
+		for _, name := range names {
+			if bus := facts.GPUBusID(name); bus != "" {
+				found.List = append(found.List, facts.GPU{Bus: bus, Driver: nvidiaDriver, Minor: facts.Unknown})
+			}
+		}
+	}
 	return found
 }
 

@@ -79,7 +79,7 @@ func (r *reader) readAll(job *facts.Job) {
 		r.readNVML()
 	}
 	for i := range r.found.List {
-		if g := &r.found.List[i]; !g.Seen && g.Model != 0 {
+		if g := &r.found.List[i]; !g.Seen && g.Bus != "" {
 			path := m.Path("proc/driver/nvidia/gpus", g.Bus, "information")
 			*g = withInformation(*g, await(r, "a read of /proc/driver/nvidia", g.Bus, func() string { return text(path) }))
 		}

@@ -61,6 +61,16 @@ func TestACapture(t *testing.T) {
 	}
 }
 
+func TestTheDriverListsTheGPUsThatSysfsHides(t *testing.T) {
+	root := t.TempDir()
+	if err := os.MkdirAll(root+"/proc/driver/nvidia/gpus/0035:04:00.0", 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := Read(host.At(root), nil); len(got.List) != 1 || got.List[0].Bus != "0035:04:00.0" {
+		t.Errorf("%+v", got)
+	}
+}
+
 func FuzzParsers(f *testing.F) {
 	for _, text := range []string{sampleMaps, sampleInformation, sampleBanner, "00000008:3B:00.0"} {
 		f.Add(text)
