@@ -22,8 +22,8 @@ const (
 	noMemoryLine = "Call to ibv_reg_mr_iova2 failed with error Cannot allocate memory"
 )
 
-func retriesBetween(local, remote string) string {
-	return "NET/IB: Got completion from peer 10.0.0.2<41000> with status=12 opcode=0 len=0 vendor err 129 (Recv) localGid " + local + " remoteGids" + remote + " hca mlx5_0"
+func retriesTowards(remote string) string {
+	return "NET/IB: Got completion from peer 10.0.0.2<41000> with status=12 opcode=0 len=0 vendor err 129 (Recv) localGid ::ffff:10.2.0.1 remoteGids" + remote + " hca mlx5_0"
 }
 
 // rdmaScene is the healthy job, with adapters that it has open.
@@ -93,7 +93,9 @@ func (r rdmaScene) access(access facts.DeviceAccess) {
 
 func (r rdmaScene) unplug(i int) { r.port(i).State, r.port(i).Physical = facts.PortDown, "Polling" }
 
-func (r rdmaScene) waitIn(phase facts.Phase) { r.logged(func(p *facts.LogProcess) { p.Phase = phase }) }
+func (r rdmaScene) connecting() {
+	r.logged(func(p *facts.LogProcess) { p.Phase = facts.PhaseConnecting })
+}
 
 func (r rdmaScene) onTCP() {
 	r.access(facts.DevicePresent)
@@ -118,7 +120,7 @@ func (r rdmaScene) warn(text string) {
 }
 
 func (r rdmaScene) failWith(text string) {
-	r.waitIn(facts.PhaseConnecting)
+	r.connecting()
 	r.warn(text)
 }
 
@@ -170,13 +172,13 @@ func init() {
 	add("a prefix takes in a RoCE port", "likely rdma.wrong-device", func(r rdmaScene) {
 		r.Adapters[2].Name = "mlx5_10"
 		r.set("NCCL_IB_HCA", "mlx5_0,mlx5_1")
-		r.waitIn(facts.PhaseConnecting)
+		r.connecting()
 	}, ib, ib, roce)
 	add("one name of two matches nothing", "note rdma.wrong-device", func(r rdmaScene) { r.set("NCCL_IB_HCA", "mlx5_0, mlx5_1") }, ib, ib)
 	add("a storage port that NCCL lists", "not rdma.wrong-device", func(r rdmaScene) { r.set("NCCL_IB_HCA", "mlx5") }, ib, ib, roce)
 
 	add("a port went down under the job", "confirmed rdma.port-down", func(r rdmaScene) { r.unplug(1); r.port(1).LID = 9; r.failWith(retriesLine) }, ib, ib)
-	add("MPI holds a spare adapter open", "not rdma.port-down", func(r rdmaScene) { r.unplug(1); r.waitIn(facts.PhaseConnecting) }, ib, ib)
+	add("MPI holds a spare adapter open", "not rdma.port-down", func(r rdmaScene) { r.unplug(1); r.connecting() }, ib, ib)
 	add("the only port is down on this node", "likely rdma.port-down", func(r rdmaScene) { r.onTCP(); r.unplug(0); r.failWith(clashLine) }, ib)
 	add("a named port was skipped", "note rdma.port-down", func(r rdmaScene) {
 		r.unplug(1)
@@ -194,10 +196,10 @@ func init() {
 		r.set("NCCL_IB_HCA", "=mlx5_0")
 	}, ib, ib)
 
-	add("a forced GID is empty", "likely rdma.wrong-gid", func(r rdmaScene) { r.set("NCCL_IB_GID_INDEX", "7"); r.waitIn(facts.PhaseConnecting) }, roce)
+	add("a forced GID is empty", "likely rdma.wrong-gid", func(r rdmaScene) { r.set("NCCL_IB_GID_INDEX", "7"); r.connecting() }, roce)
 	add("a forced GID is RoCE v1", "likely rdma.wrong-gid", func(r rdmaScene) {
 		r.set("NCCL_IB_GID_INDEX", "2")
-		r.failWith(retriesBetween("::ffff:10.2.0.1", "::ffff:10.3.0.2"))
+		r.failWith(retriesTowards("::ffff:10.3.0.2"))
 	}, roce)
 	add("RoCE v1 on one switch", "not rdma.wrong-gid", func(r rdmaScene) { r.set("NCCL_IB_GID_INDEX", "2") }, roce)
 	add("RoCE v1 has worked for days", "likely rdma.retry-exceeded", func(r rdmaScene) {
@@ -207,17 +209,17 @@ func init() {
 	}, roce)
 	add("the error shows another GID than the settings", "not rdma.wrong-gid", func(r rdmaScene) {
 		r.set("NCCL_IB_GID_INDEX", "0")
-		r.failWith(retriesBetween("::ffff:10.2.0.1", "::ffff:10.2.0.2"))
+		r.failWith(retriesTowards("::ffff:10.2.0.2"))
 	}, roce)
 	add("another plugin chooses for itself", "not rdma.wrong-gid", func(r rdmaScene) {
 		r.set("NCCL_IB_GID_INDEX", "7")
 		r.logged(func(p *facts.LogProcess) { p.Network, p.Phase = "Libfabric", facts.PhaseConnecting })
 	}, roce)
-	add("InfiniBand needs no GID", "not rdma.wrong-gid", func(r rdmaScene) { r.set("NCCL_IB_GID_INDEX", "3"); r.waitIn(facts.PhaseConnecting) }, ib)
+	add("InfiniBand needs no GID", "not rdma.wrong-gid", func(r rdmaScene) { r.set("NCCL_IB_GID_INDEX", "3"); r.connecting() }, ib)
 	add("a limited member", "likely rdma.wrong-gid", func(r rdmaScene) { r.port(0).Partitions = []uint16{0x7fff, 0x8003}; r.failWith(retriesLine) }, ib)
 	add("a tenant's partition", "not rdma.wrong-gid", func(r rdmaScene) { r.port(0).Partitions = []uint16{0x8003, 0x7fff}; r.failWith(retriesLine) }, ib)
 
-	across := retriesBetween("::ffff:10.2.0.1", "::ffff:10.2.1.2")
+	across := retriesTowards("::ffff:10.2.1.2")
 	add("a call to another rail", "confirmed rdma.cross-rail", func(r rdmaScene) { r.failWith(across) }, roce, roce)
 	add("an old release names no GIDs", "likely rdma.cross-rail", func(r rdmaScene) { r.failWith(retriesLine) }, roce, roce)
 	add("rings keep to their rails", "not rdma.cross-rail", func(r rdmaScene) { r.set("NCCL_CROSS_NIC", "0"); r.failWith(retriesLine) }, roce, roce)
@@ -225,7 +227,7 @@ func init() {
 		r.port(0).GIDs[3].Routed, r.port(1).GIDs[3].Routed = true, true
 		r.failWith(across)
 	}, roce, roce)
-	add("a failure within one rail", "likely rdma.retry-exceeded", func(r rdmaScene) { r.failWith(retriesBetween("::ffff:10.2.0.1", "::ffff:10.2.0.2")) }, roce, roce)
+	add("a failure within one rail", "likely rdma.retry-exceeded", func(r rdmaScene) { r.failWith(retriesTowards("::ffff:10.2.0.2")) }, roce, roce)
 	add("a peer's silence has a cause here", "not rdma.retry-exceeded", func(r rdmaScene) { r.failWith(across) }, roce, roce)
 
 	add("pinning is refused", "confirmed rdma.memlock", func(r rdmaScene) { *r.Memlock = facts.Memlock{Limit: 8 << 20}; r.failWith(noMemoryLine) }, ib)
@@ -234,7 +236,7 @@ func init() {
 	add("TCP pins nothing", "not rdma.memlock", func(r rdmaScene) { r.onTCP(); *r.Memlock = facts.Memlock{Limit: 64 << 10} }, ib)
 
 	add("GPU memory is refused", "likely rdma.gpudirect-broken", func(r rdmaScene) { r.failWith("Call to ibv_reg_mr failed with error Bad address") }, ib)
-	add("a node without peermem", "not rdma.gpudirect-broken", func(r rdmaScene) { r.waitIn(facts.PhaseConnecting) }, ib)
+	add("a node without peermem", "not rdma.gpudirect-broken", func(r rdmaScene) { r.connecting() }, ib)
 }
 
 func TestRDMAIsNotSuspectedDuringBootstrap(t *testing.T) {

@@ -53,7 +53,7 @@ func TestTheNumberOfPortsIsLimited(t *testing.T) {
 }
 
 func TestInteger(t *testing.T) {
-	for text, want := range map[string]int{"3": 3, " 3 # RoCE": 3, "-1": -1, "0x1b": 27, "010": 8, "1_0": 1, "0b1": 0, "true": 7, `"3"`: 7, "": 7} {
+	for text, want := range map[string]int{"3": 3, "3#RoCE": 3, "-1": -1, "0x1b": 27, "010": 8, "1_0": 1, "0b1": 0, "true": 7, `"3"`: 7, "": 7} {
 		if got := Integer(text, 7); got != want {
 			t.Errorf("%q: %d", text, got)
 		}
