@@ -56,8 +56,9 @@ func (c *Case) loggedAs(p *facts.Process) *facts.LogProcess {
 }
 
 func (c *Case) gatherRanks() []rank {
-	world, finished := 0, 0
+	world, finished, joined := 0, 0, false
 	for _, p := range c.processes {
+		joined = joined || p.World == 0 && p.Phase > facts.PhaseLinked
 		world = max(world, p.World)
 		finished += min(p.Completed, 1)
 	}
@@ -67,6 +68,9 @@ func (c *Case) gatherRanks() []rank {
 			r.number = p.Rank
 		}
 		// Old releases log nothing that names the communicator until it is complete. If others got there, so did it.
+		if r.inBootstrap() && p.World == 0 && joined {
+			r.phase = facts.PhaseTopology
+		}
 		if r.waiting() && p.World == 0 && finished > 0 && len(c.processes) <= world {
 			r.phase = facts.PhaseComplete
 		}

@@ -47,8 +47,8 @@ var markerLiterals = [markerCount][]string{
 	markNetwork:      {"INFO Using network "},
 	markStart:        {" Init START"},
 	markRAS:          {"RAS client listening socket"},
-	markJoined:       {"Bootstrap timings total", "INFO Trees [0] "},
-	markLayout:       {" localRank 0 MNNVL"}, // one rank of each node is enough
+	markJoined:       {"Bootstrap timings total", "Trees [0] -1"}, // each node has a leaf, and one rank of it is enough
+	markLayout:       {" localRank 0 MNNVL"},                      // one rank of each node is enough
 	markChannel:      {"Channel 00/0 : "},
 	markPlainChannel: {"Channel 00 : ", "INFO Ring 00 : "}, // of old releases, and of shared memory
 	markConnected:    {"INFO Connected "},
