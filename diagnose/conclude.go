@@ -116,6 +116,8 @@ func (w *walk) blind() string {
 	switch {
 	case w.Job != nil && w.Job.Denied:
 		return "The job belongs to " + string(w.Job.User) + ". Its sockets show nothing wrong."
+	case w.NodeCheck() && w.GPUs != nil && w.GPUs.Stuck != nil:
+		return "The GPU driver did not answer " + w.GPUs.Stuck.Name + " in time. Without persistence mode it may only be slow."
 	case w.NodeCheck() && len(w.Jobs.Blocked) > 0:
 		return fmt.Sprintf("/proc does not answer for process %d.", w.Jobs.Blocked[0])
 	case w.Job == nil && !w.NodeCheck() && !w.AnyStarted():

@@ -28,6 +28,7 @@ func (w *walk) unseen() *verdict.Advice {
 		{"the job's settings and logs", job.Denied},
 		{"firewall rules", w.Status(facts.KindFirewall).State == facts.Denied},
 		{"the kernel log", w.Status(facts.KindKernel).State == facts.Denied && !w.LacksGPUs()},
+		{"ACS", w.ACSHidden()},
 		{"TCP timers", w.Sockets != nil && w.Sockets.FromProc},
 		{"nccl.conf", w.Settings != nil && len(w.Settings.Unreadable) > 0},
 		{"a log", w.Logs != nil && slices.ContainsFunc(w.Logs.Files, func(f facts.LogFile) bool { return f.State == facts.Denied })},
