@@ -30,9 +30,10 @@ func (c *Case) provesCause(m facts.Match) bool {
 	return signature.Cause != "" && signature.Confidence != string(verdict.Possible) && !c.outlived(m)
 }
 
-// outlived is true of a line whose process went on to finish start-up, as NCCL does after it falls back.
+// outlived is true of a line whose process went on to finish start-up, as NCCL does after it falls back. A new
+// communicator says nothing of an error in a running one.
 func (c *Case) outlived(m facts.Match) bool {
-	if m.Process == facts.Unknown {
+	if m.Process == facts.Unknown || c.signatures[m.Signature].Symptom == runHang {
 		return false
 	}
 	p := &c.Logs.Processes[m.Process]
