@@ -18,7 +18,7 @@ var torchScenarios = map[string]map[string]string{
 	"bad-name":             {"b": "confirmed rendezvous.name-resolution", "logs": "confirmed rendezvous.name-resolution"},
 	"name-on-loopback":     {"waiter": "likely rendezvous.name-resolution", "logs": "likely rendezvous.name-resolution"},
 	"master-absent":        {"b": "likely rendezvous.unreachable", "logs": "likely rendezvous.unreachable"},
-	"port-dropped":         {"a": "possible launch.missing-ranks", "b": "likely net.firewall", "logs": "likely rendezvous.unreachable"},
+	"port-dropped":         {"a": "likely net.firewall", "b": "likely net.firewall", "logs": "likely rendezvous.unreachable"},
 	"missing-node":         {"a": "likely launch.missing-ranks", "b": "possible launch.missing-ranks", "logs": "likely launch.missing-ranks"},
 	"wrong-gloo-interface": {"b": "likely net.no-interface", "logs": "confirmed net.no-interface"},
 }

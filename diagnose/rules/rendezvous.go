@@ -178,11 +178,35 @@ func (c *Case) judgeOwnListener(listener facts.PortHolder) []verdict.Finding {
 	if r.Agent != nil && slices.ContainsFunc(r.Callers, c.isRemote) {
 		return []verdict.Finding{c.aboutMaster(missingRanks, verdict.Likely, "%s Its port is open to other nodes, so the rest have probably not started.", joined)}
 	}
+	if blocked := c.masterPortBlocked(); blocked != nil {
+		return []verdict.Finding{*blocked}
+	}
 	var findings []verdict.Finding
 	for _, cause := range []string{missingRanks, masterUnreachable, firewall} {
 		findings = append(findings, c.aboutMaster(cause, verdict.Possible, "%s The rest have not started, or cannot reach it.", joined))
 	}
 	return findings
+}
+
+// masterPortBlocked needs a rule that has dropped packets, because it cannot know whether any node has called yet.
+func (c *Case) masterPortBlocked() *verdict.Finding {
+	r := c.Rendezvous
+	if c.Firewall == nil || !c.severalNodes() || slices.ContainsFunc(r.Callers, c.isRemote) {
+		return nil
+	}
+	for _, address := range r.Master.Addresses {
+		link := c.Links.Holding(address)
+		if link == nil || address.IsLoopback() {
+			continue
+		}
+		peers := c.possiblePeers(address)[0]
+		if site := c.handshake(packet{facts.HookIn, link.Name, peers, only(address), c.ephemeralPorts(), onePort(r.Port), false}); site.hasDropped() {
+			finding := c.blocked(site, c.subnetOf(address), peers.First, "A rule on this node, the master, drops calls to its port %d.", r.Port)
+			finding.Confidence, finding.Evidence = verdict.Likely, append(finding.Evidence, c.describePort())
+			return finding
+		}
+	}
+	return nil
 }
 
 // judgeOtherListener allows for a job whose first node is another process of this one, or a container behind a proxy.

@@ -162,11 +162,11 @@
 - id: store-variable-unset
   cause: launch.invalid-setting
   literals: [" expected, but not set"]
-  pattern: 'environment variable (?P<variable>\w+) expected, but not set'
+  pattern: 'environment variable (?P<launcher_variable>\w+) expected, but not set'
   example: "ValueError: Error initializing torch.distributed using env:// rendezvous: environment variable RANK expected, but not set"
   confidence: confirmed
   summaries:
-    - PyTorch needs {variable}, which is not set. A launcher such as torchrun sets it.
+    - PyTorch needs {launcher_variable}, which is not set. A launcher such as torchrun sets it.
     - PyTorch needs a variable that a launcher such as torchrun sets.
 
 - id: absent-clients
