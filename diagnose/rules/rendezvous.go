@@ -30,7 +30,7 @@ func masterListens(c *Case) Outcome {
 		logged = filter(logged, func(f verdict.Finding) bool { return f.Cause != masterUnreachable })
 	}
 	outcome := c.masterHere()
-	if findings := append(outcome.Findings, logged...); len(findings) > 0 {
+	if findings := slices.Concat(outcome.Findings, logged); len(findings) > 0 {
 		outcome = failedToMeet(findings)
 	}
 	if c.waitsForMaster() && c.Rendezvous.Agent != nil || c.anyMatch(func(m facts.Match) bool { return c.signatures[m.Signature].Cause == portInUse }) {

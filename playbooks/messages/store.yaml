@@ -66,8 +66,8 @@
     - The master never took the connection. It is not running at that address, or is filtered.
 
 - id: unreached-store
-  literals: ["Error: The client socket has ", "Error: connect() timed out", "Error: Connection timed out", "Error: No route to host", "Error: Network is unreachable"]
-  pattern: '(?:Runtime|Timeout|DistNetwork|DistStore)Error: (?:The client socket has (?:timed out|failed to connect)(?:.*?(?:trying to connect to|any network address of) \((?P<master>[^,]*), (?P<master_port>\d+)\))?|connect\(\) timed out|Connection timed out\s*$|No route to host|Network is unreachable)'
+  literals: ["Error: The client socket has ", "Error: connect() timed out", "Error: Connection timed out", "Error: No route to host", "Error: Connection refused", "Error: Network is unreachable"]
+  pattern: '(?:Runtime|Timeout|DistNetwork|DistStore)Error: (?:The client socket has (?:timed out|failed to connect)(?:.*?(?:trying to connect to|any network address of) \((?P<master>[^,]*), (?P<master_port>\d+)\))?|connect\(\) timed out|Connection timed out\s*$|Connection refused|No route to host|Network is unreachable)'
   example: "torch.distributed.DistNetworkError: The client socket has timed out after 25000ms while trying to connect to (node1, 29500)."
   symptom: init-hang
   suspects: [rendezvous.unreachable, net.firewall]
@@ -181,7 +181,6 @@
 
 - id: absent-at-barrier
   literals: [Timed out initializing process group in store based barrier, "Timed out waiting on barrier on "]
-  pattern: 'world_size=(?P<size>\d+), (?:worker_count|num_workers_joined)=(?P<value>\d+)|Timed out'
   example: "RuntimeError: Timed out initializing process group in store based barrier on rank: 0, for key: k (world_size=4, worker_count=2, timeout=0:30:00)"
   symptom: init-hang
   suspects: [launch.missing-ranks, rendezvous.unreachable]

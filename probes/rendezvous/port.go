@@ -25,6 +25,8 @@ const (
 )
 
 // readPort lists the sockets on the master's port, from the tables of the job's network namespace.
+//
+//nolint:staticcheck // procfs prefers netlink, which cannot see into another namespace without root
 func readPort(m host.Machine, job *facts.Job, found *facts.Rendezvous) error {
 	network, err := procfs.NewFS(m.Proc(job.PID))
 	if err != nil {

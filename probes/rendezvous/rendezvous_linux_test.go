@@ -21,7 +21,7 @@ func nameServer(t *testing.T, mute bool) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { conn.Close() })
+	t.Cleanup(func() { _ = conn.Close() })
 	answer := func(w dns.ResponseWriter, question *dns.Msg) {
 		reply := new(dns.Msg).SetRcode(question, dns.RcodeNameError)
 		if question.Question[0].Name == "head.cluster.test." {
@@ -82,12 +82,12 @@ func TestThePortIsReadAndNeverCalled(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer listener.Close()
+	t.Cleanup(func() { _ = listener.Close() })
 	conn, err := net.Dial("tcp", listener.Addr().String())
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer conn.Close()
+	t.Cleanup(func() { _ = conn.Close() })
 	pid := os.Getpid()
 	job := &facts.Job{PID: pid, Ranks: []facts.Process{{PID: pid}}}
 	for range 2 { // the second time would count a call made by the first

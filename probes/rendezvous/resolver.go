@@ -147,7 +147,7 @@ func (r *resolver) ask(servers []string, question *dns.Msg) (addresses []facts.A
 			return nil, errors.New("the job's name server cannot be asked from here")
 		}
 		reply, _, err := (&dns.Client{Timeout: share}).ExchangeWithConn(question, &dns.Conn{Conn: conn})
-		conn.Close()
+		_ = conn.Close()
 		if err != nil || reply.Truncated && len(reply.Answer) == 0 || reply.Rcode != dns.RcodeSuccess && reply.Rcode != dns.RcodeNameError {
 			continue
 		}
