@@ -141,4 +141,3 @@ func (w *walk) moreFacts(result *verdict.Result) *verdict.Advice {
 	}
 	return &verdict.Advice{Kind: verdict.Test, Text: "Run unstick on the job's other nodes too.", Command: "unstick check"}
 }
-

@@ -67,6 +67,9 @@ func DescribeJob(job facts.Job) string {
 	if world := slices.MaxFunc(job.Ranks, func(a, b facts.Process) int { return a.World - b.World }).World; world > 0 {
 		text = fmt.Sprintf("%s (%s), %d of %s here", job.Command, job.User, len(job.Ranks), count(world, "rank"))
 	}
+	if job.Ranks[0].Name == "pt_elastic" && job.Ranks[0].Rank == facts.Unknown && len(job.Ranks) == 1 {
+		text = fmt.Sprintf("%s (%s), no ranks yet", strings.Replace(job.Command, "pt_elastic", "torchrun", 1), job.User)
+	}
 	switch {
 	case job.SlurmJob != "":
 		text += ", Slurm job " + job.SlurmJob

@@ -124,6 +124,8 @@ func (c *Case) phaseFromSockets(p *facts.Process) facts.Phase {
 		return facts.PhaseComplete
 	case pastBootstrap:
 		return facts.PhaseTopology
+	case len(p.GPUs) == 0 && len(listeners) <= p.GlooLoops && c.glooConnected(p):
+		return facts.PhaseComplete // it has no use for NCCL
 	case len(listeners)-p.GlooLoops < 2: // Gloo's look the same, and it has one for each loop thread
 		return facts.PhaseNone
 	case !version.Since(2, 22) && len(accepted) > 0 && p.GlooLoops == 0, !version.Since(2, 22) && toItself:

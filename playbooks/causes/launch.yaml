@@ -85,6 +85,8 @@
   title: A setting is not valid
   advice:
     - kind: fix
+      text: Start the job with torchrun, or set {launcher_variable} along with the rest of RANK, WORLD_SIZE, MASTER_ADDR and MASTER_PORT.
+    - kind: fix
       text: Set it as NCCL reads it, and restart the job.
       set: ["{variable}={correct}"]
     - kind: fix

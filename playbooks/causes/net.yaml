@@ -3,6 +3,14 @@
   explains: [launch.missing-ranks]
   advice:
     - kind: fix
+      when: gloo_ifname
+      text: Give Gloo the exact name of an interface, such as {candidate}, and restart the job.
+      set: ["GLOO_SOCKET_IFNAME={candidate}"]
+    - kind: fix
+      unless: candidate
+      text: In GLOO_SOCKET_IFNAME, replace {gloo_ifname} with the exact name of the interface to the other nodes.
+      command: ip -br addr
+    - kind: fix
       text: Name {candidate}, which this node has, and restart the job.
       set: ["NCCL_SOCKET_IFNAME=={candidate}"]
     - kind: fix
@@ -32,6 +40,14 @@
   title: NCCL chose the wrong interface
   explains: [net.no-route]
   advice:
+    - kind: fix
+      when: gloo_ifname
+      text: Give Gloo the exact name of an interface, such as {candidate}, and restart the job.
+      set: ["GLOO_SOCKET_IFNAME={candidate}"]
+    - kind: fix
+      unless: candidate
+      text: In GLOO_SOCKET_IFNAME, replace {gloo_ifname} with the exact name of the interface to the other nodes.
+      command: ip -br addr
     - kind: fix
       text: On every node, name the network that they share ({candidate} here), and restart the job.
       set: ["NCCL_SOCKET_IFNAME=={candidate}"]

@@ -9,7 +9,7 @@ patience=35
 healthy() {
   launch a
   launch b
-  await 120 logged b 'made a step'
+  await 120 logged b 'has started'
   examine a b
 }
 

@@ -16,9 +16,9 @@ def main() -> None:
     while (FLAGS / "hold").exists():
         time.sleep(0.2)
     dist.init_process_group("gloo", timeout=timedelta(minutes=5))
+    print(f"rank {dist.get_rank()} has started", flush=True)
     while True:
         dist.all_reduce(torch.ones(8))
-        print(f"rank {dist.get_rank()} made a step", flush=True)
         time.sleep(0.2)
 
 
