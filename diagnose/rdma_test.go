@@ -110,11 +110,11 @@ func (r rdmaScene) demand(network string) {
 	each(r.network().Sockets, func(sockets *facts.Sockets) { sockets.List, sockets.PastBootstrap = nil, nil })
 }
 
-// warn adds a warning of the first rank, as the scanner classes it.
+// warn adds a warning after the first rank's last line, as the scanner classes it.
 func (r rdmaScene) warn(text string) {
 	book, _ := bookOnce()
 	scanner, _ := logs.NewScanner(book.ForScanner())
-	line := bytes.NewBufferString("node-a:1:1 [0] net_ib.cc:1 NCCL WARN " + text + "\n")
+	line := bytes.NewBufferString(strings.Repeat("\n", 1000) + "node-a:1:1 [0] net_ib.cc:1 NCCL WARN " + text + "\n")
 	scanned, _ := scanner.Scan(context.Background(), []logs.Input{{Name: "log", Stream: line}}, logs.Options{})
 	each(r.Logs, func(found *facts.Logs) { found.Matches = append(found.Matches, scanned.Matches...) })
 }

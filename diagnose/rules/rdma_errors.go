@@ -27,7 +27,9 @@ var (
 
 // errorsLike gives the lines of that kind, from whichever node.
 func (c *Case) errorsLike(kind []string) []facts.Match {
-	return filter(c.matches, func(m facts.Match) bool { return slices.Contains(kind, m.Signature) && !c.duringTeardown(m) })
+	return filter(c.matches, func(m facts.Match) bool {
+		return slices.Contains(kind, m.Signature) && !c.duringTeardown(m) && !c.outlived(m)
+	})
 }
 
 // errorsHere leaves out those that another node is known to have written.
@@ -79,9 +81,7 @@ func (c *Case) weighed(findings []verdict.Finding, otherwise Outcome) Outcome {
 		return otherwise
 	}
 	proven := filter(findings, func(f verdict.Finding) bool { return f.Confidence != verdict.Possible })
-	troubled := c.Stated || c.anyMatch(func(m facts.Match) bool {
-		return !c.isHarmless(m) && c.signatures[m.Signature].Confidence != string(verdict.Possible)
-	})
+	troubled := c.Stated || c.anyMatch(c.isError)
 	switch {
 	case len(proven) > 0:
 		return found(proven...)
