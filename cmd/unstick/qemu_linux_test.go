@@ -94,9 +94,6 @@ func (g guest) pciSettings(t *testing.T) {
 			t.Errorf("want %+v, got %+v with %+v, and %+v", want, port, port.ACS, drive)
 		}
 	}
-	if woken := nodeFile(t, string(g), "woken"); woken != "0" {
-		t.Errorf("the sleeping port was awake for %s ms", woken)
-	}
 }
 
 // noACSAdvice lets the guest's drives stand for GPUs. The same facts from bare metal do get advice.

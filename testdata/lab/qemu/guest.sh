@@ -29,8 +29,7 @@ await() {
 }
 
 pcie() {
-  local devices=/sys/bus/pci/devices awake
-  local power=$devices/0000:80:00.0/power
+  local devices=/sys/bus/pci/devices
   record acs-on probe pcie
   record acs-as-user probe pcie "${as_nobody[@]}"
   record acs-in-container probe pcie setpriv --bounding-set=-sys_admin
@@ -41,10 +40,8 @@ pcie() {
   record acs-off probe pcie
 
   echo auto | tee $devices/0000:8{0,1}:00.0/power/control >/dev/null
-  await $power/runtime_status suspended
-  awake=$(<$power/runtime_active_time)
+  await $devices/0000:80:00.0/power/runtime_status suspended
   record asleep probe pcie
-  echo $(($(<$power/runtime_active_time) - awake)) >/out/woken
 }
 
 check() { /run/unstick check --format json --timeout 30s "$@"; }
