@@ -10,7 +10,7 @@ as_nobody=(setpriv --reuid=65534 --regid=65534 --clear-groups)
 record() {
   for _ in 1 2 3; do
     "${@:2}" >"/out/$1" || true
-    grep -qE 'timed.out|deadline exceeded' "/out/$1" || break
+    grep -qE "timed.out|deadline exceeded|job's [a-z ]* could not be|does not answer for" "/out/$1" || break
   done
   echo "$SECONDS s: $1"
 }
