@@ -52,7 +52,9 @@ func Walk(book *playbooks.Book, snapshot facts.Snapshot, symptom string) verdict
 			result.Notes = append(result.Notes, w.describe(note))
 		}
 	}
-	result.Stack = w.Stack()
+	if w.System != nil {
+		result.Stack = w.Stack()
+	}
 	result.Steps = w.trace(result)
 	result.Unseen, result.Unread, result.Jobs = w.unseen(), w.unread(), w.otherJobs()
 	w.conclude(&result)
@@ -85,8 +87,22 @@ func (w *walk) runRules() {
 			outcome.Status, outcome.Detail, outcome.Evidence = "", "", nil
 		}
 	}
+	w.doubtLastResorts()
 	for i := range w.outcomes {
 		w.settle(&w.outcomes[i])
+	}
+}
+
+func (w *walk) doubtLastResorts() {
+	if !w.pending(facts.Kinds) && !slices.ContainsFunc(w.findings(), func(f verdict.Finding) bool { return w.isFault(f) && !f.LastResort }) {
+		return
+	}
+	for _, outcome := range w.outcomes {
+		for i := range outcome.Findings {
+			if finding := &outcome.Findings[i]; finding.LastResort {
+				finding.Confidence, finding.Hosts = verdict.Possible, nil
+			}
+		}
 	}
 }
 

@@ -50,7 +50,7 @@ func (m *model) verdictLines(width, limit, proofs int) []string {
 	if cause := report.Leading(m.result); cause != nil {
 		where := cause.Where()
 		if where == "" {
-			where = "no single node or rank"
+			where = "not narrowed to a node or rank"
 		}
 		lines = append(lines, spread(label("Where")+strong.Render(where), quiet.Render(cause.ID), width))
 	} else if len(m.result.Causes) > 0 {

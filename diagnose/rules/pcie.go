@@ -133,11 +133,11 @@ func (c *Case) weighPeerFindings(findings []verdict.Finding) Outcome {
 		return pass("Peer traffic has not begun. " + findings[0].Summary).showing(findings[0].Evidence...)
 	}
 	stuck := c.Job != nil && c.stuckAtPeerTraffic()
-	blamed := stuck && (c.Stated || c.stillFor() >= connectingTime) && !c.otherwiseExplained()
+	blamed := stuck && (c.Stated || c.stillFor() >= connectingTime)
 	for i := range findings {
 		f := &findings[i]
 		if f.Confidence, f.Vague = verdict.Possible, !stuck; blamed {
-			f.Confidence, f.Hosts = verdict.Likely, c.here()
+			f.Confidence, f.Hosts, f.LastResort = verdict.Likely, c.here(), true
 			f.Summary += " The job is stuck where that traffic begins."
 			f.Evidence = append(f.Evidence, c.phaseEvidence(c.leastAdvanced()))
 		}
@@ -179,23 +179,4 @@ func (c *Case) stillFor() time.Duration {
 		return min(still, silence)
 	}
 	return still
-}
-
-// rivalsOfPCIe is set in init, because All itself refers to this file's rule.
-var rivalsOfPCIe []Rule
-
-func init() { rivalsOfPCIe = filter(All, func(r Rule) bool { return r.Name != "pcie" }) }
-
-// otherwiseExplained reports whether another check has a cause, or may yet find one.
-func (c *Case) otherwiseExplained() bool {
-	if slices.ContainsFunc(facts.Kinds, func(kind facts.Kind) bool { return c.Status(kind).State == facts.Pending }) {
-		return true
-	}
-	findings := c.Signed()
-	for _, rule := range rivalsOfPCIe {
-		findings = append(findings, rule.Run(c).Findings...)
-	}
-	return slices.ContainsFunc(findings, func(f verdict.Finding) bool {
-		return f.Confidence != verdict.Possible && f.Cause != "net.slow-interface"
-	})
 }

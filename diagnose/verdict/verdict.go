@@ -120,6 +120,8 @@ type Finding struct {
 	Values     map[string]string // for the placeholders in the cause's advice
 	// Vague marks a possible cause that rests only on where ranks wait. Any other evidence outranks it.
 	Vague bool
+	// LastResort marks a likely cause that many healthy nodes show too. It is only possible while any other may explain the symptom.
+	LastResort bool
 }
 
 // Evidence is a quoted line, or a reading.

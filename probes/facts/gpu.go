@@ -89,7 +89,7 @@ type GPU struct {
 
 	Fabric  Fabric   `json:"fabric,omitzero"`
 	NVLinks NVLinks  `json:"nvlinks,omitzero"`
-	NoP2P   []string `json:"no_p2p,omitempty"` // the GPUs with NVLink whose memory it may not read
+	NoP2P   []string `json:"no_p2p,omitempty"` // the GPUs whose memory it may not read, which without NVLink is often by design
 }
 
 // Recovery is what the driver asks for after a fault, as NVML and Xid 154 number it.

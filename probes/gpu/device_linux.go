@@ -126,11 +126,9 @@ func (d device) follow(link int, links *facts.NVLinks) {
 	}
 }
 
-// readP2P leaves out GPUs without NVLink, many of which have no peer access by design.
 func readP2P(devices []device) {
-	linked := slices.DeleteFunc(devices, func(d device) bool { return d.gpu().NVLinks.Up == 0 })
-	for i, d := range linked {
-		for _, peer := range linked[i+1:] {
+	for i, d := range devices {
+		for _, peer := range devices[i+1:] {
 			// An error may be either GPU's, so it blames neither.
 			p2p, status := ask(d.session, "nvmlDeviceGetP2PStatus", d.gpu().Bus, func() (nvml.GpuP2PStatus, nvml.Return) {
 				return d.handle.GetP2PStatus(peer.handle, nvml.P2P_CAPS_INDEX_READ)
