@@ -107,10 +107,12 @@ func (ch Chain) Supersedes(best, guess verdict.Finding) bool {
 	return standsBest == firstHand && at != place{} && stands == secondHand
 }
 
+// signaturesPresent gives what may promote a warning. A bare result code may not, once another line accounts for it.
 func (c *Case) signaturesPresent() map[string]bool {
 	present := map[string]bool{}
+	explained := c.anyMatch(func(m facts.Match) bool { return c.provesCause(m) || isConnectFailure(m) })
 	for _, m := range c.matches {
-		present[m.Signature] = true
+		present[m.Signature] = !explained || !isKind(m, "result-")
 	}
 	return present
 }

@@ -114,7 +114,9 @@ func (c *Case) judgeLines(lines []facts.Match) []verdict.Finding {
 	evidence := append([]verdict.Evidence{c.quoteMatch(best)},
 		evidenceFor(filter(lines, func(m facts.Match) bool { return m.Line != best.Line }), 2, c.quoteMatch)...)
 	findings := suspects(c.meaning(best), slices.Compact(evidence), c.valuesOf(best), c.signatures[best.Signature].Suspects...)
-	if len(findings) > 0 && !doubtful && !c.otherFault() && !c.AnyStarted() {
+	// A script may run several jobs, so the steps of one do not excuse the failure that ends the next.
+	started := c.anyRank(rank.started) || c.AnyStarted() && !slices.ContainsFunc(lines, c.isFinal)
+	if len(findings) > 0 && !doubtful && !c.otherFault() && !started {
 		findings[0].Confidence = verdict.Likely
 	}
 	return findings
@@ -137,7 +139,7 @@ func (c *Case) loggedLookups() []verdict.Finding {
 		return findings
 	}
 	// The client looks the name up before each attempt. If that failed until it gave up, it never made one.
-	for _, timeout := range c.firstOfKind("unreached-timeout") {
+	for _, timeout := range c.firstOfKind("aside-gave-up", "unreached-timeout") {
 		if slices.ContainsFunc(lookups, func(m facts.Match) bool {
 			return follows(timeout, m) && timeout.Last-m.Last <= strayLines && m.Values["master"] == timeout.Values["master"]
 		}) {

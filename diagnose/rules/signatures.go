@@ -33,11 +33,30 @@ func (c *Case) provesCause(m facts.Match) bool {
 // outlived is true of a line whose process went on to finish start-up, as NCCL does after it falls back. A new
 // communicator says nothing of an error in a running one.
 func (c *Case) outlived(m facts.Match) bool {
-	if m.Process == facts.Unknown || c.signatures[m.Signature].Symptom == runHang {
+	if c.signatures[m.Signature].Symptom == runHang {
 		return false
+	}
+	if m.Process == facts.Unknown {
+		return c.workFollows(m)
 	}
 	p := &c.Logs.Processes[m.Process]
 	return p.Phase == facts.PhaseComplete && p.PhaseLine.File == m.Line.File && p.PhaseLine.Number > m.Last
+}
+
+// workFollows is true of a complaint about the set-up after which the job began to work, such as a container's banner.
+// Faults that also strike in mid-run do not count: buffered output can put a job's first step after its last error.
+func (c *Case) workFollows(m facts.Match) bool {
+	const lookAhead = 64 // every rank may repeat the line, and each is asked about
+	signature := c.signatures[m.Signature]
+	if area, _, _ := strings.Cut(signature.Cause, "."); area == "" || area == "job" || area == "host" || signature.Blames {
+		return false
+	}
+	next, _ := slices.BinarySearchFunc(c.matches, m, func(other, m facts.Match) int {
+		return cmp.Or(cmp.Compare(other.Line.File, m.Line.File), cmp.Compare(other.Line.Number, m.Last))
+	})
+	return slices.ContainsFunc(c.matches[next:min(next+lookAhead, len(c.matches))], func(later facts.Match) bool {
+		return later.Line.File == m.Line.File && c.showsStarted(later)
+	})
 }
 
 // isError is false of what a program says and survives. A warning that no signature knows may be anything.

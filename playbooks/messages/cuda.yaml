@@ -1,9 +1,18 @@
 # CUDA's and the system's errors, as frameworks and nccl-tests print them.
 
+- id: benchmark-too-few-gpus
+  cause: launch.too-many-ranks
+  literals: ["Invalid number of GPUs: ", "'invalid device ordinal'"]
+  pattern: 'GPUs: \d+ requested but only [1-9]|Test CUDA failure (?:\S*/)?(?:common|util)\.cu'
+  example: "Invalid number of GPUs: 8 requested but only 4 were found."
+  confidence: confirmed
+  blames: true
+  summaries: ["nccl-tests needs ranks x threads (-t) x GPUs (-g) on each node, and this one shows it fewer."]
+
 - id: app-no-such-gpu
   cause: launch.too-many-ranks
-  literals: [invalid device ordinal, num_gpus INTERNAL ASSERT FAILED, "Error: Invalid device id", "Invalid number of GPUs: ", But your machine only has]
-  pattern: '(?i:error|failed|CUDA failure \S+:\d+).*invalid device ordinal|num_gpus INTERNAL|Invalid device id|requested but only|But your machine'
+  literals: [invalid device ordinal, num_gpus INTERNAL ASSERT FAILED, "Error: Invalid device id", But your machine only has]
+  pattern: '(?i:error|failed).*invalid device ordinal|num_gpus INTERNAL|Invalid device id|But your machine'
   example: "RuntimeError: CUDA error: invalid device ordinal"
   confidence: likely
   suspects: [launch.invalid-setting, gpu.fault]
@@ -17,26 +26,50 @@
   confidence: confirmed
   summaries: [The node's driver is older than the job's CUDA needs.]
 
+# NVIDIA's containers try their own libcuda as they start, print why it failed, and use the node's.
+- id: container-tried-compat
+  literals: [") cuInit()="]
+  example: "[[System has unsupported display driver / cuda driver combination (CUDA_ERROR_SYSTEM_DRIVER_MISMATCH) cuInit()=803]]"
+  summaries: ["The container cannot use its own libcuda, and does without it."]
+
 - id: app-driver-halves-differ
   cause: gpu.driver-mismatch
-  literals: [unsupported display driver / cuda driver, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, Driver/library version mismatch, driver/library version mismatch, NVMLError_LibRmVersionMismatch, does not match DSO version]
+  literals: [unsupported display driver / cuda driver, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, Driver/library version mismatch, driver/library version mismatch, NVMLError_LibRmVersionMismatch, "cuInit: UNKNOWN ERROR (803)"]
   example: "RuntimeError: Unexpected error from cudaGetDeviceCount(). Error 803: system has unsupported display driver / cuda driver combination"
+  fallback: true
   confidence: confirmed
+  summaries: [The driver's libraries and its kernel module are of different versions.]
+
+# TensorFlow says this whenever it gets no GPU, also as a data loader beside a forward-compatible libcuda that works.
+- id: tensorflow-driver-differs
+  cause: gpu.driver-mismatch
+  literals: [does not match DSO version]
+  example: "kernel version 470.82.1 does not match DSO version 520.61.5 -- cannot find working devices in this configuration"
+  confidence: possible
+  likely_with: [app-no-gpu, app-cuda-cannot-start, nccl-no-gpu]
   summaries: [The driver's libraries and its kernel module are of different versions.]
 
 - id: app-compat-unsupported
   cause: gpu.driver-mismatch
   literals: [forward compatibility was attempted on non supported, CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE]
   example: "Error 804: forward compatibility was attempted on non supported HW"
+  fallback: true
   confidence: confirmed
   summaries: ["The job loads a newer libcuda than the kernel's driver, which this GPU does not allow."]
 
 - id: app-toolchain-too-new
   cause: gpu.driver-mismatch
-  literals: [PTX was compiled with an unsupported toolchain, CUDA_ERROR_UNSUPPORTED_PTX_VERSION, not supported in the installed CUDA driver, please update your driver to a newer version]
+  literals: [PTX was compiled with an unsupported toolchain, CUDA_ERROR_UNSUPPORTED_PTX_VERSION]
   example: "RuntimeError: CUDA error: the provided PTX was compiled with an unsupported toolchain."
-  confidence: likely
+  confidence: confirmed
   summaries: [The job was built with a newer CUDA than the node's driver knows.]
+
+- id: app-driver-lacks-call
+  cause: gpu.driver-mismatch
+  literals: [not supported in the installed CUDA driver, please update your driver to a newer version]
+  example: "RuntimeError: CUDA error: API call is not supported in the installed CUDA driver"
+  confidence: likely
+  summaries: [The job needs something that the node's driver is too old for.]
 
 - id: app-no-driver
   cause: gpu.driver-mismatch
@@ -52,6 +85,14 @@
   confidence: confirmed
   summaries: [The job's CUDA code was not built for this GPU's architecture.]
 
+- id: app-no-device-function
+  cause: gpu.arch-unsupported
+  literals: [invalid device function]
+  pattern: 'Error: (?:CUDA|HIP|cuda runtime) error'
+  example: "RuntimeError: CUDA error: invalid device function"
+  confidence: likely
+  summaries: [A kernel of the job's was not built for this GPU's architecture.]
+
 - id: app-capability
   cause: gpu.arch-unsupported
   literals: [is not compatible with the current PyTorch install, PyTorch no longer supports this GPU]
@@ -64,10 +105,18 @@
 
 - id: app-fabric-not-ready
   cause: gpu.fabric-manager
-  literals: [system not yet initialized, CUDA_ERROR_SYSTEM_NOT_READY, cudaErrorSystemNotReady]
+  literals: [system not yet initialized, "Error 802: system", "cuInit: UNKNOWN ERROR (802)", CUDA_ERROR_SYSTEM_NOT_READY, cudaErrorSystemNotReady]
   example: "RuntimeError: Unexpected error from cudaGetDeviceCount(). Error 802: system not yet initialized"
   confidence: confirmed
   summaries: ["CUDA cannot start (error 802), because Fabric Manager has not set up the node's NVSwitches."]
+
+- id: fabric-manager-other-version
+  cause: gpu.fabric-manager
+  literals: [fabric manager NVIDIA GPU driver interface version]
+  pattern: 'match with driver version'
+  example: "fabric manager NVIDIA GPU driver interface version 535.129.03 don't match with driver version 535.161.07."
+  confidence: likely
+  summaries: ["Fabric Manager does not start, because its release differs from the driver's."]
 
 - id: app-gpu-full
   cause: job.gpu-oom
@@ -146,6 +195,13 @@
     - The libnccl that was loaded lacks {value}. It is older than the one that the program was built with.
     - The libnccl that was loaded is older than the one that the program was built with.
 
+- id: nvshmem-without-peer-memory
+  cause: rdma.gpudirect-broken
+  literals: ["or nvidia_peermem detected", "init failed for transport: IBGDA"]
+  example: "neither nv_peer_mem, or nvidia_peermem detected. Skipping transport."
+  confidence: possible
+  summaries: ["NVSHMEM cannot let the adapter reach GPU memory, which it needs between nodes."]
+
 - id: app-shm-full
   cause: host.shm
   literals: [insufficient shared memory (shm), workers are out of shared memory, No space left on device]
@@ -162,10 +218,19 @@
   suspects: [job.rank-crashed]
   summaries: ["A rank died of a bus error, which is what touching a page of a full /dev/shm gives."]
 
+- id: app-descriptors-exhausted
+  cause: host.fd-limit
+  literals: [Too many open files, "name: EMFILE"]
+  pattern: '(?:OSError: \[Errno 24\]|(?:Runtime|DistNetwork|DistStore|ZMQ)Error:.*|what\(\):.*) (?:Too many open files(?:$|[^ ]| [^i])|name: EMFILE)'
+  example: "OSError: [Errno 24] Too many open files"
+  confidence: confirmed
+  summaries: [A process has reached its limit on open files.]
+
 - id: app-descriptors
   cause: host.fd-limit
   literals: [Too many open files, received 0 items of ancdata, "name: EMFILE"]
   pattern: 'Error|errno|failed|EMFILE'
-  example: "OSError: [Errno 24] Too many open files"
+  example: "RuntimeError: received 0 items of ancdata"
+  fallback: true
   confidence: likely
   summaries: [A process has reached its limit on open files.]

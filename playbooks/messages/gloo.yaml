@@ -26,6 +26,14 @@
   confidence: confirmed
   summaries: ["One rank gave Gloo an IPv4 address and another an IPv6 one. Set GLOO_SOCKET_IFNAME to interfaces of one family."]
 
+- id: taken-gloo
+  literals: ["bind: Address already in use", "listen: Address already in use"]
+  pattern: 'gloo/transport/'
+  example: "RuntimeError: [gloo/transport/tcp/socket.cc:75] bind: Address already in use"
+  symptom: init-hang
+  suspects: [rendezvous.port-in-use]
+  summaries: ["Gloo got no port to listen on. It takes any that is free, so the ephemeral ports may have run out."]
+
 - id: gloo-fell-back
   literals: [Unable to resolve hostname to a (local) address]
   example: "Warning: Unable to resolve hostname to a (local) address. Using the loopback address as fallback."
@@ -46,6 +54,16 @@
   symptom: init-hang
   suspects: [net.firewall, rendezvous.name-resolution, net.wrong-interface]
   summaries: ["The ranks met at the master, but Gloo cannot connect them to each other on its own ports."]
+
+# A Gloo of 2023 and 2024 loses the reason of a failed connect, and the address with it.
+- id: gloo-reason-lost
+  cause: net.wrong-interface
+  literals: [Gloo connectFullMesh failed]
+  pattern: 'pair\.cc:\d+\] no error'
+  example: "RuntimeError: Gloo connectFullMesh failed with [gloo/transport/tcp/pair.cc:144] no error"
+  confidence: possible
+  symptom: init-hang
+  summaries: ["Gloo could not call a peer, which most often listens on loopback. Set GLOO_SOCKET_IFNAME on every node."]
 
 - id: gloo-calls-link-local
   cause: net.wrong-interface

@@ -41,3 +41,21 @@
   summaries:
     - A program used driver libraries of release {library}, and the kernel module is of another.
     - A program used driver libraries of another release than the kernel module's.
+
+- id: gpu-dma-blocked
+  cause: pcie.iommu
+  confidence: likely
+  literals: [IO_PAGE_FAULT]
+  pattern: 'nvidia (?P<gpu>[0-9a-f:.]{12}): AMD-Vi'
+  example: "nvidia 0000:41:00.0: AMD-Vi: Event logged [IO_PAGE_FAULT domain=0x0030 address=0xc0139070 flags=0x0020]"
+  summaries: ["The IOMMU blocked a transfer of GPU {gpu}, as it does when GPUs write to each other through it.", The IOMMU blocked a GPU's transfer.]
+
+# Intel's line does not say what kind of device it was.
+- id: dma-blocked
+  cause: pcie.iommu
+  confidence: possible
+  likely_with: [first-collective-timeout, benchmark-wrong-values]
+  literals: ["] Request device ["]
+  pattern: 'DMAR: ?\[DMA (?:Read|Write).*fault addr'
+  example: "DMAR: [DMA Write NO_PASID] Request device [3b:00.0] fault addr 0xc0139000 [fault reason 0x05] PTE Write access is not set"
+  summaries: ["The IOMMU blocked a device's transfer. That matters if the device is a GPU or a network adapter."]

@@ -38,6 +38,28 @@
   confidence: likely
   summaries: ["Open MPI called an address that every node has, such as a container bridge's. Set btl_tcp_if_include too."]
 
+- id: horovod-no-common-interface
+  cause: net.no-interface
+  literals: [Unable to find a set of common task-to-task]
+  example: "Exception: Unable to find a set of common task-to-task communication interfaces: [(0, {'lo': [('127.0.0.1', 4521)]})]"
+  confidence: likely
+  suspects: [net.firewall]
+  summaries: ["horovodrun found no interface that has the same name on every node and reaches the others. Name one with --network-interface."]
+
+- id: horovod-no-connection
+  literals: [Horovod was unable to connect to, Horovodrun was unable to connect to]
+  example: "NoValidAddressesFound: Horovod was unable to connect to horovod task service #1 on any of the following addresses"
+  symptom: init-hang
+  suspects: [net.firewall, net.wrong-interface, net.no-interface]
+  summaries: ["horovodrun reached a node over ssh, but on none of that node's addresses."]
+
+- id: absent-horovod
+  literals: ["Timed out waiting for tasks to start", "SSH was not successful for host"]
+  example: "Exception: Timed out waiting for tasks to start. Please check connectivity between servers."
+  symptom: init-hang
+  suspects: [launch.missing-ranks, net.firewall]
+  summaries: [horovodrun could not start its processes on another node.]
+
 - id: mpi-without-pmi
   cause: launch.invalid-setting
   literals: [OMPI was not built with SLURM, "launched using "]
@@ -45,6 +67,33 @@
   example: "but OMPI was not built with SLURM's PMI support and therefore cannot"
   confidence: likely
   summaries: ["srun and this Open MPI have no PMI in common. Try srun --mpi=pmix."]
+
+- id: lightning-disagrees-with-slurm
+  cause: launch.config-mismatch
+  literals: ["in Lightning, but the number of"]
+  example: "ValueError: You set `devices=8` in Lightning, but the number of tasks per node configured in SLURM `--ntasks-per-node=1` does not match."
+  confidence: likely
+  summaries: [Lightning's devices and num_nodes must equal Slurm's --ntasks-per-node and --nodes.]
+
+- id: ucx-retries-exceeded
+  cause: rdma.retry-exceeded
+  literals: [Transport retry count exceeded on]
+  pattern: 'exceeded on (?P<device>\w+):'
+  example: "UCX  ERROR Transport retry count exceeded on mlx5_0:1/RoCE (synd 0x15 vend 0x81 hw_synd 0/0)"
+  confidence: likely
+  effect: true
+  symptom: run-hang
+  suspects: [rdma.wrong-gid, rdma.cross-rail]
+  summaries: ["RDMA packets from {device} got no answer.", RDMA packets got no answer.]
+
+- id: parallel-sizes-do-not-fit
+  cause: launch.invalid-setting
+  literals: [") is not divisible by", "be divisible by tensor parallel size", Check batch related parameters]
+  pattern: 'Error: (?:(?:decoder )?world.size \(|Total number of attention heads|Check batch related)'
+  example: "RuntimeError: world_size (12) is not divisible by tensor_model_parallel_size (8) x pipeline_model_parallel_size (1)"
+  confidence: likely
+  suspects: [launch.missing-ranks]
+  summaries: ["The job's parallel or batch sizes do not fit its number of ranks or its model."]
 
 - id: launcher-cannot-pin
   cause: rdma.memlock
@@ -59,3 +108,11 @@
   symptom: run-hang
   effect: true
   summaries: ["A rank ended with an error. The launcher names the first that it noticed, which may be a victim."]
+
+- id: process-died
+  literals: [Segmentation fault, Aborted (core dumped), terminate called after throwing, " exited on signal ", oom-kill event, oom_kill event, " Killed      ", Fatal Python error]
+  example: "mpirun noticed that process rank 2 with PID 0 on node node1 exited on signal 9 (Killed)."
+  fallback: true
+  symptom: run-hang
+  effect: true
+  summaries: [A process crashed or was killed.]

@@ -11,7 +11,8 @@
   cause: launch.too-many-ranks
   literals: ["'invalid device ordinal'", Invalid number of GPUs]
   pattern: "(?:init\\.cc|\\.cu|\\.cpp):\\d+|failure 'invalid|Invalid number of GPUs: \\d+ requested"
-  example: "Test CUDA failure common.cu:892 'invalid device ordinal'"
+  example: "Test CUDA failure all_reduce.cu:92 'invalid device ordinal'"
+  fallback: true
   confidence: likely
   blames: true
   summaries: [A rank asked for a GPU that its node does not have or does not show to it.]
@@ -117,13 +118,23 @@
   confidence: likely
   summaries: ["Sharing host memory through cuMem failed. It needs NUMA support, which containers and virtual machines often lack."]
 
+- id: shm-transport-trace
+  literals: ["INFO transport/shm.cc:"]
+  pattern: 'shm\.cc:\d+(?: \(\w+\))? -> 1\b'
+  example: "NCCL INFO transport/shm.cc:590 -> 1"
+  level: any
+  summaries: [A CUDA call failed below the shared memory transport.]
+
 - id: cumem-refused
+  cause: host.cumem
   literals: ["include/alloc.h:"]
   pattern: "Cuda failure \\d+ '(?:invalid argument|operation not|unknown error)"
   example: "include/alloc.h:62 NCCL WARN Cuda failure 1 'invalid argument'"
   fallback: true
   symptom: init-hang
-  suspects: [host.cumem, gpu.imex, gpu.driver-mismatch]
+  confidence: possible
+  likely_with: [shm-transport-trace]
+  suspects: [gpu.imex, gpu.driver-mismatch]
   summaries: [The driver refused a cuMem allocation.]
 
 - id: peer-access-refused

@@ -69,7 +69,7 @@
 - id: pinning-refused
   cause: rdma.memlock
   literals: [Call to ibv_reg_mr, Call to ibv_create_qp, Call to ibv_create_cq, mlx5dv_create_qp failed]
-  pattern: 'Cannot allocate memory|Resource temporarily|ibv_\w+ failed\s*$'
+  pattern: 'error Cannot(?: allocate)?\s*$|Cannot allocate memory|Resource temporarily|ibv_\w+ failed\s*$'
   example: "NCCL WARN Call to ibv_reg_mr failed with error Cannot allocate memory"
   confidence: likely
   blames: true
@@ -220,7 +220,7 @@
   literals: ["libibverbs: Warning: RLIMIT_MEMLOCK is"]
   example: "libibverbs: Warning: RLIMIT_MEMLOCK is 32768 bytes."
   confidence: possible
-  likely_with: [plugin-failed, verbs-call-failed, gpu-memory-not-registered]
+  likely_with: [plugin-failed, verbs-call-failed, gpu-memory-not-registered, result-system]
   summaries: [The limit on locked memory is too low for RDMA.]
 
 - id: plugin-failed

@@ -55,11 +55,20 @@
   suspects: [host.shm, job.rank-crashed]
   summaries: ["A peer's segment in /dev/shm has gone. The peer died, sees another /dev/shm, or systemd's RemoveIPC removed the file."]
 
+- id: sysfs-pci-missing
+  cause: host.sysfs-hidden
+  literals: ["real path of /sys/class/pci_bus"]
+  pattern: 'real path of (?P<path>\S+)'
+  example: "NCCL WARN Could not find real path of /sys/class/pci_bus/0000:3b/../../0000:3b:00.0"
+  confidence: confirmed
+  summaries: ["NCCL builds its topology from sysfs, and cannot see {path}.", NCCL cannot see the PCI tree in sysfs.]
+
 - id: sysfs-path-missing
   cause: host.sysfs-hidden
   literals: [Could not find real path of]
   pattern: 'real path of (?P<path>\S+)'
-  example: "NCCL WARN Could not find real path of /sys/class/pci_bus/0000:3b/../../0000:3b:00.0"
+  example: "NCCL WARN Could not find real path of /sys/class/infiniband/mlx5_0/device"
+  fallback: true
   confidence: likely
   summaries: ["NCCL builds its topology from sysfs, and cannot see {path}.", NCCL cannot see the PCI tree in sysfs.]
 
@@ -134,7 +143,7 @@
   cause: launch.invalid-setting
   literals: [XML Import Channel, XML Graph has wrong version, XML Topology has wrong version, "XML Parse :", XML Parse error, "XML Mismatch :"]
   example: "NCCL WARN XML Import Channel : dev 1 not found."
-  confidence: likely
+  confidence: confirmed
   summaries:
     - NCCL_GRAPH_FILE={NCCL_GRAPH_FILE} is malformed or describes other GPUs than the job's.
     - The file in NCCL_TOPO_FILE or NCCL_GRAPH_FILE is malformed or describes other GPUs than the job's.

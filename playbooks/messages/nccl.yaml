@@ -2,7 +2,7 @@
 # The connections rule reads the peer and the reason of those whose id starts with "connect-".
 
 - id: connect-failed
-  literals: [": Connect to ", ": connect to ", "WARN Connect to "]
+  literals: ["Connect to ", ": connect to "]
   pattern: '[Cc]onnect to (?P<peer>[0-9a-fA-F:.]+)(?:%[^<]*)?<(?P<port>\d+)> (?:failed : |returned (?:\d+\()?)(?P<reason>[A-Z][A-Za-z ]*[a-z])'
   example: "NCCL WARN socketStartConnect: Connect to 192.0.2.1<51675> failed : Network is unreachable"
   level: any
@@ -20,7 +20,7 @@
 # Bridges of Docker and libvirt give each host the first address of the same private network.
 - id: peer-on-private-link
   cause: net.wrong-interface
-  literals: [": Connect to ", ": connect to ", "WARN Connect to "]
+  literals: ["Connect to ", ": connect to "]
   pattern: 'onnect to (?:(?P<peer>172\.(?:1[7-9])\.0\.1|192\.168\.122\.1)<\d+> (?:failed|.*(?:exceeded|errno))|(?:fe80:[^<]*|169\.254\.[\d.]+|172\.17\.0\.\d+)<\d+> .*(?:unreachable|No route|timed out|Invalid arg|Cannot assign))'
   example: "NCCL WARN Connect to fe80::1%6<57335> failed : Network is unreachable"
   confidence: likely
@@ -30,7 +30,7 @@
 
 - id: peer-in-container
   cause: net.wrong-interface
-  literals: [": Connect to ", ": connect to ", "WARN Connect to "]
+  literals: ["Connect to ", ": connect to "]
   pattern: 'onnect to (?P<peer>172\.17\.0\.\d+|127\.[\d.]+|169\.254\.[\d.]+|fe80:[0-9a-f:]+)(?:%[^<]*)?<\d+> (?:failed|.*(?:exceeded|errno))'
   example: "NCCL WARN socketStartConnect: Connect to 172.17.0.2<38847> failed : Software caused connection abort"
   confidence: possible
@@ -128,7 +128,7 @@
   cause: rendezvous.name-resolution
   literals: [error encountered when getting address info]
   example: "NCCL WARN Net : error encountered when getting address info : Name or service not known"
-  confidence: likely
+  confidence: confirmed
   summaries: [The host name in NCCL_COMM_ID does not resolve.]
 
 - id: root-sizes-differ
@@ -168,7 +168,7 @@
   cause: launch.version-mismatch
   literals: [but is running with NCCL library]
   example: "NCCL WARN NCCL library is too old. This application was compiled with NCCL version 22902, but is running with NCCL library version 22809."
-  confidence: likely
+  confidence: confirmed
   summaries: [The program was built for another release of NCCL than the one that it loaded.]
 
 - id: bootstrap-truncated

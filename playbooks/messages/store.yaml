@@ -18,12 +18,12 @@
     - 'The master''s name "{master}" does not resolve: {reason}.'
     - The master's name is empty, or does not resolve.
 
-- id: lookup-store-old
+- id: store-name-unknown
+  cause: rendezvous.name-resolution
   literals: ["host not found: "]
   pattern: 'Error: host not found: (?P<reason>[A-Za-z ]*[a-z])'
   example: "ValueError: host not found: Name or service not known"
-  symptom: init-hang
-  suspects: [rendezvous.name-resolution]
+  confidence: confirmed
   summaries: [The master's name does not resolve.]
 
 - id: lookup-python
@@ -75,6 +75,13 @@
     - The master, {master}:{master_port}, never took the connection. It is not running there, or is filtered.
     - The master never took the connection. It is not running at that address, or is filtered.
 
+# The first report of a timeout. The client repeats its words in the lines that follow.
+- id: aside-gave-up
+  literals: ["[c10d] The client socket has timed out"]
+  pattern: 'trying to connect to \((?P<master>[^,]*), '
+  example: "[c10d] The client socket has timed out after 25000ms while trying to connect to (node1, 29500)."
+  summaries: [The store's client has used up its time.]
+
 - id: aside-store-retry
   literals: [TCP client failed to connect/validate]
   example: "[c10d] TCP client failed to connect/validate to host node1:29500 - retrying (try=0, timeout=25000ms, delay=9ms)"
@@ -94,7 +101,7 @@
 - id: store-port-taken
   cause: rendezvous.port-in-use
   literals: ["Error: The server socket has failed to "]
-  pattern: 'Error: The server socket has failed to (?:.*?(?:\]:|\d:|port: )(?P<master_port>\d+))?.*(?:EADDRINUSE|ddress already in use|errno: [49]8|error: 10048)'
+  pattern: 'Error: The server socket has failed to (?:.*?(?:\]:|\d:|port: )(?P<master_port>\d+))?.*(?:EADDRINUSE|ddress already in use|(?:errno: |code: -)[49]8|error: 10048)'
   example: "DistNetworkError: The server socket has failed to listen on any local network address. port: 29500, useIpv6: false, code: -98, name: EADDRINUSE"
   confidence: confirmed
   summaries:
@@ -119,7 +126,7 @@
 
 - id: taken-store-cut
   literals: ["Error: The server socket has failed to listen"]
-  pattern: 'Error: The server socket has failed to listen[a-z .]*$'
+  pattern: 'Error: The server socket has failed to listen[a-z .]*(?:The server[a-z ]*(?:\S+:\d+(?: \(errno:)?)?|port:(?: \d+,)?(?: useIpv6:(?: \w+,)?)?(?: code:)?)?\s*$'
   example: "RuntimeError: The server socket has failed to listen on any local network"
   symptom: init-hang
   suspects: [rendezvous.port-in-use]
@@ -133,6 +140,14 @@
   summaries:
     - The job cannot listen on port {master_port}, because another process already does.
     - The job cannot listen on one of its ports, because another process already does.
+
+- id: launcher-port-taken
+  cause: rendezvous.port-in-use
+  literals: [but another process is utilizing it, is used by a process already]
+  pattern: 'Error: .*?(?:on port .|port at )(?P<master_port>\d+)'
+  example: "ConnectionError: Tried to launch distributed communication on port `29500`, but another process is utilizing it."
+  confidence: confirmed
+  summaries: ["The job needs port {master_port}, and another process has it.", Another process has the job's port.]
 
 - id: taken-by-a-stranger
   literals: ["Ping failed, invalid value"]
@@ -158,6 +173,14 @@
   summaries:
     - The master's address must be HOST:PORT, and "{value}" does not fit.
     - The master's address must be HOST:PORT.
+
+- id: store-url-malformed
+  cause: launch.invalid-setting
+  literals: ["rendezvous: port number missing", "rendezvous: rank parameter missing", "rendezvous: world size parameter missing", No rendezvous handler for]
+  pattern: 'Error: '
+  example: "ValueError: Error initializing torch.distributed using tcp:// rendezvous: port number missing"
+  confidence: confirmed
+  summaries: ["init_method must be env://, or tcp://HOST:PORT with a rank and a world size."]
 
 - id: store-variable-unset
   cause: launch.invalid-setting
