@@ -71,6 +71,7 @@ func (w *walk) concludeFromCause(result *verdict.Result) {
 }
 
 func (w *walk) concludeForNode(result *verdict.Result) {
+	unexamined, asked := w.UnexaminedGPUs()
 	switch {
 	case result.Provisional:
 		result.Title = "Nothing wrong so far"
@@ -79,6 +80,9 @@ func (w *walk) concludeForNode(result *verdict.Result) {
 		result.Next = tryTheDemo
 	case w.blind() != "" || w.GPUs == nil:
 		result.Title, result.Summary = "Too little could be seen", cmp.Or(w.blind(), "The GPUs could not be listed.")
+	case unexamined != "" && asked:
+		result.Title, result.Summary = "The GPUs could not be checked", unexamined+"."
+		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "See what the driver says.", Command: "nvidia-smi"}
 	case result.Symptom != "":
 		result.Title, result.Summary = "No job is running here", "The node itself looks fit to run one."
 		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Give unstick the log of the job that failed.", Command: "unstick LOG"}
@@ -87,6 +91,9 @@ func (w *walk) concludeForNode(result *verdict.Result) {
 		result.Summary = "No job is running, and every check that could run has passed."
 		if len(result.Notes) > 0 {
 			result.Summary = "No job is running, and nothing would stop one. Note: " + result.Notes[0].Summary
+		}
+		if unexamined != "" {
+			result.Summary += " The GPUs' health was not checked: " + unexamined + "."
 		}
 	}
 }

@@ -1,9 +1,12 @@
 package diagnose
 
 import (
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"unstick/playbooks"
 	"unstick/probes/facts"
 )
 
@@ -48,6 +51,23 @@ func descriptors(open int) func(*scene) {
 	}
 }
 
+// logged adds an error that names no process to the first rank's log, written a minute into the job.
+func logged(text string, line int) func(*scene) {
+	return func(s *scene) {
+		book, _ := bookOnce()
+		i := slices.IndexFunc(book.Signatures(), func(k playbooks.Signature) bool {
+			return k.Confidence == "confirmed" && strings.Contains(k.Example, text)
+		})
+		each(s.Logs, func(logs *facts.Logs) {
+			file := logs.Processes[0].PhaseLine.File
+			logs.Files[file].Modified = s.latestJob().Ranks[0].Started.Add(time.Minute)
+			logs.Matches = append(logs.Matches, facts.Match{
+				Signature: book.Signatures()[i].ID, Line: facts.Line{File: file, Number: line, Text: text}, Last: line, Process: facts.Unknown, Label: facts.Unknown,
+			})
+		})
+	}
+}
+
 func init() {
 	full, small := facts.System{SharedMemory: &facts.Space{Total: 64 << 20, Free: 1 << 20}}, facts.System{SharedMemory: &facts.Space{Total: 64 << 20, Free: 60 << 20}}
 	liveCases = append(liveCases, []liveCase{
@@ -66,6 +86,29 @@ func init() {
 		}, "not launch.too-many-ranks"},
 		{"both have opened GPU 0", "elsewhere", second(func(p *facts.Process) { p.GPUs = []int{0} }), "possible launch.duplicate-gpu"},
 		{"both have opened every GPU", "elsewhere", func(s *scene) { s.ranks(func(p *facts.Process) { p.GPUs = []int{0, 1} }) }, "not launch.duplicate-gpu"},
+
+		{"a group's size is not the world's", "elsewhere", func(s *scene) {
+			each(s.Logs, func(logs *facts.Logs) { logs.Processes = logs.Processes[:1]; logs.Processes[0].Open[0].Size = 2 })
+		}, "not launch.config-mismatch"},
+		{"an earlier attempt's error heads the log", "healthy", logged("CUDA out of memory", 1), "clear"},
+		{"the same error at its end", "healthy", logged("CUDA out of memory", 1000), "confirmed job.gpu-oom"},
+		{"the other nodes have hung up", "healthy", func(s *scene) {
+			s.withoutLogs()
+			s.sockets(func(k *facts.Socket) {
+				if k.State == facts.Established && k.Remote.Address != k.Local.Address {
+					k.State = facts.PeerClosed
+				}
+			})
+		}, "possible job.rank-crashed"},
+		{"a notebook on one GPU", "healthy", func(s *scene) {
+			s.beforeNCCL()
+			s.job(func(j *facts.Job) {
+				j.Ranks = j.Ranks[:1]
+				j.Ranks[0].Placement = facts.Placement{Rank: facts.Unknown, LocalRank: facts.Unknown}
+			})
+			s.addSocket(facts.Listening, "127.0.0.1", "")
+			s.addSocket(facts.Listening, "127.0.0.1", "")
+		}, "clear"},
 
 		{"a misspelt name that matters", "elsewhere", setting("NCCL_SOCKET_IFNAMES", "eth0"), "possible launch.invalid-setting"},
 		{"one that does not", "elsewhere", setting("NCCL_DEUBG_SUBSYS", "NET"), "note launch.invalid-setting"},

@@ -77,23 +77,8 @@ func NewCase(book *playbooks.Book, snapshot facts.Snapshot, stated bool) *Case {
 	}
 	c.bootstrap = c.chooseInterface()
 	c.ranks = c.gatherRanks()
+	c.matches = slices.DeleteFunc(c.matches, c.predatesRanks)
 	return c
-}
-
-// logsAreStale catches a job that appends to the log of an earlier one, and has not yet reached NCCL itself.
-// A restarted container has the same PIDs, so a matching one is not enough.
-func (c *Case) logsAreStale() bool {
-	if c.Job == nil || c.Logs.Supplied || len(c.Logs.Processes) == 0 {
-		return false
-	}
-	const clockSkew = time.Minute // a file server keeps its own time
-	return !slices.ContainsFunc(c.Logs.Processes, func(logged facts.LogProcess) bool {
-		return slices.ContainsFunc(c.Job.Ranks, func(p facts.Process) bool {
-			old := c.Logs.Files[logged.PhaseLine.File].Modified.Before(p.Started.Add(-clockSkew))
-			deaf := logged.Phase == facts.PhaseComplete && !logged.Ended && c.Sockets != nil && len(c.listeners(&p)) == 0
-			return p.InnerPID == logged.PID && !old && !deaf
-		})
-	})
 }
 
 // NodeCheck reports whether there is no job and no log, so that the question is whether the node could run one.

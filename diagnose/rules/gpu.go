@@ -127,6 +127,11 @@ func (c *Case) driverMissing() []verdict.Finding {
 		finding.Values["not_loaded"] = "yes"
 		return []verdict.Finding{finding}
 	}
+	if c.GPUs.Start == facts.NVMLDriverNotLoaded {
+		finding := c.aboutGPUs(gpuDriverMismatch, c.NodeCheck(), "NVML cannot reach NVIDIA's driver.", reading("NVML", "nvmlInit: %s", nvmlErrorName(c.GPUs.Start)))
+		finding.Values["not_loaded"] = "yes"
+		return []verdict.Finding{finding}
+	}
 	if c.GPUs.NVML == facts.NVMLNoLibrary {
 		finding := c.aboutGPUs(gpuDriverMismatch, false, "libnvidia-ml.so.1 was not found, and NCCL needs it. A container may bring its own.",
 			reading("NVML", "the loader finds no libnvidia-ml.so.1"))

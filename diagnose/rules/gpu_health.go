@@ -114,7 +114,7 @@ func (c *Case) ailmentsOf(g facts.GPU) (all []ailment) {
 }
 
 func (c *Case) failedGPUs() (findings []verdict.Finding) {
-	if c.GPUs.Start == facts.NVMLGPULost || c.GPUs.Start == facts.NVMLResetRequired {
+	if slices.Contains([]facts.NVMLError{facts.NVMLGPULost, facts.NVMLResetRequired, facts.NVMLNoPower}, c.GPUs.Start) {
 		finding := c.aboutGPUs(gpuFault, c.NodeCheck(), "A GPU has failed, and NVML cannot start.", reading("NVML", "nvmlInit: %s", nvmlErrorName(c.GPUs.Start)))
 		finding.Values[string(byReboot)] = "yes"
 		findings = append(findings, finding)

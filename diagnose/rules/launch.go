@@ -160,15 +160,21 @@ func (c *Case) rankEvidence(r rank) verdict.Evidence {
 }
 
 func (c *Case) differentSizes() *verdict.Finding {
-	if !c.inOneCommunicator() {
-		return nil
-	}
+	// A communicator may be a group within the world, so its size is compared only with its own members' view.
 	finding := c.disagreement(configMismatch, "The world size", func(r rank) string {
-		if place, ok := seat(r); ok {
-			return strconv.Itoa(place.Size)
+		if r.live == nil || r.live.World == 0 {
+			return ""
 		}
-		return ""
+		return strconv.Itoa(r.live.World)
 	})
+	if finding == nil && c.inOneCommunicator() {
+		finding = c.disagreement(configMismatch, "The world size", func(r rank) string {
+			if place, _ := seat(r); place.ID != "" {
+				return strconv.Itoa(place.Size)
+			}
+			return ""
+		})
+	}
 	if finding != nil {
 		finding.Confidence, finding.Values["variable"] = sureIf(c.anyRank(rank.waiting)), "WORLD_SIZE"
 	}
@@ -199,7 +205,7 @@ func (c *Case) surplusRanks() *verdict.Finding {
 		return nil
 	}
 	gpus, source := c.visibleGPUs()
-	here := max(len(c.Job.Ranks), c.Job.Ranks[0].LocalWorld)
+	here := max(len(filter(c.ranks, func(r rank) bool { return r.live != nil && r.waiting() })), c.Job.Ranks[0].LocalWorld)
 	if sharing, _ := c.setting("NCCL_MULTI_RANK_GPU_ENABLE"); gpus == 0 || here <= gpus || sharing == "1" {
 		return nil
 	}

@@ -26,6 +26,7 @@ func (c *Case) Stack() []verdict.Component {
 		add("NCCL", version.String())
 	}
 	add("PyTorch", system.PyTorch)
+	add("OFED", cmp.Or(c.RDMA, &facts.RDMA{}).OFED)
 	add("RDMA", c.rdmaStack()...)
 	return stack
 }
@@ -34,6 +35,14 @@ func (c *Case) Stack() []verdict.Component {
 func (c *Case) LacksGPUs() bool {
 	n, known := c.gpuCount()
 	return known && n == 0
+}
+
+// UnexaminedGPUs says why NVML told nothing about the GPUs, and whether it was there to ask.
+func (c *Case) UnexaminedGPUs() (why string, asked bool) {
+	if c.GPUs == nil {
+		return "", false
+	}
+	return c.whyNoNVML(), c.GPUs.NVML == facts.NVMLFailed || c.GPUs.NVML == facts.NVMLStarted
 }
 
 func stack(c *Case) Outcome {

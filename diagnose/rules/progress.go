@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"unstick/diagnose/verdict"
@@ -46,7 +47,13 @@ func progress(c *Case) Outcome {
 	waiting := filter(known, rank.waiting)
 	// A rank that retries its rendezvous keeps its log growing too. One that uses Gloo may never need NCCL.
 	needsNCCL := c.world() > 1 && !c.anyRank(func(r rank) bool { return r.live != nil && r.live.GlooLoops > 0 })
-	idle := !c.anyRank(rank.started) && c.work() == nil && c.world() != 1 && (needsNCCL || c.logsGrewBy() == 0)
+	idle := !c.anyRank(rank.started) && c.work() == nil && c.world() != 1 && !c.solitary() && (needsNCCL || c.logsGrewBy() == 0)
+	if closed := c.abandonedConnections(); len(closed) > 0 && len(waiting) == 0 {
+		outcome.Status, outcome.Symptom = verdict.Suspect, runHang
+		outcome.Findings = suspects("The other nodes have closed every connection to this one.",
+			[]verdict.Evidence{reading("TCP sockets", "CLOSE-WAIT %s -> %s", closed[0].Local, closed[0].Remote)}, nil, "job.rank-crashed")
+		return outcome
+	}
 	if len(waiting) == 0 && !idle {
 		// Start-up moves no data between GPUs, so a broken path shows only as silence after it.
 		if c.Stated && c.Job == nil && c.running() && c.world() > 1 && !c.anyMatch(c.showsStarted) && !c.anyMatch(c.isOwnError) {
@@ -62,6 +69,15 @@ func progress(c *Case) Outcome {
 		outcome.Findings = vague(suspects(outcome.Detail+". The log ends before bootstrap does.", evidence, nil, wrongInterface, firewall, missingRanks))
 	}
 	return outcome
+}
+
+// abandonedConnections gives the job's connections to other nodes if their ranks have closed all of them.
+func (c *Case) abandonedConnections() []facts.Socket {
+	remote := filter(c.remoteSockets(), c.carriesNCCL)
+	if !c.severalNodes() || !c.still() || slices.ContainsFunc(remote, func(s facts.Socket) bool { return s.State != facts.PeerClosed }) {
+		return nil
+	}
+	return remote
 }
 
 func vague(findings []verdict.Finding) []verdict.Finding {

@@ -131,17 +131,28 @@ func (c *Case) phaseFromSockets(p *facts.Process) facts.Phase {
 	case !version.Since(2, 22) && len(accepted) > 0 && p.GlooLoops == 0, !version.Since(2, 22) && toItself:
 		return facts.PhaseComplete // older releases accept nobody until every rank has joined, and show no more than that
 	case c.bootstrap != nil && c.bootstrap.doubtful:
-		if doing, _ := workOf(p, cmp.Or(c.earlier(p), p), c.interval); doing != "" {
+		if doing, _ := workOf(p, cmp.Or(c.earlier(p), p), c.interval); doing != "" || c.solitary() {
 			return facts.PhaseNone
 		}
 	}
 	return facts.PhaseBootstrap
 }
 
+// solitary reports whether the job is one process that nothing ties to any other, and so may never need NCCL.
+func (c *Case) solitary() bool {
+	if c.Job == nil || len(c.Job.Ranks) > 1 {
+		return false
+	}
+	p := c.Job.Ranks[0]
+	return p.World <= 1 && p.Nodes <= 1 && p.Env["MASTER_ADDR"] == "" && p.Env["JAX_COORDINATOR_ADDRESS"] == "" && (c.Rendezvous == nil || c.Rendezvous.Agent == nil)
+}
+
 // awaitedTransports gives a rank's listeners on further interfaces that the Socket transport uses. It closes each
 // once the peer has called.
 func (c *Case) awaitedTransports(p *facts.Process) []facts.Socket {
-	if c.bootstrap == nil || c.Links == nil || p.GlooLoops > 0 {
+	// Gloo, MPI and UCX listen on further interfaces for good, and UCX on loopback too.
+	others := p.GlooLoops > 0 || c.Launcher() == facts.MPI || slices.ContainsFunc(c.listeners(p), func(s facts.Socket) bool { return s.Local.Address.IsLoopback() })
+	if c.bootstrap == nil || c.Links == nil || others || c.RDMA != nil && slices.ContainsFunc(c.RDMA.Adapters, adapterIsOpen) {
 		return nil
 	}
 	used := nccl.Sockets(c.Links.List, c.socketSettings()).Interfaces

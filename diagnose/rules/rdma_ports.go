@@ -115,12 +115,17 @@ func (c *Case) portsSkipped(down []facts.Port) []verdict.Finding {
 func (c *Case) portsOfNode() Outcome {
 	ports := portsOf(filter(c.adapters(), func(a facts.Adapter) bool { return !a.Virtual }))
 	down, active := filter(ports, portIsDown), filter(ports, portIsActive)
-	if broken := filter(down, c.isComputePort); len(broken) > 0 && c.NodeCheck() {
+	// Among several of its kind, a port that has had a link is no spare, however many have gone with it.
+	lost := func(port facts.Port) bool {
+		return c.isComputePort(port) || hasHadLink(port) && len(c.fellowsOf(port)) >= 4
+	}
+	if broken := filter(down, lost); len(broken) > 0 && c.NodeCheck() {
 		finding := c.portsDown(broken)
-		fellows := filter(c.fellowsOf(broken[0]), portIsActive)
 		finding.Confidence = verdict.Likely
-		finding.Summary += fmt.Sprintf(" The other %d of its kind are active.", len(fellows))
-		finding.Evidence = append(finding.Evidence, describePort(fellows[0]))
+		if fellows := filter(c.fellowsOf(broken[0]), portIsActive); len(fellows) > 0 {
+			finding.Summary += fmt.Sprintf(" The other %d of its kind are active.", len(fellows))
+			finding.Evidence = append(finding.Evidence, describePort(fellows[0]))
+		}
 		return found(finding)
 	}
 	switch {

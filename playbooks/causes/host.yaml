@@ -4,7 +4,7 @@
   advice:
     - kind: fix
       text: Give the job a larger /dev/shm. Each of NCCL's connections within a node takes 10 MB.
-      command: sudo mount -o remount,size=16g /dev/shm
+      command: sudo mount -o remount,size=50% /dev/shm
       launchers:
         docker: docker run --shm-size 16g ...
         kubernetes: "volumes: [{name: shm, emptyDir: {medium: Memory}}]  # mounted at /dev/shm"

@@ -26,4 +26,5 @@
     - {id: "3.2", like: "6.1", title: "Can jobs use RDMA?", next: "3.3", branches: {no-rdma: {to: "4.1", because: the node has no RDMA}}}
     - {id: "3.3", like: "6.2", next: "3.4"}
     - {id: "3.4", like: "6.3", next: "4.1"}
-    - {id: "4.1", like: "7.1", next: end}
+    - {id: "4.1", like: "7.1", next: "4.2"}
+    - {id: "4.2", like: "3.3", next: end}

@@ -93,6 +93,7 @@ const (
 	Listening   SocketState = "LISTEN"
 	Connecting  SocketState = "SYN-SENT"
 	Established SocketState = "ESTAB"
+	PeerClosed  SocketState = "CLOSE-WAIT"
 )
 
 // Socket is one TCP socket of the job.

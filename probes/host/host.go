@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	securejoin "github.com/cyphar/filepath-securejoin"
 )
 
 // Machine reads /proc, /sys and /etc below Root. The zero Machine is the live one.
@@ -31,6 +33,23 @@ func (m Machine) Live() bool {
 	info, err := os.Stat(m.Path(bootID))
 	// A capture made since the last boot has the same id, but in a file that has a size.
 	return m.Root == "" || err == nil && info.Size() == 0 && Text(m.Path(bootID)) == Text("/"+bootID)
+}
+
+// Viewpoint gives the process whose namespaces stand for the job's. With no job, and so a pid of 0, they are our own,
+// but below a root those of that machine's first process.
+func (m Machine) Viewpoint(pid int) int {
+	if pid == 0 && m.Root != "" {
+		return 1
+	}
+	return pid
+}
+
+// Resolve is Path for a name that may pass through absolute links, which would otherwise lead out of the root.
+func (m Machine) Resolve(name string) string {
+	if resolved, err := securejoin.SecureJoin(m.Path(), name); err == nil {
+		return resolved
+	}
+	return m.Path(name)
 }
 
 // SeenBy gives the files as a process sees them, or the machine's own if its root is closed to us or pid is 0.

@@ -15,7 +15,7 @@ func (m Machine) InNetworkOf(pid int, read func()) error {
 	if !m.Live() {
 		return fmt.Errorf("%s is not the running machine", m.Root)
 	}
-	if pid == 0 || m.NetworkOf(pid) == (Machine{}).NetworkOf(os.Getpid()) {
+	if pid = m.Viewpoint(pid); pid == 0 || m.NetworkOf(pid) == (Machine{}).NetworkOf(os.Getpid()) {
 		read()
 		return nil
 	}

@@ -38,7 +38,7 @@ func isHelper(p *process) bool {
 			return true // CUDA cannot be used after a fork
 		case ancestor.engaged() && len(p.gpus) == 0 && !p.cudaHint:
 			return true
-		case len(ancestor.gpus) > 0 && p.env["LOCAL_RANK"] != "":
+		case len(ancestor.gpus) > 0 && (p.env["LOCAL_RANK"] != "" || p.placement.LocalWorld > 1):
 			return true // its launcher starts one process a GPU, and that is the ancestor
 		}
 	}
@@ -109,8 +109,9 @@ func jobKey(p *process) string {
 }
 
 // familyHead is the topmost ancestor that is still part of the program: what spawned the ranks, below any shell.
+// A process without a parent counts only if it is the program itself, as a container's entry point is.
 func familyHead(p *process) *process {
-	for p.parent != nil && p.parent.parent != nil && p.parent.uid == p.uid && !slices.Contains(shells, p.parent.stat.Comm) {
+	for p.parent != nil && (p.parent.parent != nil || p.parent.engaged() || p.parent.stat.Comm == p.stat.Comm) && p.parent.uid == p.uid && !slices.Contains(shells, p.parent.stat.Comm) {
 		p = p.parent
 	}
 	return p

@@ -117,6 +117,15 @@ func TestFindTellsRanksFromLaunchersAndHelpers(t *testing.T) {
 			{pid: 11, parent: 10, name: "python", env: "LOCAL_RANK=1 WORLD_SIZE=2 MASTER_PORT=1", gpu: true},
 		}},
 		"mpirun": {"mpi 11=4", []fake{{pid: 11, parent: 2, name: "all_reduce_perf", env: "OMPI_COMM_WORLD_RANK=4 OMPI_COMM_WORLD_SIZE=8", gpu: true}}},
+		"a monitor below an MPI rank": {"mpi 11=0", []fake{
+			{pid: 11, parent: 2, name: "python", env: "OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_LOCAL_SIZE=4", gpu: true},
+			{pid: 12, parent: 11, name: "monitor", env: "OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_LOCAL_SIZE=4", gpu: true},
+		}},
+		"mp.spawn as a container's entry point": {"shell 11=-1 12=-1", []fake{
+			{pid: 10, name: "python", torch: true},
+			{pid: 11, parent: 10, name: "python", gpu: true},
+			{pid: 12, parent: 10, name: "python", gpu: true},
+		}},
 		"two jobs": {"shell 11=0; shell 12=0", []fake{
 			{pid: 11, parent: 2, name: "python", env: torchrun(0, 1), gpu: true},
 			{pid: 12, parent: 2, name: "python", env: torchrun(0, 2), gpu: true},

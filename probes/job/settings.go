@@ -32,7 +32,7 @@ func ReadSettings(m host.Machine, job facts.Job) (facts.Settings, error) {
 	}
 	inJob := func(name string) string {
 		if path.IsAbs(name) {
-			return m.Proc(rank.PID, "root", name)
+			return host.Machine{Root: m.Proc(rank.PID, "root")}.Resolve(name)
 		}
 		return m.Proc(rank.PID, "cwd") + "/" + name
 	}
@@ -46,7 +46,7 @@ const systemConf = "/etc/nccl.conf"
 
 // ReadNodeSettings reads what every job on the node inherits.
 func ReadNodeSettings(m host.Machine) (settings facts.Settings) {
-	addConf(&settings, systemConf, func(name string) string { return m.Path(name) })
+	addConf(&settings, systemConf, m.Resolve)
 	return settings
 }
 

@@ -20,7 +20,7 @@ import (
 // ReadLinks lists the interfaces that the job sees.
 func ReadLinks(m host.Machine, job *facts.Job) (links facts.Links, err error) {
 	if denied := m.InNetworkOf(job.View(), func() { links, err = linksFromNetlink() }); denied != nil || err != nil {
-		links, err = linksFromProc(m, job.View())
+		links, err = linksFromProc(m, m.Viewpoint(job.View()))
 	}
 	slices.SortStableFunc(links.List, func(a, b facts.Link) int { return a.Index - b.Index })
 	for i := range links.List {

@@ -23,6 +23,7 @@ const defaultFirstEphemeral, defaultLastEphemeral = 32768, 60999
 
 var socketStates = map[uint8]facts.SocketState{
 	netlink.TCP_LISTEN: facts.Listening, netlink.TCP_SYN_SENT: facts.Connecting, netlink.TCP_ESTABLISHED: facts.Established,
+	netlink.TCP_CLOSE_WAIT: facts.PeerClosed,
 }
 
 // owners ties sockets to the job: by inode, or for another user's job by uid alone.

@@ -14,7 +14,7 @@ import (
 // readStack finds versions in files, and runs nothing: importing PyTorch takes seconds, and may touch the GPUs.
 func readStack(m, seen host.Machine, job *facts.Job) facts.System {
 	system := facts.System{
-		OS:     capture(`(?m)^PRETTY_NAME="?([^"\n]+)`, cmp.Or(host.Text(seen.Path("etc/os-release")), host.Text(seen.Path("usr/lib/os-release")))),
+		OS:     capture(`(?m)^PRETTY_NAME="?([^"\n]+)`, cmp.Or(host.Text(seen.Resolve("etc/os-release")), host.Text(seen.Path("usr/lib/os-release")))),
 		Kernel: capture(`^(?:Linux version )?(\S+)`, cmp.Or(host.Text(m.Path("proc/sys/kernel/osrelease")), host.Text(m.Path("proc/version")))),
 	}
 	for _, library := range glob(seen, "usr/lib/*-linux-gnu/libnccl.so.2.*", "usr/lib64/libnccl.so.2.*", "usr/local/lib/libnccl.so.2.*") {
@@ -37,7 +37,7 @@ func readStack(m, seen host.Machine, job *facts.Job) facts.System {
 		system.CUDA = cmp.Or(system.CUDA, capture(`(?m)^cuda\b[^=\n]*= '([\d.]+)'`, text))
 	}
 	// The first version in the toolkit's list is its own.
-	system.CUDA = cmp.Or(system.CUDA, capture(`"version"\s*:\s*"(\d+\.\d+)`, host.Text(seen.Path("usr/local/cuda/version.json"))))
+	system.CUDA = cmp.Or(system.CUDA, capture(`"version"\s*:\s*"(\d+\.\d+)`, host.Text(seen.Resolve("usr/local/cuda/version.json"))))
 	return system
 }
 
