@@ -15,6 +15,7 @@ linters:
         - (io.ReadCloser).Close
         - (io.WriteCloser).Close
         - (*os.File).Close
+        - (io/fs.File).Close
         - (*archive/zip.Writer).Close
         - (*github.com/vishvananda/netns.NsHandle).Close
         - fmt.Fprintf

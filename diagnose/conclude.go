@@ -77,7 +77,9 @@ func (w *walk) concludeForNode(result *verdict.Result) {
 		result.Title = "Nothing wrong so far"
 	case w.LacksGPUs():
 		result.Title, result.Summary = "This machine has no GPUs", "There is no GPU job here, and none could run."
-		result.Next = tryTheDemo
+		if result.Next = tryTheDemo; w.GPUs.NVML == facts.NVMLCapture && w.System != nil && w.System.SharedMemory == nil {
+			result.Title, result.Summary = "This capture shows no GPUs", "The machine has none, or its PCI devices were left out."
+		}
 	case w.blind() != "" || w.GPUs == nil:
 		result.Title, result.Summary = "Too little could be seen", cmp.Or(w.blind(), "The GPUs could not be listed.")
 	case unexamined != "" && asked:

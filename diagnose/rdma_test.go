@@ -286,6 +286,7 @@ func TestPortsOfANodeWithoutAJob(t *testing.T) {
 		{"one of eight has no manager", 8, func(a *facts.Adapter) { a.Ports[0].State = facts.PortInit }, "likely rdma.no-subnet-manager"},
 		{"one of four has lost its link", 4, func(a *facts.Adapter) { polling(&a.Ports[0]); a.Ports[0].LID = 12 }, "likely rdma.port-down"},
 		{"one of four may never have had one", 4, func(a *facts.Adapter) { polling(&a.Ports[0]) }, "possible rdma.port-down"},
+		{"one of ten has lost its link", 10, func(a *facts.Adapter) { polling(&a.Ports[0]); a.Ports[0].LID = 12 }, "likely rdma.port-down"},
 		{"a ninth is a spare", 9, func(a *facts.Adapter) { polling(&a.Ports[0]) }, "possible rdma.port-down"},
 		{"another board is for storage", 8, func(a *facts.Adapter) { polling(&a.Ports[0]); a.Board = "other" }, "possible rdma.port-down"},
 		{"a card's second function", 8, func(a *facts.Adapter) { polling(&a.Ports[0]); a.BusID = "0000:10:00.1" }, "possible rdma.port-down"},

@@ -3,7 +3,6 @@
 package playbooks
 
 import (
-	"bytes"
 	"cmp"
 	"embed"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/sync/errgroup"
 
 	"unstick/probes/facts"
 	"unstick/probes/logs"
@@ -186,21 +186,26 @@ func readLists[T any](fsys fs.FS, pattern string) ([]T, error) {
 	if err != nil {
 		return nil, err
 	}
-	var all []T
-	for _, name := range names {
-		data, err := fs.ReadFile(fsys, name)
-		if err != nil {
-			return nil, err
-		}
-		var list []T
-		decoder := yaml.NewDecoder(bytes.NewReader(data))
-		decoder.KnownFields(true)
-		if err := decoder.Decode(&list); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		all = append(all, list...)
+	// Parsing is most of the time before the first frame.
+	lists := make([][]T, len(names))
+	var group errgroup.Group
+	for i, name := range names {
+		group.Go(func() error {
+			file, err := fsys.Open(name)
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			decoder := yaml.NewDecoder(file)
+			decoder.KnownFields(true)
+			if err := decoder.Decode(&lists[i]); err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+			return nil
+		})
 	}
-	return all, nil
+	err = group.Wait()
+	return slices.Concat(lists...), err
 }
 
 func find[T any](list []T, match func(T) bool) *T {
@@ -233,7 +238,7 @@ func (b *Book) Signatures() []Signature {
 func (b *Book) ForScanner() []logs.Signature {
 	var all []logs.Signature
 	for _, s := range b.Signatures() {
-		all = append(all, logs.Signature{ID: s.ID, Literals: s.Literals, Pattern: s.Pattern, Level: s.Level, Fallback: s.Fallback})
+		all = append(all, logs.Signature{ID: s.ID, Literals: s.Literals, Pattern: s.Pattern, Level: s.Level, Fallback: s.Fallback, Routine: s.Started})
 	}
 	return all
 }

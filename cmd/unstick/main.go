@@ -18,11 +18,7 @@ const (
 	exitOurFault = 4
 )
 
-func main() {
-	// The heap is small and the run is short, so the default would spend a tenth of it collecting.
-	debug.SetGCPercent(200)
-	os.Exit(run(os.Args[1:]))
-}
+func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) (status int) {
 	// Left alone, a panic would exit 2 and pass for a mistake of the user's.

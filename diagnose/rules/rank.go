@@ -150,9 +150,9 @@ func (c *Case) solitary() bool {
 // awaitedTransports gives a rank's listeners on further interfaces that the Socket transport uses. It closes each
 // once the peer has called.
 func (c *Case) awaitedTransports(p *facts.Process) []facts.Socket {
-	// Gloo, MPI and UCX listen on further interfaces for good, and UCX on loopback too.
+	// Gloo, MPI and UCX listen on further interfaces for good, and UCX on loopback too. With RDMA, NCCL has none there.
 	others := p.GlooLoops > 0 || c.Launcher() == facts.MPI || slices.ContainsFunc(c.listeners(p), func(s facts.Socket) bool { return s.Local.Address.IsLoopback() })
-	if c.bootstrap == nil || c.Links == nil || others || c.RDMA != nil && slices.ContainsFunc(c.RDMA.Adapters, adapterIsOpen) {
+	if c.bootstrap == nil || c.Links == nil || others || c.RDMA != nil && slices.ContainsFunc(c.RDMA.Adapters, adapterInReach) {
 		return nil
 	}
 	used := nccl.Sockets(c.Links.List, c.socketSettings()).Interfaces

@@ -217,6 +217,14 @@ func TestOnlyTheLatestRunIsJudged(t *testing.T) {
 	}
 }
 
+func TestRoutineLinesKeepTheirFirstAndLast(t *testing.T) {
+	scanner, _ := NewScanner([]Signature{{ID: "step", Literals: []string{"one more step"}, Routine: true}})
+	found, err := scanner.Scan(t.Context(), []Input{{Stream: strings.NewReader("\n" + strings.Repeat("one more step\n", 200_000))}}, Options{})
+	if err != nil || len(found.Matches) != 1 || found.Matches[0].Line.Number != 2 || found.Matches[0].Last != 200_001 {
+		t.Errorf("%+v, %v", found.Matches, err)
+	}
+}
+
 func TestChunkBoundariesChangeNothing(t *testing.T) {
 	want := gist(scanText(t, sampleLog))
 	for size := 200; size < 700; size++ {

@@ -23,6 +23,8 @@ type Signature struct {
 	Pattern  string   `json:"pattern,omitempty"` // and must match this too, if given
 	Level    Level    `json:"level,omitempty"`
 	Fallback bool     `json:"fallback,omitempty"` // it counts only if no other signature knows the line
+	// Routine marks a line that a log may have millions of. Only where they begin and end is kept, not their number.
+	Routine bool `json:"routine,omitempty"`
 }
 
 // Level says which lines a signature may match.
@@ -42,10 +44,10 @@ type Scanner struct {
 }
 
 type compiled struct {
-	id       string
-	level    Level
-	fallback bool
-	pattern  func() *regexp.Regexp // most never see a line, so each is compiled on first use
+	id                string
+	level             Level
+	fallback, routine bool
+	pattern           func() *regexp.Regexp // most never see a line, so each is compiled on first use
 }
 
 // NewScanner derives the prefilter from the signatures, whose patterns the caller has validated.
@@ -63,7 +65,7 @@ func NewScanner(signatures []Signature) (*Scanner, error) {
 			}
 			s.prefilter.add(literal, int(markerCount)+i)
 		}
-		s.signatures = append(s.signatures, compiled{signature.ID, signature.Level, signature.Fallback, sync.OnceValue(func() *regexp.Regexp {
+		s.signatures = append(s.signatures, compiled{signature.ID, signature.Level, signature.Fallback, signature.Routine, sync.OnceValue(func() *regexp.Regexp {
 			return regexp.MustCompile(signature.Pattern)
 		})})
 	}

@@ -32,7 +32,7 @@ func (s *Scanner) search(c *chunk) {
 	if noBreakSpace := []byte("\u00a0"); bytes.Contains(c.data, noBreakSpace) {
 		c.data = bytes.ReplaceAll(c.data, noBreakSpace, []byte(" "))
 	}
-	c.hits, c.events = s.prefilter.scan(c.data, c.hits[:0]), c.events[:0]
+	c.hits, c.events = s.thin(s.prefilter.scan(c.data, c.hits[:0])), c.events[:0]
 	var line []byte
 	number, start, end := 0, 0, 0
 	for _, found := range c.hits {
@@ -71,6 +71,26 @@ func (s *Scanner) search(c *chunk) {
 		slices.SortStableFunc(run[:n], func(a, b event) int { return s.turn(a.id) - s.turn(b.id) })
 		run = run[n:]
 	}
+}
+
+// routineKept leaves room for hits that the pattern rejects.
+const routineKept = 32
+
+// thin drops the hits of routine signatures, other than the first and last few of each in the chunk.
+func (s *Scanner) thin(hits []hit) []hit {
+	total, seen := make([]int32, int(markerCount)+len(s.signatures)), make([]int32, int(markerCount)+len(s.signatures))
+	for _, found := range hits {
+		total[found.id]++
+	}
+	kept := hits[:0]
+	for _, found := range hits {
+		seen[found.id]++
+		routine := found.id >= int(markerCount) && s.signatures[found.id-int(markerCount)].routine
+		if !routine || seen[found.id] <= routineKept || total[found.id]-seen[found.id] < routineKept {
+			kept = append(kept, found)
+		}
+	}
+	return kept
 }
 
 // turn orders the events of one line: signatures, then fallbacks, each as they were given, then markers.
