@@ -165,13 +165,13 @@ func TestChoice(t *testing.T) {
 func TestOutputIsFollowedThroughAPipeWithoutOpeningIt(t *testing.T) {
 	jobs := find(t, Choice{},
 		fake{pid: 11, parent: 2, name: "python", env: torchrun(0, 1), gpu: true, fds: map[int]string{1: "pipe:[5]", 2: "/dev/pts/3"}},
-		fake{pid: 12, parent: 2, name: "tee", fds: map[int]string{0: "pipe:[5]", 1: "/dev/pts/3", 3: "/work/train.log"}},
+		fake{pid: 12, parent: 2, name: "tee", fds: map[int]string{0: "pipe:[5]", 1: "/dev/pts/3", 3: "/data/train.log"}},
 	)
 	var got []string
 	for _, output := range jobs.Job().Outputs {
 		got = append(got, fmt.Sprint(output.Kind, " ", output.Name, " ", output.Via != ""))
 	}
-	if want := []string{"pipe pipe:[5] false", "terminal /dev/pts/3 false", "file /work/train.log true"}; !slices.Equal(got, want) {
+	if want := []string{"pipe pipe:[5] false", "terminal /dev/pts/3 false", "file /data/train.log true"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }
