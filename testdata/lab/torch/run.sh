@@ -38,7 +38,9 @@ boot() { # boot NODE ADDRESS
   ip -n "$1" addr add "$2/24" dev eth0
   ip -n "$1" link set eth0 up
   ip -n "$1" link set lo up
+  # OpenMP registers itself in /dev/shm by PID, and PIDs repeat from node to node.
   ip netns exec "$1" unshare --uts --pid --fork --mount-proc sh -ec "hostname node-$1
+    mount -t tmpfs shm /dev/shm
     for file in hosts nsswitch.conf; do mount --bind $me/\$file /etc/\$file; done
     touch $me/up; exec sleep infinity" &
   node_pid[$1]=$!
