@@ -117,6 +117,12 @@ func (c *Case) setting(name string) (value string, file facts.Path) {
 	return value, file
 }
 
+// variable is setting, for when only the value matters.
+func (c *Case) variable(name string) string {
+	value, _ := c.setting(name)
+	return value
+}
+
 // firstLogged stands for the job in the logs: a rank of this node if there is a live job, or else any.
 func (c *Case) firstLogged() *facts.LogProcess {
 	if c.Job == nil {
@@ -204,9 +210,9 @@ func (c *Case) Values() map[string]string {
 	if troubled := append(c.unanswered(), c.stalled()...); len(troubled) > 0 {
 		values["peer"] = troubled[0].Remote.Address.String()
 	}
-	values["NCCL_COMM_ID"], _ = c.setting("NCCL_COMM_ID")
-	values["master"], _ = c.setting("MASTER_ADDR")
-	values["master_port"], _ = c.setting("MASTER_PORT")
+	values["NCCL_COMM_ID"] = c.variable("NCCL_COMM_ID")
+	values["master"] = c.variable("MASTER_ADDR")
+	values["master_port"] = c.variable("MASTER_PORT")
 	values["candidate"] = c.candidate("")
 	return values
 }

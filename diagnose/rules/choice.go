@@ -41,9 +41,9 @@ func (c *Case) subnetOf(local facts.Address) netip.Prefix {
 
 func (c *Case) socketSettings() nccl.SocketSettings {
 	settings := nccl.SocketSettings{Version: c.version()}
-	settings.Names, _ = c.setting("NCCL_SOCKET_IFNAME")
-	settings.Family, _ = c.setting("NCCL_SOCKET_FAMILY")
-	settings.CommID, _ = c.setting("NCCL_COMM_ID")
+	settings.Names = c.variable("NCCL_SOCKET_IFNAME")
+	settings.Family = c.variable("NCCL_SOCKET_FAMILY")
+	settings.CommID = c.variable("NCCL_COMM_ID")
 	return settings
 }
 
@@ -141,7 +141,7 @@ func (c *Case) candidate(except string) string {
 	if c.Links == nil {
 		return ""
 	}
-	name, _ := c.setting("MASTER_ADDR")
+	name := c.variable("MASTER_ADDR")
 	master := facts.ParseAddress(name)
 	merit := func(link facts.Link) (merit int) {
 		for _, a := range link.Addresses {

@@ -109,7 +109,7 @@ func describeFabric(g facts.GPU) verdict.Evidence {
 
 // gpuPeersMatter is false for a job that sends nothing from GPU to GPU within the node.
 func (c *Case) gpuPeersMatter() bool {
-	disabled, _ := c.setting("NCCL_P2P_DISABLE")
+	disabled := c.variable("NCCL_P2P_DISABLE")
 	return len(c.usedGPUs()) > 1 && disabled != "1"
 }
 
@@ -136,7 +136,7 @@ func (c *Case) nvlinksDown() (findings []verdict.Finding) {
 
 // peersRefused finds what NCCL ends its start-up for, unless it is told to ignore it.
 func (c *Case) peersRefused() []verdict.Finding {
-	if ignored, _ := c.setting("NCCL_IGNORE_DISABLED_P2P"); !c.gpuPeersMatter() || ignored != "" && ignored != "0" {
+	if ignored := c.variable("NCCL_IGNORE_DISABLED_P2P"); !c.gpuPeersMatter() || ignored != "" && ignored != "0" {
 		return nil
 	}
 	used := c.usedGPUs()
@@ -164,8 +164,8 @@ func (c *Case) imexMissing() []verdict.Finding {
 	// Schedulers make a channel for each job, so a node without a job needs none.
 	channels := c.GPUs.Job.IMEXChannels
 	clustered := filter(c.gpusInUse(), func(g facts.GPU) bool { return g.Fabric.Clustered })
-	multiNode, _ := c.setting("NCCL_MNNVL_ENABLE")
-	cuMem, _ := c.setting("NCCL_CUMEM_ENABLE")
+	multiNode := c.variable("NCCL_MNNVL_ENABLE")
+	cuMem := c.variable("NCCL_CUMEM_ENABLE")
 	if channels == nil || *channels > 0 || len(clustered) == 0 || c.GPUs.Switches > 0 || multiNode == "0" || cuMem == "0" || !c.gpuPathsInDoubt() {
 		return nil
 	}

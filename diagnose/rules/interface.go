@@ -153,8 +153,8 @@ func (c *Case) isolatedHere() *verdict.Finding {
 const managementSpeed = 2500
 
 func interfaceSpeed(c *Case) Outcome {
-	if logged := c.firstLogged(); logged != nil && logged.Network != "" && logged.Network != "Socket" {
-		return pass("Data goes over "+logged.Network+", so its speed does not matter", "net.slow-interface")
+	if c.loggedRDMA() {
+		return pass("Data goes over "+c.loggedNetwork()+", so its speed does not matter", "net.slow-interface")
 	}
 	switch {
 	case c.Links == nil:
@@ -180,7 +180,7 @@ func interfaceSpeed(c *Case) Outcome {
 			c.bootstrap.evidence, reading("/sys/class/net", "%s: %s; %s: %s", used.Name, speed(used.Speed), fastest.Name, speed(fastest.Speed)),
 		},
 	}
-	if c.firstLogged() != nil && c.firstLogged().Network == "Socket" && c.severalNodes() {
+	if c.loggedNetwork() == "Socket" && c.severalNodes() {
 		finding.Confidence = verdict.Likely
 	} else {
 		finding.Summary += " That is harmless if data goes over RDMA."

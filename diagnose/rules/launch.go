@@ -206,7 +206,7 @@ func (c *Case) surplusRanks() *verdict.Finding {
 	}
 	gpus, source := c.visibleGPUs()
 	here := max(len(filter(c.ranks, func(r rank) bool { return r.live != nil && r.waiting() })), c.Job.Ranks[0].LocalWorld)
-	if sharing, _ := c.setting("NCCL_MULTI_RANK_GPU_ENABLE"); gpus == 0 || here <= gpus || sharing == "1" {
+	if sharing := c.variable("NCCL_MULTI_RANK_GPU_ENABLE"); gpus == 0 || here <= gpus || sharing == "1" {
 		return nil
 	}
 	return &verdict.Finding{

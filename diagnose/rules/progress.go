@@ -150,8 +150,8 @@ func (c *Case) usesNetwork() bool {
 }
 
 func (c *Case) loggedRDMA() bool {
-	p := c.firstLogged()
-	return p != nil && p.Network != "" && p.Network != "Socket"
+	network := c.loggedNetwork()
+	return network != "" && network != "Socket"
 }
 
 // benchmarkStall finds an nccl-tests table that has a header and no row. The header follows start-up.

@@ -10,11 +10,6 @@ import (
 	"unstick/probes/nccl"
 )
 
-func (c *Case) variable(name string) string {
-	value, _ := c.setting(name)
-	return value
-}
-
 func (c *Case) adapterList() nccl.AdapterList {
 	return nccl.ParseAdapterList(c.variable("NCCL_IB_HCA"), c.version())
 }

@@ -66,7 +66,7 @@ func (c *Case) cuMemBlocked() *verdict.Finding {
 	version := c.version()
 	unguarded := version.Since(2, 24) && (version.Before(2, 26) || version.Before(2, 27) && version.Patch < 3)
 	major, minor := c.driverCUDA()
-	enabled, _ := c.setting("NCCL_CUMEM_HOST_ENABLE")
+	enabled := c.variable("NCCL_CUMEM_HOST_ENABLE")
 	oldDriver := major != 0 && (major < 12 || major == 12 && minor < 6)
 	if !c.System.NUMAFiltered || !unguarded || enabled == "0" || enabled == "" && oldDriver || c.running() || c.anyRank(rank.inBootstrap) {
 		return nil

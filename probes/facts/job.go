@@ -66,6 +66,11 @@ type Job struct {
 	Denied bool `json:"denied,omitempty"`
 }
 
+// Lead is the rank that stands for the job's libraries: the first that has loaded NCCL, or else the first.
+func (j *Job) Lead() Process {
+	return j.Ranks[max(0, slices.IndexFunc(j.Ranks, func(p Process) bool { return p.Library != "" }))]
+}
+
 // View is the process through which to look at the job's files and namespaces. It is 0 without a job.
 func (j *Job) View() int {
 	if j == nil {

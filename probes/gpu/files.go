@@ -2,7 +2,6 @@ package gpu
 
 import (
 	"bytes"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,18 +26,10 @@ const (
 	maxText = 16 << 10
 )
 
-// head gives the start of a plain file. A capture may have anything in its place.
-func head(path string, limit int64) []byte {
-	file, err := host.OpenRegular(path)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	data, _ := io.ReadAll(io.LimitReader(file, limit))
-	return data
+func text(path string) string {
+	data, _ := host.Head(path, maxText)
+	return strings.TrimSpace(string(data))
 }
-
-func text(path string) string { return strings.TrimSpace(string(head(path, maxText))) }
 
 func number(path string) int {
 	n, _ := strconv.ParseInt(text(path), 0, 32)
@@ -105,7 +96,11 @@ func isRelease(word string) bool {
 // isSilent is true of a device that has left the bus. Reading its configuration would wake one that only sleeps.
 func isSilent(dir string) bool {
 	const idAndRevision = 12
-	return text(dir+"/power/runtime_status") != "suspended" && bytes.Equal(head(dir+"/config", idAndRevision), bytes.Repeat([]byte{0xff}, idAndRevision))
+	if text(dir+"/power/runtime_status") == "suspended" {
+		return false
+	}
+	config, _ := host.Head(dir+"/config", idAndRevision)
+	return bytes.Equal(config, bytes.Repeat([]byte{0xff}, idAndRevision))
 }
 
 // withInformation adds what /proc/driver/nvidia says about a GPU that NVML does not show.

@@ -1,12 +1,10 @@
 package gpu
 
 import (
-	"bufio"
 	"errors"
 	"io"
 	"io/fs"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -19,7 +17,7 @@ func readJob(m host.Machine, job *facts.Job) (cuda facts.JobCUDA) {
 	if job == nil || job.Denied || len(job.Ranks) == 0 {
 		return cuda
 	}
-	pid := job.Ranks[max(0, slices.IndexFunc(job.Ranks, func(p facts.Process) bool { return p.Library != "" }))].PID
+	pid := job.Lead().PID
 	if maps, err := host.OpenRegular(m.Proc(pid, "maps")); err == nil {
 		cuda = mappedCUDA(maps)
 		maps.Close()
@@ -33,21 +31,10 @@ func readJob(m host.Machine, job *facts.Job) (cuda facts.JobCUDA) {
 	return cuda
 }
 
-// mappedFiles yields the path in each line of /proc/PID/maps.
-func mappedFiles(maps io.Reader) func(func(string) bool) {
-	return func(yield func(string) bool) {
-		for lines := bufio.NewScanner(maps); lines.Scan(); {
-			_, file, ok := strings.Cut(lines.Text(), "/")
-			if ok && !yield("/"+strings.TrimSuffix(file, " (deleted)")) {
-				return
-			}
-		}
-	}
-}
-
 // mappedCUDA reads versions from the names of libraries. Of several runtimes it takes the oldest, which asks least.
 func mappedCUDA(maps io.Reader) (cuda facts.JobCUDA) {
-	for file := range mappedFiles(maps) {
+	for file := range host.MappedFiles(maps) {
+		file = strings.TrimSuffix(file, host.Deleted)
 		library, version, _ := strings.Cut(path.Base(file), ".so")
 		switch version = strings.TrimPrefix(version, "."); {
 		case library == "libcuda":

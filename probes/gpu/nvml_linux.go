@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"unstick/probes/facts"
+	"unstick/probes/host"
 )
 
 const (
@@ -125,7 +126,8 @@ func loadedRelease() string {
 		return ""
 	}
 	defer maps.Close()
-	for file := range mappedFiles(maps) {
+	for file := range host.MappedFiles(maps) {
+		file = strings.TrimSuffix(file, host.Deleted)
 		if release, ok := strings.CutPrefix(path.Base(file), "libnvidia-ml.so."); ok && isRelease(release) {
 			return release
 		}

@@ -2,8 +2,12 @@
 package host
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
+	"io"
+	"iter"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -87,6 +91,35 @@ func Text(path string) string {
 	data, _ := os.ReadFile(path)
 	return strings.TrimSpace(string(data))
 }
+
+// Head reads the start of a plain file. A capture may have anything in its place.
+func Head(path string, limit int64) ([]byte, error) {
+	file, err := OpenRegular(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, limit))
+}
+
+// MappedFiles yields the path in each line of /proc/PID/maps, and at the end an error if the read failed.
+// The kernel puts Deleted after a file that has since been removed or replaced.
+func MappedFiles(maps io.Reader) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		lines := bufio.NewScanner(maps)
+		for lines.Scan() {
+			if start := bytes.IndexByte(lines.Bytes(), '/'); start >= 0 && !yield(string(lines.Bytes()[start:]), nil) {
+				return
+			}
+		}
+		if err := lines.Err(); err != nil {
+			yield("", err)
+		}
+	}
+}
+
+// Deleted is the kernel's mark on a mapped file that no longer has that name.
+const Deleted = " (deleted)"
 
 // Number reads a one-number file, in decimal or 0x form, and gives 0 if it cannot.
 func Number(path string) int {

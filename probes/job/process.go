@@ -1,8 +1,6 @@
 package job
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -146,12 +144,7 @@ func (p *private) readMaps(m host.Machine, pid int) {
 		return
 	}
 	defer file.Close()
-	for lines := bufio.NewScanner(file); lines.Scan(); {
-		start := bytes.IndexByte(lines.Bytes(), '/')
-		if start < 0 {
-			continue
-		}
-		mapped := string(lines.Bytes()[start:])
+	for mapped := range host.MappedFiles(file) {
 		switch name := path.Base(mapped); {
 		case strings.HasPrefix(name, "libnccl.so"):
 			p.library = mapped

@@ -23,13 +23,7 @@ func ReadSettings(m host.Machine, job facts.Job) (facts.Settings, error) {
 	if job.Denied {
 		return facts.Settings{}, fs.ErrPermission
 	}
-	rank := job.Ranks[0]
-	for _, other := range job.Ranks {
-		if other.Library != "" {
-			rank = other
-			break
-		}
-	}
+	rank := job.Lead()
 	inJob := func(name string) string {
 		if path.IsAbs(name) {
 			return host.Machine{Root: m.Proc(rank.PID, "root")}.Resolve(name)
@@ -85,12 +79,7 @@ var nearlySetting = regexp.MustCompile(`^\s*(export\s+)?NCCL_\w+\s*$`)
 // readConf takes lines literally, as NCCL does: "export A=1" sets a variable named "export A".
 func readConf(name string) (facts.ConfFile, error) {
 	conf := facts.ConfFile{Values: map[string]string{}}
-	file, err := host.OpenRegular(name)
-	if err != nil {
-		return conf, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxConfSize))
+	text, err := host.Head(name, maxConfSize)
 	for line := range strings.Lines(string(text)) {
 		line = strings.TrimRight(line, "\r\n")
 		name, value, ok := strings.Cut(line, "=")

@@ -1,7 +1,6 @@
 package rdma
 
 import (
-	"bufio"
 	"bytes"
 	"os"
 	"path"
@@ -25,9 +24,9 @@ var (
 // maxCacheSize is far more than any ld.so.cache.
 const maxCacheSize = 8 << 20
 
-// readLibraries lets one rank stand for the job: the first that has loaded NCCL.
+// readLibraries lets one rank stand for the job.
 func readLibraries(m host.Machine, job *facts.Job) (*facts.RDMALibraries, error) {
-	rank := job.Ranks[max(0, slices.IndexFunc(job.Ranks, func(p facts.Process) bool { return p.Library != "" }))]
+	rank := job.Lead()
 	loaded, err := mappedLibraries(m.Proc(rank.PID, "maps"))
 	if err != nil {
 		return nil, err
@@ -60,13 +59,15 @@ func mappedLibraries(maps string) ([]string, error) {
 	}
 	defer file.Close()
 	var files []string
-	lines := bufio.NewScanner(file)
-	for lines.Scan() {
-		if start := bytes.IndexByte(lines.Bytes(), '/'); start >= 0 && bytes.Contains(lines.Bytes()[start:], []byte(".so")) {
-			files = append(files, strings.TrimSuffix(lines.Text()[start:], " (deleted)"))
+	for mapped, err := range host.MappedFiles(file) {
+		if err != nil {
+			return nil, err
+		}
+		if strings.Contains(mapped, ".so") {
+			files = append(files, strings.TrimSuffix(mapped, host.Deleted))
 		}
 	}
-	return slices.Compact(files), lines.Err()
+	return slices.Compact(files), nil
 }
 
 // installedLibraries lists what dlopen could find: on the search path, beside NCCL, in the loader's cache and in its own folders.
@@ -87,7 +88,7 @@ func installedLibraries(view host.Machine, rank facts.Process) []string {
 			}
 		}
 	}
-	cache, _ := readStart(view.Path("etc/ld.so.cache"), maxCacheSize)
+	cache, _ := host.Head(view.Path("etc/ld.so.cache"), maxCacheSize)
 	for name := range bytes.SplitSeq(cache, []byte{0}) {
 		if bytes.HasPrefix(name, []byte("/")) {
 			files = append(files, string(name))

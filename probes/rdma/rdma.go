@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -105,7 +104,7 @@ func markManagement(m host.Machine, adapters []facts.Adapter) {
 		if !isFourth || last.Virtual || last.Driver != "mlx5_core" {
 			continue
 		}
-		data, _ := host.Within(sideLimit/2, func() ([]byte, error) { return readStart(m.Path("sys/bus/pci/devices", slot+".0", "vpd"), 1024) })
+		data, _ := host.Within(sideLimit/2, func() ([]byte, error) { return host.Head(m.Path("sys/bus/pci/devices", slot+".0", "vpd"), 1024) })
 		for i := range adapters {
 			if strings.HasPrefix(adapters[i].BusID, slot+".") && strings.Contains(string(data), "SMDL=SW_MNG") {
 				adapters[i].Management = true
@@ -122,18 +121,9 @@ func ofedVersion(m host.Machine) string {
 	return text(m.Path("sys/module/mlx5_core/version"))
 }
 
-func readStart(path string, limit int64) ([]byte, error) {
-	file, err := host.OpenRegular(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, limit))
-}
-
 // text reads a one-value file, and gives "" if it cannot.
 func text(parts ...string) string {
-	data, _ := readStart(filepath.Join(parts...), 256)
+	data, _ := host.Head(filepath.Join(parts...), 256)
 	return facts.Printable(strings.TrimSpace(string(data)))
 }
 
