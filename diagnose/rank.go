@@ -88,6 +88,6 @@ func (w *walk) describe(finding verdict.Finding) verdict.Cause {
 		ID: cause.ID, Title: cause.Title, Confidence: finding.Confidence, Summary: finding.Summary,
 		Hosts: append([]string{}, finding.Hosts...), Ranks: append([]int{}, finding.Ranks...),
 		Evidence: append([]verdict.Evidence{}, finding.Evidence[:min(len(finding.Evidence), verdict.MaxEvidence)]...),
-		Advice:   w.advice(cause, finding),
+		Advice:   w.advice(cause, finding), Cost: finding.Cost, Request: finding.Request,
 	}
 }

@@ -36,7 +36,7 @@ func Walk(book *playbooks.Book, snapshot facts.Snapshot, symptom string) verdict
 		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Run the checks that it does have.", Command: "unstick check"}
 		return result
 	}
-	if w.NodeCheck() {
+	if w.NodeCheck() && symptom != "slow" {
 		w.tree = book.Tree(playbooks.NodeCheck)
 	}
 	w.runRules()
@@ -55,6 +55,7 @@ func Walk(book *playbooks.Book, snapshot facts.Snapshot, symptom string) verdict
 	if w.System != nil {
 		result.Stack = w.Stack()
 	}
+	result.Benchmarks = w.Benchmarks()
 	result.Steps = w.trace(result)
 	result.Unseen, result.Unread, result.Jobs = w.unseen(), w.unread(), w.otherJobs()
 	w.conclude(&result)

@@ -149,17 +149,17 @@ func (c *Collector) probeNode(ctx context.Context, here facts.Subject, choice jo
 // followUps gives NVML a worker of its own, because a driver can end the process that calls it.
 func (c *Collector) followUps(find request, jobs *facts.Jobs) []request {
 	rest := request{Subject: find.Subject, Deadline: find.Deadline, Root: c.Root, Job: jobs.Job()}
-	rest.Kinds = []facts.Kind{facts.KindSettings, facts.KindLinks, facts.KindRDMA, facts.KindKernel, facts.KindPCIe, facts.KindSystem}
+	rest.Kinds = []facts.Kind{facts.KindSettings, facts.KindLinks, facts.KindRDMA, facts.KindKernel, facts.KindPCIe, facts.KindSystem, facts.KindCounters}
 	if rest.Job != nil {
 		rest.Subject.Namespace = rest.Job.Namespace
-		rest.Kinds = append(rest.Kinds, facts.KindSockets, facts.KindFirewall, facts.KindRendezvous)
+		rest.Kinds = append(rest.Kinds, facts.KindSockets, facts.KindFirewall, facts.KindRendezvous, facts.KindUsage)
 		if len(c.Paths) == 0 {
 			rest.Kinds, rest.Signatures = append(rest.Kinds, facts.KindLogs), c.Signatures
 		}
 	} else if jobs != nil && len(jobs.List) > 0 {
 		return nil // the user must choose, or the log is about a job other than those that run now
 	}
-	gpus := request{Kinds: []facts.Kind{facts.KindGPUs}, Subject: rest.Subject, Deadline: rest.Deadline, Root: c.Root, Job: rest.Job}
+	gpus := request{Kinds: []facts.Kind{facts.KindGPUs, facts.KindLoad}, Subject: rest.Subject, Deadline: rest.Deadline, Root: c.Root, Job: rest.Job}
 	return []request{rest, gpus}
 }
 

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"unstick/probes/counters"
 	"unstick/probes/facts"
 	"unstick/probes/gpu"
 	"unstick/probes/host"
@@ -19,6 +20,7 @@ import (
 	"unstick/probes/rdma"
 	"unstick/probes/rendezvous"
 	"unstick/probes/system"
+	"unstick/probes/usage"
 )
 
 // WorkerCommand is the hidden argument that makes the binary a worker.
@@ -27,6 +29,8 @@ const WorkerCommand = "__worker"
 const (
 	// sampleGap separates two samples. It is longer than TCP's first timeout, so a lost SYN shows as a resend.
 	sampleGap = 1200 * time.Millisecond
+	// watchGap is as often as NVML renews its averages.
+	watchGap = time.Second
 	// stallLimit is how long a file system or a driver may take to answer.
 	stallLimit = 3 * time.Second
 	// rescanLimit is the most log that is read a second time to see it move. Beyond it, its age must do.
@@ -40,7 +44,8 @@ type request struct {
 	Deadline   time.Time        `json:"deadline"`
 	Choice     job.Choice       `json:"choice,omitzero"`
 	Root       string           `json:"root,omitempty"`
-	Job        *facts.Job       `json:"job,omitempty"` // nil when the node runs none
+	Job        *facts.Job       `json:"job,omitempty"`   // nil when the node runs none
+	Watch      bool             `json:"watch,omitempty"` // go on sampling until standard input closes
 	Signatures []logs.Signature `json:"signatures,omitempty"`
 	Excerpt    *excerptRequest  `json:"excerpt,omitempty"`
 }
@@ -114,6 +119,9 @@ var probes = map[facts.Kind]func(*worker){
 	facts.KindGPUs:       ofNode("NVML", gpu.Read, func(n *facts.Node) *facts.Fact[facts.GPUs] { return &n.GPUs }),
 	facts.KindKernel:     ofNode("the kernel log", kernel.Read, func(n *facts.Node) *facts.Fact[facts.Kernel] { return &n.Kernel }),
 	facts.KindPCIe:       ofNode("PCI devices", pcie.Read, func(n *facts.Node) *facts.Fact[facts.PCIe] { return &n.PCIe }),
+	facts.KindCounters:   moving("network counters", counters.Read, func(n *facts.Node) *facts.Fact[facts.Counters] { return &n.Counters }),
+	facts.KindLoad:       moving("NVML", gpu.ReadLoad, func(n *facts.Node) *facts.Fact[facts.Load] { return &n.Load }),
+	facts.KindUsage:      moving("the job's use of processors and storage", usage.Read, func(n *facts.Node) *facts.Fact[facts.Usage] { return &n.Usage }),
 	facts.KindSystem:     ofNode("the operating system", system.Read, func(n *facts.Node) *facts.Fact[facts.System] { return &n.System }),
 }
 
@@ -124,6 +132,30 @@ func ofNode[T any](source string, read func(host.Machine, *facts.Job) (T, error)
 		var node facts.Node
 		*field(&node) = facts.Read(source, time.Now(), value, err)
 		w.send(w.Subject.OfNode(node))
+	}
+}
+
+// moving is the probe of a node's fact that is judged by how it changes. A watch reads it until the first failure.
+func moving[T any](source string, read func(host.Machine, *facts.Job) (T, error), field func(*facts.Node) *facts.Fact[T]) func(*worker) {
+	return func(w *worker) {
+		bounded := func() (T, error) { return host.Within(stallLimit, func() (T, error) { return read(w.machine, w.Job) }) }
+		wrap := func(fact facts.Fact[T]) facts.Snapshot {
+			var node facts.Node
+			*field(&node) = fact
+			return w.Subject.OfNode(node)
+		}
+		if !w.Watch {
+			// Without a job nothing moves that matters, and in a capture nothing moves at all.
+			sample(w, source, bounded, func(T) bool { return w.Job != nil && w.machine.Live() }, wrap)
+			return
+		}
+		for range time.Tick(watchGap) {
+			value, err := bounded()
+			if err != nil {
+				return
+			}
+			w.send(wrap(facts.Read(source, time.Now(), value, nil)))
+		}
 	}
 }
 

@@ -157,7 +157,7 @@ func TestTheLogOpensAtTheEvidence(t *testing.T) {
 func TestAnsweringAQuestion(t *testing.T) {
 	m := walked(t, incident(t, "elsewhere"))
 	shows(t, typed(m, ""), "INCONCLUSIVE", "3 Don't know")
-	shows(t, typed(m, "2"), "FAULT", "rests on your answer")
+	shows(t, typed(m, "3"), "FAULT", "rests on your answer")
 	shows(t, typed(m, "3"), "INCONCLUSIVE", "[Don't know]")
 }
 

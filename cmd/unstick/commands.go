@@ -80,13 +80,13 @@ logs, or - for standard input. It only ever reads.
 	}
 	demo.SetHelpFunc(demoHelp(demo.HelpFunc()))
 	for _, cmd := range []*cobra.Command{root, check, demo} {
-		cmd.Flags().StringVar(&a.symptom, "symptom", "", "init-hang; inferred when left out")
+		cmd.Flags().StringVar(&a.symptom, "symptom", "", "init-hang or slow; inferred when left out")
 		cmd.Flags().StringVar(&a.format, "format", "text", "text, json or markdown")
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
-	root.AddCommand(check, demo, record)
+	root.AddCommand(check, demo, a.topologyCommand(), a.modelCommand(), a.testCommand(), record)
 	return root
 }
 

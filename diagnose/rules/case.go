@@ -32,11 +32,17 @@ type Case struct {
 	PCIe       *facts.PCIe
 	System     *facts.System
 
+	// These are judged over all their samples: two in a printed diagnosis, and up to thirty on a screen.
+	counters facts.Fact[facts.Counters]
+	load     facts.Fact[facts.Load]
+	usage    facts.Fact[facts.Usage]
+
 	// The samples before the newest, and the time since.
 	earlierJob      *facts.Job
 	earlierSockets  *facts.Sockets
 	earlierLogs     *facts.Logs
 	earlierFirewall *facts.Firewall
+	socketInterval  time.Duration
 	interval        time.Duration
 
 	snapshot   facts.Snapshot
@@ -60,6 +66,7 @@ func NewCase(book *playbooks.Book, snapshot facts.Snapshot, stated bool) *Case {
 		c.Job, c.earlierJob, c.interval = c.Jobs.Job(), node.Jobs.Previous().Job(), node.Jobs.Interval()
 		c.Rendezvous, c.RDMA, c.GPUs = node.Rendezvous.Latest(), node.RDMA.Latest(), node.GPUs.Latest()
 		c.Kernel, c.PCIe, c.System = node.Kernel.Latest(), node.PCIe.Latest(), node.System.Latest()
+		c.counters, c.load, c.usage = node.Counters, node.Load, node.Usage
 		c.Links, c.Settings = node.Networks[0].Links.Latest(), node.Settings.Latest()
 		if c.Job != nil {
 			c.Subject.Namespace = c.Job.Namespace
@@ -67,6 +74,7 @@ func NewCase(book *playbooks.Book, snapshot facts.Snapshot, stated bool) *Case {
 			c.Links, c.Firewall = network.Links.Latest(), network.Firewall.Latest()
 			c.earlierFirewall = network.Firewall.Previous()
 			c.Sockets, c.earlierSockets = network.Sockets.Latest(), network.Sockets.Previous()
+			c.socketInterval = network.Sockets.Interval()
 		} else if c.Logs != nil && !c.Logs.Supplied {
 			c.Logs = nil // they were found through a job that has since ended
 		}

@@ -56,6 +56,26 @@ var All = []Rule{
 	{"pcie", nil, peerTraffic},
 	{"stack", nil, stack},
 	{"default-interface", nil, defaultInterface},
+	{"started", []string{"starting"}, started},
+	{"benchmark", nil, benchmark},
+	{"transport", []string{"one-node"}, transport},
+	{"tcp-interface", nil, tcpInterface},
+	{"rails", nil, rails},
+	{"gpudirect", nil, gpuDirect},
+	{"inside-node", nil, insideNode},
+	{"costly-settings", nil, costlySettings},
+	{"nic-distance", nil, nicDistance},
+	{"pcie-links", nil, pcieLinks},
+	{"pcie-redirect", nil, pcieRedirect},
+	{"cpu-placement", nil, cpuPlacement},
+	{"port-rates", nil, portRates},
+	{"link-errors", nil, linkErrors},
+	{"congestion", nil, congestion},
+	{"throttling", nil, throttling},
+	{"nvlinks", nil, nvlinks},
+	{"straggler", nil, straggler},
+	{"message-size", nil, messageSize},
+	{"storage", nil, storage},
 	{CatchAll, nil, logErrors},
 }
 
@@ -74,6 +94,7 @@ func Branches() map[string][]string {
 const (
 	initHang = "init-hang"
 	runHang  = "run-hang"
+	slow     = "slow"
 )
 
 func pass(detail string, rulesOut ...string) Outcome {

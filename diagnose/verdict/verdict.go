@@ -94,6 +94,8 @@ type Result struct {
 	Unread      []string    `json:"unread,omitempty"` // files that could not be read to their end
 	Jobs        []Job       `json:"jobs,omitempty"`   // when the node runs several
 	Stack       []Component `json:"stack,omitempty"`
+	Rates       []Rate      `json:"rates,omitempty"`
+	Benchmarks  []Benchmark `json:"benchmarks,omitempty"`
 	Provisional bool        `json:"provisional,omitempty"`
 }
 
@@ -107,6 +109,26 @@ type Cause struct {
 	Ranks      []int      `json:"ranks"`
 	Evidence   []Evidence `json:"evidence"`
 	Advice     []Advice   `json:"advice"`
+	Cost       *Cost      `json:"cost,omitempty"`
+	// Request is a message for the network team, who can see the switches.
+	Request []string `json:"request,omitempty"`
+}
+
+// Cost says what a cause of slowness takes away. Both rates are upper bounds, never measurements.
+type Cost struct {
+	Now   float64 `json:"at_most_now"` // GB/s of bus bandwidth
+	Fixed float64 `json:"at_most_fixed"`
+	Text  string  `json:"text"`
+}
+
+// Rate is a figure of one rail or GPU over time, oldest first.
+type Rate struct {
+	Group  string    `json:"group"` // rates of one group share a unit, and can be compared
+	Name   string    `json:"name"`
+	Unit   string    `json:"unit"`
+	Values []float64 `json:"values"`
+	Limit  float64   `json:"limit,omitempty"` // the line rate or the power limit
+	Odd    bool      `json:"odd,omitempty"`   // it is far from its group's median
 }
 
 // Finding is a rule's claim that a cause holds.
@@ -118,6 +140,8 @@ type Finding struct {
 	Ranks      []int
 	Evidence   []Evidence
 	Values     map[string]string // for the placeholders in the cause's advice
+	Cost       *Cost
+	Request    []string // lines
 	// Vague marks a possible cause that rests only on where ranks wait. Any other evidence outranks it.
 	Vague bool
 	// LastResort marks a likely cause that many healthy nodes show too. It is only possible while any other may explain the symptom.

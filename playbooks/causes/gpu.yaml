@@ -159,3 +159,9 @@
     - kind: workaround
       text: Use the network between nodes, and not NVLink.
       set: [NCCL_MNNVL_ENABLE=0]
+
+- id: gpu.throttled
+  title: TODO
+  role: costs-speed
+  advice:
+    - {kind: test, text: TODO}

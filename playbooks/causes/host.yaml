@@ -55,3 +55,15 @@
     - kind: workaround
       text: Or give NCCL the topology that it wrote on a node like this one, with NCCL_TOPO_DUMP_FILE.
       set: [NCCL_TOPO_FILE=/path/to/topo.xml]
+
+- id: host.numa
+  title: TODO
+  role: costs-speed
+  advice:
+    - {kind: test, text: TODO}
+
+- id: host.cpu-affinity
+  title: TODO
+  role: costs-speed
+  advice:
+    - {kind: test, text: TODO}

@@ -48,3 +48,21 @@
       command: nvidia-smi --query-compute-apps=gpu_bus_id,pid,name,used_memory --format=csv
     - kind: fix
       text: Have each rank choose its GPU before any other CUDA call, and use a smaller batch or cache. NCCL needs room of its own, outside the framework's pool.
+
+- id: collective.straggler
+  title: TODO
+  role: costs-speed
+  advice:
+    - {kind: test, text: TODO}
+
+- id: storage.slow
+  title: TODO
+  role: costs-speed
+  advice:
+    - {kind: test, text: TODO}
+
+- id: net.shared-link
+  title: TODO
+  role: costs-speed
+  advice:
+    - {kind: test, text: TODO}

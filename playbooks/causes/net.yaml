@@ -132,21 +132,6 @@
       text: Connect or route the two networks, or name one that all nodes share in NCCL_SOCKET_IFNAME.
       command: ip route; ip neigh
 
-- id: net.mtu-mismatch
-  title: Large packets vanish on the path
-  explains: [net.no-route, net.firewall]
-  advice:
-    - kind: fix
-      text: Have the network team set MTU {mtu} on every port between the nodes. This ping fails until they have.
-      command: ping -c3 -M do -s {ping_size} {peer}
-    - kind: workaround
-      text: Until then, lower the MTU on every node, and restart the job.
-      command: sudo ip link set {interface} mtu {safe_mtu}
-    - kind: test
-      unless: peer
-      text: Find the largest packet that reaches another node of the job.
-      command: tracepath -n PEER
-
 - id: net.address-family
   title: The ranks mix IPv4 and IPv6
   explains: [net.no-route, net.firewall, net.wrong-interface]

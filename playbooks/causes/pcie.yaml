@@ -58,3 +58,21 @@
     - kind: fix
       text: See which pairs the driver offers peer traffic for, and take that to the vendor. A new driver or firmware needs a reboot.
       command: nvidia-smi topo -p2p r
+
+- id: pcie.gpu-nic-distance
+  title: TODO
+  role: costs-speed
+  advice:
+    - {kind: test, text: TODO}
+
+- id: pcie.oversubscribed
+  title: TODO
+  role: costs-speed
+  advice:
+    - {kind: test, text: TODO}
+
+- id: pcie.link-degraded
+  title: TODO
+  role: costs-speed
+  advice:
+    - {kind: test, text: TODO}

@@ -57,16 +57,23 @@ const (
 	KindKernel     Kind = "kernel"
 	KindPCIe       Kind = "pcie"
 	KindSystem     Kind = "system"
+	KindCounters   Kind = "counters"
+	KindLoad       Kind = "load"
+	KindUsage      Kind = "usage"
 )
 
 // Kinds lists every kind of fact.
 var Kinds = []Kind{
 	KindJobs, KindSettings, KindLogs, KindLinks, KindSockets, KindFirewall,
-	KindRendezvous, KindRDMA, KindGPUs, KindKernel, KindPCIe, KindSystem,
+	KindRendezvous, KindRDMA, KindGPUs, KindKernel, KindPCIe, KindSystem, KindCounters, KindLoad, KindUsage,
 }
 
-// keptSamples is enough to tell what moves from what stands still, and bounds a long session.
-const keptSamples = 2
+const (
+	// keptSamples is enough to tell what moves from what stands still, and bounds a long session.
+	keptSamples = 2
+	// keptReadings is for the facts that a screen follows each second.
+	keptReadings = 30
+)
 
 // Status is the part of a fact that does not depend on its type.
 type Status struct {
@@ -118,14 +125,25 @@ func (f Fact[T]) Interval() time.Duration {
 	return f.Samples[n-1].At.Sub(f.Samples[n-2].At)
 }
 
-// merge keeps the old samples while a new one is pending. Once a read has failed they would be stale.
-func (f Fact[T]) merge(update Fact[T]) Fact[T] {
+// Span gives the oldest and the newest value and the time between them. Without two samples, all are zero.
+func (f Fact[T]) Span() (first, last *T, elapsed time.Duration) {
+	n := len(f.Samples)
+	if n < 2 || !f.Samples[n-1].At.After(f.Samples[0].At) {
+		return nil, nil, 0
+	}
+	return &f.Samples[0].Value, &f.Samples[n-1].Value, f.Samples[n-1].At.Sub(f.Samples[0].At)
+}
+
+func (f Fact[T]) merge(update Fact[T]) Fact[T] { return f.keeping(keptSamples, update) }
+
+// keeping keeps the old samples while a new one is pending. Once a read has failed they would be stale.
+func (f Fact[T]) keeping(kept int, update Fact[T]) Fact[T] {
 	switch update.State {
 	case NotCollected:
 		return f
 	case OK, Pending:
 		samples := slices.Concat(f.Samples, update.Samples)
-		update.Samples = samples[max(0, len(samples)-keptSamples):]
+		update.Samples = samples[max(0, len(samples)-kept):]
 		if update.Source == "" {
 			update.Source = f.Source
 		}

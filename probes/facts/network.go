@@ -107,6 +107,9 @@ type Socket struct {
 	Resends   int           `json:"resends,omitempty"`    // timeouts in a row of the same segment
 	MSS       int           `json:"mss,omitempty"`
 	SinceAck  time.Duration `json:"since_ack,omitempty"`
+	// Traffic and Resent are running totals, in which a packet is a segment.
+	Traffic `json:"traffic,omitzero"`
+	Resent  uint64 `json:"resent,omitempty"`
 }
 
 // NeighbourState says whether the next hop answers ARP or neighbour discovery.

@@ -50,12 +50,22 @@ type PCIDevice struct {
 	RootBus string  `json:"root_bus,omitempty"` // "0000:3a"
 	NUMA    int     `json:"numa"`               // or Unknown
 	IOMMU   string  `json:"iommu,omitempty"`    // its group's type: "identity", "DMA", "DMA-FQ"; none without a group
+	CPUs    CPUSet  `json:"cpus,omitempty"`     // the processors that are nearest
+	Link    PCILink `json:"link,omitzero"`
 
 	// Config says how reading the configuration space went. It is collected only for bridges and NICs that are awake.
 	// When it is ok, a capability that is nil is one that the device lacks.
 	Config State `json:"config,omitempty"`
 	ACS    *ACS  `json:"acs,omitempty"`
 	ATS    *ATS  `json:"ats,omitempty"`
+}
+
+// PCILink is the link between a device and the bridge above it. A figure is 0 when unknown.
+type PCILink struct {
+	Speed    float64 `json:"speed,omitempty"` // GT/s on each lane
+	Width    int     `json:"width,omitempty"`
+	MaxSpeed float64 `json:"max_speed,omitempty"`
+	MaxWidth int     `json:"max_width,omitempty"`
 }
 
 // Translated reports whether the IOMMU maps the addresses that the device reads and writes.

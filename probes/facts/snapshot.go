@@ -25,6 +25,9 @@ type Node struct {
 	Kernel     Fact[Kernel]     `json:"kernel,omitzero"`
 	PCIe       Fact[PCIe]       `json:"pcie,omitzero"`
 	System     Fact[System]     `json:"system,omitzero"`
+	Counters   Fact[Counters]   `json:"counters,omitzero"`
+	Load       Fact[Load]       `json:"load,omitzero"`
+	Usage      Fact[Usage]      `json:"usage,omitzero"`
 	// Networks is keyed by Job.Namespace.
 	Networks map[uint64]Network `json:"networks,omitempty"`
 }
@@ -63,6 +66,9 @@ func (n Node) merge(update Node) Node {
 	n.Kernel = n.Kernel.merge(update.Kernel)
 	n.PCIe = n.PCIe.merge(update.PCIe)
 	n.System = n.System.merge(update.System)
+	n.Counters = n.Counters.keeping(keptReadings, update.Counters)
+	n.Load = n.Load.keeping(keptReadings, update.Load)
+	n.Usage = n.Usage.keeping(keptReadings, update.Usage)
 	n.Networks = mergeMaps(n.Networks, update.Networks, Network.merge)
 	return n
 }
@@ -119,6 +125,12 @@ func statusIn(s *Snapshot, node *Node, network *Network, kind Kind) *Status {
 		return &node.PCIe.Status
 	case KindSystem:
 		return &node.System.Status
+	case KindCounters:
+		return &node.Counters.Status
+	case KindLoad:
+		return &node.Load.Status
+	case KindUsage:
+		return &node.Usage.Status
 	case KindLinks:
 		return &network.Links.Status
 	case KindSockets:

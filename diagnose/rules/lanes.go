@@ -1,0 +1,66 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"unstick/probes/facts"
+)
+
+// lineRate reads "400 Gb/sec (4X NDR)", and gives bytes a second. It is 0 when unknown.
+func lineRate(port facts.Port) float64 {
+	var gigabits float64
+	_, _ = fmt.Sscan(port.Rate, &gigabits)
+	return gigabits * 1e9 / 8
+}
+
+// linkRate is the same for a network interface.
+func linkRate(link *facts.Link) float64 { return float64(link.Speed) * 1e6 / 8 }
+
+// dataPorts gives the active RDMA ports that may carry the job's data, or without a job those that could.
+func (c *Case) dataPorts() []facts.Port {
+	if c.RDMA == nil || c.avoidsRDMA() || !c.nodeAlone() && c.rdmaObstacle() != nil {
+		return nil
+	}
+	ports := filter(c.chosenPorts(), func(p facts.Port) bool { return !c.adapterOf(p).Management })
+	for _, adapter := range filter(c.adapters(), func(a facts.Adapter) bool { return a.EFA() && adapterInReach(a) }) {
+		ports = append(ports, adapter.Ports...)
+	}
+	return ports
+}
+
+// dataLinks gives the interfaces that carry the job's data to other nodes over TCP. It has none on RDMA.
+func (c *Case) dataLinks() []*facts.Link {
+	if c.Sockets == nil || c.oneNode() || len(c.dataPorts()) > 0 || c.loggedRDMA() {
+		return nil
+	}
+	var links []*facts.Link
+	for _, s := range c.peerSockets() {
+		if link := c.Links.Holding(s.Local.Address); link != nil && !slices.Contains(links, link) {
+			links = append(links, link)
+		}
+	}
+	return links
+}
+
+// peerSockets gives the job's connections to ranks on other nodes.
+func (c *Case) peerSockets() []facts.Socket {
+	if c.Sockets == nil {
+		return nil
+	}
+	ephemeral := func(port uint16) bool { return port >= c.Sockets.FirstEphemeral && port <= c.Sockets.LastEphemeral }
+	return filter(c.Sockets.List, func(s facts.Socket) bool {
+		return s.State == facts.Established && c.isRemote(s.Remote.Address) && ephemeral(s.Local.Port) && ephemeral(s.Remote.Port)
+	})
+}
+
+// rise is how far a running total went up. A fall is a reset, which says nothing.
+func rise(before, now uint64) float64 { return float64(now - min(before, now)) }
+
+// median takes the upper of two middle values, so that of two siblings the better one sets the standard.
+func median(values []float64) float64 {
+	if len(values) == 0 {
+		return 0
+	}
+	return slices.Sorted(slices.Values(values))[len(values)/2]
+}

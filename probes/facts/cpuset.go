@@ -1,0 +1,34 @@
+package facts
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// CPUSet is a set of processors in the kernel's list form, such as "0-15,32-47". It is empty when unknown.
+type CPUSet string
+
+// maxCPUs is above the kernel's own limit, and bounds a range from a damaged file.
+const maxCPUs = 1 << 14
+
+// List gives the processors in rising order.
+func (s CPUSet) List() []int {
+	var cpus []int
+	for part := range strings.SplitSeq(string(s), ",") {
+		from, to, isRange := strings.Cut(part, "-")
+		if !isRange {
+			to = from
+		}
+		first, firstErr := strconv.Atoi(from)
+		last, lastErr := strconv.Atoi(to)
+		if firstErr != nil || lastErr != nil || last >= maxCPUs || len(cpus) >= maxCPUs {
+			return nil
+		}
+		for cpu := first; cpu <= last; cpu++ {
+			cpus = append(cpus, cpu)
+		}
+	}
+	slices.Sort(cpus)
+	return slices.Compact(cpus)
+}

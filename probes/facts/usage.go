@@ -1,0 +1,40 @@
+package facts
+
+import "time"
+
+// Usage is one reading of what the job gets of the processors and of storage.
+type Usage struct {
+	Ranks  []RankUsage  `json:"ranks,omitempty"`
+	Quota  *CPUQuota    `json:"quota,omitempty"` // the tightest above the job, or nil
+	Mounts []MountUsage `json:"mounts,omitempty"`
+	// Online lists the node's processors, and NUMA those of each of its memory nodes.
+	Online CPUSet         `json:"online,omitempty"`
+	NUMA   map[int]CPUSet `json:"numa,omitempty"`
+}
+
+// RankUsage describes one rank. Its times are running totals.
+type RankUsage struct {
+	PID    int           `json:"pid"`
+	CPUs   CPUSet        `json:"cpus,omitempty"` // that it may run on
+	Ran    time.Duration `json:"ran,omitempty"`
+	Queued time.Duration `json:"queued,omitempty"` // ready to run, and waiting for a processor
+	// Blocked counts the rank and its helpers that wait for I/O at this moment.
+	Blocked int `json:"blocked,omitempty"`
+}
+
+// CPUQuota is a control group's limit on processor time, with running totals of its periods.
+type CPUQuota struct {
+	Group     Path    `json:"group"`
+	CPUs      float64 `json:"cpus"`
+	Periods   uint64  `json:"periods"`
+	Throttled uint64  `json:"throttled"`
+}
+
+// MountUsage is a network file system that the job has mounted, with running totals of its bytes.
+type MountUsage struct {
+	Point   Path    `json:"point"`
+	Type    string  `json:"type"`
+	Server  Address `json:"server,omitzero"`
+	Read    uint64  `json:"read"`
+	Written uint64  `json:"written"`
+}
