@@ -157,7 +157,7 @@ func TestTheLogOpensAtTheEvidence(t *testing.T) {
 func TestAnsweringAQuestion(t *testing.T) {
 	m := walked(t, incident(t, "elsewhere"))
 	shows(t, typed(m, ""), "INCONCLUSIVE", "3 Don't know")
-	shows(t, typed(m, "3"), "FAULT", "rests on your answer")
+	shows(t, typed(m, "2"), "FAULT", "rests on your answer")
 	shows(t, typed(m, "3"), "INCONCLUSIVE", "[Don't know]")
 }
 
@@ -165,7 +165,7 @@ func TestChangingTheSymptom(t *testing.T) {
 	m := walked(t, incident(t, "healthy"))
 	shows(t, typed(m, ""), "CLEAR")
 	shows(t, typed(m, "t enter"), "INCONCLUSIVE")
-	shows(t, typed(m, "t 2"), "CLEAR")
+	shows(t, typed(m, "t 3"), "CLEAR")
 }
 
 func TestSavingNeverOverwrites(t *testing.T) {
