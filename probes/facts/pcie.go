@@ -2,6 +2,7 @@ package facts
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -51,7 +52,9 @@ type PCIDevice struct {
 	NUMA    int     `json:"numa"`               // or Unknown
 	IOMMU   string  `json:"iommu,omitempty"`    // its group's type: "identity", "DMA", "DMA-FQ"; none without a group
 	CPUs    CPUSet  `json:"cpus,omitempty"`     // the processors that are nearest
-	Link    PCILink `json:"link,omitzero"`
+	Link    PCILink `json:"link,omitzero"`      // not read while it sleeps
+	// Names are the kernel's for what it provides: "mlx5_0" before "eth0", or "nvme0".
+	Names []string `json:"names,omitempty"`
 
 	// Config says how reading the configuration space went. It is collected only for bridges and NICs that are awake.
 	// When it is ok, a capability that is nil is one that the device lacks.
@@ -60,12 +63,30 @@ type PCIDevice struct {
 	ATS    *ATS  `json:"ats,omitempty"`
 }
 
-// PCILink is the link between a device and the bridge above it. A figure is 0 when unknown.
+// PCILink is one end's account of a link: the one above a device or a switch's upstream port, and the one below a
+// root port or a downstream port. The maxima are that end's own. A figure is 0 when unknown.
 type PCILink struct {
 	Speed    float64 `json:"speed,omitempty"` // GT/s on each lane
 	Width    int     `json:"width,omitempty"`
 	MaxSpeed float64 `json:"max_speed,omitempty"`
 	MaxWidth int     `json:"max_width,omitempty"`
+}
+
+// PCISpeed reads "16.0 GT/s PCIe" or the older "16 GT/s". "Unknown" and the like give 0.
+func PCISpeed(text string) float64 {
+	number, _, _ := strings.Cut(text, "GT/s")
+	if speed, err := strconv.ParseFloat(strings.TrimSpace(number), 64); err == nil && speed >= 2.5 && speed <= 256 {
+		return speed
+	}
+	return 0
+}
+
+// PCIWidth reads a number of lanes. A link that is down or absent shows 0, 63 or 255, which all give 0.
+func PCIWidth(text string) int {
+	if lanes, err := strconv.Atoi(strings.TrimSpace(text)); err == nil && lanes > 0 && lanes <= 32 {
+		return lanes
+	}
+	return 0
 }
 
 // Translated reports whether the IOMMU maps the addresses that the device reads and writes.

@@ -36,7 +36,7 @@ func Read(m host.Machine, _ *facts.Job) (facts.PCIe, error) {
 	kept := map[string]facts.PCIDevice{}
 	for _, name := range names {
 		dir := m.Path(devicesDir, name)
-		role := roleOf(host.Number(dir+"/class"), host.Number(dir+"/vendor"))
+		role := RoleOf(host.Number(dir+"/class"), host.Number(dir+"/vendor"))
 		if role == "" || !busID.MatchString(name) {
 			continue
 		}
@@ -52,7 +52,8 @@ func Read(m host.Machine, _ *facts.Job) (facts.PCIe, error) {
 	return tree, nil
 }
 
-func roleOf(class, vendor int) facts.PCIRole {
+// RoleOf tells what a device is by its class and vendor. It is empty for one that carries none of a job's data.
+func RoleOf(class, vendor int) facts.PCIRole {
 	switch base, sub := class>>16, class>>8; {
 	// The display of a management controller has the same class as a desktop GPU.
 	case base == 0x03 && (vendor == facts.PCIVendorNVIDIA || vendor == vendorAMD), sub == 0x0302:
@@ -67,16 +68,18 @@ func roleOf(class, vendor int) facts.PCIRole {
 	return ""
 }
 
-// readDevice leaves the link's speed and width alone, since reading those wakes a device too.
 func readDevice(m host.Machine, name string, role facts.PCIRole) facts.PCIDevice {
 	dir := m.Path(devicesDir, name)
 	device := facts.PCIDevice{
 		BusID: name, Role: role, NUMA: facts.Unknown,
 		Class: host.Number(dir + "/class"), Vendor: host.Number(dir + "/vendor"), Device: host.Number(dir + "/device"),
-		IOMMU: facts.Clean(host.Text(dir + "/iommu_group/type")),
+		IOMMU: facts.Clean(host.Text(dir + "/iommu_group/type")), Names: readNames(dir),
 	}
 	if node, err := strconv.Atoi(host.Text(dir + "/numa_node")); err == nil && node >= 0 {
 		device.NUMA = node
+	}
+	if cpus := facts.CPUSet(host.Text(dir + "/local_cpulist")); cpus.List() != nil {
+		device.CPUs = cpus
 	}
 	if driver, err := os.Readlink(dir + "/driver"); err == nil {
 		device.Driver = facts.Clean(filepath.Base(driver))
@@ -91,11 +94,28 @@ func readDevice(m host.Machine, name string, role facts.PCIRole) facts.PCIDevice
 		}
 	}
 	// To read a device's configuration, the kernel resumes the bridge above it, and the device itself if it is cold.
-	wakes := asleep(dir) || device.Parent != "" && asleep(m.Path(devicesDir, device.Parent))
-	if (role == facts.PCIBridge || role == facts.PCINIC) && !wakes {
+	// The link's speed and width are part of it.
+	if asleep(dir) || device.Parent != "" && asleep(m.Path(devicesDir, device.Parent)) {
+		return device
+	}
+	device.Link = facts.PCILink{
+		Speed: facts.PCISpeed(host.Text(dir + "/current_link_speed")), Width: facts.PCIWidth(host.Text(dir + "/current_link_width")),
+		MaxSpeed: facts.PCISpeed(host.Text(dir + "/max_link_speed")), MaxWidth: facts.PCIWidth(host.Text(dir + "/max_link_width")),
+	}
+	if role == facts.PCIBridge || role == facts.PCINIC {
 		device.ACS, device.ATS, device.Config = readConfig(dir + "/config")
 	}
 	return device
+}
+
+func readNames(dir string) (names []string) {
+	for _, pattern := range []string{"infiniband/*", "net/*", "virtio*/net/*", "nvme/*"} {
+		paths, _ := fs.Glob(os.DirFS(dir), pattern)
+		for _, path := range paths {
+			names = append(names, facts.Clean(filepath.Base(path)))
+		}
+	}
+	return names
 }
 
 func asleep(dir string) bool {

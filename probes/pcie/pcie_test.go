@@ -88,6 +88,22 @@ func TestTheTreeKeepsWhatAJobUsesAndTheBridgesAbove(t *testing.T) {
 	}
 }
 
+func TestLinksProcessorsAndNames(t *testing.T) {
+	c := newCapture(t)
+	c.device("pci0000:00/0000:00:05.0", "class=0x020700", "local_cpulist=0-15,32-47\n", "net/ib0/mtu=", "infiniband/mlx5_0/fw_ver=",
+		"current_link_speed=16.0 GT/s PCIe\n", "current_link_width=8\n", "max_link_speed=32 GT/s\n", "max_link_width=16\n")
+	c.device("pci0000:00/0000:00:06.0", "class=0x020000", "local_cpulist=\x1b[2J", "virtio1/net/eth0/mtu=",
+		"current_link_speed=Unknown", "current_link_width=0", "max_link_speed=Unknown speed", "max_link_width=255")
+	devices := c.read().Devices
+	if d := devices[0]; d.Link != (facts.PCILink{Speed: 16, Width: 8, MaxSpeed: 32, MaxWidth: 16}) || d.CPUs != "0-15,32-47" ||
+		!reflect.DeepEqual(d.Names, []string{"mlx5_0", "ib0"}) {
+		t.Errorf("got %+v", d)
+	}
+	if d := devices[1]; d.Link != (facts.PCILink{}) || d.CPUs != "" || !reflect.DeepEqual(d.Names, []string{"eth0"}) {
+		t.Errorf("got %+v", d)
+	}
+}
+
 func TestASleepingDeviceIsLeftAlone(t *testing.T) {
 	const nic = rootPort + "/0000:3b:00.0"
 	for _, test := range []struct {
@@ -101,10 +117,10 @@ func TestASleepingDeviceIsLeftAlone(t *testing.T) {
 	} {
 		c := newCapture(t)
 		c.device(rootPort, bridge)
-		c.device(nic, "class=0x020000", "config="+string(configSpace(0)))
+		c.device(nic, "class=0x020000", "config="+string(configSpace(0)), "current_link_width=8")
 		c.put("sys/devices/"+test.place, test.file)
-		if got := c.read().At("0000:3b:00.0").Config; got != test.want {
-			t.Errorf("%+v: got %q", test, got)
+		if got := c.read().At("0000:3b:00.0"); got.Config != test.want || (got.Link.Width == 8) != (test.want == facts.OK) {
+			t.Errorf("%+v: got %+v", test, got)
 		}
 	}
 }
