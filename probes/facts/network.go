@@ -14,20 +14,25 @@ type Links struct {
 
 // Link is one network interface.
 type Link struct {
-	Index   int    `json:"index"`
-	Name    string `json:"name"`
-	Kind    string `json:"kind,omitempty"` // "bridge", "veth", "device", ...
-	MTU     int    `json:"mtu"`
-	Up      bool   `json:"up"`      // by configuration
-	Running bool   `json:"running"` // up, and with a carrier
-	Master  int    `json:"master,omitempty"`
-	Speed   int    `json:"speed,omitempty"` // Mb/s; 0 when unknown
-	USB     bool   `json:"usb,omitempty"`
+	Index   int             `json:"index"`
+	Name    string          `json:"name"`
+	Kind    string          `json:"kind,omitempty"` // "bridge", "veth", "device", ...
+	MTU     int             `json:"mtu"`
+	Up      bool            `json:"up"`      // by configuration
+	Running bool            `json:"running"` // up, and with a carrier
+	Master  int             `json:"master,omitempty"`
+	Speed   int             `json:"speed,omitempty"` // Mb/s; 0 when unknown
+	USB     bool            `json:"usb,omitempty"`
+	PCIID   string          `json:"pci_id,omitempty"` // vendor:device
+	MAC     HardwareAddress `json:"mac,omitempty"`    // of Ethernet
 	// ReversePath and ARPIgnore are the values of rp_filter and arp_ignore that apply.
 	ReversePath int           `json:"reverse_path,omitempty"`
 	ARPIgnore   int           `json:"arp_ignore,omitempty"`
 	Addresses   []LinkAddress `json:"addresses,omitempty"`
 }
+
+// HardwareAddress is a MAC address or a port's GUID, by which a switch knows what is plugged into it.
+type HardwareAddress string
 
 // LinkAddress is an address of an interface.
 type LinkAddress struct {

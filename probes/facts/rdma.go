@@ -28,7 +28,7 @@ type Adapter struct {
 	BusID    string `json:"bus_id,omitempty"` // empty for a software device
 	// Virtual marks an SR-IOV function on the machine that also has its parent.
 	Virtual bool `json:"virtual,omitempty"`
-	// Management marks a port that leads to the node's NVSwitches. Only root can tell.
+	// Management marks a port that leads to the node's NVSwitches. Without root it is told by its shape.
 	Management bool `json:"management,omitempty"`
 
 	File   Path         `json:"file,omitempty"` // below /dev/infiniband
@@ -79,9 +79,10 @@ type Port struct {
 	Interface string `json:"interface,omitempty"`
 
 	// These belong to InfiniBand.
-	LID        int      `json:"lid,omitempty"`
-	ManagerLID int      `json:"manager_lid,omitempty"`
-	Partitions []uint16 `json:"partitions,omitempty"` // the keys, by index, up to the last one in use
+	GUID       HardwareAddress `json:"guid,omitempty"`
+	LID        int             `json:"lid,omitempty"`
+	ManagerLID int             `json:"manager_lid,omitempty"`
+	Partitions []uint16        `json:"partitions,omitempty"` // the keys, by index, up to the last one in use
 
 	// These belong to RoCE, and are read only for an active port.
 	GIDs     []GID `json:"gids,omitempty"`      // the slots in use, by rising index

@@ -4,6 +4,7 @@ package network
 
 import (
 	"errors"
+	"fmt"
 	"net"
 	"net/netip"
 	"os"
@@ -24,7 +25,7 @@ func ReadLinks(m host.Machine, job *facts.Job) (links facts.Links, err error) {
 	}
 	slices.SortStableFunc(links.List, func(a, b facts.Link) int { return a.Index - b.Index })
 	for i := range links.List {
-		if link := &links.List[i]; len(link.Addresses) > 0 {
+		if link := &links.List[i]; len(link.Addresses) > 0 || link.Master != 0 && link.Kind == "device" {
 			addHardware(m, job.View(), link)
 		}
 	}
@@ -117,6 +118,8 @@ func otherWayOut(links []facts.Link, own int, address facts.LinkAddress) string 
 	return ""
 }
 
+const ethernetAddressSize = 6
+
 // addHardware uses the first sysfs that shows this very interface: the job's own may be closed, or not mounted.
 func addHardware(m host.Machine, pid int, link *facts.Link) {
 	for _, dir := range []string{m.Proc(pid, "root/sys/class/net", link.Name), m.Path("sys/class/net", link.Name)} {
@@ -124,6 +127,12 @@ func addHardware(m host.Machine, pid int, link *facts.Link) {
 			link.Speed = max(0, host.Number(dir+"/speed"))
 			bus, _ := os.Readlink(dir + "/device/subsystem")
 			link.USB = filepath.Base(bus) == "usb"
+			if vendor := host.Number(dir + "/device/vendor"); vendor != 0 {
+				link.PCIID = fmt.Sprintf("%04x:%04x", vendor, host.Number(dir+"/device/device"))
+			}
+			if address, _ := net.ParseMAC(host.Text(dir + "/address")); len(address) == ethernetAddressSize && link.Name != "lo" {
+				link.MAC = facts.HardwareAddress(address.String())
+			}
 			return
 		}
 	}

@@ -24,3 +24,6 @@ func ReadSockets(host.Machine, facts.Job) (facts.Sockets, error) {
 func ReadFirewall(host.Machine, facts.Job) (facts.Firewall, error) {
 	return facts.Firewall{}, errors.ErrUnsupported
 }
+
+// ReadCounters needs Linux.
+func ReadCounters(host.Machine, *facts.Job, map[string]bool) []facts.LinkCounters { return nil }

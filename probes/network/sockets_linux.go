@@ -97,6 +97,10 @@ func socketsFromNetlink(owned owners) ([]facts.Socket, error) {
 				socket.SendQueue = int(diag.WQueue)
 				if info := one.TCPInfo; info != nil {
 					socket.MSS, socket.SinceAck = int(info.Snd_mss), time.Duration(info.Last_ack_recv)*time.Millisecond
+					socket.Traffic = facts.Traffic{
+						Sent: info.Bytes_acked, Received: info.Bytes_received, SentPackets: uint64(info.Data_segs_out), ReceivedPackets: uint64(info.Data_segs_in),
+					}
+					socket.Resent = uint64(info.Total_retrans)
 				}
 			}
 			sockets = append(sockets, socket)

@@ -1,7 +1,9 @@
 package rdma
 
 import (
+	"encoding/binary"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,22 +20,28 @@ const (
 	maxPartitions = 128
 )
 
-func readPorts(adapterDir, adapter string) []facts.Port {
-	var ports []facts.Port
+func portNumbers(adapterDir string) (numbers []int) {
 	names, _ := host.Names(filepath.Join(adapterDir, "ports"))
 	for _, name := range names {
-		n, err := strconv.Atoi(name)
-		if err != nil {
-			continue
+		if n, err := strconv.Atoi(name); err == nil {
+			numbers = append(numbers, n)
 		}
-		dir := filepath.Join(adapterDir, "ports", name)
+	}
+	slices.Sort(numbers)
+	return numbers
+}
+
+func readPorts(adapterDir, adapter string) []facts.Port {
+	var ports []facts.Port
+	for _, n := range portNumbers(adapterDir) {
+		dir := filepath.Join(adapterDir, "ports", strconv.Itoa(n))
 		port := facts.Port{
 			Adapter: adapter, Number: n, State: stateName(dir, "state"), Physical: stateName(dir, "phys_state"),
 			LinkLayer: text(dir, "link_layer"), Rate: text(dir, "rate"), Interface: interfaceOf(adapterDir, n),
 		}
 		switch port.LinkLayer {
 		case facts.InfiniBand:
-			port.LID, port.ManagerLID = number(dir, "lid"), number(dir, "sm_lid")
+			port.LID, port.ManagerLID, port.GUID = number(dir, "lid"), number(dir, "sm_lid"), guidOf(dir)
 			if port.State == facts.PortActive {
 				port.Partitions = readPartitions(dir)
 			}
@@ -44,8 +52,16 @@ func readPorts(adapterDir, adapter string) []facts.Port {
 		}
 		ports = append(ports, port)
 	}
-	slices.SortFunc(ports, func(a, b facts.Port) int { return a.Number - b.Number })
 	return ports
+}
+
+// guidOf takes the lower half of an InfiniBand port's first GID, and writes it as ibstat does.
+func guidOf(dir string) facts.HardwareAddress {
+	gid := facts.ParseAddress(text(dir, "gids/0")).As16()
+	if guid := binary.BigEndian.Uint64(gid[8:]); guid != 0 {
+		return facts.HardwareAddress(fmt.Sprintf("0x%016x", guid))
+	}
+	return ""
 }
 
 // stateName takes the word from "4: ACTIVE".

@@ -105,8 +105,11 @@ func markManagement(m host.Machine, adapters []facts.Adapter) {
 			continue
 		}
 		data, _ := host.Within(sideLimit/2, func() ([]byte, error) { return host.Head(m.Path("sys/bus/pci/devices", slot+".0", "vpd"), 1024) })
+		// A guest may be given four real adapters in one slot, but not such slow ones.
+		guessed := len(data) == 0 && shapedLikeManagement(m, m.Path(classDir, last.Name)) &&
+			!slices.ContainsFunc(last.Ports, func(p facts.Port) bool { return p.State == facts.PortActive && !strings.HasPrefix(p.Rate, "100 ") })
 		for i := range adapters {
-			if strings.HasPrefix(adapters[i].BusID, slot+".") && strings.Contains(string(data), "SMDL=SW_MNG") {
+			if strings.HasPrefix(adapters[i].BusID, slot+".") && (guessed || strings.Contains(string(data), "SMDL=SW_MNG")) {
 				adapters[i].Management = true
 			}
 		}
