@@ -35,6 +35,7 @@ type chunk struct {
 	lines    int
 	hits     []hit
 	events   []event
+	wakes    []int // where the literals of nccl-tests are
 }
 
 // feed cuts inputs into chunks, and hands each both to a searcher and, in order, to the gatherer.

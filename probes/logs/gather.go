@@ -34,6 +34,8 @@ type gatherer struct {
 	contexts int
 	refusal  error
 	claimed  int // the last line that a signature matched
+
+	benchmarks benchmarkReader
 }
 
 type matchKey struct{ id, file, attempt, process, label int }
@@ -51,6 +53,7 @@ func (g *gatherer) apply(c *chunk) {
 	if c.first {
 		g.logs.Files, g.claimed = append(g.logs.Files, facts.LogFile{}), 0
 		clear(g.inFile)
+		g.benchmarks.endFile()
 	}
 	index := len(g.logs.Files) - 1
 	before := g.logs.Files[index].Lines
@@ -59,6 +62,7 @@ func (g *gatherer) apply(c *chunk) {
 		e.number += before + 1
 		g.applyEvent(c, e, index)
 	}
+	g.benchmarks.read(c, index, before)
 	c.file.Lines = before + c.lines
 	if c.file.State != facts.NotCollected {
 		if len(c.data) > 0 && c.data[len(c.data)-1] != '\n' {
@@ -199,6 +203,8 @@ func (g *gatherer) abandon(file facts.LogFile, state facts.State, problem string
 }
 
 func (g *gatherer) finish() facts.Logs {
+	g.benchmarks.endFile()
+	g.logs.Benchmarks = g.benchmarks.runs
 	starts, superseded := latestRunStarts(g.trackers)
 	renumbered := make([]int, len(g.trackers))
 	type identity struct {

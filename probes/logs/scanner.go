@@ -58,6 +58,9 @@ func NewScanner(signatures []Signature) (*Scanner, error) {
 			s.prefilter.add(literal, id)
 		}
 	}
+	for _, literal := range benchmarkLiterals() {
+		s.prefilter.add(literal, wakesBenchmarks)
+	}
 	for i, signature := range signatures {
 		for _, literal := range signature.Literals {
 			if len(literal) < MinLiteral {

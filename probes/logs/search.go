@@ -32,7 +32,13 @@ func (s *Scanner) search(c *chunk) {
 	if noBreakSpace := []byte("\u00a0"); bytes.Contains(c.data, noBreakSpace) {
 		c.data = bytes.ReplaceAll(c.data, noBreakSpace, []byte(" "))
 	}
-	c.hits, c.events = s.thin(s.prefilter.scan(c.data, c.hits[:0])), c.events[:0]
+	c.events, c.wakes = c.events[:0], c.wakes[:0]
+	c.hits = s.thin(slices.DeleteFunc(s.prefilter.scan(c.data, c.hits[:0]), func(found hit) bool {
+		if found.id == wakesBenchmarks {
+			c.wakes = append(c.wakes, found.start)
+		}
+		return found.id == wakesBenchmarks
+	}))
 	var line []byte
 	number, start, end := 0, 0, 0
 	for _, found := range c.hits {
