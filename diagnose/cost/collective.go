@@ -71,6 +71,18 @@ func Algorithms() []Algorithm {
 	return []Algorithm{Ring, Tree, Doubling, Hierarchical, ScatterGather, InSwitch}
 }
 
+// Description says how the algorithm works.
+func (a Algorithm) Description() string {
+	return map[Algorithm]string{
+		Ring:          "Each GPU passes pieces to the next, in 2(n-1) hops. It sends the fewest bytes.",
+		Tree:          "Up a tree of the nodes and down again. Its hops grow with the logarithm of the nodes.",
+		Doubling:      "Recursive doubling: pairs swap the whole message, log2(n) times. Fewest hops, most bytes.",
+		Hierarchical:  "Reduce-scatter in each node, a ring across the nodes, then all-gather in each node.",
+		ScatterGather: "Reduce-scatter, then all-gather, as sharded optimisers do: a ring in two launches.",
+		InSwitch:      "The NVSwitches add up (NVLS). Between nodes it is a tree, or the network adds up too (SHARP).",
+	}[a]
+}
+
 // Algorithms lists those that the cluster can run.
 func (c Cluster) Algorithms() []Algorithm {
 	return slices.DeleteFunc(Algorithms(), func(a Algorithm) bool {

@@ -134,7 +134,7 @@ func (g GPU) Cluster(nodes, gpus int, network Link) Cluster {
 	}
 	const largestBoard, trayGPUs = 16, 4
 	if g.NVLinkGPUs > largestBoard {
-		c.RackNodes = g.NVLinkGPUs / trayGPUs
+		c.RackNodes = g.NVLinkGPUs / max(gpus, trayGPUs)
 	}
 	return c
 }
@@ -148,6 +148,9 @@ type Preset struct {
 	Rails  int
 	Rail   float64 // the line rate of each
 	SHARP  bool
+
+	Root  string   // where a real node was read, unless it is this machine
+	Notes []string // what had to be guessed about it
 }
 
 // Cluster is so many of these nodes.
