@@ -1,0 +1,66 @@
+package diagnose
+
+import (
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"unstick/diagnose/verdict"
+	"unstick/probes"
+	"unstick/probes/facts"
+	"unstick/probes/nodetest"
+)
+
+// TestMain lets the collector use the test binary as its worker.
+func TestMain(m *testing.M) {
+	if slices.Contains(os.Args, probes.WorkerCommand) {
+		if probes.Serve(os.Stdin, os.Stdout) != nil {
+			os.Exit(1)
+		}
+		return
+	}
+	m.Run()
+}
+
+// collectedFrom gives the facts of "unstick check --root".
+func collectedFrom(t testing.TB, root string) (snapshot facts.Snapshot) {
+	t.Helper()
+	collector := probes.Collector{Root: root, Timeout: time.Minute}
+	if err := collector.Collect(t.Context(), 0, func(update facts.Snapshot) { snapshot = snapshot.Merge(update) }); err != nil {
+		t.Fatal(err)
+	}
+	return snapshot
+}
+
+func TestHealthyNodesGiveNoFault(t *testing.T) {
+	book := loadBook(t)
+	for _, name := range nodetest.Names {
+		t.Run(name, func(t *testing.T) {
+			forms := map[string]facts.Snapshot{
+				"under a job": nodetest.Snapshot(t, name), "watched": nodetest.Watched(t, name, 30), "captured": collectedFrom(t, nodetest.Write(t, name)),
+			}
+			for form, snapshot := range forms {
+				for _, symptom := range []string{"", "slow", "init-hang"} {
+					result := Walk(book, snapshot, symptom)
+					fault := slices.ContainsFunc(result.Causes, func(c verdict.Cause) bool { return c.Confidence != verdict.Possible })
+					// A node check cannot know whether a port is meant to have a cable, and mentions it.
+					noted := slices.ContainsFunc(result.Notes, func(c verdict.Cause) bool {
+						return c.ID != "rdma.port-down" || form != "captured" || symptom != ""
+					})
+					if fault || noted || result.Provisional || symptom == "" && result.Verdict != verdict.Clear {
+						t.Errorf("%s, with the symptom %q: %s\n%s", form, symptom, outline(result), result.Summary)
+					}
+				}
+			}
+		})
+	}
+}
+
+// BenchmarkWalkLargestNode has 32 adapters, and as many readings as a session keeps.
+func BenchmarkWalkLargestNode(b *testing.B) {
+	book, snapshot := loadBook(b), nodetest.Watched(b, "aws-p5", 30)
+	for b.Loop() {
+		Walk(book, snapshot, "slow")
+	}
+}

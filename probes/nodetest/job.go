@@ -1,0 +1,120 @@
+package nodetest
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"unstick/probes/facts"
+)
+
+const (
+	namespace  = 4026531840
+	agentPID   = 41000
+	firstPID   = 41100
+	masterPort = 29500
+)
+
+// firstReading is the time of every fact that is read once.
+var firstReading = time.Date(2026, time.March, 3, 3, 0, 0, 0, time.UTC)
+
+// working gives the GPU of each rank. The node is the job's first, so a rank's number is its local number.
+func (n *node) working() []*device {
+	return n.those(func(d *device) bool { return d.part.GPU != nil && !d.Spare })
+}
+
+// peer is the address of one of the job's nodes, counted from this one. A job on one node stays on loopback.
+func (n *node) peer(index int) facts.Address {
+	if n.Job.Nodes == 1 {
+		return facts.ParseAddress("127.0.0.1")
+	}
+	address := n.front().Address.Addr()
+	for range index % n.Job.Nodes {
+		address = address.Next()
+	}
+	return facts.Address{Addr: address}
+}
+
+func (n *node) jobs(reading int) facts.Jobs {
+	job := facts.Job{
+		PID: firstPID, UID: 1000, User: "trainer", Command: "python3 -u train.py", Launcher: facts.Shell, Namespace: namespace,
+		Outputs: []facts.Output{{Kind: facts.OutputTerminal, Name: "/dev/pts/0"}},
+	}
+	working := n.working()
+	for rank, d := range working {
+		place := facts.Placement{Rank: rank, LocalRank: rank, World: len(working) * n.Job.Nodes, LocalWorld: len(working), Nodes: n.Job.Nodes}
+		env := map[string]string{
+			"HOME": "/home/trainer", "MASTER_ADDR": n.peer(0).String(), "MASTER_PORT": strconv.Itoa(masterPort),
+			"RANK": strconv.Itoa(rank), "LOCAL_RANK": strconv.Itoa(rank), "WORLD_SIZE": strconv.Itoa(place.World), "LOCAL_WORLD_SIZE": strconv.Itoa(place.LocalWorld),
+		}
+		maps.Copy(env, n.Job.Env)
+		job.Ranks = append(job.Ranks, facts.Process{
+			PID: firstPID + rank, InnerPID: firstPID + rank, Name: "python3", State: "R", Started: firstReading.Add(-age), Placement: place, Env: env,
+			GPUs: []int{slices.Index(n.gpus(), d)}, Library: sitePackages + "/nvidia/nccl/lib/libnccl.so.2",
+			IO: facts.IO{Read: 90 << 20, Written: 64 << 10}, Helpers: facts.IO{Read: total(fileRate/float64(len(working)), d.bus, reading)},
+		})
+	}
+	return facts.Jobs{List: []facts.Job{job}, Chosen: job.PID, Namespace: namespace, Root: true}
+}
+
+func (n *node) rendezvous() facts.Rendezvous {
+	master, ranks := n.peer(0), len(n.working())
+	r := facts.Rendezvous{
+		Master: facts.Lookup{Name: facts.Host(master.String()), Addresses: []facts.Address{master}}, Port: masterPort,
+		Own:       facts.Lookup{Name: n.Host, Addresses: []facts.Address{{Addr: n.front().Address.Addr()}}, Source: "/etc/hosts"},
+		Listeners: []facts.PortHolder{{Address: facts.ParseAddress("::"), Ours: true, PID: agentPID, Name: "pt_elastic", Started: firstReading.Add(-age - 5*time.Second)}},
+		Connected: []int{agentPID},
+	}
+	for index := range n.Job.Nodes {
+		r.Callers = append(r.Callers, slices.Repeat([]facts.Address{n.peer(index)}, ranks+1)...)
+	}
+	for rank := range ranks {
+		r.Connected = append(r.Connected, firstPID+rank)
+	}
+	return r
+}
+
+// sockets gives each rank what it keeps after start-up: its listeners, and connections to the store, to its own proxy,
+// and to its neighbours on the next and the last node. Those carry the data when RDMA does not.
+func (n *node) sockets(reading int) facts.Sockets {
+	const headers = 52
+	front, working := n.front(), n.working()
+	here := facts.Address{Addr: front.Address.Addr()}
+	s := facts.Sockets{FirstEphemeral: 32768, LastEphemeral: 60999, Paths: []facts.Route{{Peer: here, Link: "lo", Local: true}}}
+	if n.Job.Nodes == 1 {
+		s.Paths = append(s.Paths, facts.Route{Peer: n.peer(0), Link: "lo", Local: true})
+	} else {
+		for _, index := range []int{1, n.Job.Nodes - 1} {
+			s.Paths = append(s.Paths, facts.Route{Peer: n.peer(index), Link: front.Interface, Neighbour: facts.NeighbourAnswers})
+		}
+	}
+	for rank, d := range working {
+		pid := firstPID + rank
+		at := func(address facts.Address, offset int) facts.Endpoint {
+			return facts.Endpoint{Address: address, Port: uint16(40000 + 100*rank + offset)}
+		}
+		connect := func(local, remote facts.Endpoint, sent, received float64) {
+			socket := facts.Socket{PID: pid, State: facts.Established, Local: local, Remote: remote, MSS: front.mtu() - headers}
+			if socket.Traffic = traffic(sent, received, socket.MSS, d.bus, reading); sent+received == 0 {
+				socket.Traffic, socket.SinceAck = facts.Traffic{Sent: 2048, Received: 2048, SentPackets: 12, ReceivedPackets: 12}, age+elapsed(reading)
+			}
+			socket.Resent = socket.SentPackets / 100_000
+			s.List = append(s.List, socket)
+		}
+		bootstrap, proxy := at(here, 0), at(here, 1)
+		for _, local := range []facts.Endpoint{bootstrap, proxy} {
+			s.List = append(s.List, facts.Socket{PID: pid, State: facts.Listening, Local: local, Remote: facts.Endpoint{Address: facts.ParseAddress("0.0.0.0")}})
+		}
+		connect(at(n.peer(0), 2), facts.Endpoint{Address: n.peer(0), Port: masterPort}, 0, 0)
+		connect(at(here, 3), proxy, 0, 0)
+		connect(proxy, at(here, 3), 0, 0)
+		if n.Job.Nodes > 1 {
+			share := front.network.Moves * 1e9 / float64(len(working))
+			connect(at(here, 4), at(n.peer(1), 5), share, 0)
+			connect(at(here, 5), at(n.peer(n.Job.Nodes-1), 4), 0, share)
+		}
+		s.PastBootstrap = append(s.PastBootstrap, pid)
+	}
+	return s
+}
