@@ -13,33 +13,19 @@ import (
 
 // conclude sets the verdict, its words and the next action.
 func (w *walk) conclude(result *verdict.Result) {
-	lastSuspect := func() *verdict.Step {
-		// A later step is more specific.
-		for i, step := range slices.Backward(result.Steps) {
-			if step.Status == verdict.Suspect {
-				return &result.Steps[i]
-			}
-		}
-		return nil
-	}
 	switch {
 	case len(result.Causes) > 0:
 		w.concludeFromCause(result)
 	case !w.HasSubject() && result.Provisional:
 		result.Title = "Looking"
+	case w.tree.Symptom == playbooks.Slow && w.HasSubject() && !result.Provisional:
+		w.concludeForSpeed(result)
 	case w.NodeCheck():
 		w.concludeForNode(result)
 	case !w.HasSubject():
 		w.concludeWithoutSubject(result)
 	case result.Symptom != "":
-		result.Title, result.Summary = "No cause found", "Nothing in sight explains it."
-		if step := lastSuspect(); step != nil {
-			result.Summary = step.Detail + "."
-		}
-		if w.book.Tree(result.Symptom) == nil {
-			result.Summary += " Trouble after start-up has no tree in this release."
-		}
-		result.Next = w.moreFacts(result)
+		w.concludeWithoutCause(result)
 	case w.blind() != "":
 		result.Title, result.Summary, result.Next = "Too little could be seen", w.blind(), w.moreFacts(result)
 	case result.Provisional:
@@ -47,10 +33,42 @@ func (w *walk) conclude(result *verdict.Result) {
 	default:
 		result.Verdict, result.Title = verdict.Clear, "Nothing wrong found"
 		result.Summary = "Start-up is not stuck, and every check that could run has passed. A hang after start-up would not show here."
-		if i := slices.IndexFunc(w.outcomes, func(o rules.Outcome) bool { return o.Branch == "busy" }); i >= 0 {
-			result.Summary = w.outcomes[i].Detail + " The job is working, not stuck."
+		if busy := w.tookBranch("busy"); busy != nil {
+			result.Summary = busy.Detail + " The job is working, not stuck."
+		}
+		if w.slowed {
+			result.Title, result.Summary = "Not stuck, but slower than it could be", result.Notes[0].Summary
+			result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Walk the tree for slow communication, with the same arguments.", Command: "unstick --symptom slow"}
 		}
 	}
+}
+
+func (w *walk) tookBranch(name string) *rules.Outcome {
+	if i := slices.IndexFunc(w.outcomes, func(o rules.Outcome) bool { return o.Branch == name }); i >= 0 {
+		return &w.outcomes[i]
+	}
+	return nil
+}
+
+// lastSuspect gives the latest, since a later step is more specific.
+func lastSuspect(steps []verdict.Step) *verdict.Step {
+	for i, step := range slices.Backward(steps) {
+		if step.Status == verdict.Suspect {
+			return &steps[i]
+		}
+	}
+	return nil
+}
+
+func (w *walk) concludeWithoutCause(result *verdict.Result) {
+	result.Title, result.Summary = "No cause found", "Nothing in sight explains it."
+	if step := lastSuspect(result.Steps); step != nil {
+		result.Summary = step.Detail + "."
+	}
+	if w.book.Tree(result.Symptom) == nil {
+		result.Summary += " A hang after start-up has no tree in this release."
+	}
+	result.Next = w.moreFacts(result)
 }
 
 func (w *walk) concludeFromCause(result *verdict.Result) {
@@ -140,6 +158,10 @@ func (w *walk) moreFacts(result *verdict.Result) *verdict.Advice {
 	switch {
 	case result.Unseen != nil && w.Job != nil && w.Job.Denied:
 		return result.Unseen
+	case w.slow && w.Job != nil && !w.OneNode():
+		return &verdict.Advice{Kind: verdict.Test, Text: "Run the same on the job's other nodes.", Command: "unstick check --symptom slow"}
+	case w.slow && w.Job == nil && w.HasInfoLines():
+		return &verdict.Advice{Kind: verdict.Test, Text: "A log shows no rates. Run unstick on the job's nodes while it runs.", Command: "unstick --symptom slow"}
 	case !w.HasInfoLines():
 		return &verdict.Advice{
 			Kind: verdict.Test, Text: "Turn NCCL's logging on for the next run, and give unstick the output of all nodes.",

@@ -35,6 +35,7 @@ func (w *walk) rank(symptom string, ruledOut []string) (causes, notes []verdict.
 	findings, chain := w.findings(), w.Chain()
 	slices.SortStableFunc(findings, func(a, b verdict.Finding) int { return cmp.Or(strongerFirst(a, b), chain.Compare(a, b)) })
 	findings = merged(findings)
+	w.narrowestFirst(findings)
 	faults := slices.DeleteFunc(slices.Clone(findings), func(f verdict.Finding) bool { return !w.isFault(f) })
 	causes, notes = []verdict.Cause{}, []verdict.Cause{}
 	for _, finding := range findings {
@@ -43,8 +44,9 @@ func (w *walk) rank(symptom string, ruledOut []string) (causes, notes []verdict.
 		guess := finding.Confidence == verdict.Possible
 		switch {
 		case explained, slices.Contains(ruledOut, cause.ID):
+		case symptom == "" && w.tree.Symptom == playbooks.Slow && (guess || finding.LastResort):
 		case cause.Role == playbooks.NoFault && (len(faults) > 0 || symptom == ""):
-		case cause.Role == playbooks.NoFault && !w.Stated, cause.Role == playbooks.CostsSpeed && symptom != "slow", symptom == "":
+		case cause.Role == playbooks.NoFault && !w.Stated, cause.Role == playbooks.CostsSpeed && symptom != playbooks.Slow, symptom == "":
 			notes = append(notes, w.describe(finding))
 		case guess && len(faults) > 0 && (faults[0].Confidence == verdict.Confirmed || chain.Explains(faults[0], finding)):
 		case guess && chain.Supersedes(findings[0], finding):

@@ -20,12 +20,14 @@ type walk struct {
 	snapshot facts.Snapshot
 	values   map[string]string
 	outcomes []rules.Outcome // of the tree's steps
+	slow     bool            // the job is said or seen to be slow
+	slowed   bool            // something costs speed, although that is not the symptom
 }
 
 // Walk runs every rule and signature, ranks what they find, and traces a tree through it.
 // symptom is what the user stated, or empty.
 func Walk(book *playbooks.Book, snapshot facts.Snapshot, symptom string) verdict.Result {
-	w := walk{Case: rules.NewCase(book, snapshot, symptom != ""), book: book, snapshot: snapshot}
+	w := walk{Case: rules.NewCase(book, snapshot, symptom != ""), book: book, snapshot: snapshot, slow: symptom == playbooks.Slow}
 	w.values = w.Values()
 	result := verdict.Result{
 		Schema: verdict.Schema, Symptom: symptom, Verdict: verdict.Inconclusive, Subject: w.subject(), Found: w.HasSubject(),
@@ -36,10 +38,7 @@ func Walk(book *playbooks.Book, snapshot facts.Snapshot, symptom string) verdict
 		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Run the checks that it does have.", Command: "unstick check"}
 		return result
 	}
-	if w.NodeCheck() && symptom != "slow" {
-		w.tree = book.Tree(playbooks.NodeCheck)
-	}
-	w.runRules()
+	w.chooseTree(symptom)
 	result.Tree, result.Symptom = w.tree.Symptom, cmp.Or(symptom, w.seenSymptom())
 	result.Provisional = w.pending(facts.Kinds) || w.snapshot.Now.IsZero()
 	result.RuledOut = w.ruledOut()
@@ -52,10 +51,11 @@ func Walk(book *playbooks.Book, snapshot facts.Snapshot, symptom string) verdict
 			result.Notes = append(result.Notes, w.describe(note))
 		}
 	}
+	w.speedNotes(&result)
 	if w.System != nil {
 		result.Stack = w.Stack()
 	}
-	result.Benchmarks = w.Benchmarks()
+	result.Benchmarks, result.Rates = w.Benchmarks(), w.Rates()
 	result.Steps = w.trace(result)
 	result.Unseen, result.Unread, result.Jobs = w.unseen(), w.unread(), w.otherJobs()
 	w.conclude(&result)
@@ -77,6 +77,7 @@ func (w *walk) runRules() {
 		} else if rule := slices.IndexFunc(rules.All, func(r rules.Rule) bool { return r.Name == step.Rule }); rule >= 0 {
 			w.outcomes[i] = rules.All[rule].Run(w.Case)
 		}
+		w.slow = w.slow || w.outcomes[i].Symptom == playbooks.Slow
 	}
 	for _, finding := range w.Signed() {
 		i := slices.IndexFunc(w.tree.Steps, func(s playbooks.Step) bool { return slices.Contains(s.Causes, finding.Cause) })
@@ -136,7 +137,8 @@ func strongerFirst(a, b verdict.Finding) int {
 }
 
 func (w *walk) isFault(f verdict.Finding) bool {
-	return f.Confidence != verdict.Possible && w.book.Cause(f.Cause).Role == ""
+	role := w.book.Cause(f.Cause).Role
+	return f.Confidence != verdict.Possible && (role == "" || role == playbooks.CostsSpeed && w.slow)
 }
 
 func answered(step playbooks.Step, given string) rules.Outcome {
@@ -158,15 +160,16 @@ func answered(step playbooks.Step, given string) rules.Outcome {
 	return outcome
 }
 
-// seenSymptom takes the first that a step saw. A fault is a sign of the tree's own symptom.
+// seenSymptom takes the first that a step saw. A fault is a sign of the tree's own symptom, except that a benchmark
+// which is fast enough clears whatever might have slowed it.
 func (w *walk) seenSymptom() string {
 	for _, outcome := range w.outcomes {
 		if outcome.Symptom != "" && !w.NodeCheck() {
 			return outcome.Symptom
 		}
 	}
-	for _, outcome := range w.outcomes {
-		if slices.ContainsFunc(outcome.Findings, w.isFault) {
+	for i, outcome := range w.outcomes {
+		if slices.ContainsFunc(outcome.Findings, w.isFault) && (w.tree.Symptom != playbooks.Slow || w.tree.Steps[i].Rule == rules.Benchmark) {
 			return w.tree.Symptom
 		}
 	}

@@ -20,7 +20,10 @@ import (
 var embedded embed.FS
 
 // Symptoms lists every symptom that can be stated, whether or not it has a tree.
-var Symptoms = []string{"init-hang", "run-hang", "slow", "gds-init", "gds-checkpoint"}
+var Symptoms = []string{"init-hang", "run-hang", Slow, "gds-init", "gds-checkpoint"}
+
+// Slow is the symptom under which a cause that only costs speed is a fault.
+const Slow = "slow"
 
 // NodeCheck stands in for the symptom of the tree that is walked when there is no job and no log.
 const NodeCheck = "node"

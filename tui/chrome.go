@@ -53,7 +53,7 @@ func (m *model) copy(text string) tea.Cmd {
 		m.notice = "There is no command to copy here."
 		return nil
 	}
-	m.notice = "Copied: " + text
+	m.notice = "Copied: " + strings.ReplaceAll(text, "\n", " ")
 	return tea.SetClipboard(text)
 }
 

@@ -32,8 +32,10 @@ type model struct {
 	failure  error
 
 	round     int // of probing, so that what an abandoned one sends is ignored
+	roundCtx  context.Context
 	stopRound context.CancelFunc
 	probing   bool
+	watching  bool
 	spinner   spinner.Model
 
 	screens []screen // the walk, and whatever is open on top of it
@@ -66,22 +68,28 @@ func (m *model) probe() tea.Cmd {
 	if m.stopRound != nil {
 		m.stopRound()
 	}
-	ctx, stop := context.WithCancel(m.ctx)
-	m.round, m.stopRound, m.probing = m.round+1, stop, true
-	round, source, pid, updates := m.round, m.Source, m.PID, make(chan tea.Msg)
+	m.roundCtx, m.stopRound = context.WithCancel(m.ctx)
+	m.round, m.probing, m.watching = m.round+1, true, false
+	round, source, pid := m.round, m.Source, m.PID
+	return tea.Batch(m.spinner.Tick, m.stream(func(ctx context.Context, send func(facts.Snapshot)) tea.Msg {
+		return probedMsg{round, source.Collect(ctx, pid, send)}
+	}))
+}
+
+// stream passes on the facts that collect sends in this round, and then the message that it returns.
+func (m *model) stream(collect func(context.Context, func(facts.Snapshot)) tea.Msg) tea.Cmd {
+	ctx, round, updates := m.roundCtx, m.round, make(chan tea.Msg)
 	send := func(msg tea.Msg) {
 		select {
 		case updates <- msg:
 		case <-ctx.Done():
 		}
 	}
-	collect := func() tea.Msg {
+	return tea.Batch(next(updates), func() tea.Msg {
 		defer close(updates)
-		err := source.Collect(ctx, pid, func(update facts.Snapshot) { send(factsMsg{round, update, updates}) })
-		send(probedMsg{round, err})
+		send(collect(ctx, func(update facts.Snapshot) { send(factsMsg{round, update, updates}) }))
 		return nil
-	}
-	return tea.Batch(collect, next(updates), m.spinner.Tick)
+	})
 }
 
 func next(updates <-chan tea.Msg) tea.Cmd { return func() tea.Msg { return <-updates } }
@@ -107,7 +115,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.width, m.height = msg.Width, msg.Height
 	case tea.KeyPressMsg:
 		m.notice = ""
-		return m, m.press(msg)
+		return m, tea.Batch(m.press(msg), m.watch())
 	case factsMsg:
 		if msg.round == m.round {
 			m.snapshot = m.snapshot.Merge(msg.update)
@@ -116,7 +124,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		}
 	case probedMsg:
 		if msg.round == m.round {
-			return m, m.probed(msg.err)
+			return m, tea.Batch(m.probed(msg.err), m.watch())
 		}
 	case excerptMsg:
 		msg.screen.receive(msg)
@@ -169,6 +177,8 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		return m.probe()
 	case key.Matches(msg, keys.save):
 		return saveReport(m.result)
+	case key.Matches(msg, keys.rates):
+		m.screens = append(m.screens[:1], ratesPage())
 	case key.Matches(msg, keys.symptom):
 		m.screens = append(m.screens[:1], symptomMenu(m))
 	case key.Matches(msg, keys.choose) && m.Demos != nil:

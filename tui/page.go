@@ -32,12 +32,25 @@ func (p *page) advise(advice verdict.Advice, width int) {
 	}
 }
 
+// request numbers a message like a command, so that it can be copied whole.
+func (p *page) request(lines []string, width int) {
+	if len(lines) == 0 {
+		return
+	}
+	p.commands = append(p.commands, strings.Join(lines, "\n"))
+	p.add(strong.Render(report.RequestTitle) + quiet.Render(fmt.Sprintf(" [%d]", len(p.commands))))
+	for _, line := range lines {
+		p.add(field("  ", line, command, width, 0)...)
+	}
+}
+
 // pageScreen writes its page anew for each frame, so that it follows the facts and the window.
 type pageScreen struct {
 	write    func(m *model, width int) page
 	page     page
 	viewport viewport.Model
 	isHelp   bool
+	isRates  bool
 }
 
 func newPage(write func(m *model, width int) page) *pageScreen {
@@ -136,7 +149,7 @@ func helpPage() *pageScreen {
 		p := page{title: "Help"}
 		for _, binding := range []key.Binding{
 			keys.up, keys.down, keys.enter, keys.verdict, keys.log, keys.nextQuote, keys.copy, keys.number,
-			keys.probe, keys.save, keys.symptom, keys.choose, keys.back, keys.quit,
+			keys.probe, keys.rates, keys.topology, keys.save, keys.symptom, keys.choose, keys.back, keys.quit,
 		} {
 			p.add(field(strong.Render(fmt.Sprintf("%-7s", binding.Help().Key)), binding.Help().Desc, plain, width, 0)...)
 		}

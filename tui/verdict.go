@@ -53,6 +53,9 @@ func (m *model) verdictLines(width, limit, proofs int) []string {
 			where = "not narrowed to a node or rank"
 		}
 		lines = append(lines, spread(label("Where")+strong.Render(where), quiet.Render(cause.ID), width))
+		if cause.Cost != nil {
+			lines = append(lines, field(label("Cost"), cause.Cost.Text, plain, width, max(2, limit))...)
+		}
 	} else if len(m.result.Causes) > 0 {
 		var titles []string
 		for _, cause := range m.result.Causes {
@@ -134,10 +137,14 @@ func verdictPage() *pageScreen {
 			if where := cause.Where(); where != "" {
 				p.add(field("Where: ", where, strong, width, 0)...)
 			}
+			if cause.Cost != nil {
+				p.add(field("Cost: ", cause.Cost.Text, plain, width, 0)...)
+			}
 			p.add(evidenceLines(cause.Evidence, width)...)
 			for _, advice := range cause.Advice {
 				p.advise(advice, width)
 			}
+			p.request(cause.Request, width)
 		}
 		if len(result.RuledOut) > 0 {
 			p.section("Ruled out")

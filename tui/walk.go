@@ -10,6 +10,7 @@ import (
 
 	"unstick/diagnose/report"
 	"unstick/diagnose/verdict"
+	"unstick/playbooks"
 	"unstick/probes/facts"
 )
 
@@ -87,6 +88,9 @@ func (s *walkScreen) pressOnStep(m *model, msg tea.KeyPressMsg, at int) tea.Cmd 
 
 func (s *walkScreen) hints(m *model) []key.Binding {
 	hints := []key.Binding{relabel(keys.enter, "step"), relabel(keys.verdict, "verdict")}
+	if m.result.Tree == playbooks.Slow && len(m.result.Rates)+len(m.result.Benchmarks) > 0 {
+		hints = append(hints, relabel(keys.rates, "rates"))
+	}
 	if m.Demos != nil {
 		hints = append(hints, relabel(keys.choose, "incidents"))
 	} else if len(m.result.Jobs) > 0 {
@@ -100,6 +104,15 @@ func (s *walkScreen) view(m *model, width, height int) []string {
 	box := m.verdictBox(width, max(5, height*11/22))
 	below := slices.Concat(questionLines(m.result, width), unseenLines(m.result, width))
 	room := height - len(box) - len(below)
+	var rates []string
+	if m.result.Tree == playbooks.Slow {
+		const leastStep = 14
+		// Beside the list there may be room for every rate over time. Otherwise each rail and GPU gets one bar.
+		if rates = rateLines(m.result.Rates, width-width/2-4); width < wideWidth || room-len(rates)-2 < leastStep {
+			strip := rateStrip(m.result.Rates, min(4, room/5))
+			box, room, rates = append(box, strip...), room-len(strip), nil
+		}
+	}
 	if len(m.result.Steps) == 0 || room < 1 {
 		return box
 	}
@@ -110,10 +123,13 @@ func (s *walkScreen) view(m *model, width, height int) []string {
 	listWidth := width / 2
 	list := frame(fit(m.stepRows(at, listWidth-4, room-2, true), room-2), strong.Render(m.Book.Tree(m.result.Tree).Title), "", quiet, listWidth)
 	p, more := stepPage(m.result.Steps[at], width-listWidth-4), ""
-	if len(p.lines) > room-2 {
+	if len(rates) > 0 {
+		rates = frame(rates, strong.Render("Rates"), "", quiet, width-listWidth)
+	}
+	if len(p.lines) > room-2-len(rates) {
 		more = "enter for more"
 	}
-	for i, line := range frame(fit(p.lines, room-2), strong.Render(p.title), more, quiet, width-listWidth) {
+	for i, line := range append(rates, frame(fit(p.lines, room-2-len(rates)), strong.Render(p.title), more, quiet, width-listWidth)...) {
 		list[i] += line
 	}
 	return slices.Concat(box, list, below)

@@ -60,9 +60,16 @@ func (m *markdown) causes(heading string, causes []verdict.Cause) {
 		if where := cause.Where(); where != "" {
 			m.line("\n**Where:** %s", where)
 		}
+		if cause.Cost != nil {
+			m.line("\n**Cost:** %s", cause.Cost.Text)
+		}
 		m.evidence(cause.Evidence)
 		for _, advice := range cause.Advice {
 			m.advice(strings.ToUpper(string(advice.Kind[:1]))+string(advice.Kind[1:]), advice)
+		}
+		if len(cause.Request) > 0 {
+			m.line("\n**%s:**", RequestTitle)
+			m.code(strings.Join(cause.Request, "\n"))
 		}
 	}
 }
@@ -95,6 +102,12 @@ func Markdown(w io.Writer, result verdict.Result) error {
 	}
 	m.causes("Causes", result.Causes)
 	m.causes("Notes", result.Notes)
+	if len(result.Rates) > 0 {
+		m.line("\n## Rates\n")
+	}
+	for _, group := range RateGroups(result.Rates) {
+		m.line("- **%s:** %s", group[0].Group, RateSummary(group))
+	}
 	if len(result.Steps) > 0 {
 		m.line("\n## Steps\n\n| Step | Status | Result | Causes |\n|---|---|---|---|")
 	}

@@ -13,6 +13,9 @@ import (
 // Formats maps each name that --format takes to its writer.
 var Formats = map[string]func(io.Writer, verdict.Result) error{"text": Text, "json": JSON, "markdown": Markdown}
 
+// RequestTitle heads a cause's Request.
+const RequestTitle = "To send to the network team"
+
 // JSON writes the Result's contract form.
 func JSON(w io.Writer, result verdict.Result) error {
 	encoder := json.NewEncoder(w)

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"unstick/diagnose/verdict"
+	"unstick/playbooks"
 )
 
 // textWidth fits a screen share. Commands and quoted lines are never wrapped, so that they can be copied.
@@ -56,6 +57,9 @@ func (p *page) verdict(result verdict.Result) {
 		if where := cause.Where(); where != "" {
 			p.wrap("  Where  ", where)
 		}
+		if cause.Cost != nil {
+			p.wrap("  Cost   ", cause.Cost.Text)
+		}
 	}
 	if result.Next != nil {
 		p.advice("  Next   ", *result.Next)
@@ -83,12 +87,24 @@ func Text(w io.Writer, result verdict.Result) error {
 				p.advice(fmt.Sprintf("  %-11s", advice.Kind), advice)
 			}
 		}
+		if len(cause.Request) > 0 {
+			p.WriteString("\n" + RequestTitle + "\n")
+		}
+		for _, line := range cause.Request {
+			p.wrap("  ", line)
+		}
 	} else if evidence := Clues(result); len(evidence) > 0 {
 		p.WriteString("\nEvidence\n")
 		p.evidence(evidence)
 	}
 	p.causes("Causes still open", Others(result), result.Summary)
 	p.causes("Notes", result.Notes, "")
+	if len(result.Rates) > 0 && result.Tree == playbooks.Slow {
+		p.WriteString("\nRates\n")
+		for _, group := range RateGroups(result.Rates) {
+			p.wrap(fmt.Sprintf("  %-19s", group[0].Group), RateSummary(group))
+		}
+	}
 	if len(result.Jobs) > 0 {
 		p.WriteString("\nJobs on this node\n")
 		for _, job := range result.Jobs {
@@ -136,6 +152,9 @@ func (p *page) causes(heading string, causes []verdict.Cause, said string) {
 		if cause.Summary != said {
 			p.wrap("            ", cause.Summary)
 			said = cause.Summary
+		}
+		if cause.Cost != nil {
+			p.wrap("            ", cause.Cost.Text)
 		}
 	}
 }

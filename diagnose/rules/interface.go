@@ -154,7 +154,7 @@ const managementSpeed = 2500
 
 func interfaceSpeed(c *Case) Outcome {
 	if c.loggedRDMA() {
-		return pass("Data goes over "+c.loggedNetwork()+", so its speed does not matter", "net.slow-interface")
+		return pass("Data goes over "+c.loggedNetwork()+", so its speed does not matter", slowInterface)
 	}
 	switch {
 	case c.Links == nil:
@@ -165,16 +165,12 @@ func interfaceSpeed(c *Case) Outcome {
 		return unknown(c.bootstrap.name + " does not report a speed")
 	}
 	used := c.bootstrap.link
-	faster := filter(c.Links.List, func(l facts.Link) bool {
-		return l.Running && l.Speed >= 4*used.Speed && len(l.Addresses) > 0 && !l.Addresses[0].Address.IsLinkLocalUnicast() &&
-			c.isolation(l.Name, l.Addresses[0].Address, &l) == ""
-	})
-	if used.Speed > managementSpeed || len(faster) == 0 {
-		return pass(used.Name+" runs at "+speed(used.Speed), "net.slow-interface")
+	fastest := c.fasterThan(used)
+	if used.Speed > managementSpeed || fastest == nil {
+		return pass(used.Name+" runs at "+speed(used.Speed), slowInterface)
 	}
-	fastest := slices.MaxFunc(faster, func(a, b facts.Link) int { return a.Speed - b.Speed })
 	finding := verdict.Finding{
-		Cause: "net.slow-interface", Confidence: verdict.Possible, Hosts: c.here(), Values: map[string]string{"candidate": fastest.Name},
+		Cause: slowInterface, Confidence: verdict.Possible, Hosts: c.here(), Values: map[string]string{"candidate": fastest.Name},
 		Summary: fmt.Sprintf("NCCL took %s, a %s management port, although %s has %s.", used.Name, speed(used.Speed), fastest.Name, speed(fastest.Speed)),
 		Evidence: []verdict.Evidence{
 			c.bootstrap.evidence, reading("/sys/class/net", "%s: %s; %s: %s", used.Name, speed(used.Speed), fastest.Name, speed(fastest.Speed)),
@@ -186,4 +182,16 @@ func interfaceSpeed(c *Case) Outcome {
 		finding.Summary += " That is harmless if data goes over RDMA."
 	}
 	return found(finding)
+}
+
+// fasterThan finds the fastest interface that other nodes may reach, if it has four times the speed.
+func (c *Case) fasterThan(used *facts.Link) (fastest *facts.Link) {
+	for i := range c.Links.List {
+		l := &c.Links.List[i]
+		usable := l.Running && len(l.Addresses) > 0 && !l.Addresses[0].Address.IsLinkLocalUnicast() && c.isolation(l.Name, l.Addresses[0].Address, l) == ""
+		if usable && l.Speed >= 4*used.Speed && (fastest == nil || l.Speed > fastest.Speed) {
+			fastest = l
+		}
+	}
+	return fastest
 }

@@ -18,8 +18,10 @@ func findJob(c *Case) Outcome {
 			outcome.Status = verdict.Unknown
 		}
 		return outcome
-	case c.Logs != nil && (len(c.Logs.Processes) > 0 || len(c.Logs.Matches) > 0):
+	case c.Logs.Recognised():
 		return pass(c.Describe())
+	case c.NodeCheck() && c.HasSubject():
+		return pass("None is running, so only the hardware is judged")
 	case c.Logs != nil:
 		return unknown("Nothing in " + c.describeFiles() + " comes from NCCL or PyTorch").branch("nothing")
 	case c.Jobs == nil:
@@ -41,7 +43,7 @@ func findJob(c *Case) Outcome {
 
 // HasSubject reports whether there is a job, a log or a GPU node to judge.
 func (c *Case) HasSubject() bool {
-	return c.Job != nil || c.Logs != nil && len(c.Logs.Processes)+len(c.Logs.Matches) > 0 || c.NodeCheck() && c.GPUs != nil && !c.LacksGPUs()
+	return c.Job != nil || c.Logs.Recognised() || c.NodeCheck() && c.GPUs != nil && !c.LacksGPUs()
 }
 
 // Describe says in one line what is being examined.

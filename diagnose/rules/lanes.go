@@ -31,11 +31,16 @@ func (c *Case) dataPorts() []facts.Port {
 
 // dataLinks gives the interfaces that carry the job's data to other nodes over TCP. It has none on RDMA.
 func (c *Case) dataLinks() []*facts.Link {
-	if c.Sockets == nil || c.oneNode() || len(c.dataPorts()) > 0 || c.loggedRDMA() {
+	if !c.overTCP() {
 		return nil
 	}
+	// Bootstrap keeps quiet connections on its own interface, which need not be one for data.
+	sockets := c.peerSockets()
+	if carrying := filter(sockets, func(s facts.Socket) bool { return s.Sent+s.Received >= 1<<20 }); len(carrying) > 0 {
+		sockets = carrying
+	}
 	var links []*facts.Link
-	for _, s := range c.peerSockets() {
+	for _, s := range sockets {
 		if link := c.Links.Holding(s.Local.Address); link != nil && !slices.Contains(links, link) {
 			links = append(links, link)
 		}

@@ -223,6 +223,9 @@ func (c *Case) oneNode() bool {
 	return known && !several
 }
 
+// OneNode reports whether the job is known to have no ranks elsewhere.
+func (c *Case) OneNode() bool { return c.oneNode() }
+
 func (c *Case) severalNodes() bool {
 	several, _ := c.spread()
 	return several

@@ -65,18 +65,27 @@ var efaAdapters = map[string]int{"p4d": 4, "p4de": 4, "p5": 32, "p5e": 32, "p5en
 // accessOfNode says nothing of libraries, which a job's container brings along.
 func (c *Case) accessOfNode() Outcome {
 	adapters := c.adapters()
-	family, _, _ := strings.Cut(c.RDMA.Instance, ".")
-	efa := filter(adapters, facts.Adapter.EFA)
 	switch {
 	case len(adapters) == 0:
 		return skipped("the node has no RDMA adapter").branch("no-rdma")
 	case !slices.ContainsFunc(adapters, adapterInReach):
 		return found(c.barredAdapters(adapters))
-	case len(efa) > 0 && len(efa) < efaAdapters[family]:
-		summary := fmt.Sprintf("Only %d of %d EFA adapters are attached to this %s. That costs speed, and may be meant.", len(efa), efaAdapters[family], c.RDMA.Instance)
-		return found(c.oddity(rdmaNoDevice, summary, []verdict.Evidence{reading(adaptersSource, "%s", nameAdapters(efa))}, map[string]string{"instance": c.RDMA.Instance}))
+	}
+	if finding, _ := c.efaUnattached(); finding != nil {
+		return found(*finding)
 	}
 	return pass("The node has "+count(len(adapters), "RDMA adapter"), rdmaNoDevice)
+}
+
+// efaUnattached also gives how many adapters the instance could have.
+func (c *Case) efaUnattached() (finding *verdict.Finding, most int) {
+	family, _, _ := strings.Cut(c.RDMA.Instance, ".")
+	efa, most := filter(c.adapters(), facts.Adapter.EFA), efaAdapters[family]
+	if len(efa) == 0 || len(efa) >= most {
+		return nil, most
+	}
+	summary := fmt.Sprintf("Only %d of %d EFA adapters are attached to this %s. That costs speed, and may be meant.", len(efa), most, c.RDMA.Instance)
+	return new(c.oddity(rdmaNoDevice, summary, []verdict.Evidence{reading(adaptersSource, "%s", nameAdapters(efa))}, map[string]string{"instance": c.RDMA.Instance})), most
 }
 
 // demandsNetwork reports whether NCCL_NET forbids the fall back to TCP.

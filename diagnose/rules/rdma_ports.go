@@ -275,16 +275,8 @@ func (c *Case) listFinding(summary string) verdict.Finding {
 	if len(meant) == 0 {
 		meant = active
 	}
-	// The compute ports are the largest set of one link layer and rate, and InfiniBand in a tie.
-	var best []facts.Port
-	for _, port := range meant {
-		alike := filter(meant, func(p facts.Port) bool { return p.LinkLayer == port.LinkLayer && p.Rate == port.Rate })
-		if len(alike) > len(best) || len(alike) == len(best) && port.LinkLayer == facts.InfiniBand {
-			best = alike
-		}
-	}
 	_, file := c.setting("NCCL_IB_HCA")
-	return c.oddity(rdmaWrongDevice, summary, evidence, map[string]string{"adapters": c.listOf(best), "setting_file": string(file)})
+	return c.oddity(rdmaWrongDevice, summary, evidence, map[string]string{"adapters": c.listOf(largestAlike(meant)), "setting_file": string(file)})
 }
 
 // listOf writes ports as NCCL_IB_HCA takes them, without the number of an adapter's only port.

@@ -57,7 +57,7 @@ var All = []Rule{
 	{"stack", nil, stack},
 	{"default-interface", nil, defaultInterface},
 	{"started", []string{"starting"}, started},
-	{"benchmark", nil, benchmark},
+	{Benchmark, nil, benchmark},
 	{"transport", []string{"one-node"}, transport},
 	{"tcp-interface", nil, tcpInterface},
 	{"rails", nil, rails},
@@ -81,6 +81,9 @@ var All = []Rule{
 
 // CatchAll names the rule whose step also shows the causes that no step declares.
 const CatchAll = "log-errors"
+
+// Benchmark names the rule that judges the output of nccl-tests.
+const Benchmark = "benchmark"
 
 // Branches gives what the playbooks' validator needs to know of the rules.
 func Branches() map[string][]string {

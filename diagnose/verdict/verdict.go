@@ -131,6 +131,14 @@ type Rate struct {
 	Odd    bool      `json:"odd,omitempty"`   // it is far from its group's median
 }
 
+// Mean is the average of the values.
+func (r Rate) Mean() (mean float64) {
+	for _, value := range r.Values {
+		mean += value / float64(len(r.Values))
+	}
+	return mean
+}
+
 // Finding is a rule's claim that a cause holds.
 type Finding struct {
 	Cause      string

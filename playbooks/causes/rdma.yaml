@@ -1,6 +1,6 @@
 - id: rdma.disabled
   title: RDMA is switched off
-  explains: [rdma.no-device]
+  explains: [rdma.no-device, net.socket-fallback]
   advice:
     - kind: fix
       text: Remove {variable} from {setting_file}, and restart the job. Every node must use the same network.
@@ -45,7 +45,7 @@
 
 - id: rdma.no-library
   title: The job has no verbs library
-  explains: [rdma.no-device, net.plugin, launch.config-mismatch, launch.missing-ranks, job.rank-crashed]
+  explains: [rdma.no-device, net.plugin, net.socket-fallback, launch.config-mismatch, launch.missing-ranks, job.rank-crashed]
   advice:
     - kind: fix
       text: Install libibverbs and the driver for {device} where the job runs, in its image if it has one, and restart it.
@@ -208,6 +208,7 @@
 
 - id: net.plugin
   title: The network plugin failed
+  explains: [net.socket-fallback]
   advice:
     - kind: test
       text: See which library {plugin} lacks, from inside the job's container.

@@ -60,7 +60,7 @@
       why: NCCL leaves out a port that is down or not named, and takes any whose name only begins the same.
       rule: rails
       facts: [logs, rdma, counters]
-      causes: [rdma.port-down, rdma.no-subnet-manager, rdma.wrong-device, rdma.no-device]
+      causes: [rdma.port-down, rdma.no-subnet-manager, rdma.wrong-device, rdma.no-device, rdma.idle-rail]
       commands:
         - grep . /sys/class/infiniband/*/ports/*/{state,rate}
       next: "2.4"

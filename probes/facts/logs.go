@@ -4,14 +4,21 @@ import "time"
 
 // Logs is what one pass over a job's logs found.
 type Logs struct {
-	Files      []LogFile    `json:"files,omitempty"`
-	Processes  []LogProcess `json:"processes,omitempty"` // of the latest run, in order of appearance
-	Matches    []Match      `json:"matches,omitempty"`   // in the order of the input, without repeats
-	Excerpts   []Excerpt    `json:"excerpts,omitempty"`  // for people: rules never read them
-	Benchmarks []Benchmark  `json:"benchmarks,omitempty"`
-	Supplied   bool         `json:"supplied,omitempty"` // by the user, rather than found
+	Files       []LogFile    `json:"files,omitempty"`
+	Processes   []LogProcess `json:"processes,omitempty"` // of the latest run, in order of appearance
+	Matches     []Match      `json:"matches,omitempty"`   // in the order of the input, without repeats
+	Excerpts    []Excerpt    `json:"excerpts,omitempty"`  // for people: rules never read them
+	Remarks     []Remark     `json:"remarks,omitempty"`   // of the latest run
+	Collectives Collectives  `json:"collectives,omitzero"`
+	Benchmarks  []Benchmark  `json:"benchmarks,omitempty"`
+	Supplied    bool         `json:"supplied,omitempty"` // by the user, rather than found
 	// Deduplicated is set when Ray folded repeated lines, so that a missing line proves nothing.
 	Deduplicated bool `json:"deduplicated,omitempty"`
+}
+
+// Recognised reports whether any line was understood.
+func (l *Logs) Recognised() bool {
+	return l != nil && len(l.Processes)+len(l.Matches)+len(l.Remarks)+len(l.Benchmarks)+l.Collectives.Sampled > 0
 }
 
 // LogFile is one input.

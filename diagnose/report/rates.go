@@ -1,0 +1,83 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"unstick/diagnose/verdict"
+)
+
+// RateGroups splits rates into those that can be compared.
+func RateGroups(rates []verdict.Rate) (groups [][]verdict.Rate) {
+	for i, rate := range rates {
+		if i == 0 || rate.Group != rates[i-1].Group {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], rate)
+	}
+	return groups
+}
+
+// Top is the scale that a group shares: its highest value, so that differences show on a link that is far from full.
+func Top(group []verdict.Rate) (top float64) {
+	for _, rate := range group {
+		top = max(top, slices.Max(rate.Values))
+	}
+	return top
+}
+
+// Sparkline draws a bar for each value. Every bar starts at zero.
+func Sparkline(values []float64, top float64) string {
+	bars := []rune("▁▂▃▄▅▆▇█")
+	var line strings.Builder
+	for _, value := range values {
+		level := 0
+		if top > 0 {
+			level = int(math.Round(min(max(value/top, 0), 1) * float64(len(bars)-1)))
+		}
+		line.WriteRune(bars[level])
+	}
+	return line.String()
+}
+
+// Figure writes a rate with no more digits than it deserves.
+func Figure(value float64) string {
+	switch {
+	case value >= 100 || value == 0:
+		return strconv.FormatFloat(value, 'f', 0, 64)
+	case value >= 10:
+		return strconv.FormatFloat(value, 'f', 1, 64)
+	}
+	return strconv.FormatFloat(value, 'f', 2, 64)
+}
+
+// RateSummary names the odd ones out, and then gives the range of the rest.
+func RateSummary(group []verdict.Rate) string {
+	var odd []string
+	var usual []float64
+	var limit float64
+	for _, rate := range group {
+		if rate.Odd {
+			odd = append(odd, rate.Name+" "+Figure(rate.Mean()))
+		} else {
+			usual, limit = append(usual, rate.Mean()), max(limit, rate.Limit)
+		}
+	}
+	if len(usual) == 0 {
+		return strings.Join(odd, ", ") + " " + group[0].Unit
+	}
+	text := Figure(slices.Min(usual))
+	if most := Figure(slices.Max(usual)); most != text {
+		text += "-" + most
+	}
+	if limit > 0 {
+		text += " of " + Figure(limit)
+	}
+	if len(odd) > 0 {
+		return fmt.Sprintf("%s; others %s %s", strings.Join(odd, ", "), text, group[0].Unit)
+	}
+	return text + " " + group[0].Unit
+}

@@ -1,0 +1,172 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"unstick/diagnose/cost"
+	"unstick/diagnose/verdict"
+	"unstick/probes/facts"
+)
+
+const (
+	gpuDirectOff = "rdma.gpudirect-off"
+	throughHost  = " Every byte is copied through host memory."
+)
+
+func isDirect(r facts.Remark) bool { return r.Direct }
+
+func isCopied(r facts.Remark) bool { return !r.Direct }
+
+func gpuDirect(c *Case) Outcome {
+	if c.overTCP() || c.oneNode() {
+		return skipped("no data goes over RDMA")
+	}
+	// Before Ampere, NCCL sends through host memory on purpose. Receives are direct wherever they can be.
+	overRDMA := func(r facts.Remark) bool { return !isTCP(r) }
+	receives, sends := filter(c.remarks(facts.RemarkReceive), overRDMA), filter(c.remarks(facts.RemarkSend), overRDMA)
+	direct, copied := filter(slices.Concat(receives, sends), isDirect), filter(receives, isCopied)
+	switch {
+	case len(copied) > 0:
+		return found(c.copiedThroughHost(copied, direct))
+	case len(direct) > 0:
+		return pass("Yes, its connections say GDRDMA", gpuDirectOff).showing(c.quoteRemark(direct[0]))
+	}
+	if finding := c.whyNoGPUDirect(); finding != nil {
+		return found(*finding)
+	}
+	switch {
+	case len(sends) > 0:
+		return found(suspects("Sends go through host memory. Before Ampere that is normal.", evidenceFor(sends, 1, c.quoteRemark), nil, gpuDirectOff)...)
+	case len(c.dataPorts()) > 0 && c.RDMA.PeerMemory:
+		return pass("nvidia_peermem is loaded")
+	case len(c.dataPorts()) > 0 && len(c.gpus()) > 0:
+		return pass("The driver allows it; only a log would prove it")
+	case c.RDMA != nil:
+		return skipped("no data goes over RDMA")
+	}
+	return c.notLogged("how it connects")
+}
+
+func (c *Case) copiedThroughHost(copied, direct []facts.Remark) verdict.Finding {
+	finding := verdict.Finding{
+		Cause: gpuDirectOff, Confidence: verdict.Likely, Summary: "No connection uses GPUDirect RDMA." + throughHost,
+	}
+	having := c.hostsIn(direct...)
+	lacking := filter(c.hostsIn(copied...), func(host string) bool { return !slices.Contains(having, host) })
+	switch reason := c.whyNoGPUDirect(); {
+	case len(direct) > 0 && len(lacking) > 0:
+		finding.Confidence, finding.Hosts = verdict.Confirmed, lacking
+		finding.Summary = fmt.Sprintf("%s %s no GPUDirect RDMA, although other nodes do. They all wait for its copies through host memory.", verdict.FoldHosts(lacking), verb(len(lacking), "uses", "use"))
+		finding.Evidence = evidenceFor(direct, 1, c.quoteRemark)
+	case len(direct) > 0:
+		finding.Cause, finding.Evidence = "pcie.gpu-nic-distance", evidenceFor(direct, 1, c.quoteRemark)
+		finding.Summary = "Some connections use GPUDirect RDMA and some do not, so some GPUs are far from the adapter that they use."
+	case reason != nil:
+		finding = *reason
+		finding.Confidence = verdict.Confirmed
+	case slices.ContainsFunc(c.remarks(facts.RemarkAdapterReach), isDirect):
+		finding.Cause, finding.Evidence = "pcie.gpu-nic-distance", evidenceFor(filter(c.remarks(facts.RemarkAdapterReach), isDirect), 1, c.quoteRemark)
+		finding.Summary = "The adapters can reach GPU memory, and NCCL does not let them. It declines when GPU and adapter share no PCIe switch."
+	case slices.ContainsFunc(c.remarks(facts.RemarkPorts), func(r facts.Remark) bool { return strings.HasPrefix(r.Detail, "hfi1") }):
+		finding.Confidence, finding.Summary = verdict.Possible, "Omni-Path has no GPUDirect RDMA through verbs."+throughHost
+	}
+	finding.Evidence = append(evidenceFor(copied, 1, c.quoteRemark), finding.Evidence...)
+	return finding
+}
+
+// whyNoGPUDirect finds a reason in the settings, the log or the node. Without NCCL's word on what it uses, that is likely.
+func (c *Case) whyNoGPUDirect() *verdict.Finding {
+	finding := &verdict.Finding{Cause: gpuDirectOff, Confidence: verdict.Likely, Values: map[string]string{}}
+	adapters, pairs := c.remarks(facts.RemarkAdapterReach), c.remarks(facts.RemarkPairReach)
+	// NCCL reports every pair that is far apart, so a GPU is cut off only if it has no near one.
+	cutOff := filter(pairs, func(far facts.Remark) bool {
+		return !slices.ContainsFunc(pairs, func(near facts.Remark) bool { return near.Direct && near.Detail == far.Detail })
+	})
+	farRings := filter(c.remarks(facts.RemarkRingPath), func(r facts.Remark) bool { return r.Detail == "PHB" || r.Detail == "SYS" })
+	ports := c.dataPorts()
+	switch {
+	case c.reachSetBy("NCCL_NET_GDR_LEVEL", severalSwitches) == noDistance && (len(ports) > 0 || c.RDMA == nil):
+		finding.Summary = "NCCL_NET_GDR_LEVEL=" + c.variable("NCCL_NET_GDR_LEVEL") + " turns GPUDirect RDMA off." + throughHost
+		finding.Evidence, finding.Values["variable"] = c.settingEvidence("NCCL_NET_GDR_LEVEL"), "NCCL_NET_GDR_LEVEL"
+	case len(adapters) > 0 && !slices.ContainsFunc(adapters, isDirect):
+		finding.Summary = "The adapters cannot reach GPU memory: neither nvidia_peermem nor DMA-BUF works." + throughHost
+		finding.Evidence, finding.Values["no_peermem"] = evidenceFor(adapters, 1, c.quoteRemark), "yes"
+	case len(cutOff) > 0 && len(cutOff) == len(pairs), len(adapters) > 0 && len(farRings) > 0:
+		finding.Cause, finding.Summary = "pcie.gpu-nic-distance", "GPU and adapter share no PCIe switch, so NCCL declines GPUDirect RDMA."+throughHost
+		finding.Evidence = evidenceFor(slices.Concat(cutOff, farRings), 2, c.quoteRemark)
+	case len(ports) > 0 && !c.adapterOf(ports[0]).EFA() && c.RDMA.Libraries != nil && len(c.gpuDirectAdapters()) == 0 && c.hasDataCentreGPUs():
+		finding.Summary, finding.Hosts = "nvidia_peermem is not loaded, and DMA-BUF cannot stand in for it."+throughHost, c.here()
+		finding.Evidence, finding.Values["no_peermem"] = []verdict.Evidence{reading("/sys/module", "no nvidia_peermem")}, "yes"
+		if !c.RDMA.DMABuf {
+			finding.Evidence = append(finding.Evidence, reading("/proc/driver/nvidia/version", "not the open kernel module, which DMA-BUF needs"))
+		}
+		finding.Evidence = append(finding.Evidence, c.settingEvidence("NCCL_DMABUF_ENABLE")...)
+	default:
+		return nil
+	}
+	return finding
+}
+
+// hasDataCentreGPUs is false of consumer cards, which have no GPUDirect RDMA.
+func (c *Case) hasDataCentreGPUs() bool {
+	return slices.ContainsFunc(c.gpusInUse(), func(g facts.GPU) bool { return !strings.Contains(g.Name, "GeForce") })
+}
+
+func insideNode(c *Case) Outcome {
+	p2p, shared := c.remarks(facts.RemarkP2P), c.remarks(facts.RemarkShared)
+	used := c.usedGPUs()
+	linked := len(used) > 1 && c.linkedByNVLink(used[0], used[1])
+	off := c.p2pSwitch()
+	finding := verdict.Finding{Cause: gpuP2POff, Confidence: verdict.Likely, Values: map[string]string{}}
+	switch {
+	case c.Job != nil && len(used) == 1 && len(shared) == 0 && len(c.Job.Ranks) == 1:
+		return skipped("the job has one GPU here")
+	case off != "" && len(p2p) == 0 && (len(shared) > 0 || len(used) > 1 || c.GPUs == nil):
+		finding.Summary = fmt.Sprintf("%s=%s sends all traffic between GPUs through host memory.", off, c.variable(off))
+		finding.Evidence, finding.Values["variable"] = c.settingEvidence(off), off
+		// Without NVLink there may be no P2P to lose, and the setting is a usual cure for a hang.
+		if finding.Confidence = sureIf(linked || len(shared) > 0 && c.GPUs == nil); !linked && c.GPUs != nil {
+			finding.Confidence = verdict.Possible
+		}
+	case len(shared) > 0 && len(p2p) == 0 && linked:
+		finding.Confidence, finding.Summary = verdict.Confirmed, "The GPUs have NVLink, and NCCL goes through host memory instead."
+		finding.Values["unexplained"] = "yes"
+	case len(shared) > 0 && len(p2p) == 0:
+		finding.Summary, finding.LastResort = "GPUs of one node talk through host memory, not directly. On cards without NVLink or P2P that is by design.", true
+		if finding.Values["unexplained"] = "yes"; c.GPUs != nil {
+			finding.Confidence = verdict.Possible
+		}
+	case c.oneNode() && len(p2p) == 0 && len(c.remarks(facts.RemarkSend)) > 0:
+		finding.Summary = "Ranks of one node talk over the network. NCCL takes them for different machines, or may use neither P2P nor shared memory."
+		finding.Evidence, finding.Values["apart"] = evidenceFor(c.remarks(facts.RemarkSend), 1, c.quoteRemark), "yes"
+	case len(shared) > 0:
+		return pass("Near GPUs do; others use host memory").showing(c.quoteRemark(p2p[0]), c.quoteRemark(shared[0]))
+	case len(p2p) > 0:
+		return pass("Yes, its connections say P2P", gpuP2POff).showing(c.quoteRemark(p2p[0]))
+	case linked:
+		return pass("They have NVLink, and no setting is against it")
+	case c.GPUs != nil && len(used) > 1:
+		return pass("They have no NVLink, and use PCIe")
+	default:
+		return c.notLogged("how GPUs of one node connect")
+	}
+	finding.Evidence = append(finding.Evidence, evidenceFor(shared, 1, c.quoteRemark)...)
+	if linked {
+		gpu, _ := cost.FindGPU(c.gpuAt(used[0]).Name)
+		finding.Cost = c.priceWithin(ceiling{gpu.PCIe, "through host memory"}, ceiling{gpu.NVLink, "over NVLink"})
+	}
+	return found(finding)
+}
+
+// p2pSwitch names the variable that turns P2P off, if one does. Up to 2.22 NCCL logs both as the second.
+func (c *Case) p2pSwitch() string {
+	switch {
+	case c.variable("NCCL_P2P_DISABLE") == "1":
+		return "NCCL_P2P_DISABLE"
+	case c.variable("NCCL_P2P_LEVEL") == "LOC", c.variable("NCCL_P2P_LEVEL") == "0":
+		return "NCCL_P2P_LEVEL"
+	}
+	return ""
+}

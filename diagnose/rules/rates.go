@@ -1,0 +1,84 @@
+package rules
+
+import (
+	"math"
+	"slices"
+
+	"unstick/diagnose/verdict"
+	"unstick/probes/facts"
+)
+
+// Rates gives what each rail and GPU of the job has been doing.
+func (c *Case) Rates() []verdict.Rate {
+	if c.Job == nil {
+		return nil
+	}
+	var rails, power, clock, nvlink []verdict.Rate
+	for _, port := range c.railsAtWork() {
+		sent := perSecond(c.counters, func(now *facts.Counters) (uint64, bool) { return portTraffic(now, port) })
+		rails = append(rails, verdict.Rate{Name: namePorts([]facts.Port{port}), Values: sent, Limit: lineRate(port) / 1e9})
+	}
+	for _, link := range c.dataLinks() {
+		sent := perSecond(c.counters, func(now *facts.Counters) (uint64, bool) {
+			i := slices.IndexFunc(now.Links, func(l facts.LinkCounters) bool { return l.Name == link.Name })
+			if i < 0 {
+				return 0, false
+			}
+			return now.Links[i].Sent, true
+		})
+		rails = append(rails, verdict.Rate{Name: link.Name, Values: sent, Limit: linkRate(link) / 1e9})
+	}
+	for _, bus := range c.usedGPUs() {
+		loadOf := func(load *facts.Load) (facts.GPULoad, bool) {
+			if i := slices.IndexFunc(load.GPUs, func(g facts.GPULoad) bool { return g.Bus == bus }); i >= 0 {
+				return load.GPUs[i], true
+			}
+			return facts.GPULoad{}, false
+		}
+		watts, megahertz := verdict.Rate{Name: bus}, verdict.Rate{Name: bus}
+		for i := range c.load.Samples {
+			if g, known := loadOf(&c.load.Samples[i].Value); known {
+				watts.Values, watts.Limit = append(watts.Values, float64(g.Watts)), float64(max(g.DefaultWatts, g.LimitWatts))
+				megahertz.Values, megahertz.Limit = append(megahertz.Values, float64(g.Clock)), float64(g.MaxClock)
+			}
+		}
+		power, clock = append(power, watts), append(clock, megahertz)
+		nvlink = append(nvlink, verdict.Rate{Name: bus, Values: perSecond(c.load, func(load *facts.Load) (uint64, bool) {
+			g, known := loadOf(load)
+			return g.NVLinkSent, known && g.NVLinkSent > 0
+		})})
+	}
+	// Use in percent is left out, since a GPU that only waits for other ranks shows 100 too.
+	return slices.Concat(
+		compared("Sent by each rail", "GB/s", rails, 0.25, movingRate/1e9), compared("GPU power", "W", power, 0.3, 1),
+		compared("GPU clock", "MHz", clock, 0.15, 1), compared("Sent over NVLink", "GB/s", nvlink, 0.25, 1))
+}
+
+// perSecond turns a running total of bytes into GB/s from each sample to the next.
+func perSecond[T any](fact facts.Fact[T], total func(*T) (uint64, bool)) []float64 {
+	var rates []float64
+	for i := 1; i < len(fact.Samples); i++ {
+		before, wasKnown := total(&fact.Samples[i-1].Value)
+		now, known := total(&fact.Samples[i].Value)
+		if seconds := fact.Samples[i].At.Sub(fact.Samples[i-1].At).Seconds(); wasKnown && known && seconds > 0 {
+			rates = append(rates, math.Round(rise(before, now)/seconds/1e6)/1e3)
+		}
+	}
+	return rates
+}
+
+// compared makes a group of the rates that are known, and marks each that is further from the median than the
+// tolerance. Below the floor, differences are noise.
+func compared(group, unit string, rates []verdict.Rate, tolerance, floor float64) []verdict.Rate {
+	rates = filter(rates, func(r verdict.Rate) bool { return len(r.Values) > 0 && (unit == "GB/s" || slices.Max(r.Values) > 0) })
+	means := make([]float64, len(rates))
+	for i, rate := range rates {
+		means[i] = rate.Mean()
+	}
+	usual := median(means)
+	for i := range rates {
+		rates[i].Group, rates[i].Unit = group, unit
+		rates[i].Odd = usual >= floor && math.Abs(means[i]-usual) > tolerance*usual
+	}
+	return rates
+}

@@ -1,0 +1,87 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+
+	"unstick/diagnose/rules"
+	"unstick/diagnose/verdict"
+	"unstick/playbooks"
+)
+
+// chooseTree runs the rules of the tree that fits. With no symptom stated that is start-up's, unless the job has
+// started and the input is a benchmark.
+func (w *walk) chooseTree(symptom string) {
+	if w.NodeCheck() && symptom != playbooks.Slow {
+		w.tree = w.book.Tree(playbooks.NodeCheck)
+	}
+	w.runRules()
+	if symptom == "" && len(w.Benchmarks()) > 0 && w.seenSymptom() == "" {
+		w.tree = w.book.Tree(playbooks.Slow)
+		w.runRules()
+	}
+}
+
+// speedNotes adds what would explain slowness to a diagnosis that has found nothing worse.
+func (w *walk) speedNotes(result *verdict.Result) {
+	if w.tree.Symptom == playbooks.Slow || result.Symptom != "" {
+		return
+	}
+	side := walk{Case: w.Case, book: w.book, tree: w.book.Tree(playbooks.Slow), snapshot: w.snapshot, values: w.values, slow: true}
+	side.runRules()
+	var notes []verdict.Cause
+	causes, _ := side.rank(playbooks.Slow, side.ruledOut())
+	for _, cause := range causes {
+		if side.provesAlone(cause.ID) {
+			notes = append(notes, cause)
+			result.Notes = slices.DeleteFunc(result.Notes, func(note verdict.Cause) bool { return note.ID == cause.ID })
+		}
+	}
+	result.Notes, w.slowed = append(notes, result.Notes...), len(notes) > 0
+}
+
+// provesAlone is true of a cause that stands without the user's word that the job is slow.
+func (w *walk) provesAlone(id string) bool {
+	return slices.ContainsFunc(w.findings(), func(f verdict.Finding) bool { return f.Cause == id && w.isFault(f) && !f.LastResort })
+}
+
+// narrowestFirst reorders the faults that have a price among themselves: no other fix helps until that one is made.
+func (w *walk) narrowestFirst(findings []verdict.Finding) {
+	var places []int
+	var priced []verdict.Finding
+	for i, finding := range findings {
+		if finding.Cost != nil && w.isFault(finding) {
+			places, priced = append(places, i), append(priced, finding)
+		}
+	}
+	slices.SortStableFunc(priced, func(a, b verdict.Finding) int { return cmp.Compare(a.Cost.Now, b.Cost.Now) })
+	for i, place := range places {
+		findings[place] = priced[i]
+	}
+}
+
+// concludeForSpeed is for a walk of the slow tree that has found no cause.
+func (w *walk) concludeForSpeed(result *verdict.Result) {
+	benchmark := result.Steps[slices.IndexFunc(w.tree.Steps, func(s playbooks.Step) bool { return s.Rule == rules.Benchmark })]
+	switch {
+	case w.tookBranch("starting") != nil:
+		result.Title, result.Summary = "The job has not started", w.tookBranch("starting").Detail+"."
+		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "If it stays so, walk the tree for a start-up that hangs.", Command: "unstick --symptom init-hang"}
+	case result.Symptom == "":
+		result.Verdict, result.Title, result.Summary = verdict.Clear, "Nothing wrong found", benchmark.Detail+"."
+	case benchmark.Status == verdict.Pass:
+		result.Title, result.Summary = "The benchmark is not slow", benchmark.Detail+"."
+		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "See whether these links can keep up with the job at this scale.", Command: "unstick model"}
+	case w.NodeCheck():
+		result.Title, result.Summary = "No bottleneck in the hardware", "No job is running, so nothing could be seen under load."
+		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Measure the node while its GPUs are free.", Command: "unstick test nccl"}
+	case w.Job != nil && !w.Job.Denied && lastSuspect(result.Steps) == nil && w.blind() == "":
+		result.Title, result.Summary = "No bottleneck on this node", "Every check that could run has passed. The slowest node sets the pace, and it may be another."
+		if result.Next = w.moreFacts(result); w.OneNode() {
+			result.Summary = "Every check that could run has passed. The job may simply need more than these links give."
+			result.Next = &verdict.Advice{Kind: verdict.Test, Text: "See what its collectives should cost here.", Command: "unstick model"}
+		}
+	default:
+		w.concludeWithoutCause(result)
+	}
+}

@@ -1,0 +1,100 @@
+package tui
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"unstick/diagnose/report"
+	"unstick/diagnose/verdict"
+	"unstick/playbooks"
+	"unstick/probes/facts"
+)
+
+// Watcher is a Source that can go on sampling what moves.
+type Watcher interface {
+	// Watch sends a reading each second, until ctx ends or the job in the Snapshot can no longer be read.
+	Watch(ctx context.Context, known facts.Snapshot, send func(facts.Snapshot))
+}
+
+// watch starts once a round has ended, and only while rates are on the screen.
+func (m *model) watch() tea.Cmd {
+	watcher, can := m.Source.(Watcher)
+	page, isPage := m.top().(*pageScreen)
+	wanted := m.result.Tree == playbooks.Slow || isPage && page.isRates
+	if !can || !wanted || m.probing || m.watching {
+		return nil
+	}
+	m.watching = true
+	known := m.snapshot
+	return m.stream(func(ctx context.Context, send func(facts.Snapshot)) tea.Msg {
+		watcher.Watch(ctx, known, send)
+		return nil
+	})
+}
+
+func rateStyle(rate verdict.Rate) look {
+	if rate.Odd {
+		return look{mark: "◂", style: bad.Bold(true)}
+	}
+	return look{mark: " ", style: accent}
+}
+
+// rateStrip has a line for each of the first groups, with one bar for each rail or GPU.
+func rateStrip(rates []verdict.Rate, groups int) (lines []string) {
+	all := report.RateGroups(rates)
+	for _, group := range all[:min(len(all), groups)] {
+		var bars strings.Builder
+		for _, rate := range group {
+			bars.WriteString(rateStyle(rate).style.Render(report.Sparkline([]float64{rate.Mean()}, report.Top(group))))
+		}
+		style := quiet
+		if slices.ContainsFunc(group, func(r verdict.Rate) bool { return r.Odd }) {
+			style = bad
+		}
+		lines = append(lines, fmt.Sprintf(" %s %s %s", quiet.Render(pad(group[0].Group, 17)), bars.String(), style.Render(report.RateSummary(group))))
+	}
+	return lines
+}
+
+// rateLines draws each rate over time, in as many columns as fit.
+func rateLines(rates []verdict.Rate, width int) (lines []string) {
+	const narrowest, nameWidth, valueWidth = 37, 12, 5
+	columns := max(1, min(2, (width+2)/(narrowest+2)))
+	cell := (width+2)/columns - 2
+	length := max(1, min(30, cell-nameWidth-valueWidth-4))
+	for _, group := range report.RateGroups(rates) {
+		top := report.Top(group)
+		lines = append(lines, heading.Render(group[0].Group)+quiet.Render(fmt.Sprintf("  %s; a full bar is %s", group[0].Unit, report.Figure(top))))
+		rows := make([]string, (len(group)+columns-1)/columns)
+		for i, rate := range group {
+			l := rateStyle(rate)
+			spark := fmt.Sprintf("%*s", length, report.Sparkline(rate.Values[max(0, len(rate.Values)-length):], top))
+			value := fmt.Sprintf(" %*s %s", valueWidth, report.Figure(rate.Values[len(rate.Values)-1]), l.mark)
+			if rate.Odd {
+				value = l.style.Render(value)
+			}
+			rows[i%len(rows)] += pad(pad(rate.Name, nameWidth)+" "+l.style.Render(spark)+value, cell+2)
+		}
+		for _, row := range rows {
+			lines = append(lines, strings.TrimRight(row, " "))
+		}
+	}
+	return lines
+}
+
+// ratesPage shows the live rates, and the plot of each benchmark.
+func ratesPage() *pageScreen {
+	s := newPage(func(m *model, width int) page {
+		p := page{title: "Rates", lines: rateLines(m.result.Rates, width)}
+		if len(p.lines) == 0 {
+			p.add(wrap("There are no rates to show. They need a live job that uses GPUs or the network, or the output of nccl-tests.", width)...)
+		}
+		return p
+	})
+	s.isRates = true
+	return s
+}
