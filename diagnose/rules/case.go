@@ -45,12 +45,14 @@ type Case struct {
 	socketInterval  time.Duration
 	interval        time.Duration
 
-	snapshot   facts.Snapshot
-	signatures map[string]playbooks.Signature
-	matches    []facts.Match      // of the run under diagnosis
-	processes  []facts.LogProcess // likewise
-	ranks      []rank
-	bootstrap  *chosenInterface
+	snapshot       facts.Snapshot
+	signatures     map[string]playbooks.Signature
+	matches        []facts.Match      // of the run under diagnosis
+	processes      []facts.LogProcess // likewise
+	remarked       []facts.Remark     // likewise
+	pastedSettings []facts.Remark
+	ranks          []rank
+	bootstrap      *chosenInterface
 }
 
 // NewCase arranges the facts about the chosen job, or else about the logs alone.
@@ -80,7 +82,8 @@ func NewCase(book *playbooks.Book, snapshot facts.Snapshot, stated bool) *Case {
 		}
 	}
 	if c.Logs != nil && !c.logsAreStale() {
-		c.processes = c.Logs.Processes
+		c.processes, c.remarked = c.Logs.Processes, c.Logs.Remarks
+		c.pastedSettings = c.remarks(facts.RemarkSetting)
 		c.matches = filter(c.Logs.Matches, func(m facts.Match) bool { return !m.Earlier })
 	}
 	c.bootstrap = c.chooseInterface()
@@ -120,6 +123,11 @@ func (c *Case) setting(name string) (value string, file facts.Path) {
 	if process := c.firstLogged(); process != nil {
 		if logged, ok := process.Settings[name]; ok && logged != value {
 			return logged, ""
+		}
+	}
+	for _, remark := range c.pastedSettings {
+		if pasted, ok := strings.CutPrefix(remark.Detail, name+"="); ok && value == "" {
+			return pasted, ""
 		}
 	}
 	return value, file

@@ -30,10 +30,7 @@ func started(c *Case) Outcome {
 }
 
 func (c *Case) remarks(kinds ...facts.RemarkKind) []facts.Remark {
-	if c.Logs == nil || c.logsAreStale() {
-		return nil
-	}
-	return filter(c.Logs.Remarks, func(r facts.Remark) bool { return slices.Contains(kinds, r.Kind) })
+	return filter(c.remarked, func(r facts.Remark) bool { return slices.Contains(kinds, r.Kind) })
 }
 
 func (c *Case) quoteRemark(r facts.Remark) verdict.Evidence { return c.quote(r.Line) }
@@ -104,6 +101,8 @@ func (c *Case) overTCP() bool {
 		return false
 	case len(c.remarks(facts.RemarkSend, facts.RemarkReceive, facts.RemarkNetwork)) > 0 || c.Job == nil:
 		return len(c.tcpLines()) > 0
+	case c.loggedNetwork() != "":
+		return !c.loggedRDMA() && c.severalNodes()
 	case c.RDMA == nil || !c.severalNodes() || !c.AnyStarted():
 		return false
 	}

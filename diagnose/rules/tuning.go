@@ -30,7 +30,7 @@ var costly = []costlySetting{
 	{"NCCL_MAX_CTAS", forcedAlgorithm, judgeChannels},
 	{"NCCL_MAX_NRINGS", forcedAlgorithm, judgeChannels},
 	{"NCCL_BUFFSIZE", forcedAlgorithm, func(_ *Case, value string) (string, bool) {
-		if bytes := nccl.Integer(value, 0); bytes > 0 && bytes < cost.MiB {
+		if bytes := nccl.Integer(value, 0); bytes >= cost.KiB && bytes < cost.MiB {
 			return "leaves each connection too little in flight; NCCL's own is 4 MiB", bytes <= 256*cost.KiB
 		}
 		return "", false

@@ -10,6 +10,7 @@ const (
 	RemarkSend    RemarkKind = "send"    // the network: "IB", "Socket" or a plugin
 	RemarkReceive RemarkKind = "receive" // likewise
 	RemarkNetwork RemarkKind = "network" // the one that it chose
+	RemarkSetting RemarkKind = "setting" // NAME=value, from a line that has lost NCCL's prefix
 
 	RemarkPorts      RemarkKind = "ports" // their names, apart by spaces; a port other than the first has its number
 	RemarkNoPorts    RemarkKind = "no-ports"

@@ -31,6 +31,7 @@ type gatherer struct {
 	version  facts.Version // from a banner without a prefix
 	variants map[matchKey][]variant
 	restarts map[int][]int // by file, the lines at which a launcher started the job again
+	remarks  remarkReader
 	contexts int
 	refusal  error
 	claimed  int // the last line that a signature matched
@@ -64,6 +65,7 @@ func (g *gatherer) apply(c *chunk) {
 	}
 	g.benchmarks.read(c, index, before)
 	c.file.Lines = before + c.lines
+	sampleCollectives(&g.logs.Collectives, c.data, index, before)
 	if c.file.State != facts.NotCollected {
 		if len(c.data) > 0 && c.data[len(c.data)-1] != '\n' {
 			c.file.Lines++
@@ -75,6 +77,9 @@ func (g *gatherer) apply(c *chunk) {
 
 func (g *gatherer) applyEvent(c *chunk, e *event, file int) {
 	process := g.processOf(e, file)
+	if e.id < int(markerCount) && marker(e.id).remarks() {
+		g.remarks.read(e, process, file)
+	}
 	switch {
 	case e.id >= int(markerCount):
 		if g.claimed != e.number || !g.scanner.signatures[e.id-int(markerCount)].fallback {
@@ -231,6 +236,7 @@ func (g *gatherer) finish() facts.Logs {
 		}
 		renumbered[i], g.logs.Processes = len(g.logs.Processes), append(g.logs.Processes, process)
 	}
+	g.logs.Remarks = g.remarks.finish(renumbered, starts)
 	firstAttempts := map[int]int{}
 	for file, restarts := range g.restarts {
 		inFile := slices.DeleteFunc(slices.Clone(g.trackers), func(t *tracker) bool { return t.file != file })

@@ -30,18 +30,31 @@ const (
 	markDeduplicated
 	markRestart
 	markLastError
+	// These say only which way data takes.
+	markSend
+	markReceive
+	markPorts
+	markNoPorts
+	markProvider
+	markReach
+	markRing
 	markerCount
 )
 
 // standsAlone is true of the markers that count without NCCL's prefix.
-func (m marker) standsAlone() bool { return m == markVersion || m >= markWarning }
+func (m marker) standsAlone() bool { return m == markVersion || m >= markWarning || m.remarks() }
+
+// remarks is true of the markers that may say which way data takes.
+func (m marker) remarks() bool {
+	return m >= markSend || m == markSetting || m == markSockets || m == markNetwork || m == markChannel || m == markPlainChannel
+}
 
 // lastError is how PyTorch introduces the last of NCCL's warnings, which it repeats without a prefix.
 const lastError = "Last error:"
 
 var markerLiterals = [markerCount][]string{
 	markVersion:      {"NCCL version "},
-	markSetting:      {" set by environment to "},
+	markSetting:      {" set by environment to ", "NCCL_IB_HCA set to "},
 	markBootstrap:    {"Bootstrap: Using ", "Bootstrap : Using "},
 	markSockets:      {"NET/Socket : Using "},
 	markNetwork:      {"INFO Using network "},
@@ -58,6 +71,13 @@ var markerLiterals = [markerCount][]string{
 	markDeduplicated: {"x across cluster]"},
 	markRestart:      {"will restart worker group", "DUE TO JOB REQUEUE"},
 	markLastError:    {lastError},
+	markSend:         {"[send] via NET/"},
+	markReceive:      {"[receive] via NET/"},
+	markPorts:        {"NET/IB : Using "},
+	markNoPorts:      {"NET/IB : No device found"},
+	markProvider:     {"Selected Provider is ", "Selected provider is "},
+	markReach:        {"GPU Direct RDMA Enabled", "GPU Direct RDMA Disabled", "(nvidia-peermem) enabled", "(DMABUF) enabled"},
+	markRing:         {"Pattern 4, crossNic"},
 }
 
 // record is one of NCCL's log lines: "HOST:PID:TID [DEV] NCCL INFO text", or for a warning
@@ -280,18 +300,30 @@ func numberAfter(text []byte, key string) int {
 const maxSettings = 512
 
 func (t *tracker) setting(text []byte) {
-	name, value, _ := strings.Cut(string(text), " set by environment to ")
-	if !strings.HasPrefix(name, "NCCL_") || len(t.Settings) >= maxSettings {
+	name, value := parseSetting(text)
+	if name == "" || len(t.Settings) >= maxSettings {
 		return
-	}
-	if n, rest := leadingNumber([]byte(strings.TrimPrefix(value, "-"))); n >= 0 && string(rest) == "." {
-		value = strings.TrimSuffix(value, ".")
 	}
 	if t.Settings == nil {
 		t.Settings = map[string]string{}
 	}
-	name, value, _ = strings.Cut(facts.Clean(name+"="+value), "=")
 	t.Settings[name] = value
+}
+
+// parseSetting gives no name for a line that is not NCCL's.
+func parseSetting(text []byte) (name, value string) {
+	name, value, found := strings.Cut(string(text), " set by environment to ")
+	if !found {
+		name, value, _ = strings.Cut(name, " set to ")
+	}
+	if !strings.HasPrefix(name, "NCCL_") {
+		return "", ""
+	}
+	if n, rest := leadingNumber([]byte(strings.TrimPrefix(value, "-"))); n >= 0 && string(rest) == "." {
+		value = strings.TrimSuffix(value, ".")
+	}
+	name, value, _ = strings.Cut(facts.Clean(name+"="+value), "=")
+	return name, value
 }
 
 // interfaces reads "Using [0]eth0:10.0.0.1<0> [1]ib0:fe80::1%ib0<0>".
