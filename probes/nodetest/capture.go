@@ -57,12 +57,12 @@ func (c capture) put(dir string, texts files) {
 	}
 }
 
-// symlink makes a relative link, as sysfs does, to a folder.
+// symlink makes a link to a folder as sysfs does: relative, and ending in the folder's name.
 func (c capture) symlink(name, target string) {
 	must(c.t, os.MkdirAll(filepath.Join(c.root, target), 0o755))
-	relative, err := filepath.Rel(path.Dir(name), target)
+	relative, err := filepath.Rel(path.Dir(name), path.Dir(target))
 	must(c.t, err)
-	must(c.t, os.Symlink(relative, c.place(name)))
+	must(c.t, os.Symlink(path.Join(relative, path.Base(target)), c.place(name)))
 }
 
 // member makes the folder that a device has for a class, with the links to and from it.
