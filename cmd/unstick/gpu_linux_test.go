@@ -101,8 +101,8 @@ func hgxRoot(t *testing.T) string {
 	return root
 }
 
-// probeGPUs asks a worker, as the collector does.
-func probeGPUs(t *testing.T, root string, env ...string) facts.GPUs {
+// askWorker asks as the collector does, and stops listening once it has heard enough. The request has a %q for the root.
+func askWorker(t *testing.T, request, root string, enough func(facts.Node) bool, env ...string) facts.Node {
 	t.Helper()
 	worker := exec.Command(binary, probes.WorkerCommand)
 	worker.Env = append(os.Environ(), env...)
@@ -111,19 +111,28 @@ func probeGPUs(t *testing.T, root string, env ...string) facts.GPUs {
 	if err := worker.Start(); err != nil {
 		t.Fatal(err)
 	}
-	fmt.Fprintf(in, `{"kinds": ["gpus"], "root": %q}`, root)
+	fmt.Fprintf(in, request, root)
 	var got facts.Snapshot
 	for update := range facts.Decode(out) {
-		got = got.Merge(update)
+		if got = got.Merge(update); enough(got.Node("")) {
+			in.Close()
+		}
 	}
-	if err := worker.Wait(); err != nil || got.Node("").GPUs.Latest() == nil {
+	if err := worker.Wait(); err != nil || !enough(got.Node("")) {
 		t.Fatalf("the worker ended with %v, and sent %+v", err, got)
 	}
-	return *got.Node("").GPUs.Latest()
+	return got.Node("")
+}
+
+func probeNVML(t *testing.T, root string, env ...string) (facts.GPUs, facts.Load) {
+	t.Helper()
+	both := func(n facts.Node) bool { return n.GPUs.State == facts.OK && n.Load.State == facts.OK }
+	node := askWorker(t, `{"kinds": ["gpus", "load"], "root": %q}`, root, both, env...)
+	return *node.GPUs.Latest(), *node.Load.Latest()
 }
 
 func TestNVMLReadsAHealthyBoard(t *testing.T) {
-	got := probeGPUs(t, hgxRoot(t), standInNVML(t)(t))
+	got, load := probeNVML(t, hgxRoot(t), standInNVML(t)(t))
 	if len(got.List) != 8 || got.Switches != 4 || got.CUDA.String() != "12.9" || got.Lacks != nil || got.Stuck != nil || !*got.FabricManager {
 		t.Fatalf("%+v", got)
 	}
@@ -132,6 +141,14 @@ func TestNVMLReadsAHealthyBoard(t *testing.T) {
 		`"capability":{"Major":9,"Minor":0},"processes":[1003],"recovery":0,"fabric":{"state":3},"nvlinks":{"up":18,"to_switch":true}}`
 	if string(text) != want {
 		t.Errorf("got  %s\nwant %s", text, want)
+	}
+	wantLoad := facts.GPULoad{
+		Bus: sickGPU, Busy: 100, MemoryBusy: 29, Watts: 703, LimitWatts: 700, DefaultWatts: 700, Celsius: 66,
+		Clock: 1335, MaxClock: 1980, Reasons: facts.ClockPowerCap, Link: facts.PCILink{Speed: 32, Width: 16, MaxSpeed: 32, MaxWidth: 16},
+		NVLinkSent: 5 << 42, NVLinkErrors: 18 * 3, NVLinkRecoveries: 1,
+	}
+	if len(load.GPUs) != 8 || load.GPUs[3] != wantLoad {
+		t.Errorf("got  %+v\nwant %+v", load, wantLoad)
 	}
 }
 
@@ -144,10 +161,17 @@ func TestNVMLSurvivesTheLackOfAnySymbol(t *testing.T) {
 	}
 	// These are called only when another is not there.
 	instead := map[string]string{"nvmlDeviceGetGpuFabricInfo": "nvmlDeviceGetGpuFabricInfoV", "nvmlDeviceGetNvLinkRemotePciInfo": "nvmlDeviceGetNvLinkRemoteDeviceType"}
+	instead["nvmlDeviceGetCurrentClocksThrottleReasons"] = "nvmlDeviceGetCurrentClocksEventReasons"
+	_, ofLoad, _ := strings.Cut(string(source), "#define ANSWER")
 	for _, names := range exported {
 		without := strings.Fields(names[1] + " " + instead[names[2]])
-		if got := probeGPUs(t, root, library(t, without...)); len(got.List) != 8 || !slices.Contains(got.Lacks, names[2]) {
-			t.Errorf("without %s: %d GPUs, and it lacks %q", without, len(got.List), got.Lacks)
+		got, load := probeNVML(t, root, library(t, without...))
+		survived := slices.Contains(got.Lacks, names[2])
+		if strings.Contains(ofLoad, names[0]) {
+			survived = len(load.GPUs) == 8 && (load.GPUs[0].Reasons != 0 || len(without) > 1)
+		}
+		if len(got.List) != 8 || !survived {
+			t.Errorf("without %s: %d GPUs, it lacks %q, and the load is %+v", without, len(got.List), got.Lacks, load)
 		}
 	}
 }
@@ -155,22 +179,55 @@ func TestNVMLSurvivesTheLackOfAnySymbol(t *testing.T) {
 func TestNVMLKeepsWhatItReadBeforeACallStuck(t *testing.T) {
 	library, root := standInNVML(t)(t), hgxRoot(t)
 	began := time.Now()
-	got := probeGPUs(t, root, library, "NVML_STUCK=nvmlDeviceGetRemappedRows")
+	got, load := probeNVML(t, root, library, "NVML_STUCK=nvmlDeviceGetRemappedRows")
 	if took := time.Since(began); took > 3*time.Second {
 		t.Errorf("it took %v", took)
 	}
 	if got.Stuck == nil || got.Stuck.Name != "nvmlDeviceGetRemappedRows" || got.Stuck.GPU != sickGPU || got.List[2].Recovery == nil || !got.List[7].Seen {
 		t.Errorf("%+v in %+v", got.Stuck, got)
 	}
+	if load.GPUs != nil || load.Stuck == nil {
+		t.Errorf("the load was read past a stuck call: %+v", load)
+	}
+}
+
+func TestNVMLLoadOfOddGPUs(t *testing.T) {
+	library, root := standInNVML(t)(t), hgxRoot(t)
+	for env, holds := range map[string]func([]facts.GPULoad) bool{
+		"NVML_FAULT=lost-later": func(gpus []facts.GPULoad) bool { return len(gpus) == 7 && gpus[3].Bus != sickGPU },
+		"NVML_FAULT=mig":        func(gpus []facts.GPULoad) bool { return gpus[3].Busy == facts.Unknown && gpus[3].Watts > 0 },
+		"NVML_OLD=1":            func(gpus []facts.GPULoad) bool { return gpus[3].NVLinkUncounted },
+		"NVML_INIT=18":          func(gpus []facts.GPULoad) bool { return gpus == nil },
+	} {
+		if _, load := probeNVML(t, root, library, env); !holds(load.GPUs) {
+			t.Errorf("%s: %+v", env, load)
+		}
+	}
+}
+
+// The stand-in ends the worker if it is started twice, or called while a call is under way.
+func TestNVMLWatchWaitsForASlowCall(t *testing.T) {
+	library, root := standInNVML(t)(t), hgxRoot(t)
+	for env, want := range map[string]int{"NVML_STUCK": 0, "NVML_SLOW": 8} {
+		t.Run(env, func(t *testing.T) {
+			t.Parallel()
+			four := func(n facts.Node) bool { return len(n.Load.Samples) >= 4 }
+			load := askWorker(t, `{"kinds": ["load"], "watch": true, "root": %q}`, root, four, library, env+"=nvmlDeviceGetPowerUsage").Load
+			first, last := load.Samples[0].Value, load.Samples[3].Value
+			if len(first.GPUs) != 3 || first.Stuck.GPU != sickGPU || len(last.GPUs) != want {
+				t.Errorf("%+v", load.Samples)
+			}
+		})
+	}
 }
 
 func TestNVMLMayBeMissing(t *testing.T) {
 	standInNVML(t)
-	got := probeGPUs(t, hgxRoot(t), "LD_LIBRARY_PATH=")
+	got, load := probeNVML(t, hgxRoot(t), "LD_LIBRARY_PATH=")
 	if got.NVML == facts.NVMLStarted || got.NVML == facts.NVMLFailed {
 		t.Skip("this machine has a real NVML")
 	}
-	if got.NVML != facts.NVMLNoLibrary || len(got.List) != 8 || got.Module != "575.57.08" {
+	if got.NVML != facts.NVMLNoLibrary || len(got.List) != 8 || got.Module != "575.57.08" || load.GPUs != nil {
 		t.Errorf("%+v", got)
 	}
 }

@@ -32,3 +32,21 @@ func (s CPUSet) List() []int {
 	slices.Sort(cpus)
 	return slices.Compact(cpus)
 }
+
+// CPUSetOf writes processors in the list form. They may come in any order, and more than once.
+func CPUSetOf(cpus []int) CPUSet {
+	cpus = slices.Compact(slices.Sorted(slices.Values(cpus)))
+	var parts []string
+	for first := 0; first < len(cpus); {
+		last := first
+		for last+1 < len(cpus) && cpus[last+1] == cpus[last]+1 {
+			last++
+		}
+		part := strconv.Itoa(cpus[first])
+		if last > first {
+			part += "-" + strconv.Itoa(cpus[last])
+		}
+		parts, first = append(parts, part), last+1
+	}
+	return CPUSet(strings.Join(parts, ","))
+}

@@ -3,6 +3,8 @@ package facts
 // Load is one reading of what the GPUs are doing.
 type Load struct {
 	GPUs []GPULoad `json:"gpus,omitempty"` // by bus id
+	// Stuck is the call that kept some or all of them from being read.
+	Stuck *StuckCall `json:"stuck,omitempty"`
 }
 
 // GPULoad is NVML's account of one GPU. A figure that it did not give is 0, and a percentage Unknown.
@@ -27,6 +29,8 @@ type GPULoad struct {
 	NVLinkSent       uint64 `json:"nvlink_sent,omitempty"` // bytes
 	NVLinkErrors     uint64 `json:"nvlink_errors,omitempty"`
 	NVLinkRecoveries uint64 `json:"nvlink_recoveries,omitempty"`
+	// NVLinkUncounted is set when it has links, and NVML did not count their errors.
+	NVLinkUncounted bool `json:"nvlink_uncounted,omitempty"`
 }
 
 // ClockReasons are NVML's reasons for a clock below the highest.

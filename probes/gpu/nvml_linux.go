@@ -117,6 +117,7 @@ func (r *reader) readNVML() {
 		}
 	}
 	readP2P(devices)
+	r.opened = devices
 }
 
 // loadedRelease takes the library's version from the name of its file, since one that does not fit will not say.

@@ -5,8 +5,10 @@
 //   NVML_OLD=1       there are no field values, and only the first form of fabric information
 //   NVML_STUCK=NAME  that function never returns, for the sick GPU or if it takes none
 //   NVML_FABRIC=N    every GPU's fabric state
+//   NVML_SLOW=NAME   that function takes 2 s the first time, for the sick GPU
 //   NVML_FAULT=WORD  what ails the sick GPU, which is the fourth: see the calls of has()
 #define NVML_NO_UNVERSIONED_FUNC_DEFS
+#include <limits.h>
 #include <nvml.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,13 +22,28 @@ static int setting(const char *name, int otherwise) { return getenv(name) ? atoi
 static int is(const char *name, const char *value) { return getenv(name) && !strcmp(getenv(name), value); }
 static int indexOf(nvmlDevice_t gpu) { return (char *)gpu.handle - gpus; }
 static int has(nvmlDevice_t gpu, const char *fault) { return indexOf(gpu) == SICK && is("NVML_FAULT", fault); }
-static void mayStick(const char *function) { while (is("NVML_STUCK", function)) pause(); }
+
+// The probe must start the library once, and make no call while another is under way.
+static int starts, waiting, delayed;
+static void mayStick(const char *function) {
+  waiting = 1;
+  while (is("NVML_STUCK", function)) pause();
+  if (is("NVML_SLOW", function) && !delayed++)
+    for (int i = 0; i < 20; i++) usleep(100000);
+  waiting = 0;
+}
 
 #define QUERY(gpu) \
+  if (waiting) abort(); \
   if (indexOf(gpu) == SICK) mayStick(__func__); \
   if (has(gpu, "lost-later")) return NVML_ERROR_GPU_IS_LOST
 
-nvmlReturn_t nvmlInit_v2(void) { mayStick(__func__); return setting("NVML_INIT", 0); }
+nvmlReturn_t nvmlInit_v2(void) {
+  if (starts++) abort();
+  mayStick(__func__);
+  return setting("NVML_INIT", 0);
+}
+
 nvmlReturn_t nvmlSystemGetDriverVersion(char *text, unsigned room) { snprintf(text, room, "575.57.08"); return 0; }
 nvmlReturn_t nvmlSystemGetCudaDriverVersion(int *version) { *version = 12090; return 0; }
 nvmlReturn_t nvmlDeviceGetCount_v2(unsigned *count) { *count = setting("NVML_VISIBLE", GPUS); return 0; }
@@ -58,7 +75,10 @@ nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t gpu, unsigned 
   return 0;
 }
 
+static void total(nvmlFieldValue_t *field, unsigned long long count) { field->valueType = NVML_VALUE_TYPE_UNSIGNED_LONG_LONG, field->value.ullVal = count; }
+
 nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t gpu, int count, nvmlFieldValue_t *fields) {
+  static int bursts;
   QUERY(gpu);
   for (nvmlFieldValue_t *field = fields; field < fields + count; field++) {
     field->nvmlReturn = setting("NVML_OLD", 0) ? NVML_ERROR_NOT_SUPPORTED : 0;
@@ -67,6 +87,10 @@ nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t gpu, int count, nvmlFieldValu
     case NVML_FI_DEV_NVLINK_LINK_COUNT: field->value.uiVal = LINKS; break;
     case NVML_FI_DEV_NVLINK_GET_STATE: field->value.uiVal = has(gpu, "link-asleep") && field->scopeId == BAD_LINK ? NVML_NVLINK_STATE_SLEEP : 0; break;
     case NVML_FI_DEV_GET_GPU_RECOVERY_ACTION: field->value.uiVal = has(gpu, "reset") ? 1 : has(gpu, "imex") ? 5 : 0; break;
+    case NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_TX: total(field, field->scopeId == UINT_MAX ? 5ULL << 32 : 0); break;
+    case NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY: total(field, 2); break;
+    case NVML_FI_DEV_NVLINK_ERROR_DL_CRC: total(field, 1 + (has(gpu, "link-errors") && field->scopeId == BAD_LINK ? 5000 * ++bursts : 0)); break;
+    case NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY: total(field, field->scopeId == 0); break;
     default: field->nvmlReturn = NVML_ERROR_NOT_SUPPORTED;
     }
   }
@@ -128,3 +152,26 @@ nvmlReturn_t nvmlDeviceGetP2PStatus(nvmlDevice_t gpu, nvmlDevice_t peer, nvmlGpu
   *status = has(gpu, "p2p") || has(peer, "p2p") ? NVML_P2P_STATUS_NOT_SUPPORTED : NVML_P2P_STATUS_OK;
   return 0;
 }
+
+// The load is that of a real H100 which multiplies matrices: at its power cap, and so well below its highest clock.
+#define ANSWER(gpu, out, value) QUERY(gpu); *out = value; return 0
+static unsigned long long reasons(nvmlDevice_t gpu) { return has(gpu, "hot") ? 0x48 : 0x04; }
+
+nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t gpu, nvmlUtilization_t *use) {
+  QUERY(gpu);
+  use->gpu = 100, use->memory = 29;
+  return has(gpu, "mig") ? NVML_ERROR_NOT_SUPPORTED : 0;
+}
+
+nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t gpu, unsigned *milliwatts) { ANSWER(gpu, milliwatts, has(gpu, "hot") ? 310000 : 703497); }
+nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t gpu, unsigned *milliwatts) { ANSWER(gpu, milliwatts, 700000); }
+nvmlReturn_t nvmlDeviceGetPowerManagementDefaultLimit(nvmlDevice_t gpu, unsigned *milliwatts) { ANSWER(gpu, milliwatts, 700000); }
+nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t gpu, nvmlTemperatureSensors_t sensor, unsigned *celsius) { ANSWER(gpu, celsius, has(gpu, "hot") ? 92 : 66); }
+nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t gpu, nvmlClockType_t type, unsigned *mhz) { ANSWER(gpu, mhz, type != NVML_CLOCK_SM ? 2619 : has(gpu, "hot") ? 495 : 1335); }
+nvmlReturn_t nvmlDeviceGetMaxClockInfo(nvmlDevice_t gpu, nvmlClockType_t type, unsigned *mhz) { ANSWER(gpu, mhz, type != NVML_CLOCK_SM ? 2619 : 1980); }
+nvmlReturn_t nvmlDeviceGetCurrentClocksEventReasons(nvmlDevice_t gpu, unsigned long long *mask) { ANSWER(gpu, mask, reasons(gpu)); }
+nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t gpu, unsigned long long *mask) { ANSWER(gpu, mask, reasons(gpu)); }
+nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t gpu, unsigned *generation) { ANSWER(gpu, generation, 5); }
+nvmlReturn_t nvmlDeviceGetMaxPcieLinkGeneration(nvmlDevice_t gpu, unsigned *generation) { ANSWER(gpu, generation, 5); }
+nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t gpu, unsigned *lanes) { ANSWER(gpu, lanes, 16); }
+nvmlReturn_t nvmlDeviceGetMaxPcieLinkWidth(nvmlDevice_t gpu, unsigned *lanes) { ANSWER(gpu, lanes, 16); }
