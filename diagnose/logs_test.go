@@ -66,7 +66,8 @@ func meets(result verdict.Result, want string) bool {
 	return named(first) && string(first.Confidence) == kind && (!placed || first.Where() == where) && len(first.Evidence) > 0 && len(first.Advice) > 0
 }
 
-// logCases gives the sections of testdata/logs/*.txtar. Each is named "WANT: what it is about".
+// logCases gives the sections of testdata/logs/*.txtar. Each is named "WANT: what it is about", and the second part
+// begins with "slow, " if the user states that symptom.
 func logCases(t *testing.T) (cases []txtar.File) {
 	t.Helper()
 	paths, _ := filepath.Glob("../testdata/logs/*.txtar")
@@ -82,19 +83,28 @@ func logCases(t *testing.T) (cases []txtar.File) {
 
 func walkLog(t testing.TB, log []byte) verdict.Result {
 	t.Helper()
+	return Walk(loadBook(t), scanned(t, log), "")
+}
+
+func scanned(t testing.TB, log []byte) facts.Snapshot {
+	t.Helper()
 	scanner, err := logs.NewScanner(loadBook(t).ForScanner())
 	if err != nil {
 		t.Fatal(err)
 	}
 	found, err := scanner.Scan(context.Background(), []logs.Input{{Name: "log", Stream: bytes.NewReader(log)}}, logs.Options{})
 	found.Supplied = true
-	return Walk(loadBook(t), facts.Snapshot{Now: time.Unix(1, 0), Logs: facts.Read("log", time.Unix(1, 0), found, err)}, "")
+	return facts.Snapshot{Now: time.Unix(1, 0), Logs: facts.Read("log", time.Unix(1, 0), found, err)}
 }
 
 func TestLogCases(t *testing.T) {
 	for _, test := range logCases(t) {
-		want, _, _ := strings.Cut(test.Name, ": ")
-		if result := walkLog(t, test.Data); !meets(result, want) {
+		want, about, _ := strings.Cut(test.Name, ": ")
+		symptom := ""
+		if strings.HasPrefix(about, "slow, ") {
+			symptom = playbooks.Slow
+		}
+		if result := Walk(loadBook(t), scanned(t, test.Data), symptom); !meets(result, want) {
 			t.Errorf("%s: got %s\n%s", test.Name, outline(result), result.Summary)
 		}
 	}
@@ -132,8 +142,10 @@ func FuzzWalk(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, log []byte) {
-		if result := walkLog(t, log); result.Verdict == verdict.Fault && len(result.Causes[0].Evidence) == 0 {
-			t.Errorf("a fault without evidence: %s", outline(result))
+		for _, symptom := range []string{"", playbooks.Slow} {
+			if result := Walk(loadBook(t), scanned(t, log), symptom); result.Verdict == verdict.Fault && len(result.Causes[0].Evidence) == 0 {
+				t.Errorf("a fault without evidence: %s", outline(result))
+			}
 		}
 	})
 }

@@ -63,6 +63,16 @@ func (c *Case) copiedThroughHost(copied, direct []facts.Remark) verdict.Finding 
 	case len(direct) > 0:
 		finding.Cause, finding.Evidence = "pcie.gpu-nic-distance", evidenceFor(direct, 1, c.quoteRemark)
 		finding.Summary = "Some connections use GPUDirect RDMA and some do not, so some GPUs are far from the adapter that they use."
+		// A small group may borrow far adapters for more channels. A process with no direct connection has no near one.
+		served := map[int]bool{}
+		for _, remark := range direct {
+			for _, process := range remark.Processes {
+				served[process] = true
+			}
+		}
+		if !slices.ContainsFunc(copied[0].Processes, func(process int) bool { return !served[process] }) {
+			finding.Confidence = verdict.Possible
+		}
 	case reason != nil:
 		finding = *reason
 		finding.Confidence = verdict.Confirmed

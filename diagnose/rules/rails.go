@@ -285,7 +285,7 @@ func (c *Case) hostsLackingRails(lists []facts.Remark) *verdict.Finding {
 // prefixedRails finds a list that mixes link layers. That is only a fault if a name in it has let in a longer one.
 func (c *Case) prefixedRails(lists []facts.Remark) *verdict.Finding {
 	for _, list := range lists {
-		if !strings.Contains(list.Line.Text, "/IB ") || !strings.Contains(list.Line.Text[strings.Index(list.Line.Text, "Using"):], "/RoCE") {
+		if _, named, _ := strings.Cut(list.Line.Text, "Using"); !strings.Contains(named, "/IB") || !strings.Contains(named, "/RoCE") {
 			continue
 		}
 		ports := strings.Fields(list.Detail)
