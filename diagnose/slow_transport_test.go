@@ -52,8 +52,6 @@ func (s *scene) fallsBack() {
 
 func (s *scene) unset(name string) { s.ranks(func(p *facts.Process) { delete(p.Env, name) }) }
 
-func setting(name, value string) func(*scene) { return func(s *scene) { s.set(name, value) } }
-
 var transportCases = []slowCase{
 	{"RDMA is switched off", "hgx-h100-ib", func(s *scene) { s.fallsBack(); s.set("NCCL_IB_DISABLE", "1") }, "confirmed rdma.disabled",
 		"At most 12.5 GB/s over TCP on enp41s0f1, against at most 400 on the idle RDMA ports"},

@@ -9,6 +9,9 @@ import (
 	"unstick/playbooks"
 )
 
+// starting is the branch of the slow tree for a job that has yet to run.
+const starting = "starting"
+
 // chooseTree runs the rules of the tree that fits. With no symptom stated that is start-up's, unless the job has
 // started and the input is a benchmark.
 func (w *walk) chooseTree(symptom string) {
@@ -64,8 +67,8 @@ func (w *walk) narrowestFirst(findings []verdict.Finding) {
 func (w *walk) concludeForSpeed(result *verdict.Result) {
 	benchmark := result.Steps[slices.IndexFunc(w.tree.Steps, func(s playbooks.Step) bool { return s.Rule == rules.Benchmark })]
 	switch {
-	case w.tookBranch("starting") != nil:
-		result.Title, result.Summary = "The job has not started", w.tookBranch("starting").Detail+"."
+	case w.tookBranch(starting) != nil:
+		result.Title, result.Summary = "The job has not started", w.tookBranch(starting).Detail+"."
 		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "If it stays so, walk the tree for a start-up that hangs.", Command: "unstick --symptom init-hang"}
 	case result.Symptom == "":
 		result.Verdict, result.Title, result.Summary = verdict.Clear, "Nothing wrong found", benchmark.Detail+"."

@@ -79,6 +79,11 @@ func (w *walk) runRules() {
 		}
 		w.slow = w.slow || w.outcomes[i].Symptom == playbooks.Slow
 	}
+	if w.tookBranch(starting) != nil {
+		for i := range w.outcomes {
+			w.outcomes[i].Findings = nil // what would slow the job later is not why it waits now
+		}
+	}
 	for _, finding := range w.Signed() {
 		i := slices.IndexFunc(w.tree.Steps, func(s playbooks.Step) bool { return slices.Contains(s.Causes, finding.Cause) })
 		if i < 0 {

@@ -129,8 +129,10 @@ func parseRemark(e *event) (kind facts.RemarkKind, detail []byte, direct bool) {
 			return facts.RemarkRingPath, path[1], false
 		}
 	case markSetting:
-		if name, value := parseSetting(e.text); e.process == nil && e.info && name != "" {
-			return facts.RemarkSetting, []byte(name + "=" + value), false
+		if _, text, _ := bytes.Cut(e.line, []byte("NCCL INFO ")); e.process == nil {
+			if name, value := parseSetting(text); name != "" {
+				return facts.RemarkSetting, []byte(name + "=" + value), false
+			}
 		}
 	}
 	return "", nil, false
