@@ -213,7 +213,7 @@ func algorithmsBox(m report.Model, width int) []string {
 
 // curveBox plots what nccl-tests should show: bus bandwidth against the size of the message.
 func curveBox(m report.Model, width, height int) []string {
-	const smallest, largest, ticks, axisWidth, axisHeight = 14, 34, 6, 17, 2 // as powers of two: 16 KiB to 16 GiB
+	const smallest, largest, ticks, axisWidth, axisHeight = 14, 34, 6, 19, 2 // as powers of two: 16 KiB to 16 GiB
 	rates := make([]float64, width-4-axisWidth)
 	for i := range rates {
 		job := m.Job
@@ -222,7 +222,7 @@ func curveBox(m report.Model, width, height int) []string {
 		rates[i] = m.Cluster.Step(job).Message.BusBandwidth() / cost.GB
 	}
 	plot := asciigraph.Plot(rates, asciigraph.Height(height-3-axisHeight), asciigraph.LowerBound(0),
-		asciigraph.YAxisValueFormatter(func(rate float64) string { return cost.FormatRate(rate * cost.GB) }),
+		asciigraph.YAxisValueFormatter(func(rate float64) string { return cost.FormatRate(math.Round(max(0, rate) * cost.GB)) }),
 		asciigraph.XAxisRange(smallest, largest), asciigraph.XAxisTickCount(ticks),
 		asciigraph.XAxisValueFormatter(func(power float64) string { return cost.FormatSize(math.Exp2(math.Round(power))) }))
 	return frame(fit(strings.Split(plot, "\n"), height-2), strong.Render("Bus rate by size of message"),

@@ -58,7 +58,7 @@ var (
 	byteSize = unit{"SIZE", "a size, such as 4B, 25MiB or 1GB",
 		func(suffix string) float64 { return prefixes[strings.TrimSuffix(strings.ToLower(suffix), "b")] }, FormatSize, false}
 	// A bare 400G is refused: bits and bytes are a factor of eight apart, and both are common.
-	byteRate = unit{"RATE", "a rate with its unit, such as 400Gb/s, 8x400Gb/s or 50GB/s", func(suffix string) float64 {
+	byteRate = unit{"RATE", "a rate with its unit, such as 8x400Gb/s or 50GB/s", func(suffix string) float64 {
 		match := rateSuffix.FindStringSubmatch(suffix)
 		switch {
 		case match == nil:

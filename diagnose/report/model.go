@@ -46,9 +46,9 @@ func (m Model) Summary() []string {
 	if m.Ranks() == 1 {
 		return []string{"One GPU only computes. Add GPUs or nodes to see what communicating costs."}
 	}
-	binds := "GPU link bandwidth"
+	binds := "GPU bandwidth"
 	if message.Network {
-		binds = "Network bandwidth"
+		binds = "Node bandwidth"
 	}
 	binds += " binds: messages are %s; below %s, latency would."
 	if message.LatencyBound() {
@@ -78,11 +78,14 @@ func (m Model) Setting(setting cost.Setting) string {
 	return setting.Value(cost.Setup{Cluster: m.Cluster, Job: m.Job})
 }
 
-// Caveats lists what had to be guessed, or cannot be done as asked.
+// Caveats lists what had to be guessed, cannot be done as asked, or is known to be wrong.
 func (m Model) Caveats() []string {
 	caveats := slices.Clone(m.Preset.Notes)
 	if m.Algorithm != "" && m.Algorithm != m.Step.Message.Algorithm {
 		caveats = append(caveats, fmt.Sprintf("These GPUs cannot run %s, so %s is shown.", m.Algorithm, m.Step.Message.Algorithm))
+	}
+	if m.RackNodes > 1 && m.Nodes > 2*m.RackNodes {
+		caveats = append(caveats, "Beyond two NVLink racks this is far too optimistic: a published run on 20 got 42% of the estimate.")
 	}
 	return caveats
 }
@@ -95,13 +98,13 @@ func (m Model) Assumptions() []string {
 	}
 	list := append(m.Caveats(),
 		"Every figure is an estimate from line rates, and none is a measurement.",
+		"It is optimistic for messages under 1 GiB: published runs often take up to twice as long, and some far longer.",
 		fmt.Sprintf("Training is data-parallel: each step all-reduces %s of gradients, in messages of %s. Nothing checks that the model fits in memory.",
 			cost.FormatSize(m.Job.Parameters*m.Job.Gradient), cost.FormatSize(m.Step.Message.Size)),
 		fmt.Sprintf("A token costs 6 FLOP for each parameter, and a GPU sustains %s of its data sheet's peak.", cost.FormatShare(m.Job.Compute/m.Preset.GPU.FLOPS)),
 		fmt.Sprintf("Messages leave during the last %s of the computing, and do not slow it. The backward pass is 67%%.", cost.FormatShare(m.Job.Window)),
 		fmt.Sprintf("Data gets %s of a GPU link's line rate, and %s of the network's, as NCCL plans.",
 			cost.FormatShare(m.Local.Efficiency), cost.FormatShare(m.Network.Efficiency)),
-		"Latencies are planning figures. Published results bear out large messages, and say little about small ones.",
 		choice,
 		"The network is not congested or oversubscribed, and no rank is late.",
 		"Efficiency is against one GPU alone. Each GPU keeps its tokens, so the batch grows with the job.")
