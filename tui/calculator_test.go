@@ -56,6 +56,10 @@ func TestTheModelUsesALargeWindow(t *testing.T) {
 	shows(t, keyed(calculating(t, 160, 50), ""), "communicating  ", "Crossover", "Bus rate by size", "16 GiB", "batch grows with the job")
 }
 
+func TestANarrowWindowWrapsTheAnswer(t *testing.T) {
+	shows(t, keyed(calculating(t, 60, 24), ""), "226 µs.", "latency would.", "▸ Nodes")
+}
+
 func TestChangingTheModel(t *testing.T) {
 	c := calculating(t, 80, 24)
 	shows(t, keyed(c, "ll"), "32 nodes of 8", "*32")

@@ -114,7 +114,12 @@ func stepBox(m report.Model, width, height int) []string {
 	} else if efficiency < 0.9 {
 		style = doubtful
 	}
-	lines := fit(m.Summary(), 3)
+	var lines []string
+	for _, sentence := range m.Summary() {
+		lines = append(lines, wrap(sentence, width-4)...)
+	}
+	// Three lines at least, so that the boxes below stay put. One setting, in its frame, must still fit.
+	lines = fit(lines, max(3, min(len(lines), height-5)))
 	if height >= 28 {
 		step, room := m.Step, float64(width-4-len("communicating "))
 		cells := func(seconds float64) int { return int(math.Round(room * seconds / step.Time())) }
