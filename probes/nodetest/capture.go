@@ -24,6 +24,7 @@ type capture struct {
 	*node
 	t    testing.TB
 	root string
+	made map[string]bool // folders
 }
 
 // files holds the text of each file of a folder.
@@ -31,7 +32,7 @@ type files map[string]string
 
 func write(t testing.TB, n *node) string {
 	t.Helper()
-	c := capture{n, t, t.TempDir()}
+	c := capture{n, t, t.TempDir(), map[string]bool{}}
 	c.system()
 	c.processors()
 	for group, d := range n.devices {
@@ -47,7 +48,10 @@ func write(t testing.TB, n *node) string {
 // place makes the folder above a name, and gives its full path.
 func (c capture) place(name string) string {
 	full := filepath.Join(c.root, name)
-	must(c.t, os.MkdirAll(filepath.Dir(full), 0o755))
+	if dir := filepath.Dir(full); !c.made[dir] {
+		must(c.t, os.MkdirAll(dir, 0o755))
+		c.made[dir] = true
+	}
 	return full
 }
 

@@ -100,8 +100,9 @@ func (c capture) netClass() {
 			c.symlink("sys/class/net/"+link.Name, dir)
 		}
 		c.put(dir, linkFiles(link, counted))
-		totals += fmt.Sprintf("\n%6s: %d %d 0 %d 0 0 0 0 %d %d 0 0 0 0 0 0",
-			link.Name, counted.Received, counted.ReceivedPackets, counted.Events["rx_dropped"], counted.Sent, counted.SentPackets)
+		totals += fmt.Sprintf("\n%6s: %d %d %d %d 0 0 0 0 %d %d %d 0 0 0 0 0", link.Name,
+			counted.Received, counted.ReceivedPackets, counted.Events["rx_errors"], counted.Events["rx_dropped"],
+			counted.Sent, counted.SentPackets, counted.Events["tx_errors"])
 		for _, a := range link.Addresses {
 			trie += fmt.Sprintf("\n  |-- %s\n     /32 host LOCAL", a.Address)
 			if !a.Address.IsLoopback() {
@@ -121,8 +122,8 @@ func linkFiles(link facts.Link, counted facts.LinkCounters) files {
 		"statistics/tx_bytes": fmt.Sprint(counted.Sent), "statistics/tx_packets": fmt.Sprint(counted.SentPackets),
 		"statistics/rx_bytes": fmt.Sprint(counted.Received), "statistics/rx_packets": fmt.Sprint(counted.ReceivedPackets),
 	}
-	for _, name := range linkStatistics {
-		texts["statistics/"+name] = fmt.Sprint(counted.Events[name])
+	if link.MAC != "" {
+		texts["address"] = string(link.MAC)
 	}
 	if link.Up {
 		texts["flags"] = "0x1003"

@@ -31,7 +31,7 @@ type description struct {
 	// ACS gives the control words. Ports without one lack the capability.
 	ACS      struct{ Roots, Switches *uint16 }
 	Modules  map[string]string // versions, by name
-	Networks map[string]*network
+	Networks map[string]*segment
 	Roots    []struct {
 		Port  string // without one, the devices sit on the root bus
 		NUMA  int
@@ -71,8 +71,8 @@ type slot struct {
 	Spare           bool         // a GPU that the job leaves idle
 }
 
-// network describes the ports that are cabled to it.
-type network struct {
+// segment is a network, and describes the ports that are cabled to it.
+type segment struct {
 	Layer     string
 	Gigabits  int // 0 without a cable
 	Lanes     string

@@ -26,7 +26,7 @@ type node struct {
 type device struct {
 	slot
 	part    *part
-	network *network
+	network *segment
 	bus     string
 	dir     string // below the root of the capture
 	numa    int
@@ -116,6 +116,10 @@ func (n *node) gpus() []*device { return n.those(func(d *device) bool { return d
 // adapters are in the order of their uverbs files.
 func (n *node) adapters() []*device { return n.those(func(d *device) bool { return d.RDMA != "" }) }
 
+func (n *node) adapter(name string) *device {
+	return n.devices[slices.IndexFunc(n.devices, func(d *device) bool { return d.RDMA == name })]
+}
+
 func (n *node) interfaces() []*device {
 	return n.those(func(d *device) bool { return d.Interface != "" })
 }
@@ -145,13 +149,16 @@ func (n *node) links() facts.Links {
 		return []facts.LinkAddress{{Address: facts.Address{Addr: prefix.Addr()}, Bits: prefix.Bits()}}
 	}
 	list := []facts.Link{{Name: "lo", Kind: "device", MTU: 65536, Up: true, Running: true, Addresses: addressed(netip.MustParsePrefix("127.0.0.1/8"))}}
-	for _, d := range n.interfaces() {
+	for i, d := range n.interfaces() {
 		link := facts.Link{Name: d.Interface, Kind: "device", MTU: d.mtu()}
 		if d.network.Layer == facts.InfiniBand {
 			link.Kind = "ipoib"
 		}
 		if d.Address.IsValid() {
 			link.Up, link.Running, link.Speed, link.Addresses = true, true, d.network.Gigabits*1000, addressed(d.Address)
+			if link.PCIID = fmt.Sprintf("%04x:%04x", d.part.Vendor, d.part.Device); d.network.Layer == facts.Ethernet {
+				link.MAC = facts.HardwareAddress(fmt.Sprintf("00:00:5e:00:53:%02x", i))
+			}
 		}
 		list = append(list, link)
 	}

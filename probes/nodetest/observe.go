@@ -29,7 +29,7 @@ func (n *node) observe(root string, seconds int) facts.Snapshot {
 	snapshot.Logs = sampled("the job's logs", 0, facts.Logs{})
 	for reading := range 2 + seconds {
 		update := facts.Node{
-			Counters: sampled("network counters", reading, n.counters(reading)),
+			Counters: sampled("network counters", reading, n.counters(snapshot.Nodes[0].RDMA.Latest().Adapters, reading)),
 			Load:     sampled("NVML", reading, n.load(reading)),
 			Usage:    sampled("the job's use of processors and storage", reading, n.usage(reading)),
 		}
@@ -64,8 +64,8 @@ func (n *node) addJobsRDMA(r *facts.RDMA) {
 	dir := "/usr/lib/" + n.architecture() + "-linux-gnu/"
 	r.Libraries.Verbs, r.Libraries.Provider = loaded(dir+"libibverbs.so.1"), loaded(dir+"libmlx5.so.1")
 	r.Memlock = &facts.Memlock{PID: firstPID, Unlimited: true, Pinned: 96 << 20}
-	for _, d := range n.adapters() {
-		adapter := &r.Adapters[slices.IndexFunc(r.Adapters, func(a facts.Adapter) bool { return a.Name == d.RDMA })]
+	for i := range r.Adapters {
+		adapter, d := &r.Adapters[i], n.adapter(r.Adapters[i].Name)
 		if adapter.Access = facts.DevicePresent; d.network.Data {
 			adapter.Access = facts.DeviceOpen
 		}
@@ -73,8 +73,8 @@ func (n *node) addJobsRDMA(r *facts.RDMA) {
 			r.Libraries.Provider = loaded(dir + "libefa.so.1")
 			r.Libraries.Plugin, r.Libraries.Libfabric = loaded("/opt/amazon/ofi-nccl/lib/libnccl-net.so"), loaded("/opt/amazon/efa/lib/libfabric.so.1")
 		}
-		for i := range adapter.Ports[0].GIDs {
-			adapter.Ports[0].GIDs[i].Routed, r.RoutesKnown = true, true
+		for slot := range adapter.Ports[0].GIDs {
+			adapter.Ports[0].GIDs[slot].Routed, r.RoutesKnown = true, true
 		}
 	}
 }

@@ -2,6 +2,7 @@ package nodetest
 
 import (
 	"hash/crc32"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -18,7 +19,8 @@ const (
 	chatterRate = 2e4 // and that any interface with an address moves
 )
 
-var linkStatistics = []string{"rx_errors", "tx_errors", "rx_dropped", "tx_dropped", "rx_crc_errors", "rx_missed_errors"}
+// linkEvents are those that every interface has.
+var linkEvents = []string{"rx_errors", "tx_errors", "rx_dropped", "carrier_changes"}
 
 // elapsed is the time from the first reading to a later one.
 func elapsed(reading int) time.Duration {
@@ -94,21 +96,25 @@ func (n *node) linkCounters(d *device, reading int) facts.LinkCounters {
 	if d.network.NFS && d.Address.IsValid() {
 		received += fileRate
 	}
-	names := [][]string{linkStatistics, {"carrier_changes"}}
+	names := [][]string{linkEvents}
 	if d.network.Layer == facts.Ethernet {
 		names = append(names, n.Counters[d.part.Driver].Ethtool)
 	}
 	return facts.LinkCounters{Name: d.Interface, Traffic: traffic(sent, received, d.mtu(), d.bus, reading), Events: d.events(reading, names...)}
 }
 
-func (n *node) counters(reading int) (c facts.Counters) {
-	for _, d := range n.adapters() {
-		c.Ports = append(c.Ports, n.portCounters(d, reading))
+// counters keeps the adapters' order, and leaves out the events that the reader passes over.
+func (n *node) counters(adapters []facts.Adapter, reading int) (c facts.Counters) {
+	unread := func(name string, _ uint64) bool { return facts.MeaningOf(name) == "" }
+	for _, adapter := range adapters {
+		port := n.portCounters(n.adapter(adapter.Name), reading)
+		maps.DeleteFunc(port.Events, unread)
+		c.Ports = append(c.Ports, port)
 	}
-	// As the RDMA reader orders adapters: mlx5_2 before mlx5_10.
-	slices.SortStableFunc(c.Ports, func(a, b facts.PortCounters) int { return len(a.Adapter) - len(b.Adapter) })
 	for _, d := range n.interfaces() {
-		c.Links = append(c.Links, n.linkCounters(d, reading))
+		link := n.linkCounters(d, reading)
+		maps.DeleteFunc(link.Events, unread)
+		c.Links = append(c.Links, link)
 	}
 	return c
 }

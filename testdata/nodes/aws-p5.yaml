@@ -13,7 +13,7 @@ networks:
     data: true
     moves: 5
     events: {retrans_pkts: {total: 90000, rise: 8}, retrans_timeout_events: {total: 12}, rx_drops: {total: 3}}
-  front: {layer: Ethernet, gigabits: 100, mtu: 9001, job: true, nfs: true}
+  front: {layer: Ethernet, gigabits: 100, mtu: 9001, job: true, nfs: true, events: {bw_in_allowance_exceeded: {total: 7000}}}
 roots:
   - {numa: -1, below: [{is: ena, at: "00:05.0", interface: ens5, on: front, address: 192.0.2.11/24}]}
   - port: "44:00.0"

@@ -64,6 +64,8 @@ counters:
     roce: [np_ecn_marked_roce_packets, np_cnp_sent, rp_cnp_handled, rp_cnp_ignored]
     ethtool: [rx_prio3_pause, rx_prio3_pause_duration, tx_prio3_pause, tx_prio3_pause_duration, tx_pause_storm_error_events,
       rx_prio3_buf_discard, rx_discards_phy, rx_crc_errors_phy, rx_corrected_bits_phy, link_down_events_phy]
+  ena:
+    ethtool: [bw_in_allowance_exceeded, bw_out_allowance_exceeded, pps_allowance_exceeded]
   efa:
     hardware: [rx_drops, retrans_pkts, retrans_timeout_events, unresponsive_remote_events, impaired_remote_conn_events,
       rdma_write_wr_err, rdma_read_wr_err]
