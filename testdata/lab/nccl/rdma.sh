@@ -109,3 +109,16 @@ roce-cross-rail() {
   verbs_pair NCCL_IB_MQP_RETRY_CNT=0 # or NCCL tries in silence for a minute
   await 30 warned 'ibv_modify_qp failed' 2
 }
+
+# The adapter shares no PCIe switch with the GPU, so NCCL uses GPUDirect RDMA only when told to.
+ib-far() {
+  local n
+  eth0
+  adapter 0 InfiniBand
+  for n in a b; do put /run/nodes/$n/sys/module/nvidia_peermem version=570.172.08; done
+  verbs_pair LAB_LOOP=1 NCCL_DEBUG_SUBSYS=INIT,ENV,NET,GRAPH "$@"
+  running
+}
+ib-gpudirect() { ib-far NCCL_NET_GDR_LEVEL=PHB; }
+ib-forced-protocol() { ib-far NCCL_NET_GDR_LEVEL=PHB NCCL_PROTO=LL; }
+ib-no-peermem() { eth0; adapter 0 InfiniBand; verbs_pair LAB_LOOP=1 NCCL_DEBUG_SUBSYS=INIT,ENV,NET; running; }
