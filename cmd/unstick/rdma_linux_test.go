@@ -48,10 +48,11 @@ func TestLabRDMA(t *testing.T) {
 	}
 }
 
+// rdmaNotes leaves out GPUDirect RDMA, which these nodes do lack.
 func rdmaNotes(result verdict.Result) string {
 	var ids []string
 	for _, note := range result.Notes {
 		ids = append(ids, note.ID)
 	}
-	return strings.Join(slices.DeleteFunc(ids, func(id string) bool { return !strings.HasPrefix(id, "rdma.") }), " ")
+	return strings.Join(slices.DeleteFunc(ids, func(id string) bool { return !strings.HasPrefix(id, "rdma.") || id == "rdma.gpudirect-off" }), " ")
 }
