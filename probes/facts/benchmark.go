@@ -13,7 +13,8 @@ type Benchmark struct {
 	ImpliedRanks int `json:"implied_ranks,omitempty"`
 
 	// Rows rise in size. Of those within a quarter of a doubling, only the fastest is kept.
-	Rows []BenchmarkRow `json:"rows,omitempty"`
+	Rows    []BenchmarkRow `json:"rows,omitempty"`
+	Checked bool           `json:"checked,omitempty"` // its results were compared with the expected ones, which -c 0 turns off
 	// Check is the largest figure above 0 in any row's check column.
 	Check  *BenchmarkCheck  `json:"check,omitempty"`
 	Footer *BenchmarkFooter `json:"footer,omitempty"`

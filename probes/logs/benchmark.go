@@ -200,6 +200,7 @@ func (run *benchmarkRun) keep(halves []half, line facts.Line) {
 	}
 	kept := facts.BenchmarkRow{Bytes: row.bytes, Line: line}
 	for _, h := range halves {
+		run.Checked = run.Checked || h.checked
 		if kept.Bus = max(kept.Bus, h.bus); h.check > 0 && (run.Check == nil || h.check > run.Check.Value) {
 			run.Check = &facts.BenchmarkCheck{Value: h.check, Counted: h.counted, Type: row.element, Bytes: row.bytes, Line: line}
 		}
