@@ -6,8 +6,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"unstick/diagnose/verdict"
+	"unstick/probes/facts"
+	"unstick/probes/logs"
 )
 
 // sweep is a run of nccl-tests from 1 MiB to the given size, whose bandwidth rises towards peak.
@@ -118,8 +121,8 @@ func TestOnlyTheLatestRunOfATestIsJudged(t *testing.T) {
 	for log, want := range map[string]string{
 		fmt.Sprint(bad, good): "[normal]",
 		fmt.Sprint(good, bad): "[low]",
-		fmt.Sprint(bad, sweep{"all_reduce", hgxH100, 1, 8, 4, 470}):         "[low unjudged]",
-		fmt.Sprint(sweep{"all_gather", hgxH100, 1, 8, 8192, 360}, bad):      "[low normal]",
+		fmt.Sprint(bad, sweep{"all_reduce", hgxH100, 1, 8, 4, 470}):        "[low unjudged]",
+		fmt.Sprint(sweep{"all_gather", hgxH100, 1, 8, 8192, 360}, bad):     "[low normal]",
 		bad.String() + strings.ReplaceAll(good.String(), "node0", "node7"): "[low normal]",
 	} {
 		var got []verdict.Judgement
