@@ -107,12 +107,17 @@ func collapsing(last ...float64) (rows string) {
 	return rows
 }
 
-func benchmarkStep(t *testing.T, log string) verdict.Step {
+func walkAsSlow(t *testing.T, log string) verdict.Result {
 	t.Helper()
 	scanner, _ := logs.NewScanner(loadBook(t).ForScanner())
 	found, err := scanner.Scan(t.Context(), []logs.Input{{Name: "log", Stream: strings.NewReader(log)}}, logs.Options{})
 	found.Supplied = true
-	steps := Walk(loadBook(t), facts.Snapshot{Now: time.Unix(1, 0), Logs: facts.Read("log", time.Unix(1, 0), found, err)}, "slow").Steps
+	return Walk(loadBook(t), facts.Snapshot{Now: time.Unix(1, 0), Logs: facts.Read("log", time.Unix(1, 0), found, err)}, "slow")
+}
+
+func benchmarkStep(t *testing.T, log string) verdict.Step {
+	t.Helper()
+	steps := walkAsSlow(t, log).Steps
 	return steps[slices.IndexFunc(steps, func(s verdict.Step) bool { return s.Title == "What does a benchmark say?" })]
 }
 
@@ -131,6 +136,20 @@ func TestOnlyTheLatestRunOfATestIsJudged(t *testing.T) {
 		}
 		if fmt.Sprint(got) != want {
 			t.Errorf("got %v, want %s", got, want)
+		}
+	}
+}
+
+func TestAFailedFooterIsAFaultUntilTheTestPasses(t *testing.T) {
+	passed := sweep{"all_reduce", hgxH100, 1, 8, 1024, 470}.String()
+	failed := strings.Replace(passed, "0 OK", "3 FAILED", 1)
+	for log, want := range map[string]string{
+		failed:          "confirmed collective.wrong-values at node0",
+		passed + failed: "confirmed collective.wrong-values at node0",
+		failed + passed: "note collective.wrong-values",
+	} {
+		if result := walkAsSlow(t, log); !meets(result, want) {
+			t.Errorf("want %s, got %s", want, outline(result))
 		}
 	}
 }
