@@ -105,6 +105,8 @@ func (c capture) processors() {
 	c.put("", files{"proc/cpuinfo": string(cpuinfo), "sys/devices/system/cpu/online": string(c.online())})
 	for i, cpus := range c.CPU.NUMA {
 		c.put(fmt.Sprint("sys/devices/system/node/node", i), files{"cpulist": string(cpus)})
+		// The first processor stands for its node.
+		c.put(fmt.Sprint("sys/devices/system/cpu/cpu", cpus.List()[0]), files{"topology/physical_package_id": strconv.Itoa(c.socketOf(i))})
 	}
 }
 

@@ -26,6 +26,7 @@ type description struct {
 		Virtual       bool
 		Link          pciLink // of its root ports
 		NUMA          []facts.CPUSet
+		PerSocket     int // NUMA nodes, if more than one
 	}
 	IOMMU string
 	// ACS gives the control words. Ports without one lack the capability.

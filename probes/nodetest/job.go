@@ -10,10 +10,11 @@ import (
 )
 
 const (
-	namespace  = 4026531840
-	agentPID   = 41000
-	firstPID   = 41100
-	masterPort = 29500
+	namespace   = 4026531840
+	agentPID    = 41000
+	firstPID    = 41100
+	masterPort  = 29500
+	rankWritten = 64 << 10 // bytes
 )
 
 // firstReading is the time of every fact that is read once.
@@ -52,7 +53,7 @@ func (n *node) jobs(reading int) facts.Jobs {
 		job.Ranks = append(job.Ranks, facts.Process{
 			PID: firstPID + rank, InnerPID: firstPID + rank, Name: "python3", State: "R", Started: firstReading.Add(-age), Placement: place, Env: env,
 			GPUs: []int{slices.Index(n.gpus(), d)}, Library: sitePackages + "/nvidia/nccl/lib/libnccl.so.2",
-			IO: facts.IO{Read: 90 << 20, Written: 64 << 10}, Helpers: facts.IO{Read: total(fileRate/float64(len(working)), d.bus, reading)},
+			IO: facts.IO{Read: 90 << 20, Written: rankWritten}, Helpers: facts.IO{Read: total(fileRate/float64(len(working)), d.bus, reading)},
 		})
 	}
 	return facts.Jobs{List: []facts.Job{job}, Chosen: job.PID, Namespace: namespace, Root: true}

@@ -137,6 +137,8 @@ func (n *node) online() facts.CPUSet {
 	return facts.CPUSet(fmt.Sprintf("0-%d", count-1))
 }
 
+func (n *node) socketOf(numa int) int { return numa / max(1, n.CPU.PerSocket) }
+
 func (d *device) cabled() bool { return d.network.Gigabits > 0 }
 
 func (d *device) efa() bool { return d.part.Driver == "efa" }

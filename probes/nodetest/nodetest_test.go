@@ -12,6 +12,7 @@ import (
 	"unstick/probes/facts"
 	"unstick/probes/host"
 	"unstick/probes/network"
+	"unstick/probes/usage"
 )
 
 func TestTheReadersFindEachLayout(t *testing.T) {
@@ -46,7 +47,7 @@ func TestTheReadersFindEachLayout(t *testing.T) {
 	}
 }
 
-// Links and counters come from the description, so they could drift from what the readers make of the files.
+// Links, processors and counters come from the description, so they could drift from what the readers make of the files.
 func TestFactsAgreeWithTheCapture(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("interfaces are read only on Linux")
@@ -65,6 +66,10 @@ func TestFactsAgreeWithTheCapture(t *testing.T) {
 			want.Kind = links.List[i].Kind // only netlink gives it
 			same(links.List[i], want)
 		}
+		used, err := usage.Read(m, nil)
+		must(t, err)
+		described := n.Usage.Latest()
+		same(used, facts.Usage{Online: described.Online, NUMA: described.NUMA, Sockets: described.Sockets})
 		read, err := counters.Read(m, nil)
 		must(t, err)
 		first := n.Counters.Samples[0].Value

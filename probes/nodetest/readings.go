@@ -144,19 +144,20 @@ func (n *node) load(reading int) (l facts.Load) {
 
 // usage leaves the ranks free to run anywhere, as torchrun does.
 func (n *node) usage(reading int) facts.Usage {
-	u := facts.Usage{Online: n.online(), NUMA: map[int]facts.CPUSet{}}
+	u := facts.Usage{Online: n.online(), NUMA: map[int]facts.CPUSet{}, Sockets: map[int]int{}}
 	for i, cpus := range n.CPU.NUMA {
-		u.NUMA[i] = cpus
+		u.NUMA[i], u.Sockets[i] = cpus, n.socketOf(i)
 	}
 	for rank, d := range n.working() {
 		spent := func(share float64) time.Duration {
 			return time.Duration(total(share*float64(time.Second), d.bus, reading))
 		}
-		u.Ranks = append(u.Ranks, facts.RankUsage{PID: firstPID + rank, CPUs: u.Online, Ran: spent(0.9), Queued: spent(0.002)})
+		u.Ranks = append(u.Ranks, facts.RankUsage{PID: firstPID + rank, CPUs: u.Online, Written: rankWritten, Ran: spent(0.9), Queued: spent(0.002)})
 	}
-	if n.NFS.IsValid() {
+	for _, d := range n.those(func(d *device) bool { return d.Address.Contains(n.NFS) }) {
 		u.Mounts = []facts.MountUsage{{
-			Point: "/data", Type: "nfs4", Server: facts.Address{Addr: n.NFS}, Read: total(fileRate, "nfs", reading), Written: total(chatterRate/2, "nfs", reading),
+			Point: "/data", Type: "nfs4", Server: facts.Address{Addr: n.NFS}, Client: facts.Address{Addr: d.Address.Addr()},
+			Read: total(fileRate, "nfs", reading), Written: total(chatterRate/2, "nfs", reading),
 		}}
 	}
 	return u

@@ -5,6 +5,7 @@ cpu:
   vendor: AuthenticAMD
   model: AMD EPYC 7742 64-Core Processor
   link: 16 x16
+  persocket: 4
   numa: ["0-15,128-143", "16-31,144-159", "32-47,160-175", "48-63,176-191", "64-79,192-207", "80-95,208-223", "96-111,224-239", "112-127,240-255"]
 iommu: identity
 acs: {roots: 0, switches: 0}
