@@ -121,20 +121,24 @@ func TestTheVerdictIsWholeAt80x24(t *testing.T) {
 
 func TestEveryScreenFitsEveryWindow(t *testing.T) {
 	for _, name := range []string{"firewall", "elsewhere", "healthy"} {
-		m := walked(t, incident(t, name))
-		for _, keys := range []string{"", "G", "g", "enter", "esc v", "G", "l", "?", "t"} {
-			typed(m, keys)
-			for _, size := range [][2]int{{80, 24}, {160, 50}, {120, 24}, {300, 10}, {40, 10}, {41, 13}, {20, 5}, {1, 1}} {
-				m.Update(tea.WindowSizeMsg{Width: size[0], Height: size[1]})
-				lines := strings.Split(m.render(), "\n")
-				for _, line := range lines {
-					if ansi.StringWidth(line) > size[0] || len(lines) > size[1] {
-						t.Fatalf("%s after %q at %v:\n%s", name, keys, size, m.render())
-					}
+		fitsEveryWindow(t, walked(t, incident(t, name)), "", "G", "g", "enter", "esc v", "G", "l", "?", "t", "m", "p")
+	}
+}
+
+func fitsEveryWindow(t *testing.T, m *model, presses ...string) {
+	t.Helper()
+	for _, keys := range presses {
+		typed(m, keys)
+		for _, size := range [][2]int{{80, 24}, {160, 50}, {120, 24}, {300, 10}, {40, 10}, {41, 13}, {20, 5}, {1, 1}} {
+			m.Update(tea.WindowSizeMsg{Width: size[0], Height: size[1]})
+			lines := strings.Split(m.render(), "\n")
+			for _, line := range lines {
+				if ansi.StringWidth(line) > size[0] || len(lines) > size[1] {
+					t.Fatalf("after %q at %v:\n%s", keys, size, m.render())
 				}
-				if size[0] >= minWidth {
-					shows(t, ansi.Strip(lines[len(lines)-1]), "q quit")
-				}
+			}
+			if size[0] >= minWidth {
+				shows(t, ansi.Strip(lines[len(lines)-1]), "q quit")
 			}
 		}
 	}
