@@ -31,6 +31,7 @@ func TestGuest(t *testing.T) {
 	t.Run("ACS and the IOMMU", g.pciSettings)
 	t.Run("no ACS advice", g.noACSAdvice)
 	t.Run("soft-RoCE", g.softRoCE)
+	t.Run("counters", g.counters)
 	t.Run("kernel log", g.kernelLog)
 }
 
@@ -149,6 +150,25 @@ func (g guest) softRoCE(t *testing.T) {
 	}
 }
 
+func (g guest) counters(t *testing.T) {
+	read := func(scenario string) (downs, changes uint64) {
+		found := g.snapshot(t, scenario).Nodes[0].Counters.Latest()
+		if found == nil || len(found.Ports) != 2 {
+			t.Fatalf("%s: %+v", scenario, found)
+		}
+		for _, link := range found.Links {
+			if link.Name == "e0" {
+				changes = link.Events["carrier_changes"]
+			}
+		}
+		return found.Ports[0].Events["link_downed"], changes
+	}
+	downsBefore, changesBefore := read("counters-before")
+	if downs, changes := read("counters-after"); downs <= downsBefore || changes != changesBefore+1 {
+		t.Errorf("link_downed went from %d to %d, and carrier_changes from %d to %d", downsBefore, downs, changesBefore, changes)
+	}
+}
+
 func (g guest) kernelLog(t *testing.T) {
 	read := func(scenario string) facts.Fact[facts.Kernel] { return g.snapshot(t, scenario).Nodes[0].Kernel }
 	if log := read("xid-from-a-process").Latest(); log == nil || log.Records == 0 || len(log.Events) > 0 {
@@ -161,6 +181,9 @@ func (g guest) kernelLog(t *testing.T) {
 	}
 	if event := log.Events[0]; event.Code != 79 || event.Bus != firstDrive || fact.Samples[0].At.Sub(event.Last).Abs() > time.Minute {
 		t.Errorf("%+v, read at %v", event, fact.Samples[0].At)
+	}
+	if len(log.Links) != 1 || log.Links[0].Device != "e0" || !log.Links[0].Back || log.Links[0].Downs[0].Before(log.Booted) {
+		t.Errorf("a link that went down and up: %+v", log.Links)
 	}
 	if status := read("xid-as-user").Status; status.State != facts.Denied {
 		t.Errorf("as another user: %+v", status)

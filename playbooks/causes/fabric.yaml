@@ -1,7 +1,10 @@
 - id: net.mtu-mismatch
-  title: Large packets vanish on the path
+  title: Packet sizes (MTU) do not match
   explains: [net.no-route, net.firewall]
   advice:
+    - kind: fix
+      text: Between jobs, give {rail_interface} the MTU of its siblings. Its switch port must take that size first, so send the request.
+      command: sudo ip link set {rail_interface} mtu {sibling_mtu}
     - kind: fix
       text: Have the network team set MTU {mtu} on every port between the nodes. This ping fails until they have.
       command: ping -c3 -M do -s {ping_size} {peer}
@@ -14,25 +17,87 @@
       command: tracepath -n PEER
 
 - id: rdma.link-degraded
-  title: TODO
+  title: A link runs below its siblings' rate
   role: costs-speed
   advice:
-    - {kind: test, text: TODO}
+    - kind: fix
+      unless: unproven
+      text: Send the request to the network team. Drain this node before they reseat or replace the cable.
+    - kind: test
+      text: See the rate and width that {device} agreed with its switch.
+      command: ibstatus {device}
+    - kind: test
+      text: See which speeds {interface} and its switch offer each other.
+      command: ethtool {interface}
+    - kind: workaround
+      when: slurm_job
+      text: Until then, keep jobs off this node.
+      command: sbatch --exclude={fabric_host} ...
 
 - id: rdma.link-flap
-  title: TODO
+  title: A link goes down and comes back
   role: costs-speed
   advice:
-    - {kind: test, text: TODO}
-
-- id: rdma.congestion
-  title: TODO
-  role: costs-speed
-  advice:
-    - {kind: test, text: TODO}
+    - kind: fix
+      unless: unproven
+      text: Send the request to the network team, and drain the node. The next flap may outlast the retries and end the job.
+    - kind: test
+      text: On that node, see whether {device} still flaps. This count stops at 255.
+      command: grep . /sys/class/infiniband/{device}/ports/*/*counters/link_downed
+    - kind: test
+      text: On that node, see whether {interface} still flaps.
+      command: ip -s -s link show {interface}
+    - kind: test
+      when: unnamed
+      text: The log does not name the port. On that node, see which one has gone down most.
+      command: grep . /sys/class/infiniband/*/ports/*/counters/link_downed
+    - kind: workaround
+      when: rdma
+      text: Let RDMA wait about two minutes for a link, on every node and from the next start.
+      set: [NCCL_IB_TIMEOUT=22]
 
 - id: net.link-errors
-  title: TODO
+  title: A link damages or loses packets
   role: costs-speed
   advice:
-    - {kind: test, text: TODO}
+    - kind: fix
+      when: cable
+      unless: unproven
+      text: Send the request to the network team. Drain this node before they clean or replace the cable and optics.
+    - kind: test
+      unless: cable
+      text: Send the request to the network team. Only the switches show where on the path the packets go.
+    - kind: test
+      text: Watch the errors of {device}. Only a rise counts.
+      command: watch -d grep -s . /sys/class/infiniband/{device}/ports/*/*counters/*err*
+    - kind: test
+      text: Read the errors of {interface} twice. Only a rise counts.
+      command: ip -s -s link show {interface}
+    - kind: test
+      when: lossy
+      text: Run unstick on the job's other nodes. A packet that is damaged on the way is counted where it arrives.
+      command: unstick check --symptom slow
+
+- id: rdma.congestion
+  title: Congestion holds a link back
+  role: costs-speed
+  advice:
+    - kind: test
+      when: receiver
+      text: This node takes data in more slowly than {port_name} delivers it. Check that adapter's PCIe path before the switch.
+      command: unstick topology
+    - kind: fix
+      when: allowance
+      text: The cloud limits this instance's traffic. Use EFA, or a type with more network bandwidth.
+    - kind: test
+      unless: allowance
+      text: Send the request to the network team. Only the switches show which link is full, and who fills it.
+    - kind: test
+      when: roce
+      text: Check that the job's traffic class, NCCL_IB_TC, maps to a priority with PFC and ECN.
+      command: mlnx_qos -i {roce}
+    - kind: workaround
+      when: rdma
+      unless: receiver
+      text: Spread each connection over more paths, on every node and from the next start.
+      set: [NCCL_IB_QPS_PER_CONNECTION=4]

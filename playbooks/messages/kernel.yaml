@@ -59,3 +59,29 @@
   pattern: 'DMAR: ?\[DMA (?:Read|Write).*fault addr'
   example: "DMAR: [DMA Write NO_PASID] Request device [3b:00.0] fault addr 0xc0139000 [fault reason 0x05] PTE Write access is not set"
   summaries: ["The IOMMU blocked a device's transfer. That matters if the device is a GPU or a network adapter."]
+
+# The link-errors rule pairs these. A link goes down and up as it is configured, so "booting" marks the first 300 s.
+- id: link-went-down
+  literals: [": Link down", Link is Down, "1 Link DOWN", "2 Link DOWN"]
+  pattern: '(?:(?P<host>[\w.-]+) kernel: )?(?:(?P<booting>\[) *[12]?\d?\d\.\d{6}\] |\[[^\]]*\] )?(?:\w+ [0-9a-f:.]{12}|infiniband) (?P<link>[\w.-]+): (?:.*NIC |Port: \d+ )?Link (?:down|is Down|DOWN)'
+  example: "node7 kernel: mlx5_core 0000:3b:00.0 eth2: Link down"
+  summaries: ["{link} lost its link.", An interface lost its link.]
+
+- id: link-came-up
+  literals: [mlx5_core 0, " Link is Up", Link ACTIVE]
+  pattern: '(?:(?P<host>[\w.-]+) kernel: )?(?:\[[^\]]*\] )?(?:\w+ [0-9a-f:.]{12}|infiniband) (?P<link>[\w.-]+): (?:.*NIC |Port: \d+ )?Link (?:up|is Up|ACTIVE)'
+  example: "node7 kernel: mlx5_core 0000:3b:00.0 eth2: Link up"
+  summaries: ["{link} has a link.", An interface has a link.]
+
+# Containers' interfaces come and go, so only the names of hardware count.
+- id: carrier-lost
+  literals: [Lost carrier, lost carrier]
+  pattern: '(?:(?P<host>[\w.-]+) )?systemd-networkd\[\d+\]: (?P<link>(?:ib|en|eth|rdma|bond)[\w.-]*): [Ll]ost carrier'
+  example: "node7 systemd-networkd[812]: ib2: Lost carrier"
+  summaries: ["{link} lost its link.", An interface lost its link.]
+
+- id: carrier-gained
+  literals: [Gained carrier]
+  pattern: '(?:(?P<host>[\w.-]+) )?systemd-networkd\[\d+\]: (?P<link>(?:ib|en|eth|rdma|bond)[\w.-]*): Gained carrier'
+  example: "node7 systemd-networkd[812]: ib2: Gained carrier"
+  summaries: ["{link} has a link.", An interface has a link.]

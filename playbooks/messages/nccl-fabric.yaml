@@ -193,6 +193,12 @@
   blames: true
   summaries: ["The port of {device} went down under the job.", An RDMA port went down under the job.]
 
+- id: port-came-up
+  literals: [Got async event, Got async error event, Got non-fatal async event]
+  pattern: '(?:: (?P<device>\w+):\d+ )?Got [a-z -]+: port active'
+  example: "NCCL WARN NET/IB : mlx5_0:1 Got async event : port active"
+  summaries: ["The port of {device} came up.", An RDMA port came up.]
+
 - id: adapter-failed
   literals: [Got async event, Got async error event]
   pattern: 'catastrophic|fatal|access violation|work queue error'

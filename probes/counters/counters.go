@@ -2,8 +2,6 @@
 package counters
 
 import (
-	"errors"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -36,55 +34,58 @@ func Read(m host.Machine, job *facts.Job) (facts.Counters, error) {
 	return found, nil
 }
 
-// refusing holds the folders in which a read has failed. The driver may log each failure, and a watch would repeat it
+// refusing holds the files whose read has failed. The driver may log each failure, and a watch would repeat it
 // every second, so they are left alone for as long as this worker lives.
 var refusing sync.Map
 
 // wordSize is the unit of InfiniBand's data counters, at any link width.
 const wordSize = 4
 
-// readPort gives the zero value for a port that has no counters, or refuses them.
-func readPort(port rdma.PortFolder) facts.PortCounters {
-	if _, refused := refusing.Load(port.Path); refused {
-		return facts.PortCounters{}
-	}
-	read := facts.PortCounters{Adapter: port.Adapter, Number: port.Number, Events: facts.Events{}}
+// readPort stops at the first error, and gives the zero value if nothing came before it.
+func readPort(port rdma.PortFolder) (read facts.PortCounters) {
 	totals := map[string]*uint64{
 		"port_xmit_data": &read.Sent, "port_rcv_data": &read.Received, "port_xmit_packets": &read.SentPackets, "port_rcv_packets": &read.ReceivedPackets,
 		// EFA and soft-RoCE have only their own.
 		"tx_bytes": &read.Sent, "rx_bytes": &read.Received, "tx_pkts": &read.SentPackets, "rx_pkts": &read.ReceivedPackets,
 		"sent_pkts": &read.SentPackets, "rcvd_pkts": &read.ReceivedPackets,
 	}
-	answered := false
-	for _, folder := range []string{"counters", "hw_counters"} {
-		names, _ := host.Names(filepath.Join(port.Path, folder))
-		slices.Sort(names)
-		for _, name := range names {
-			total := totals[name]
-			if total == nil && facts.MeaningOf(name) == "" || total != nil && *total > 0 {
-				continue
-			}
-			data, err := host.Head(filepath.Join(port.Path, folder, name), 32)
-			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				refusing.Store(port.Path, true)
-				return facts.PortCounters{}
-			}
-			value, err := strconv.ParseUint(strings.TrimSpace(string(data)), 10, 64)
-			switch {
-			case err != nil: // such as "N/A (no PMA)"
-				continue
-			case total == nil:
-				read.Events[name] = value
-			case strings.HasSuffix(name, "_data"):
-				*total = value * wordSize
-			default:
-				*total = value
-			}
-			answered = true
+	isTotal, isEvent := func(name string) bool { return totals[name] != nil }, func(name string) bool { return facts.MeaningOf(name) != "" }
+	standard, own := filepath.Join(port.Path, "counters"), filepath.Join(port.Path, "hw_counters")
+	// Those of the physical link come last, since a virtual function may refuse just them.
+	for _, path := range slices.Concat(filesIn(standard, isTotal), filesIn(own, isTotal), filesIn(own, isEvent), filesIn(standard, isEvent)) {
+		if _, refused := refusing.Load(path); refused {
+			break
+		}
+		data, err := host.Head(path, 32)
+		if err != nil {
+			refusing.Store(path, true)
+			break
+		}
+		value, err := strconv.ParseUint(strings.TrimSpace(string(data)), 10, 64)
+		if err != nil {
+			continue // such as "N/A (no PMA)"
+		}
+		if read.Events == nil {
+			read.Adapter, read.Number, read.Events = port.Adapter, port.Number, facts.Events{}
+		}
+		switch name := filepath.Base(path); {
+		case isEvent(name):
+			read.Events[name] = value
+		case strings.HasSuffix(name, "_data"):
+			*totals[name] = value * wordSize
+		case *totals[name] == 0:
+			*totals[name] = value
 		}
 	}
-	if !answered {
-		return facts.PortCounters{}
-	}
 	return read
+}
+
+func filesIn(dir string, wanted func(name string) bool) (paths []string) {
+	names, _ := host.Names(dir)
+	for _, name := range slices.Sorted(slices.Values(names)) {
+		if wanted(name) {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	return paths
 }

@@ -101,11 +101,12 @@ func TestManagementPortsAreLeftAlone(t *testing.T) {
 func TestAPortThatRefusesIsNotAskedAgain(t *testing.T) {
 	c := newCapture(t)
 	c.put(portDir("mlx5_0"), "counters/link_downed/unreadable=", "counters/symbol_error=1")
-	c.put(portDir("mlx5_1"), "counters/symbol_error=1")
+	c.put(portDir("mlx5_1"), "counters/link_downed/unreadable=", "counters/port_xmit_data=1")
 	before := c.adapters()
 	if err := os.RemoveAll(c.Path(portDir("mlx5_0"), "counters/link_downed")); err != nil {
 		t.Fatal(err)
 	}
+	c.put(portDir("mlx5_0"), "counters/link_downed=0")
 	if got := fmt.Sprint(before, c.adapters()); got != "[mlx5_1] [mlx5_1]" {
 		t.Errorf("read %s", got)
 	}

@@ -5,10 +5,21 @@ import (
 	"time"
 )
 
-// Kernel is what the kernel's log says about GPUs since their driver was last loaded.
+// Kernel is what the kernel's log says about links, and about GPUs since their driver was last loaded.
 type Kernel struct {
 	Records int           `json:"records,omitempty"` // that were read, about anything
 	Events  []KernelEvent `json:"events,omitempty"`  // in the order of their last repeat
+	Booted  time.Time     `json:"booted,omitzero"`
+	Links   []LinkHistory `json:"links,omitempty"` // of those that have gone down, the latest last
+}
+
+// LinkHistory is what a network driver has said of one link.
+type LinkHistory struct {
+	Device string      `json:"device"`         // an interface, or an RDMA port such as mlx5_0:1
+	Bus    string      `json:"bus,omitempty"`  // which stays the same when a container renames the interface
+	Downs  []time.Time `json:"downs"`          // the last few, oldest first
+	Text   string      `json:"text"`           // of the last of them
+	Back   bool        `json:"back,omitempty"` // it has come up since
 }
 
 // KernelEvent is a message of the GPU driver, with its repeats.

@@ -1,4 +1,4 @@
-// Package kernel reads what the GPU driver has written to the kernel's log.
+// Package kernel reads what the GPU and network drivers have written to the kernel's log.
 package kernel
 
 import (
@@ -51,7 +51,12 @@ func (r *ring) add(record string) {
 		return
 	}
 	// What a process writes there never has the kernel's facility, which is 0.
-	if r.Records++; priority>>3 != 0 || !strings.Contains(text, "NVRM: ") && !strings.Contains(text, "SXid") {
+	if r.Records++; priority>>3 != 0 {
+		return
+	}
+	at := r.booted.Add(time.Duration(micros) * time.Microsecond)
+	if !strings.Contains(text, "NVRM: ") && !strings.Contains(text, "SXid") {
+		r.addLinkChange(text, at)
 		return
 	}
 	if strings.HasPrefix(text, "NVRM: loading NVIDIA") {
@@ -61,7 +66,7 @@ func (r *ring) add(record string) {
 	}
 	text = strings.ReplaceAll(text, `\x0a`, " ")
 	if message, ok := parse(text); ok {
-		r.keep(facts.KernelEvent{GPUMessage: message, Text: facts.Clean(text), Last: r.booted.Add(time.Duration(micros) * time.Microsecond), Count: 1})
+		r.keep(facts.KernelEvent{GPUMessage: message, Text: facts.Clean(text), Last: at, Count: 1})
 	}
 }
 

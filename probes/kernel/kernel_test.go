@@ -61,3 +61,22 @@ func FuzzRecord(f *testing.F) {
 		}
 	})
 }
+
+func TestLinkChanges(t *testing.T) {
+	log := ring{booted: time.Unix(0, 0)}
+	for second, text := range []string{
+		"mlx5_core 0000:3b:00.0 eth2: Link down", "mlx5_core 0000:3b:00.0 eth2: Link down", "mlx5_core 0000:3b:00.0 eth2: Link up",
+		"ata3: SATA link down (SStatus 0 SControl 300)", "pcieport 0000:00:01.0: pciehp: Slot(1): Link Down", "ice 0000:4b:00.0 eno1: NIC Link is Up 25 Gbps",
+		"igb 0000:01:00.0 eno2: igb: eno2 NIC Link is Down", "mlx5_core 0000:3b:00.0 eth2: Link down",
+		"infiniband mlx5_4: Port: 1 Link DOWN", "infiniband mlx5_4: Port: 1 Link ACTIVE",
+	} {
+		log.add(fmt.Sprintf("6,1,%d,-;%s", second*1e6, text))
+	}
+	var got []string
+	for _, link := range log.Links {
+		got = append(got, fmt.Sprint(link.Device, " ", len(link.Downs), link.Downs[len(link.Downs)-1].Unix(), link.Back))
+	}
+	if fmt.Sprint(got) != "[eno2 1 6 false eth2 2 7 false mlx5_4:1 1 8 true]" {
+		t.Errorf("%q", got)
+	}
+}

@@ -52,5 +52,6 @@ func Read(m host.Machine, _ *facts.Job) (facts.Kernel, error) {
 			log.add(line)
 		}
 	}
+	log.Booted = log.booted
 	return log.Kernel, nil
 }

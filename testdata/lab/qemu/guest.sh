@@ -77,8 +77,10 @@ roce() {
   stuck_rank link-local-gid unlimited NCCL_IB_GID_INDEX=0
   stuck_rank memlock 65536
 
+  record counters-before probe counters
   ip link set e1 down
   await $port/state DOWN
+  record counters-after probe counters
   stuck_rank no-carrier unlimited
   ip link set e0 down
   await $port/phys_state Disabled
@@ -86,13 +88,17 @@ roce() {
 }
 
 kernel() {
-  local xid='NVRM: Xid (PCI:0000:03:00): 79, pid=0, GPU has fallen off the bus.'
+  local change xid='NVRM: Xid (PCI:0000:03:00): 79, pid=0, GPU has fallen off the bus.'
   echo "<3>$xid" >/dev/kmsg
   record xid-from-a-process probe kernel
   # The kernel marks what a process writes. A firewall rule's log prefix is in its own voice, as a driver's line is.
   modprobe -a nf_tables nft_log nf_log_syslog
   nft "add table ip lab; add chain ip lab out { type filter hook output priority 0; }; add rule ip lab out udp dport 9 log prefix \"$xid \""
   echo >/dev/udp/127.0.0.1/9
+  for change in down up; do
+    nft "flush chain ip lab out; add rule ip lab out udp dport 9 log prefix \"mlx5_core 0000:04:00.0 e0: Link $change \""
+    echo >/dev/udp/127.0.0.1/9
+  done
   record xid probe kernel
   echo 1 >/proc/sys/kernel/dmesg_restrict
   record xid-as-user probe kernel "${as_nobody[@]}"
