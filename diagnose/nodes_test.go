@@ -44,11 +44,7 @@ func TestHealthyNodesGiveNoFault(t *testing.T) {
 				for _, symptom := range []string{"", "slow", "init-hang"} {
 					result := Walk(book, snapshot, symptom)
 					fault := slices.ContainsFunc(result.Causes, func(c verdict.Cause) bool { return c.Confidence != verdict.Possible })
-					// A node check cannot know whether a port is meant to have a cable, and mentions it.
-					noted := slices.ContainsFunc(result.Notes, func(c verdict.Cause) bool {
-						return c.ID != "rdma.port-down" || form != "captured" || symptom != ""
-					})
-					if fault || noted || result.Provisional || symptom == "" && result.Verdict != verdict.Clear {
+					if fault || len(result.Notes) > 0 || result.Provisional || symptom == "" && result.Verdict != verdict.Clear {
 						t.Errorf("%s, with the symptom %q: %s\n%s", form, symptom, outline(result), result.Summary)
 					}
 				}

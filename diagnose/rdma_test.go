@@ -288,8 +288,8 @@ func TestPortsOfANodeWithoutAJob(t *testing.T) {
 		{"one of four may never have had one", 4, func(a *facts.Adapter) { polling(&a.Ports[0]) }, "possible rdma.port-down"},
 		{"one of ten has lost its link", 10, func(a *facts.Adapter) { polling(&a.Ports[0]); a.Ports[0].LID = 12 }, "likely rdma.port-down"},
 		{"a ninth is a spare", 9, func(a *facts.Adapter) { polling(&a.Ports[0]) }, "possible rdma.port-down"},
-		{"another board is for storage", 8, func(a *facts.Adapter) { polling(&a.Ports[0]); a.Board = "other" }, "possible rdma.port-down"},
-		{"a card's second function", 8, func(a *facts.Adapter) { polling(&a.Ports[0]); a.BusID = "0000:10:00.1" }, "possible rdma.port-down"},
+		{"another board is for storage", 8, func(a *facts.Adapter) { polling(&a.Ports[0]); a.Board = "other" }, ""},
+		{"a card's second function", 8, func(a *facts.Adapter) { polling(&a.Ports[0]); a.BusID = "0000:10:00.1" }, ""},
 		{"a virtual function that nobody has", 8, func(a *facts.Adapter) { polling(&a.Ports[0]); a.Virtual = true }, ""},
 		{"an NVSwitch's port", 8, func(a *facts.Adapter) { a.Ports[0].State, a.Management = facts.PortInit, true }, ""},
 	} {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"unstick/diagnose/rules"
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
 )
@@ -65,15 +64,24 @@ func (w *walk) narrowestFirst(findings []verdict.Finding) {
 
 // concludeForSpeed is for a walk of the slow tree that has found no cause.
 func (w *walk) concludeForSpeed(result *verdict.Result) {
-	benchmark := result.Steps[slices.IndexFunc(w.tree.Steps, func(s playbooks.Step) bool { return s.Rule == rules.Benchmark })]
+	var worst verdict.Benchmark
+	if len(result.Benchmarks) > 0 {
+		worst = result.Benchmarks[0]
+	}
 	switch {
 	case w.tookBranch(starting) != nil:
 		result.Title, result.Summary = "The job has not started", w.tookBranch(starting).Detail+"."
 		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "If it stays so, walk the tree for a start-up that hangs.", Command: "unstick --symptom init-hang"}
 	case result.Symptom == "":
-		result.Verdict, result.Title, result.Summary = verdict.Clear, "Nothing wrong found", benchmark.Detail+"."
-	case benchmark.Status == verdict.Pass:
-		result.Title, result.Summary = "The benchmark is not slow", benchmark.Detail+"."
+		result.Verdict, result.Title = verdict.Clear, "The benchmark is normal"
+		if worst.Judgement == verdict.Unjudged {
+			result.Title = "The benchmark shows no error"
+		}
+		if result.Summary = worst.Title + ". " + worst.Summary; worst.Command != "" {
+			result.Next = &verdict.Advice{Kind: verdict.Test, Text: "This run could be judged.", Command: worst.Command}
+		}
+	case worst.Judgement == verdict.Normal:
+		result.Title, result.Summary = "The benchmark is not slow", worst.Title+". "+worst.Summary
 		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "See whether these links can keep up with the job at this scale.", Command: "unstick model"}
 	case w.NodeCheck():
 		result.Title, result.Summary = "No bottleneck in the hardware", "No job is running, so nothing could be seen under load."

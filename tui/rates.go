@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -68,12 +69,12 @@ func rateLines(rates []verdict.Rate, width int) (lines []string) {
 	length := max(1, min(30, cell-nameWidth-valueWidth-4))
 	for _, group := range report.RateGroups(rates) {
 		top := report.Top(group)
-		lines = append(lines, heading.Render(group[0].Group)+quiet.Render(fmt.Sprintf("  %s; a full bar is %s", group[0].Unit, report.Figure(top))))
+		lines = append(lines, heading.Render(group[0].Group)+quiet.Render(fmt.Sprintf("  %s; a full bar is %s", group[0].Unit, verdict.Bandwidth(top))))
 		rows := make([]string, (len(group)+columns-1)/columns)
 		for i, rate := range group {
 			l := rateStyle(rate)
 			spark := fmt.Sprintf("%*s", length, report.Sparkline(rate.Values[max(0, len(rate.Values)-length):], top))
-			value := fmt.Sprintf(" %*s %s", valueWidth, report.Figure(rate.Values[len(rate.Values)-1]), l.mark)
+			value := fmt.Sprintf(" %*s %s", valueWidth, verdict.Bandwidth(rate.Values[len(rate.Values)-1]), l.mark)
 			if rate.Odd {
 				value = l.style.Render(value)
 			}
@@ -86,10 +87,32 @@ func rateLines(rates []verdict.Rate, width int) (lines []string) {
 	return lines
 }
 
+// gauges is what the slow tree shows beside its steps in a wide window, or else above them.
+func gauges(result verdict.Result, width, room int) (above, beside []string) {
+	const leastStep, leastList = 14, 6
+	if result.Tree != playbooks.Slow {
+		return nil, nil
+	}
+	besideWidth := width - width/2 - 4
+	above, beside = rateStrip(result.Rates, min(4, room/5)), rateLines(result.Rates, besideWidth)
+	if len(result.Rates) == 0 && len(result.Benchmarks) > 0 {
+		above, beside = report.Plot(result.Benchmarks[0], width-1, min(12, room-leastList)), report.Plot(result.Benchmarks[0], besideWidth, min(18, room-leastStep-2))
+	}
+	if width < wideWidth || len(beside) == 0 || room-len(beside)-2 < leastStep {
+		return above, nil
+	}
+	return nil, beside
+}
+
 // ratesPage shows the live rates, and the plot of each benchmark.
 func ratesPage() *pageScreen {
 	s := newPage(func(m *model, width int) page {
 		p := page{title: "Rates", lines: rateLines(m.result.Rates, width)}
+		for _, benchmark := range report.Plotted(m.result) {
+			p.add(spread(heading.Render(benchmark.Title), quiet.Render(clip(path.Base(benchmark.Source), width/3)), width))
+			p.add(wrap(benchmark.Summary, width)...)
+			p.add(append(report.Plot(benchmark, width, min(24, max(8, m.height-10))), "")...)
+		}
 		if len(p.lines) == 0 {
 			p.add(wrap("There are no rates to show. They need a live job that uses GPUs or the network, or the output of nccl-tests.", width)...)
 		}

@@ -104,15 +104,8 @@ func (s *walkScreen) view(m *model, width, height int) []string {
 	box := m.verdictBox(width, max(5, height*11/22))
 	below := slices.Concat(questionLines(m.result, width), unseenLines(m.result, width))
 	room := height - len(box) - len(below)
-	var rates []string
-	if m.result.Tree == playbooks.Slow {
-		const leastStep = 14
-		// Beside the list there may be room for every rate over time. Otherwise each rail and GPU gets one bar.
-		if rates = rateLines(m.result.Rates, width-width/2-4); width < wideWidth || room-len(rates)-2 < leastStep {
-			strip := rateStrip(m.result.Rates, min(4, room/5))
-			box, room, rates = append(box, strip...), room-len(strip), nil
-		}
-	}
+	above, rates := gauges(m.result, width, room)
+	box, room = append(box, above...), room-len(above)
 	if len(m.result.Steps) == 0 || room < 1 {
 		return box
 	}

@@ -102,6 +102,12 @@ func Markdown(w io.Writer, result verdict.Result) error {
 	}
 	m.causes("Causes", result.Causes)
 	m.causes("Notes", result.Notes)
+	for _, benchmark := range Plotted(result) {
+		m.line("\n## %s\n\n%s (%s)", benchmark.Title, benchmark.Summary, benchmark.Source)
+		if plot := Plot(benchmark, textWidth, plotHeight); plot != nil {
+			m.code(strings.Join(plot, "\n"))
+		}
+	}
 	if len(result.Rates) > 0 {
 		m.line("\n## Rates\n")
 	}

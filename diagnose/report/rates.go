@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"unstick/diagnose/verdict"
@@ -43,17 +42,6 @@ func Sparkline(values []float64, top float64) string {
 	return line.String()
 }
 
-// Figure writes a rate with no more digits than it deserves.
-func Figure(value float64) string {
-	switch {
-	case value >= 100 || value == 0:
-		return strconv.FormatFloat(value, 'f', 0, 64)
-	case value >= 10:
-		return strconv.FormatFloat(value, 'f', 1, 64)
-	}
-	return strconv.FormatFloat(value, 'f', 2, 64)
-}
-
 // RateSummary names the odd ones out, and then gives the range of the rest.
 func RateSummary(group []verdict.Rate) string {
 	var odd []string
@@ -61,7 +49,7 @@ func RateSummary(group []verdict.Rate) string {
 	var limit float64
 	for _, rate := range group {
 		if rate.Odd {
-			odd = append(odd, rate.Name+" "+Figure(rate.Mean()))
+			odd = append(odd, rate.Name+" "+verdict.Bandwidth(rate.Mean()))
 		} else {
 			usual, limit = append(usual, rate.Mean()), max(limit, rate.Limit)
 		}
@@ -69,12 +57,12 @@ func RateSummary(group []verdict.Rate) string {
 	if len(usual) == 0 {
 		return strings.Join(odd, ", ") + " " + group[0].Unit
 	}
-	text := Figure(slices.Min(usual))
-	if most := Figure(slices.Max(usual)); most != text {
+	text := verdict.Bandwidth(slices.Min(usual))
+	if most := verdict.Bandwidth(slices.Max(usual)); most != text {
 		text += "-" + most
 	}
 	if limit > 0 {
-		text += " of " + Figure(limit)
+		text += " of " + verdict.Bandwidth(limit)
 	}
 	if len(odd) > 0 {
 		return fmt.Sprintf("%s; others %s %s", strings.Join(odd, ", "), text, group[0].Unit)

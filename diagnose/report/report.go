@@ -49,6 +49,14 @@ func Others(result verdict.Result) []verdict.Cause {
 	return result.Causes
 }
 
+// plotHeight suits a printed page.
+const plotHeight = 12
+
+// Plotted gives the benchmarks that are worth a plot each: the worst few.
+func Plotted(result verdict.Result) []verdict.Benchmark {
+	return result.Benchmarks[:min(len(result.Benchmarks), 3)]
+}
+
 // Outcome says what a step found and ruled out.
 func Outcome(step verdict.Step) string {
 	var parts []string

@@ -99,6 +99,16 @@ func Text(w io.Writer, result verdict.Result) error {
 	}
 	p.causes("Causes still open", Others(result), result.Summary)
 	p.causes("Notes", result.Notes, "")
+	for _, benchmark := range Plotted(result) {
+		p.WriteByte('\n')
+		p.wrap("", benchmark.Title+" ("+benchmark.Source+")")
+		if !strings.Contains(result.Summary, benchmark.Summary) {
+			p.wrap("  ", benchmark.Summary)
+		}
+		for _, line := range Plot(benchmark, textWidth-2, plotHeight) {
+			p.WriteString("  " + line + "\n")
+		}
+	}
 	if len(result.Rates) > 0 && result.Tree == playbooks.Slow {
 		p.WriteString("\nRates\n")
 		for _, group := range RateGroups(result.Rates) {

@@ -106,7 +106,7 @@ func (c *Case) whyNoGPUDirect() *verdict.Finding {
 	case len(cutOff) > 0 && len(cutOff) == len(pairs), len(adapters) > 0 && len(farRings) > 0:
 		finding.Cause, finding.Summary = "pcie.gpu-nic-distance", "GPU and adapter share no PCIe switch, so NCCL declines GPUDirect RDMA."+throughHost
 		finding.Evidence = evidenceFor(slices.Concat(cutOff, farRings), 2, c.quoteRemark)
-	case len(ports) > 0 && !c.adapterOf(ports[0]).EFA() && c.RDMA.Libraries != nil && len(c.gpuDirectAdapters()) == 0 && c.hasDataCentreGPUs():
+	case len(ports) > 0 && !c.adapterOf(ports[0]).EFA() && c.RDMA.Libraries != nil && !c.adaptersReachGPUs() && c.hasDataCentreGPUs():
 		finding.Summary, finding.Hosts = "nvidia_peermem is not loaded, and DMA-BUF cannot stand in for it."+throughHost, c.here()
 		finding.Evidence, finding.Values["no_peermem"] = []verdict.Evidence{reading("/sys/module", "no nvidia_peermem")}, "yes"
 		if !c.RDMA.DMABuf {
@@ -117,6 +117,10 @@ func (c *Case) whyNoGPUDirect() *verdict.Finding {
 		return nil
 	}
 	return finding
+}
+
+func (c *Case) adaptersReachGPUs() bool {
+	return c.RDMA != nil && (c.RDMA.PeerMemory || c.RDMA.DMABuf && c.variable("NCCL_DMABUF_ENABLE") != "0")
 }
 
 // hasDataCentreGPUs is false of consumer cards, which have no GPUDirect RDMA.

@@ -41,22 +41,15 @@ func priceOver(nodes, gpus int, now, fixed ceiling) *verdict.Cost {
 	return &verdict.Cost{
 		Now: math.Round(now.rate/1e6) / 1e3, Fixed: math.Round(fixed.rate/1e6) / 1e3,
 		Text: fmt.Sprintf("At most %s GB/s %s, against at most %s %s. All-reducing 1 GB takes at least %s, against %s.",
-			threeDigits(now.rate/cost.GB), now.where, threeDigits(fixed.rate/cost.GB), fixed.where, takes(now), takes(fixed)),
+			verdict.Bandwidth(now.rate/cost.GB), now.where, verdict.Bandwidth(fixed.rate/cost.GB), fixed.where, takes(now), takes(fixed)),
 	}
-}
-
-func threeDigits(value float64) string {
-	if value >= 100 {
-		return fmt.Sprintf("%.0f", value)
-	}
-	return fmt.Sprintf("%.3g", value)
 }
 
 func milliseconds(d time.Duration) string {
 	if d >= time.Second {
-		return threeDigits(d.Seconds()) + " s"
+		return verdict.Bandwidth(d.Seconds()) + " s"
 	}
-	return threeDigits(1e3*d.Seconds()) + " ms"
+	return verdict.Bandwidth(1e3*d.Seconds()) + " ms"
 }
 
 // shape spreads so many ranks over nodes like this one, or like those in the log.

@@ -244,5 +244,5 @@ func nameAdapters(adapters []facts.Adapter) string {
 	for i, adapter := range adapters {
 		names[i] = adapter.Name
 	}
-	return verdict.FoldHosts(names)
+	return foldDevices(names)
 }

@@ -128,7 +128,14 @@ func (c *Case) portsOfNode() Outcome {
 		}
 		return found(finding)
 	}
+	// Spare ports never had a link, and are not the few among many of their kind.
+	spare := func(port facts.Port) bool {
+		fellows := c.fellowsOf(port)
+		return !hasHadLink(port) && 2*len(filter(fellows, portIsActive)) <= len(fellows)
+	}
 	switch {
+	case len(down) > 0 && len(active) > 0 && len(filter(down, spare)) == len(down):
+		return pass(count(len(active), "port") + " active: " + namePorts(active) + "; no cable in " + namePorts(down))
 	case len(down) > 0:
 		finding := c.portsDown(down)
 		finding.Summary += " That is harmless if jobs are not meant to use " + verb(len(down), "it.", "them.")
@@ -298,7 +305,16 @@ func namePorts(ports []facts.Port) string {
 			names[i] = port.String()
 		}
 	}
-	return verdict.FoldHosts(names)
+	return foldDevices(names)
+}
+
+// foldDevices counts names that do not fold, as those made from a bus address do not.
+func foldDevices(names []string) string {
+	folded := verdict.FoldHosts(names)
+	if strings.Count(folded, ", ") >= 4 {
+		return fmt.Sprintf("%s and %d others", names[0], len(sortedSet(names))-1)
+	}
+	return folded
 }
 
 func describePort(port facts.Port) verdict.Evidence {

@@ -60,11 +60,18 @@ func FoldHosts(hosts []string) string {
 		width int
 	}
 	var order []family
-	members := map[family][]int{}
+	members, padded := map[family][]int{}, map[string]bool{}
+	for _, host := range hosts {
+		if match := numberedHost.FindStringSubmatch(host); match != nil && len(match[2]) > 1 && match[2][0] == '0' {
+			padded[match[1]] = true
+		}
+	}
 	for _, host := range slices.Compact(slices.Sorted(slices.Values(hosts))) {
 		key, n := family{stem: host}, 0
 		if match := numberedHost.FindStringSubmatch(host); match != nil {
-			key = family{match[1], len(match[2])}
+			if key = (family{match[1], 1}); padded[key.stem] {
+				key.width = len(match[2])
+			}
 			n, _ = strconv.Atoi(match[2])
 		}
 		if members[key] == nil {
