@@ -134,7 +134,7 @@ func (t *ncclTest) run(cmd *cobra.Command, paths []string) (err error) {
 		return err
 	}
 	if gpus, err = active.Choose(gpus, t.GPUs); errors.Is(err, active.ErrNotIdle) && !t.force {
-		return fmt.Errorf("%w. Wait, take fewer with --gpus, or use --force", err)
+		return fmt.Errorf("%w. Wait, keep to idle ones with --gpus, or use --force", err)
 	} else if gpus == nil {
 		return err
 	}

@@ -191,5 +191,5 @@ func readFiles(named string) []facts.ConfFile {
 
 // Inherited is environ without its NCCL settings: a test has only those that it shows.
 func Inherited(environ []string) []string {
-	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool { return isSetting(entry) })
+	return slices.DeleteFunc(slices.Clone(environ), isSetting)
 }

@@ -144,11 +144,20 @@ func (r *benchmarkReader) readText() (recognised bool) {
 		failed, _ := strconv.Atoi(string(groups[1]))
 		r.reach(partFooter, false)
 		r.run.Footer = &facts.BenchmarkFooter{Failed: failed, Line: r.quote(r.line)}
-	} else if has("nThread ") && has(" minBytes ") {
-		r.reach(partSettings, false)
-	} else if has("out-of-place") && has("#") || has("algbw") && has("busbw") || has(" (elements)") {
-		r.reach(partHeader, true)
 	} else {
+		return r.readHeading(has)
+	}
+	return true
+}
+
+// readHeading takes the lines that say only how far the output has come.
+func (r *benchmarkReader) readHeading(has func(string) bool) (recognised bool) {
+	switch {
+	case has("nThread ") && has(" minBytes "):
+		r.reach(partSettings, false)
+	case has("out-of-place") && has("#"), has("algbw") && has("busbw"), has(" (elements)"):
+		r.reach(partHeader, true)
+	default:
 		return has("# Using devices")
 	}
 	return true

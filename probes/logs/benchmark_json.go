@@ -3,7 +3,6 @@ package logs
 import (
 	"bytes"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"unstick/probes/facts"
@@ -13,6 +12,9 @@ import (
 // No decoder takes all of these from a stream of lines, so its members are read one by one, in the order written.
 
 var jsonMember = regexp.MustCompile(`"([a-z_]+)"\s*:\s*(?:\[\s*)?("[^"\\]*(?:\\.[^"\\]*)*"|[\w.+-]+|\{)?`)
+
+// maxInProcess is more threads, or GPUs for each, than a node has.
+const maxInProcess = 256
 
 // jsonState holds the members whose object is not complete yet.
 type jsonState struct {
@@ -52,11 +54,11 @@ func (r *benchmarkReader) readJSON() (recognised bool) {
 		if r.line = line[start:at]; rowStart > 0 && at-rowStart < maxPatternInput {
 			r.line = line[rowStart:at]
 		}
-		switch n, _ := strconv.ParseUint(value, 10, 8); key {
+		switch n, _ := figure(value); key {
 		case "nthreads":
-			r.threads, recognised = int(n), true
+			r.threads, recognised = int(min(n, maxInProcess)), true
 		case "ngpus":
-			r.gpus = int(n)
+			r.gpus = int(min(n, maxInProcess))
 		case "minimum_bytes":
 			r.reach(partSettings, false)
 			r.run.Collective, r.run.json.open, recognised = collectiveOf(program), true, true
@@ -82,10 +84,8 @@ func (r *benchmarkReader) member(key, value string) (recognised bool) {
 		// Only the first GPU of each process is listed.
 		run.addDevice(j.rank, max(1, r.threads)*max(1, r.gpus), j.split, j.host, value)
 	case "size":
-		run.reached, run.row, j.halves = partRows, row{}, nil
-		if size, err := strconv.ParseUint(value, 10, 50); err == nil {
-			run.row.bytes = int64(size)
-		}
+		const largest = 1e15 // as in a row of text
+		run.reached, run.row, j.halves = partRows, row{bytes: int64(min(number, largest))}, nil
 	case "count":
 		if j.object == "out_of_bounds" {
 			run.reached, run.Footer, j.open = partFooter, &facts.BenchmarkFooter{Failed: whole, Line: r.quote(r.line)}, false
