@@ -18,7 +18,12 @@ func (w *walk) chooseTree(symptom string) {
 		w.tree = w.book.Tree(playbooks.NodeCheck)
 	}
 	w.runRules()
-	if symptom == "" && len(w.Benchmarks()) > 0 && w.seenSymptom() == "" {
+	runs := w.Benchmarks()
+	if symptom != "" || len(runs) == 0 || slices.ContainsFunc(w.findings(), w.isFault) {
+		return
+	}
+	// A result that is wrong or slow says more than another run's error without a cause.
+	if worst := runs[0].Judgement; w.seenSymptom() == "" || worst != verdict.Normal && worst != verdict.Unjudged {
 		w.tree = w.book.Tree(playbooks.Slow)
 		w.runRules()
 	}

@@ -29,7 +29,8 @@ func TestImportOrder(t *testing.T) {
 			ours := strings.HasPrefix(to, "unstick/")
 			leaf := from == "unstick/probes/facts" || from == "unstick/diagnose/verdict"
 			pure := strings.HasPrefix(from, "unstick/diagnose") || from == "unstick/probes/nccl"
-			if ours && (leaf || layerOf(to) < layerOf(from)) || pure && slices.Contains(doesIO, to) {
+			sendsLoad := to == "unstick/probes/active" && layerOf(from) > 0
+			if sendsLoad || ours && (leaf || layerOf(to) < layerOf(from)) || pure && slices.Contains(doesIO, to) {
 				t.Errorf("%s must not import %s", from, to)
 			}
 		}

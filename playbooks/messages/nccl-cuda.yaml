@@ -270,8 +270,6 @@
   literals: [Out of bounds values]
   pattern: 'values : \d+ FAILED'
   example: "# Out of bounds values : 16 FAILED"
-  symptom: run-hang
-  suspects: [pcie.p2p-broken, pcie.iommu, gpu.fault]
   summaries: ["nccl-tests got wrong results, so data is damaged on its way between GPUs."]
 
 - id: benchmark-failed
