@@ -124,6 +124,7 @@ var fabricCases = []slowCase{
 	{"the kernel saw a flap", roceNode, kernelSawDowns("rdma2", "0000:41:00.0", true, 5*time.Minute), "likely rdma.link-flap", "mlx5_2 lost its link once since the job started"},
 	{"and several, by another name", roceNode, kernelSawDowns("ens41", "0000:41:00.0", true, 9*time.Minute, time.Minute), "confirmed rdma.link-flap", "mlx5_2 lost its link 2 times"},
 	{"a flap two hours ago", roceNode, kernelSawDowns("rdma2", "0000:41:00.0", true, 2*time.Hour), "not rdma.link-flap", ""},
+	{"a link that went and stayed down", roceNode, kernelSawDowns("rdma2", "0000:41:00.0", false, time.Minute), "not rdma.link-flap", ""},
 	{"flaps before the job", roceNode, kernelSawDowns("rdma2", "0000:41:00.0", true, 50*time.Hour, 49*time.Hour), "not rdma.link-flap", ""},
 	{"flaps of the management port", roceNode, kernelSawDowns("eno1", "0000:01:00.0", true, 2*time.Minute, time.Minute), "not rdma.link-flap", ""},
 

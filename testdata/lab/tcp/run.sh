@@ -22,7 +22,7 @@ for node in a b; do
     unshare --pid --fork --mount-proc timeout 600 python3 "$here/rank.py" 192.0.2.$((rank + 1)) 192.0.2.$((2 - rank)) >/run/$node.log 2>&1 &
   pids[rank++]=$!
 done
-for _ in {1..300}; do grep -q COMPLETE /run/a.log && break || sleep 0.1; done
+for _ in {1..300}; do if grep -q COMPLETE /run/a.log; then break; else sleep 0.1; fi; done
 
 # drop PERCENT   On the receiver, since a drop on the sender's own link is an error to TCP and no loss.
 drop() {
