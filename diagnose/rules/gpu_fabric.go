@@ -113,21 +113,18 @@ func (c *Case) gpuPeersMatter() bool {
 	return len(c.usedGPUs()) > 1 && disabled != "1"
 }
 
-// nvlinksDown compares siblings, since models differ in their links. Bridges may join only some cards of a node, so a
-// card without any link is odd only behind switches.
+// nvlinksDown compares siblings, since models differ in their links.
 func (c *Case) nvlinksDown() (findings []verdict.Finding) {
 	if !c.gpuPeersMatter() {
 		return nil
 	}
 	for _, g := range filter(c.gpusInUse(), func(g facts.GPU) bool { return len(g.NVLinks.Down) > 0 && !g.MIG }) {
-		best := slices.MaxFunc(filter(c.gpus(), func(other facts.GPU) bool { return other.Name == g.Name }),
-			func(a, b facts.GPU) int { return a.NVLinks.Up - b.NVLinks.Up })
-		if g.NVLinks.Up == best.NVLinks.Up || g.NVLinks.Up == 0 && !best.NVLinks.ToSwitch {
+		best := c.siblingLinks(g)
+		if g.NVLinks.Up == best.Up {
 			continue
 		}
-		finding := c.aboutGPUs(gpuNVLinkDown, best.NVLinks.ToSwitch && c.gpuPathsInDoubt(),
-			fmt.Sprintf("GPU %s has %d NVLinks up, and its siblings have %d.", g.Bus, g.NVLinks.Up, best.NVLinks.Up),
-			reading("NVML", "GPU %s: inactive links %s", g.Bus, strings.Trim(fmt.Sprint(g.NVLinks.Down), "[]")))
+		finding := c.aboutGPUs(gpuNVLinkDown, best.ToSwitch && c.gpuPathsInDoubt(),
+			fmt.Sprintf("GPU %s has %d NVLinks up, and its siblings have %d.", g.Bus, g.NVLinks.Up, best.Up), describeLinksDown(g))
 		finding.Ranks, finding.Values["bus"] = numbersOf(c.ranksOnGPU(g.Bus)), g.Bus
 		findings = append(findings, finding)
 	}

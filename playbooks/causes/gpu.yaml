@@ -101,9 +101,13 @@
       command: sudo systemctl stop nvidia-fabricmanager && sudo nvidia-smi --gpu-reset; sudo systemctl start nvidia-fabricmanager
 
 - id: gpu.nvlink-down
-  title: An NVLink is down
+  title: An NVLink is down or failing
   explains: [gpu.p2p-off]
   advice:
+    - kind: test
+      when: errors
+      text: See which link of GPU {bus} has the errors. If they go on rising, drain the node and reset the GPU.
+      command: watch -d nvidia-smi nvlink -e -i {bus}
     - kind: fix
       unless: unproven
       text: Drain the node first, then reset GPU {bus} or reboot. A link that stays down needs the vendor.
@@ -161,7 +165,30 @@
       set: [NCCL_MNNVL_ENABLE=0]
 
 - id: gpu.throttled
-  title: TODO
+  title: A GPU is throttled
   role: costs-speed
+  explains: [collective.straggler]
   advice:
-    - {kind: test, text: TODO}
+    - kind: fix
+      when: limited
+      text: Give GPU {bus} the power limit of its siblings, unless it was lowered for a reason. The job can keep running.
+      command: sudo nvidia-smi -i {bus} -pl {watts}
+    - kind: fix
+      when: locked
+      text: Free the clocks of GPU {bus}, unless they were set for a reason. The job can keep running.
+      command: sudo nvidia-smi -i {bus} -rgc; sudo nvidia-smi -i {bus} -rac
+    - kind: fix
+      when: hot
+      text: Move the job to another node and drain this one. Have the fans, the inlet and the heat sink of GPU {bus} checked.
+      command: nvidia-smi -q -i {bus} -d TEMPERATURE,PERFORMANCE
+    - kind: fix
+      when: brake
+      text: Move the job to another node and drain this one. Have its power supplies and cooling checked; its event log may name the part.
+      command: sudo ipmitool sel elist | tail
+    - kind: test
+      when: weak
+      text: Drain the node, and give all GPUs the same work. If {bus} is still the slowest, it needs the vendor.
+      command: dcgmi diag -r 3
+    - kind: test
+      text: Watch the clocks, power and temperatures side by side.
+      command: nvidia-smi dmon -s pc

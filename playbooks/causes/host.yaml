@@ -57,13 +57,81 @@
       set: [NCCL_TOPO_FILE=/path/to/topo.xml]
 
 - id: host.numa
-  title: TODO
+  title: A rank runs far from its GPU
   role: costs-speed
+  explains: [collective.straggler]
   advice:
-    - {kind: test, text: TODO}
+    - kind: fix
+      text: Restart with each rank bound to its GPU's NUMA node. For GPU {bus} that is node {node}, with CPUs {near}.
+      command: numactl --cpunodebind={node} --preferred={node} ...
+      launchers:
+        slurm: "srun --cpu-bind=none ...  # with CPUs of both sockets; NCCL then picks the near ones"
+        mpi: "mpirun --bind-to none ...  # NCCL then picks the near CPUs"
+        docker: docker run --cpuset-cpus {near} ...
+        kubernetes: "topologyManagerPolicy: best-effort  # in the kubelet's configuration; drain the node first"
+    - kind: test
+      text: Compare each GPU's CPU affinity with the CPUs that its rank is given.
+      command: nvidia-smi topo -m
+    - kind: workaround
+      text: Let NCCL move its own threads next to the GPU, as far as the job's cpuset allows.
+      set: [NCCL_IGNORE_CPU_AFFINITY=1]
+  signatures:
+    # Only possible: the next NUMA node may be on the same socket. An empty GPU affinity is a virtual machine's.
+    - id: affinity-disjoint
+      literals: ["is empty, ignoring. (GPU affinity"]
+      pattern: 'Affinity for GPU (?P<gpu>\d+) is empty, ignoring\. \(GPU affinity = (?P<near>\d[\d,-]*) ; CPU affinity = (?P<allowed>\d[\d,-]*)\)'
+      example: "NCCL INFO ncclTopoGetCpuAffinity: Affinity for GPU 4 is empty, ignoring. (GPU affinity = 56-111 ; CPU affinity = 0-13)."
+      level: any
+      confidence: possible
+      blames: true
+      summaries: ["The rank on GPU {gpu} may use CPUs {allowed}, and that GPU is next to {near}."]
 
 - id: host.cpu-affinity
-  title: TODO
+  title: Ranks are short of CPU
   role: costs-speed
+  explains: [collective.straggler]
   advice:
-    - {kind: test, text: TODO}
+    - kind: fix
+      when: quota
+      text: Raise the job's CPU limit to {cpus} or more, or remove it.
+      command: systemctl set-property --runtime UNIT CPUQuota=
+      launchers:
+        docker: docker update --cpus {cpus} {container}
+        kubernetes: "resources: {requests: {cpu: {cpus}}}  # and no limits.cpu"
+        slurm: srun --cpus-per-task 8 ...
+    - kind: test
+      when: crowded
+      text: See what else uses the processors. Too many data loaders or OpenMP threads for each rank do this too.
+      command: top -b -n 1 | head -25
+    - kind: fix
+      when: bound
+      text: Restart with several cores for each rank. Look for taskset, numactl or OMP_PROC_BIND in the launch script.
+      launchers:
+        mpi: mpirun --bind-to none ...
+        slurm: "srun --cpus-per-task 8 --cpu-bind=none ...  # 8 for each rank that a task starts"
+        docker: "docker run ...  # without --cpuset-cpus"
+        kubernetes: "resources: {requests: {cpu: 64}}  # 8 for each rank"
+    - kind: fix
+      when: offline
+      text: Restart with several cores for each rank. Unless told otherwise, mpirun and srun may give it one.
+      command: "mpirun --bind-to none ...  # or: srun --cpus-per-task 8 ..."
+    - kind: test
+      unless: quota
+      text: See where each thread may run.
+      command: taskset -acp {pid}
+  signatures:
+    # Before 2.28, NCCL prints the CPUs that are both allowed and near the GPU: as a mask, and in 2.27 as a list.
+    - id: affinity-one-bit
+      literals: ["Setting affinity for GPU"]
+      pattern: 'Setting affinity for GPU (?P<gpu>\d+) to (?P<mask>(?:00)*0[1248](?:00)*(?:,0{8})*|[1248]0(?:00)+(?:,0{8})*|[1248]0(?:,0{8})+)\s*$'
+      example: NCCL INFO Setting affinity for GPU 3 to 0400,00000000
+      level: any
+      confidence: possible
+      summaries: ["NCCL's threads for GPU {gpu} are bound to a single CPU."]
+    - id: affinity-one-cpu
+      literals: ["; CPU affinity = "]
+      pattern: 'Affinity for GPU (?P<gpu>\d+) is .* ; CPU affinity = (?P<cpu>\d+)\)'
+      example: "NCCL INFO ncclTopoGetCpuAffinity: Affinity for GPU 1 is 3. (GPU affinity = 0-55 ; CPU affinity = 3)."
+      level: any
+      confidence: possible
+      summaries: ["The rank on GPU {gpu} is bound to CPU {cpu} alone."]

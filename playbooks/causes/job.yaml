@@ -17,6 +17,7 @@
 
 - id: collective.rank-absent
   title: A live rank takes no part
+  explains: [collective.straggler]
   advice:
     - kind: fix
       text: Find who stopped it (Ctrl-Z, a debugger, a suspended job), then let it go on.
@@ -27,6 +28,7 @@
 
 - id: storage.hung
   title: A file system does not answer
+  explains: [storage.slow, collective.straggler]
   advice:
     - kind: test
       text: Find the mount that holds {path}, and check its server or FUSE daemon. Do not run ls or df there, which would hang too.
@@ -50,19 +52,42 @@
       text: Have each rank choose its GPU before any other CUDA call, and use a smaller batch or cache. NCCL needs room of its own, outside the framework's pool.
 
 - id: collective.straggler
-  title: TODO
+  title: All wait for one rank
   role: costs-speed
   advice:
-    - {kind: test, text: TODO}
+    - kind: test
+      when: overworked
+      text: See what work this rank has that the others lack, such as longer samples, a busier expert or a larger pipeline stage.
+      command: py-spy dump --nonblocking --pid {late_pid}
+    - kind: test
+      unless: overworked
+      text: See what this rank does while its GPU idles. Look a few times; data loading, logging and garbage collection are usual.
+      command: py-spy dump --nonblocking --pid {late_pid}
+    - kind: test
+      text: Check that it stays the same GPU. One that waits shows full use, with little power and no memory traffic.
+      command: nvidia-smi dmon -s pu
 
 - id: storage.slow
-  title: TODO
+  title: Ranks wait for storage
   role: costs-speed
+  explains: [collective.straggler]
   advice:
-    - {kind: test, text: TODO}
+    - kind: test
+      when: saving
+      text: Check again once the checkpoint is written. If saving takes much of the run, save less often, or in the background.
+      command: unstick check --symptom slow
+    - kind: test
+      text: Find the files that the rank and its loaders have open, and so the file system that is slow.
+      command: for p in {late_pid} $(pgrep -P {late_pid}); do readlink /proc/$p/fd/*; done | grep ^/ | grep -v ^/dev | sort -u
+    - kind: fix
+      text: Copy the data to a local drive first, pack small files into shards, or read further ahead with more loaders.
 
 - id: net.shared-link
-  title: TODO
+  title: Files share the collectives' link
   role: costs-speed
   advice:
-    - {kind: test, text: TODO}
+    - kind: fix
+      text: Keep this traffic off {interface}. Stage data and checkpoints on a local drive, or have {mount} mounted over another network, which needs a drain.
+    - kind: test
+      text: Check that steps are slow at the same times as files move. The counts include every job on this node.
+      command: sar -n DEV 1 10 | grep -F {interface}
