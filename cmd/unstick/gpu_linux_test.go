@@ -235,7 +235,12 @@ func TestNVMLMayBeMissing(t *testing.T) {
 // gpuFinding gives the first thing said of the GPUs, as a cause or a note.
 func gpuFinding(t *testing.T, root string, env ...string) string {
 	t.Helper()
-	check := exec.Command(binary, "check", "--root", root, "--format", "json")
+	return gpuFindingFor(t, "", root, env...)
+}
+
+func gpuFindingFor(t *testing.T, symptom, root string, env ...string) string {
+	t.Helper()
+	check := exec.Command(binary, "check", "--root", root, "--format", "json", "--symptom="+symptom)
 	check.Env = append(os.Environ(), env...)
 	out, _ := check.Output()
 	var result verdict.Result
@@ -301,5 +306,18 @@ func TestACaptureIsNeverJudgedByThisMachinesNVML(t *testing.T) {
 	}
 	if got := gpuFinding(t, root, library, "NVML_INIT=18"); got != "nothing" {
 		t.Error(got)
+	}
+}
+
+func TestASlowNodeThroughNVML(t *testing.T) {
+	library, root := standInNVML(t)(t), hgxRoot(t)
+	for fault, want := range map[string]string{
+		"":          "nothing",
+		"hot":       "likely gpu.throttled: GPU " + sickGPU + " is too hot",
+		"link-down": "likely gpu.nvlink-down: GPU " + sickGPU + " has 17 NVLinks up",
+	} {
+		if got := gpuFindingFor(t, "slow", root, library, "NVML_FAULT="+fault); !strings.HasPrefix(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }

@@ -84,7 +84,7 @@
       level: any
       confidence: possible
       blames: true
-      summaries: ["The rank on GPU {gpu} may use CPUs {allowed}, and that GPU is next to {near}."]
+      summaries: ["The rank on GPU {gpu} may use CPUs {allowed}, and that GPU is next to {near}.", A rank may use none of the CPUs next to its GPU.]
 
 - id: host.cpu-affinity
   title: Ranks are short of CPU
@@ -117,21 +117,22 @@
       command: "mpirun --bind-to none ...  # or: srun --cpus-per-task 8 ..."
     - kind: test
       unless: quota
-      text: See where each thread may run.
-      command: taskset -acp {pid}
+      text: See where each rank may run.
+      command: for p in $(nvidia-smi --query-compute-apps=pid --format=csv,noheader); do taskset -cp $p; done
   signatures:
     # Before 2.28, NCCL prints the CPUs that are both allowed and near the GPU: as a mask, and in 2.27 as a list.
+    # A mask has an even number of digits, so two digits may be either.
     - id: affinity-one-bit
       literals: ["Setting affinity for GPU"]
-      pattern: 'Setting affinity for GPU (?P<gpu>\d+) to (?P<mask>(?:00)*0[1248](?:00)*(?:,0{8})*|[1248]0(?:00)+(?:,0{8})*|[1248]0(?:,0{8})+)\s*$'
+      pattern: 'Setting affinity for GPU (?P<gpu>\d+) to (?P<mask>0*[1248]0*(?:,0{8})*|\d|\d{3})\s*$'
       example: NCCL INFO Setting affinity for GPU 3 to 0400,00000000
       level: any
       confidence: possible
-      summaries: ["NCCL's threads for GPU {gpu} are bound to a single CPU."]
+      summaries: ["NCCL's threads for GPU {gpu} are bound to a single CPU.", NCCL's threads are bound to a single CPU.]
     - id: affinity-one-cpu
       literals: ["; CPU affinity = "]
       pattern: 'Affinity for GPU (?P<gpu>\d+) is .* ; CPU affinity = (?P<cpu>\d+)\)'
       example: "NCCL INFO ncclTopoGetCpuAffinity: Affinity for GPU 1 is 3. (GPU affinity = 0-55 ; CPU affinity = 3)."
       level: any
       confidence: possible
-      summaries: ["The rank on GPU {gpu} is bound to CPU {cpu} alone."]
+      summaries: ["The rank on GPU {gpu} is bound to CPU {cpu} alone.", A rank is bound to a single CPU.]

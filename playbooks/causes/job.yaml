@@ -90,4 +90,4 @@
       text: Keep this traffic off {interface}. Stage data and checkpoints on a local drive, or have {mount} mounted over another network, which needs a drain.
     - kind: test
       text: Check that steps are slow at the same times as files move. The counts include every job on this node.
-      command: sar -n DEV 1 10 | grep -F {interface}
+      command: sar -n DEV,NFS 1 10

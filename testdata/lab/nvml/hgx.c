@@ -78,7 +78,6 @@ nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t gpu, unsigned 
 static void total(nvmlFieldValue_t *field, unsigned long long count) { field->valueType = NVML_VALUE_TYPE_UNSIGNED_LONG_LONG, field->value.ullVal = count; }
 
 nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t gpu, int count, nvmlFieldValue_t *fields) {
-  static int bursts;
   QUERY(gpu);
   for (nvmlFieldValue_t *field = fields; field < fields + count; field++) {
     field->nvmlReturn = setting("NVML_OLD", 0) ? NVML_ERROR_NOT_SUPPORTED : 0;
@@ -89,7 +88,7 @@ nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t gpu, int count, nvmlFieldValu
     case NVML_FI_DEV_GET_GPU_RECOVERY_ACTION: field->value.uiVal = has(gpu, "reset") ? 1 : has(gpu, "imex") ? 5 : 0; break;
     case NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_TX: total(field, field->scopeId == UINT_MAX ? 5ULL << 32 : 0); break;
     case NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY: total(field, 2); break;
-    case NVML_FI_DEV_NVLINK_ERROR_DL_CRC: total(field, 1 + (has(gpu, "link-errors") && field->scopeId == BAD_LINK ? 5000 * ++bursts : 0)); break;
+    case NVML_FI_DEV_NVLINK_ERROR_DL_CRC: total(field, 1); break;
     case NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY: total(field, field->scopeId == 0); break;
     default: field->nvmlReturn = NVML_ERROR_NOT_SUPPORTED;
     }
