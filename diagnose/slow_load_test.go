@@ -16,7 +16,7 @@ import (
 const (
 	hgxNode = "hgx-h100-ib"
 	// oddGPU is the fourth, on the first socket.
-	oddGPU, oddBus = 3, "0000:5d:00.0"
+	oddGPU, oddBus = 3, "0000:61:00.0"
 )
 
 // What a real H100 shows.
@@ -192,10 +192,10 @@ var loadCases = []slowCase{
 	{"files on a RoCE rail", "h100-roce", filesMove(15e9, "203.0.113.20", "rdma0"), "likely net.shared-link", "over rdma0"},
 	{"a trickle on the TCP link", "cloud-vm", filesMove(2e8, "192.0.2.100", "ens8"), "not net.shared-link", ""},
 	{"files on their own network", "h100-roce", filesMove(11e9, "192.0.2.100", "eth0"), "not net.shared-link", ""},
-	{"a routed server", "cloud-vm", filesMove(2.5e9, "198.51.100.7", "ens8"), "possible net.shared-link", ""},
+	{"a routed server, whose link is a guess", "cloud-vm", filesMove(2.5e9, "198.51.100.7", "ens8"), "not net.shared-link", ""},
 }
 
-func TestLoadCases(t *testing.T) { runSlowCases(t, loadCases) }
+func init() { transportCases = append(transportCases, loadCases...) }
 
 func TestACauseHidesTheStragglerThatItExplains(t *testing.T) {
 	for _, change := range []func(*scene){oddRankBlocked, oddRankOn("3"), oneGPU(oddGPU, func(g *facts.GPULoad) { gpuComputes(g); gpuSlowed(495, 310, 0x48)(g) }, nil)} {

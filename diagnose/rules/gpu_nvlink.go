@@ -12,6 +12,9 @@ import (
 // manyNVLinkErrors, in a second, is far above the odd one that a sound link corrects.
 const manyNVLinkErrors = 100
 
+// linksPerSwitch is the fewest that a GPU has to any one switch.
+const linksPerSwitch = 2
+
 // linksOnBoard gives the links of the models that use them all when they sit behind switches.
 var linksOnBoard = map[string]int{"A100": 12, "H100": 18, "H200": 18, "B200": 18}
 
@@ -66,7 +69,7 @@ func nvlinks(c *Case) Outcome {
 func (c *Case) shortOfLinks(g facts.GPU) *verdict.Finding {
 	full, whose := c.siblingLinks(g).Up, "its siblings have"
 	for _, word := range strings.Fields(strings.ReplaceAll(g.Name, "-", " ")) {
-		if g.NVLinks.ToSwitch && linksOnBoard[word] > full {
+		if g.NVLinks.ToSwitch && linksOnBoard[word] >= full+linksPerSwitch {
 			full, whose = linksOnBoard[word], "this model has"
 		}
 	}
