@@ -15,7 +15,11 @@ func (c *Case) gpus() []facts.GPU {
 	if c.GPUs == nil {
 		return nil
 	}
-	return filter(c.GPUs.List, func(g facts.GPU) bool { return !strings.Contains(g.Driver, "vfio") && g.Driver != "pci-stub" })
+	setAside := func(g facts.GPU) bool { return strings.Contains(g.Driver, "vfio") || g.Driver == "pci-stub" }
+	if !slices.ContainsFunc(c.GPUs.List, setAside) {
+		return slices.Clip(c.GPUs.List) // rules ask for every rank and GPU, and a copy each time would be most of a walk
+	}
+	return slices.DeleteFunc(slices.Clone(c.GPUs.List), setAside)
 }
 
 func (c *Case) gpuAt(bus string) *facts.GPU {
