@@ -101,7 +101,7 @@ func inTurn(changes ...func(*scene)) func(*scene) {
 // filesMove has the node read from a server at that rate, over an interface.
 func filesMove(rate float64, server, link string) func(*scene) {
 	return inTurn(usages(func(seconds float64, u *facts.Usage) {
-		u.Mounts[0].Server, u.Mounts[0].Read = facts.ParseAddress(server), uint64(seconds*rate)
+		u.Mounts[0].Server, u.Mounts[0].Client, u.Mounts[0].Read = facts.ParseAddress(server), facts.Address{}, uint64(seconds*rate)
 	}), func(s *scene) {
 		_, last, elapsed := s.Nodes[0].Counters.Span()
 		last.Links[slices.IndexFunc(last.Links, func(l facts.LinkCounters) bool { return l.Name == link })].Received += uint64(elapsed.Seconds() * rate)
@@ -192,6 +192,8 @@ var loadCases = []slowCase{
 	{"files on a RoCE rail", "h100-roce", filesMove(15e9, "203.0.113.20", "rdma0"), "likely net.shared-link", "over rdma0"},
 	{"a trickle on the TCP link", "cloud-vm", filesMove(2e8, "192.0.2.100", "ens8"), "not net.shared-link", ""},
 	{"files on their own network", "h100-roce", filesMove(11e9, "192.0.2.100", "eth0"), "not net.shared-link", ""},
+	{"a routed server, and a mount that names its client", "cloud-vm", inTurn(filesMove(2.5e9, "198.51.100.7", "ens8"),
+		usages(func(_ float64, u *facts.Usage) { u.Mounts[0].Client = facts.ParseAddress("192.0.2.11") })), "likely net.shared-link", "over ens8"},
 	{"a routed server, whose link is a guess", "cloud-vm", filesMove(2.5e9, "198.51.100.7", "ens8"), "not net.shared-link", ""},
 }
 

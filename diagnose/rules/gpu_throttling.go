@@ -134,7 +134,7 @@ func (c *Case) throttled(p pace) *verdict.Finding {
 	underLoad := p.held(func(g facts.GPULoad) bool { return g.Busy >= busyPercent })
 	belowCap := p.held(func(g facts.GPULoad) bool { return !atPowerCap(g) })
 	var says, advice string
-	confidence := verdict.Likely
+	var confidence verdict.Confidence
 	switch {
 	case because(facts.ClockHardwareThermal):
 		says, advice, confidence = "is too hot, and its hardware slows it down", "hot", sureIf(twice)
