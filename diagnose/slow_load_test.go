@@ -90,14 +90,6 @@ func rankWrites(rank int) func(*scene) {
 	return usages(func(seconds float64, u *facts.Usage) { u.Ranks[rank].Written = uint64(seconds * 5e8) })
 }
 
-func inTurn(changes ...func(*scene)) func(*scene) {
-	return func(s *scene) {
-		for _, change := range changes {
-			change(s)
-		}
-	}
-}
-
 // filesMove has the node read from a server at that rate, over an interface.
 func filesMove(rate float64, server, link string) func(*scene) {
 	return inTurn(usages(func(seconds float64, u *facts.Usage) {
