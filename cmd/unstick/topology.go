@@ -1,5 +1,167 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
 
-func (a *app) topologyCommand() *cobra.Command { return &cobra.Command{Use: "topology"} }
+	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/term"
+	"github.com/spf13/cobra"
+
+	"unstick/diagnose/topology"
+	"unstick/diagnose/verdict"
+	"unstick/probes"
+	"unstick/probes/facts"
+	"unstick/probes/host"
+	"unstick/probes/topoxml"
+	"unstick/tui"
+)
+
+// drawingWidth fits a screen share.
+const drawingWidth = 80
+
+func (a *app) topologyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "topology [PATH]",
+		Short: "Draw GPUs, NICs and NVMe drives, and the paths between them",
+		Long: `Draw a node's sockets, PCIe switches, GPUs, NICs and NVMe drives with their link
+speeds, mark the bad paths, and give the distance from each GPU to each NIC.
+
+With no PATH it reads this node. A PATH is an unpacked capture, NCCL's topology
+XML, or - for XML on standard input.
+
+Exit status:
+  0  drawn, with or without marks
+  2  bad usage or unreadable input
+  3  nothing to draw`,
+		Example: `  unstick topology
+  unstick topology --root /host
+  unstick topology topo.xml     from NCCL_TOPO_DUMP_FILE, or NCCL_TOPO_FILE
+  unstick topology --format markdown >ticket.md`,
+		Args: cobra.MaximumNArgs(1), RunE: a.topology,
+	}
+	cmd.Flags().StringVar(&a.root, "root", "", "read /proc and /sys below this folder")
+	cmd.Flags().StringVar(&a.format, "format", "text", "text, json or markdown")
+	cmd.Flags().DurationVar(&a.timeout, "timeout", defaultTimeout, "the budget for live probes")
+	return cmd
+}
+
+func (a *app) topology(cmd *cobra.Command, paths []string) error {
+	if err := a.checkFlags(paths); err != nil {
+		return err
+	}
+	report, err := a.survey(cmd.Context(), paths)
+	if err != nil {
+		return err
+	}
+	if len(report.Devices) == 0 {
+		a.status = verdict.Inconclusive.ExitCode()
+	}
+	out := cmd.OutOrStdout()
+	if a.format == "json" {
+		encoder := json.NewEncoder(out)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(report)
+	}
+	width, coloured := drawingWidth, false
+	if columns, _, err := term.GetSize(os.Stdout.Fd()); err == nil && a.format == "text" {
+		if coloured = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"; columns > 0 {
+			width = min(width, columns)
+		}
+	}
+	drawing := strings.Join(tui.DrawTopology(report, width), "\n")
+	if !coloured {
+		drawing = ansi.Strip(drawing)
+	}
+	if a.format == "markdown" {
+		// No name from outside can close a fence that is longer than a line.
+		fence := "```"
+		if strings.Contains(drawing, fence) {
+			fence = strings.Repeat("`", drawingWidth+1)
+		}
+		drawing = "# Topology\n\n" + fence + "\n" + drawing + "\n" + fence
+	}
+	_, err = fmt.Fprintln(out, drawing)
+	return err
+}
+
+func (a *app) survey(ctx context.Context, paths []string) (topology.Report, error) {
+	root := a.root
+	if len(paths) > 0 {
+		if root != "" {
+			return topology.Report{}, errors.New("give either a PATH or --root")
+		}
+		info, err := host.Within(a.timeout, func() (fs.FileInfo, error) { return os.Stat(paths[0]) })
+		switch {
+		case paths[0] != "-" && err != nil:
+			return topology.Report{}, unreadable(paths[0], err)
+		case paths[0] == "-" || !info.IsDir():
+			return a.surveyXML(paths[0], err == nil && info.Mode().IsRegular())
+		}
+		if root = captureIn(paths[0]); root == "" {
+			return topology.Report{}, fmt.Errorf("%s is not a capture: there is no sys folder in it", paths[0])
+		}
+	}
+	snapshot := (&probes.Collector{Root: root, Timeout: a.timeout}).Hardware(ctx)
+	return topology.Survey(snapshot), nil
+}
+
+// captureIn also looks one level down, since most archives unpack into a folder of their own.
+func captureIn(dir string) string {
+	if exists(dir, "sys") {
+		return dir
+	}
+	if names, _ := host.Names(dir); len(names) == 1 && exists(dir, names[0]+"/sys") {
+		return filepath.Join(dir, names[0])
+	}
+	return ""
+}
+
+func (a *app) surveyXML(path string, regular bool) (topology.Report, error) {
+	name := path
+	if path == "-" {
+		name = "stdin"
+	}
+	read := func() (report topology.Report, err error) {
+		file := os.Stdin
+		if path != "-" {
+			if file, err = os.Open(path); err != nil {
+				return report, err
+			}
+			defer file.Close()
+		}
+		node, others, err := topoxml.Read(file)
+		node.Host = facts.Host(facts.Printable(filepath.Base(name)))
+		if report = topology.Survey(facts.Snapshot{Nodes: []facts.Node{node}}); others > 0 {
+			report.Notes = append(report.Notes, fmt.Sprintf("The file describes %d nodes. This is the first.", others+1))
+		}
+		return report, err
+	}
+	var report topology.Report
+	var err error
+	if regular {
+		report, err = host.Within(a.timeout, read)
+	} else {
+		report, err = read() // a pipe takes as long as its writer does
+	}
+	return report, unreadable(name, err)
+}
+
+func unreadable(name string, err error) error {
+	var ofPath *fs.PathError
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, context.DeadlineExceeded):
+		err = errors.New("no answer in time")
+	case errors.As(err, &ofPath):
+		err = ofPath.Err
+	}
+	return fmt.Errorf("cannot read %s: %w", name, err)
+}

@@ -2,32 +2,21 @@ package rules
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
+	"unstick/diagnose/topology"
 	"unstick/probes/facts"
 )
 
-// pciDistance is the scale of NCCL_P2P_LEVEL and NCCL_NET_GDR_LEVEL.
-type pciDistance int
-
+// NCCL turns a kind of peer traffic off at the first distance, and by default allows it up to the second.
 const (
-	noDistance pciDistance = iota
-	oneSwitch
-	severalSwitches
-	throughCPU
-	acrossSockets
+	noDistance      = topology.None
+	severalSwitches = topology.PXB
 )
-
-var pciDistanceNames = map[string]pciDistance{
-	"LOC": noDistance, "NVL": noDistance, "NVB": noDistance, "C2C": noDistance,
-	"PIX": oneSwitch, "PXB": severalSwitches, "P2C": severalSwitches, "PXN": severalSwitches, "PHB": throughCPU, "SYS": acrossSockets,
-}
 
 // peerPair is a GPU, and a GPU or NIC that reads and writes its memory over PCIe.
 type peerPair struct {
 	gpu, peer *facts.PCIDevice
-	distance  pciDistance
 	// ports lie below the bridge that the two share. Without one, traffic goes through the CPU whatever ACS says.
 	ports []*facts.PCIDevice
 }
@@ -43,37 +32,27 @@ func (p peerPair) String() string {
 	return "GPU " + p.gpu.BusID + " and NIC " + p.peer.BusID
 }
 
-func pairOf(tree *facts.PCIe, gpu, peer *facts.PCIDevice) peerPair {
-	pair := peerPair{gpu: gpu, peer: peer, distance: acrossSockets}
-	if gpu.NUMA == peer.NUMA {
-		pair.distance = throughCPU
-	}
-	up, down := tree.Above(gpu), tree.Above(peer)
-	for i, bridge := range up {
-		if j := slices.Index(down, bridge); j >= 0 {
-			if pair.ports, pair.distance = slices.Concat(up[:i], down[:j]), severalSwitches; i <= 1 && j <= 1 {
-				pair.distance = oneSwitch
-			}
-			break
-		}
-	}
-	return pair
+// pciTree is built anew for each rule, which takes some microseconds.
+func (c *Case) pciTree() *topology.Tree {
+	node := c.snapshot.Node(c.Subject.Host)
+	return topology.New(node, c.Links)
 }
 
 // peerPairs lists the devices that NCCL lets talk directly. Beyond its reach it goes through host memory instead.
 func (c *Case) peerPairs() []peerPair {
-	gpus, nics := c.onPCIe(c.peerGPUs()), c.onPCIe(c.gpuDirectAdapters())
+	tree := c.pciTree()
+	gpus, nics := tree.All(c.peerGPUs()), tree.All(c.gpuDirectAdapters())
 	gpuReach, nicReach := c.p2pReach(len(gpus)), c.reachSetBy("NCCL_NET_GDR_LEVEL", severalSwitches)
 	var pairs []peerPair
 	for i, gpu := range gpus {
 		for _, peer := range gpus[i+1:] {
-			if pair := pairOf(c.PCIe, gpu, peer); pair.distance <= gpuReach && c.peersOverPCIe(gpu.BusID, peer.BusID) {
-				pairs = append(pairs, pair)
+			if topology.Between(gpu, peer).Distance <= gpuReach && c.peersOverPCIe(gpu.BusID, peer.BusID) {
+				pairs = append(pairs, peerPair{gpu.PCIDevice, peer.PCIDevice, topology.PortsBetween(gpu, peer)})
 			}
 		}
 		for _, nic := range nics {
-			if pair := pairOf(c.PCIe, gpu, nic); pair.distance <= nicReach {
-				pairs = append(pairs, pair)
+			if topology.Between(gpu, nic).Distance <= nicReach {
+				pairs = append(pairs, peerPair{gpu.PCIDevice, nic.PCIDevice, topology.PortsBetween(gpu, nic)})
 			}
 		}
 	}
@@ -113,34 +92,20 @@ func (c *Case) mayLackPeers(pair peerPair) bool {
 	})
 }
 
-func (c *Case) onPCIe(busIDs []string) (devices []*facts.PCIDevice) {
-	for _, busID := range sortedSet(busIDs) {
-		if device := c.PCIe.At(busID); device != nil {
-			devices = append(devices, device)
-		}
-	}
-	return devices
-}
-
 // p2pReach is how far apart two of so many GPUs may be for NCCL to join them directly.
-func (c *Case) p2pReach(gpus int) pciDistance {
+func (c *Case) p2pReach(gpus int) topology.Distance {
 	if c.variable("NCCL_P2P_DISABLE") == "1" {
 		return noDistance
 	}
 	if c.PCIe != nil && c.PCIe.CPUVendor == "AuthenticAMD" && (gpus <= 2 || c.version().Before(2, 23)) {
-		return c.reachSetBy("NCCL_P2P_LEVEL", acrossSockets)
+		return c.reachSetBy("NCCL_P2P_LEVEL", topology.SYS)
 	}
 	return c.reachSetBy("NCCL_P2P_LEVEL", severalSwitches)
 }
 
-// reachSetBy reads a name or a number. NCCL ignores anything else.
-func (c *Case) reachSetBy(variable string, otherwise pciDistance) pciDistance {
-	value := c.variable(variable)
-	if distance, named := pciDistanceNames[value]; named {
+func (c *Case) reachSetBy(variable string, otherwise topology.Distance) topology.Distance {
+	if distance, ok := topology.ParseDistance(c.variable(variable)); ok {
 		return distance
-	}
-	if number, err := strconv.Atoi(value); err == nil && number >= 0 {
-		return min(pciDistance(number), acrossSockets)
 	}
 	return otherwise
 }

@@ -11,6 +11,11 @@ type PCIe struct {
 	Platform  Platform    `json:"platform,omitempty"`
 	CPUVendor string      `json:"cpu_vendor,omitempty"` // as x86 gives it: "GenuineIntel", "AuthenticAMD"
 	Devices   []PCIDevice `json:"devices,omitempty"`    // by bus id
+	// Sockets gives the processor package of each NUMA node that has a device.
+	Sockets map[int]int `json:"sockets,omitempty"`
+	// Described is set when NCCL's topology XML is the source. A bridge is then a whole switch, without its ports,
+	// and a link has only its maxima.
+	Described bool `json:"described,omitempty"`
 }
 
 // Platform is the kind of machine, which decides how ACS and the IOMMU should be set.
@@ -39,20 +44,39 @@ const (
 // PCIVendorNVIDIA is the vendor id of NVIDIA's GPUs and NVSwitches.
 const PCIVendorNVIDIA = 0x10de
 
+const pciVendorAMD = 0x1002
+
+// PCIRoleOf tells what a device is by its class and vendor. It is empty for one that carries none of a job's data.
+func PCIRoleOf(class, vendor int) PCIRole {
+	switch base, sub := class>>16, class>>8; {
+	// The display of a management controller has the same class as a desktop GPU.
+	case base == 0x03 && (vendor == PCIVendorNVIDIA || vendor == pciVendorAMD), sub == 0x0302:
+		return PCIGPU
+	case sub == 0x0680 && vendor == PCIVendorNVIDIA:
+		return PCINVSwitch
+	case base == 0x02, sub == 0x0c06: // early InfiniBand adapters are serial buses
+		return PCINIC
+	case sub == 0x0108:
+		return PCINVMe
+	}
+	return ""
+}
+
 // PCIDevice is one function on the bus.
 type PCIDevice struct {
-	BusID   string  `json:"bus_id"` // as sysfs names it: "0000:3b:00.0"
-	Role    PCIRole `json:"role"`
-	Class   int     `json:"class"`
-	Vendor  int     `json:"vendor"`
-	Device  int     `json:"device"`
-	Driver  string  `json:"driver,omitempty"`
-	Parent  string  `json:"parent,omitempty"`   // the bridge above it; none on a root bus
-	RootBus string  `json:"root_bus,omitempty"` // "0000:3a"
-	NUMA    int     `json:"numa"`               // or Unknown
-	IOMMU   string  `json:"iommu,omitempty"`    // its group's type: "identity", "DMA", "DMA-FQ"; none without a group
-	CPUs    CPUSet  `json:"cpus,omitempty"`     // the processors that are nearest
-	Link    PCILink `json:"link,omitzero"`      // not read while it sleeps
+	BusID     string  `json:"bus_id"` // as sysfs names it: "0000:3b:00.0"
+	Role      PCIRole `json:"role"`
+	Class     int     `json:"class"`
+	Vendor    int     `json:"vendor"`
+	Device    int     `json:"device"`
+	Subsystem int     `json:"subsystem,omitempty"` // the subsystem's device id
+	Driver    string  `json:"driver,omitempty"`
+	Parent    string  `json:"parent,omitempty"`   // the bridge above it; none on a root bus
+	RootBus   string  `json:"root_bus,omitempty"` // "0000:3a"
+	NUMA      int     `json:"numa"`               // or Unknown
+	IOMMU     string  `json:"iommu,omitempty"`    // its group's type: "identity", "DMA", "DMA-FQ"; none without a group
+	CPUs      CPUSet  `json:"cpus,omitempty"`     // the processors that are nearest
+	Link      PCILink `json:"link,omitzero"`      // not read while it sleeps
 	// Names are the kernel's for what it provides: "mlx5_0" before "eth0", or "nvme0".
 	Names []string `json:"names,omitempty"`
 

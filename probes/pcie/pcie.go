@@ -16,10 +16,7 @@ import (
 	"unstick/probes/host"
 )
 
-const (
-	devicesDir = "sys/bus/pci/devices"
-	vendorAMD  = 0x1002
-)
+const devicesDir = "sys/bus/pci/devices"
 
 // Intel's VMD and some hypervisors use domains of more than four digits.
 var (
@@ -36,7 +33,7 @@ func Read(m host.Machine, _ *facts.Job) (facts.PCIe, error) {
 	kept := map[string]facts.PCIDevice{}
 	for _, name := range names {
 		dir := m.Path(devicesDir, name)
-		role := RoleOf(host.Number(dir+"/class"), host.Number(dir+"/vendor"))
+		role := facts.PCIRoleOf(host.Number(dir+"/class"), host.Number(dir+"/vendor"))
 		if role == "" || !busID.MatchString(name) {
 			continue
 		}
@@ -49,23 +46,22 @@ func Read(m host.Machine, _ *facts.Job) (facts.PCIe, error) {
 		tree.Devices = append(tree.Devices, kept[name])
 	}
 	tree.Platform, tree.CPUVendor = readPlatform(m, tree.Devices)
+	tree.Sockets = readSockets(m, tree.Devices)
 	return tree, nil
 }
 
-// RoleOf tells what a device is by its class and vendor. It is empty for one that carries none of a job's data.
-func RoleOf(class, vendor int) facts.PCIRole {
-	switch base, sub := class>>16, class>>8; {
-	// The display of a management controller has the same class as a desktop GPU.
-	case base == 0x03 && (vendor == facts.PCIVendorNVIDIA || vendor == vendorAMD), sub == 0x0302:
-		return facts.PCIGPU
-	case sub == 0x0680 && vendor == facts.PCIVendorNVIDIA:
-		return facts.PCINVSwitch
-	case base == 0x02, sub == 0x0c06: // early InfiniBand adapters are serial buses
-		return facts.PCINIC
-	case sub == 0x0108:
-		return facts.PCINVMe
+func readSockets(m host.Machine, devices []facts.PCIDevice) map[int]int {
+	sockets := map[int]int{}
+	for _, device := range devices {
+		if _, known := sockets[device.NUMA]; known || device.NUMA == facts.Unknown || device.CPUs == "" {
+			continue
+		}
+		cpu := "cpu" + strconv.Itoa(device.CPUs.List()[0])
+		if socket, err := strconv.Atoi(host.Text(m.Path("sys/devices/system/cpu", cpu, "topology/physical_package_id"))); err == nil && socket >= 0 {
+			sockets[device.NUMA] = socket
+		}
 	}
-	return ""
+	return sockets
 }
 
 func readDevice(m host.Machine, name string, role facts.PCIRole) facts.PCIDevice {
@@ -73,7 +69,8 @@ func readDevice(m host.Machine, name string, role facts.PCIRole) facts.PCIDevice
 	device := facts.PCIDevice{
 		BusID: name, Role: role, NUMA: facts.Unknown,
 		Class: host.Number(dir + "/class"), Vendor: host.Number(dir + "/vendor"), Device: host.Number(dir + "/device"),
-		IOMMU: facts.Clean(host.Text(dir + "/iommu_group/type")), Names: readNames(dir),
+		Subsystem: host.Number(dir + "/subsystem_device"),
+		IOMMU:     facts.Clean(host.Text(dir + "/iommu_group/type")), Names: readNames(dir),
 	}
 	if node, err := strconv.Atoi(host.Text(dir + "/numa_node")); err == nil && node >= 0 {
 		device.NUMA = node

@@ -94,6 +94,10 @@ func TestLinksProcessorsAndNames(t *testing.T) {
 		"current_link_speed=16.0 GT/s PCIe\n", "current_link_width=8\n", "max_link_speed=32 GT/s\n", "max_link_width=16\n")
 	c.device("pci0000:00/0000:00:06.0", "class=0x020000", "local_cpulist=\x1b[2J", "virtio1/net/eth0/mtu=",
 		"current_link_speed=Unknown", "current_link_width=0", "max_link_speed=Unknown speed", "max_link_width=255")
+	c.put("sys/devices", "pci0000:00/0000:00:05.0/numa_node=2", "system/cpu/cpu0/topology/physical_package_id=1")
+	if got := c.read().Sockets; !reflect.DeepEqual(got, map[int]int{2: 1}) {
+		t.Errorf("the sockets are %v", got)
+	}
 	devices := c.read().Devices
 	if d := devices[0]; d.Link != (facts.PCILink{Speed: 16, Width: 8, MaxSpeed: 32, MaxWidth: 16}) || d.CPUs != "0-15,32-47" ||
 		!reflect.DeepEqual(d.Names, []string{"mlx5_0", "ib0"}) {

@@ -1,0 +1,181 @@
+package topology
+
+import (
+	"math"
+	"slices"
+
+	"unstick/probes/facts"
+)
+
+// Traffic is the GPUs and NICs that carry a job's data between nodes.
+type Traffic struct {
+	*Tree
+	GPUs, NICs []*Device
+}
+
+// Whole is the traffic of a job on every GPU. As NCCL does, it takes the RDMA adapters if any works.
+func (t *Tree) Whole() Traffic {
+	nics := where(t.Having(facts.PCINIC), func(d *Device) bool { return d.Usable })
+	if rdma := where(nics, func(d *Device) bool { return d.RDMA }); len(rdma) > 0 {
+		nics = rdma
+	}
+	return Traffic{t, t.Having(facts.PCIGPU), nics}
+}
+
+// Reach is how a GPU gets to the network.
+type Reach string
+
+// The kinds of reach.
+const (
+	Near Reach = "near"
+	// Relayed is over NVLink, through a GPU that has a NIC near.
+	Relayed Reach = "nvlink"
+	Far     Reach = "far"
+)
+
+// Placement is a GPU with the nearest NICs in use.
+type Placement struct {
+	GPU      *Device
+	NICs     []*Device
+	Distance Distance
+	Reach    Reach
+}
+
+// Placements has an entry for each GPU, if there is any NIC.
+func (t Traffic) Placements() []Placement {
+	if len(t.NICs) == 0 {
+		return nil
+	}
+	placements := make([]Placement, len(t.GPUs))
+	var near []*Device
+	for i, gpu := range t.GPUs {
+		p := Placement{GPU: gpu, Reach: Far}
+		// A Grace GPU hangs from its CPU by C2C, so the NICs of that CPU are as near as any can be.
+		if p.NICs, p.Distance = Nearest(gpu, t.NICs); p.Distance <= PXB || p.Distance == PHB && t.onC2C(gpu) {
+			p.Reach, near = Near, append(near, gpu)
+		}
+		placements[i] = p
+	}
+	for i, p := range placements {
+		if p.Reach == Far && slices.ContainsFunc(near, func(relay *Device) bool { return t.NVLinked(p.GPU, relay) }) {
+			placements[i].Reach = Relayed
+		}
+	}
+	return placements
+}
+
+// Stranded lists the few GPUs without a NIC near, on a node that was plainly built with one for each: there are enough
+// NICs, and each switch of the others has as many as it has GPUs. A NIC that is near but down is another fault.
+func (t Traffic) Stranded() (stranded []Placement) {
+	const fewIn = 4
+	rails := map[*Device]bool{}
+	placements := t.Placements()
+	for _, p := range placements {
+		if p.Reach != Near {
+			stranded = append(stranded, p)
+			continue
+		}
+		for _, nic := range p.NICs {
+			rails[nic] = true
+		}
+	}
+	if len(stranded)*fewIn > len(t.GPUs) || len(t.NICs) < len(t.GPUs) || len(rails) < len(t.GPUs)-len(stranded) {
+		return nil
+	}
+	return slices.DeleteFunc(stranded, func(p Placement) bool {
+		_, distance := Nearest(p.GPU, t.Having(facts.PCINIC))
+		return distance <= PXB
+	})
+}
+
+// flow is a NIC and a GPU of which each is nearest to the other. NCCL's rings enter and leave a node by such pairs.
+type flow struct{ gpu, nic *Device }
+
+func (t Traffic) flows() (flows []flow) {
+	gpusOf := map[*Device][]*Device{}
+	for _, nic := range t.NICs {
+		gpusOf[nic], _ = Nearest(nic, t.GPUs)
+	}
+	for _, p := range t.Placements() {
+		for _, nic := range p.NICs {
+			if slices.Contains(gpusOf[nic], p.GPU) {
+				flows = append(flows, flow{p.GPU, nic})
+			}
+		}
+	}
+	return flows
+}
+
+// Rails lists the NICs that some GPU would choose, which leaves out those for storage that lie further off.
+func (t Traffic) Rails() []*Device {
+	flows := t.flows()
+	return where(t.NICs, func(nic *Device) bool {
+		return slices.ContainsFunc(flows, func(f flow) bool { return f.nic == nic })
+	})
+}
+
+// Ceiling is the most that the node can send, in bytes a second, if each link carries what rate says and data takes
+// the given route. A rate of 0 is no limit. The result is 0 when the NICs' line rates are unknown.
+func (t Traffic) Ceiling(rate func(*Device) float64, route func(gpu, nic *Device) Path) float64 {
+	total, _ := t.fill(rate, route)
+	return total
+}
+
+// fill lets each flow take what is left on its path, and gives the load on each link, by slot.
+func (t Traffic) fill(rate func(*Device) float64, route func(gpu, nic *Device) Path) (total float64, load map[string]float64) {
+	sent, load := map[*Device]float64{}, map[string]float64{}
+	for _, f := range t.flows() {
+		links, crossings := route(f.gpu, f.nic).Links, map[*Device]float64{}
+		for _, link := range links {
+			crossings[link]++
+		}
+		share := f.nic.LineRate - sent[f.nic]
+		for link, times := range crossings {
+			if limit := rate(link); limit > 0 {
+				share = math.Max(0, min(share, (limit-load[link.slot()])/times))
+			}
+		}
+		for _, link := range links {
+			load[link.slot()] += share
+		}
+		sent[f.nic] += share
+		total += share
+	}
+	return total, load
+}
+
+// BestBelowSwitches is BestRate, were no switch's uplink a limit.
+func (t *Tree) BestBelowSwitches(d *Device) float64 {
+	if d.Role == facts.PCIBridge {
+		return 0
+	}
+	return t.BestRate(d)
+}
+
+// Overload is a switch whose uplink is too narrow, with what would cross it, in bytes a second.
+type Overload struct {
+	Switch *Device
+	Demand float64
+}
+
+// Oversubscribed lists the switches whose uplinks hold back traffic between GPUs and NICs even at their best.
+// Traffic that turns round inside a switch does not count, however many devices share its uplink.
+func (t Traffic) Oversubscribed() (overloads []Overload) {
+	// A smaller excess is lost among the overheads that line rates leave out.
+	const worthFixing = 1.25
+	unhindered, demand := t.fill(t.BestBelowSwitches, Between)
+	held, load := t.fill(t.BestRate, Between)
+	if held >= unhindered*0.99 {
+		return nil
+	}
+	seen := map[*Device]bool{}
+	for _, device := range slices.Concat(t.GPUs, t.NICs) {
+		for _, d := range device.chain()[1:] {
+			limit := t.BestRate(d)
+			if !seen[d] && limit > 0 && demand[d.slot()] > limit*worthFixing && load[d.slot()] > limit*0.99 {
+				seen[d], overloads = true, append(overloads, Overload{d, demand[d.slot()]})
+			}
+		}
+	}
+	return overloads
+}
