@@ -75,14 +75,14 @@ func (d *wiring) sockets() {
 	top := slices.Clone(d.Top)
 	slices.SortStableFunc(top, func(a, b *topology.Device) int { return cmp.Compare(numaOf(a).NUMA, numaOf(b).NUMA) })
 	for _, group := range runsOf(top, func(device *topology.Device) int { return numaOf(device).NUMA }) {
-		first, title := numaOf(group[0]), "CPU, NUMA node unknown"
+		first, title := numaOf(group[0]), "NUMA node unknown"
 		if socket, known := d.Sockets[first.NUMA]; known {
 			title = fmt.Sprintf("Socket %d, NUMA node %d", socket, first.NUMA)
 		} else if first.NUMA != facts.Unknown {
-			title = fmt.Sprint("CPU, NUMA node ", first.NUMA)
+			title = fmt.Sprint("NUMA node ", first.NUMA)
 		}
 		if title = heading.Render(title); first.CPUs != "" {
-			title += quiet.Render("  cores " + string(first.CPUs))
+			title += quiet.Render("  CPUs " + string(first.CPUs))
 		}
 		d.lines = append(d.lines, "", title)
 		d.branches(group, "")
@@ -152,15 +152,16 @@ func (d *wiring) row(devices []*topology.Device, branch, onward string) {
 	if marks != nil {
 		style = bad.Bold(true)
 	}
-	right := style.Render(pad(mode.String(), 8)) + strings.Repeat(" ", 10)
-	if mode.Rate() > 0 {
-		right = style.Render(fmt.Sprintf("%-8s%5.*f GB/s", mode, decimalsFor(mode.Rate()/1e9), mode.Rate()/1e9))
+	right := mode.String()
+	if rate := mode.Rate() / 1e9; rate > 0 {
+		right = fmt.Sprintf("%-8s%5.*f GB/s", mode, decimalsFor(rate), rate)
 	}
+	right = pad(style.Render(right), 18)
 	if busID := device.BusID; d.width >= roomForBusID && strings.Contains(busID, ":") {
 		if len(devices) > 1 {
 			busID += "+"
 		}
-		right = quiet.Render(pad(busID, 14)) + right
+		right = pad(quiet.Render(busID), 14) + right
 	}
 	if device.Role == facts.PCIGPU && marks == nil {
 		style = strong
@@ -229,7 +230,7 @@ func (d *wiring) remarks(device *topology.Device) (remarks []string) {
 func portRemark(nic *topology.Device) string {
 	switch {
 	case nic.LineRate > 0 && nic.RDMA:
-		kind := cmp.Or(map[string]string{facts.InfiniBand: "IB", facts.Ethernet: "RoCE"}[nic.Ports[0].LinkLayer], "RDMA")
+		kind := cmp.Or(map[string]string{facts.InfiniBand: "IB", facts.Ethernet: "RoCE"}[nic.LinkLayer()], "RDMA")
 		return fmt.Sprintf("%g Gb/s %s", nic.LineRate*8/1e9, kind)
 	case nic.LineRate > 0:
 		return fmt.Sprintf("%g Gb/s", nic.LineRate*8/1e9)

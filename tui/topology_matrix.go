@@ -58,7 +58,7 @@ func (d *wiring) matrix() {
 		for i, row := range rows {
 			line(labels[i], func(p topology.Placement) string { return d.cell(p, row[0]) })
 		}
-		if !d.Hidden() {
+		if d.NearnessMatters() {
 			line("Nearest NIC", d.reach)
 		}
 	}

@@ -19,14 +19,26 @@ const (
 	connectingTime = time.Minute
 )
 
-func peerTraffic(c *Case) Outcome {
+// peerPaths finds where ACS and the IOMMU are in the way, and leaves it to the caller to say how much that matters.
+func (c *Case) peerPaths() (Outcome, []peerPair) {
 	switch {
 	case c.PCIe == nil:
-		return c.without(facts.KindPCIe, "PCI devices")
+		return c.without(facts.KindPCIe, "PCI devices"), nil
 	case c.GPUs == nil:
-		return c.without(facts.KindGPUs, "the GPUs' links")
+		return c.without(facts.KindGPUs, "the GPUs' links"), nil
 	}
-	outcome := c.judgePeerPaths(c.certainPairs())
+	pairs := c.certainPairs()
+	return c.judgePeerPaths(pairs), pairs
+}
+
+func peerTraffic(c *Case) Outcome {
+	outcome, _ := c.peerPaths()
+	if c.PCIe == nil || c.GPUs == nil {
+		return outcome
+	}
+	if len(outcome.Findings) > 0 {
+		outcome = c.weighPeerFindings(outcome.Findings)
+	}
 	if betweenGPUs := filter(c.peerPairs(), peerPair.betweenGPUs); len(betweenGPUs) > 0 && len(outcome.Findings) == 0 {
 		return c.orPeerHang(outcome, betweenGPUs[0])
 	}
@@ -47,7 +59,7 @@ func (c *Case) judgePeerPaths(pairs []peerPair) Outcome {
 	findings := slices.Concat(redirectedPeers(pairs), translatedPeers(pairs))
 	switch unread := unreadBridges(pairs); {
 	case len(findings) > 0:
-		return c.weighPeerFindings(findings)
+		return found(findings...)
 	case c.ACSHidden():
 		return Outcome{Status: verdict.Unknown, Detail: "Reading ACS needs root. The IOMMU does not translate", RulesOut: []string{pcieIOMMU}}
 	case len(unread) > 0:
@@ -102,17 +114,22 @@ func translatedPeers(pairs []peerPair) []verdict.Finding {
 	}
 	return []verdict.Finding{{
 		Cause: pcieIOMMU, Values: peerValues(affected),
-		Summary: fmt.Sprintf("The IOMMU translates for %s, which can break traffic between %s.", nameDevices(devices), affected[0]),
+		Summary: translationSummary(pairs, "break"),
 		Evidence: evidenceFor(devices, 3, func(d *facts.PCIDevice) verdict.Evidence {
 			return reading("/sys/bus/pci/devices/"+d.BusID+"/iommu_group/type", "%s", d.IOMMU)
 		}),
 	}}
 }
 
+func translationSummary(pairs []peerPair, harm string) string {
+	affected, devices := pairsWith(pairs, peerPair.ends, (*facts.PCIDevice).Translated)
+	return fmt.Sprintf("The IOMMU translates for %s, which can %s traffic between %s.", nameDevices(devices), harm, affected[0])
+}
+
 func peerValues(pairs []peerPair) map[string]string {
 	values := map[string]string{}
 	if len(filter(pairs, peerPair.betweenGPUs)) < len(pairs) {
-		values["gpudirect"] = "yes"
+		values["gpudirect"], values["own_test"] = "yes", "yes"
 	}
 	if _, translated := pairsWith(pairs, peerPair.ends, (*facts.PCIDevice).Translated); len(translated) > 0 {
 		values["translated"] = translated[0].BusID

@@ -56,7 +56,7 @@ func (r Report) MarshalJSON() ([]byte, error) {
 	out := reportJSON{1, r.Host, r.Platform, []deviceJSON{}, []pathJSON{}, append([]Mark{}, r.Marks...), append([]string{}, r.Notes...)}
 	reach := map[*Device]Reach{}
 	for _, p := range r.Placements() {
-		if !r.Hidden() {
+		if r.NearnessMatters() {
 			reach[p.GPU] = p.Reach
 		}
 	}

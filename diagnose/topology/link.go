@@ -110,9 +110,15 @@ func (t *Tree) BestRate(d *Device) float64 {
 
 // slot is the same for the functions of one card, which share a link.
 func (d *Device) slot() string {
+	if d.Role == facts.PCIBridge {
+		return d.BusID
+	}
 	slot, _, _ := strings.Cut(d.BusID, ".")
 	return slot
 }
+
+// SharesLink reports whether two devices are one, or functions of one card.
+func (d *Device) SharesLink(other *Device) bool { return d.slot() == other.slot() }
 
 // DegradedAbove lists the degraded links between the devices and their CPUs, one for each card.
 func (t *Tree) DegradedAbove(devices []*Device) (degraded []*Device) {
@@ -132,7 +138,7 @@ func (t *Tree) Twins(d *Device) (twins []*Device) {
 	for _, device := range t.Devices {
 		for _, other := range device.chain() {
 			same := other.Role == d.Role && other.Vendor == d.Vendor && other.Device == d.Device && len(other.chain()) == len(d.chain())
-			if same && other.slot() != d.slot() && other.Uplink.Best == d.Uplink.Best && !other.Resting() && !slices.Contains(twins, other) {
+			if same && !other.SharesLink(d) && other.Uplink.Best == d.Uplink.Best && !other.Resting() && !slices.Contains(twins, other) {
 				twins = append(twins, other)
 			}
 		}

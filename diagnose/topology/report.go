@@ -86,7 +86,7 @@ func (r *Report) noteLimits() {
 	switch {
 	case r.Described:
 		r.note("The file gives each link's rating, so a degraded link cannot show. Run unstick topology on the node to see those.")
-	case r.Hidden():
+	case r.Hidden() && len(r.GPUs) > 0:
 		r.note("This virtual machine shows no PCIe switch above its GPUs, and may invent link speeds. Neither paths nor links are judged.")
 	case r.Platform == facts.PlatformVM:
 		r.note("A virtual machine may invent link speeds, so they are not judged.")
@@ -102,7 +102,11 @@ func (r *Report) noteLimits() {
 		r.note("The file does not say what some devices are. NCCL looks those up on the node.")
 	}
 	far := slices.ContainsFunc(r.Placements(), func(p Placement) bool { return p.Reach == Far })
-	if far && !r.Hidden() && len(r.Stranded()) == 0 {
+	switch {
+	case !far || !r.NearnessMatters() || len(r.Stranded()) > 0:
+	case r.Described && r.Flat():
+		r.note("The file shows no switch above any GPU. If it is of a virtual machine, the real paths may be shorter.")
+	default:
 		r.note("By default NCCL uses no GPUDirect RDMA from a far GPU. That is how many nodes are built, and no fault.")
 	}
 }

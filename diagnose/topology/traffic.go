@@ -22,6 +22,12 @@ func (t *Tree) Whole() Traffic {
 	return Traffic{t, t.Having(facts.PCIGPU), nics}
 }
 
+// NearnessMatters is false where it cannot be seen, and for TCP, which goes through host memory anyway.
+// A NIC of which nothing is known may have RDMA.
+func (t Traffic) NearnessMatters() bool {
+	return !t.Hidden() && slices.ContainsFunc(t.NICs, func(nic *Device) bool { return nic.RDMA || t.Described && nic.Names == nil })
+}
+
 // Reach is how a GPU gets to the network.
 type Reach string
 
@@ -79,7 +85,7 @@ func (t Traffic) Stranded() (stranded []Placement) {
 			rails[nic] = true
 		}
 	}
-	if len(stranded)*fewIn > len(t.GPUs) || len(t.NICs) < len(t.GPUs) || len(rails) < len(t.GPUs)-len(stranded) {
+	if !t.NearnessMatters() || len(stranded)*fewIn > len(t.GPUs) || len(t.NICs) < len(t.GPUs) || len(rails) < len(t.GPUs)-len(stranded) {
 		return nil
 	}
 	return slices.DeleteFunc(stranded, func(p Placement) bool {
@@ -142,6 +148,26 @@ func (t Traffic) fill(rate func(*Device) float64, route func(gpu, nic *Device) P
 		total += share
 	}
 	return total, load
+}
+
+// RingCeiling is the most that each GPU can send to the next along the bus, where no NVLink joins them. It is 0 when
+// there is no such hop, or no known limit.
+func (t Traffic) RingCeiling(rate func(*Device) float64, route func(a, b *Device) Path) (least float64) {
+	crossings := map[*Device]float64{}
+	for i, gpu := range t.GPUs {
+		if next := t.GPUs[(i+1)%len(t.GPUs)]; next != gpu && !t.NVLinked(gpu, next) {
+			for _, link := range route(gpu, next).Links {
+				crossings[link]++
+			}
+		}
+	}
+	for link, times := range crossings {
+		// Half of the crossings go each way.
+		if share := rate(link) / math.Ceil(times/2); share > 0 && (least == 0 || share < least) {
+			least = share
+		}
+	}
+	return least
 }
 
 // BestBelowSwitches is BestRate, were no switch's uplink a limit.

@@ -150,6 +150,14 @@ func (d *Device) takeAdapter(adapter facts.Adapter) {
 	}
 }
 
+// LinkLayer is that of an RDMA adapter, or empty.
+func (d *Device) LinkLayer() string {
+	if len(d.Ports) == 0 {
+		return ""
+	}
+	return d.Ports[0].LinkLayer
+}
+
 // LineRate reads "400 Gb/sec (4X NDR)", and gives bytes a second. It is 0 when unknown.
 func LineRate(port facts.Port) float64 {
 	var gigabits float64

@@ -3,11 +3,12 @@
   explains: [pcie.p2p-broken]
   advice:
     - kind: test
-      unless: gpudirect
+      unless: own_test
       text: Run the job once without peer traffic between GPUs. If it then works, PCIe is the cause.
       set: [NCCL_P2P_DISABLE=1]
     - kind: test
       when: gpudirect
+      unless: slow
       text: Run the job once without peer traffic between GPUs and NICs. If it then works, PCIe is the cause.
       set: [NCCL_P2P_DISABLE=1, NCCL_NET_GDR_LEVEL=LOC]
     - kind: fix
@@ -32,11 +33,12 @@
   explains: [pcie.p2p-broken]
   advice:
     - kind: test
-      unless: gpudirect
+      unless: own_test
       text: Run the job once without peer traffic between GPUs. If it then works, PCIe is the cause.
       set: [NCCL_P2P_DISABLE=1]
     - kind: test
       when: gpudirect
+      unless: slow
       text: Run the job once without peer traffic between GPUs and NICs. If it then works, PCIe is the cause.
       set: [NCCL_P2P_DISABLE=1, NCCL_NET_GDR_LEVEL=LOC]
     - kind: fix
@@ -60,19 +62,55 @@
       command: nvidia-smi topo -p2p r
 
 - id: pcie.gpu-nic-distance
-  title: TODO
+  title: A GPU is far from its NIC
   role: costs-speed
   advice:
-    - {kind: test, text: TODO}
+    - kind: fix
+      text: Let NCCL use the NIC beside each GPU, on every node. First make sure that those NICs are on the job's network.
+      set: ["NCCL_IB_HCA=={nearer}"]
+    - kind: fix
+      text: Give the job {barred}, which it cannot open now, or give it the GPUs beside the NICs that it has.
+    - kind: fix
+      when: hidden
+      text: Give NCCL the cloud's topology file for this type of machine. Its GPU images usually hold one.
+      set: [NCCL_TOPO_FILE=/path/to/topo.xml]
+    - kind: fix
+      text: Drain the node. The NIC beside GPU {stranded} is in the wrong slot or has left the bus; compare with a good node.
+      command: unstick topology
+    - kind: test
+      unless: placed
+      text: >-
+        On the node, see whether any NIC shares a PCIe switch with the job's GPUs. If one does, let the job use it. In a
+        virtual machine, set NCCL_TOPO_FILE to the cloud's topology file.
+      command: unstick topology
+    - kind: test
+      unless: stranded
+      text: >-
+        If no NIC is nearer, time one run with GPUDirect RDMA forced. It may gain nothing, or lose: many CPUs pass such
+        traffic more slowly than a copy. Then the node is at the limit of its design.
+      set: [NCCL_NET_GDR_LEVEL=SYS]
 
 - id: pcie.oversubscribed
-  title: TODO
+  title: A PCIe switch's uplink is too narrow
   role: costs-speed
   advice:
-    - {kind: test, text: TODO}
+    - kind: test
+      text: See which GPUs and NICs share a switch. Traffic between those never crosses its uplink, so give the job such pairs if there are any.
+      command: unstick topology
+    - kind: fix
+      text: Otherwise drain the node and move cards, so that each NIC shares a switch with the GPUs that it serves. No setting widens an uplink.
 
 - id: pcie.link-degraded
-  title: TODO
+  title: A PCIe link runs below its speed
   role: costs-speed
   advice:
-    - {kind: test, text: TODO}
+    - kind: fix
+      text: >-
+        Drain the node and power it off and on, which trains the link of {device} again. If it stays low, reseat the card
+        and its riser, and check the slot's speed and lanes in the firmware's settings.
+    - kind: test
+      text: For the ticket, compare LnkSta with LnkCap. Read a GPU's while it is under load.
+      command: sudo lspci -vv -s {device} | grep -E 'LnkCap:|LnkSta:'
+    - kind: test
+      text: See which paths cross the link.
+      command: unstick topology

@@ -33,7 +33,7 @@ func Read(m host.Machine, _ *facts.Job) (facts.PCIe, error) {
 	kept := map[string]facts.PCIDevice{}
 	for _, name := range names {
 		dir := m.Path(devicesDir, name)
-		role := facts.PCIRoleOf(host.Number(dir+"/class"), host.Number(dir+"/vendor"))
+		role := facts.PCIRoleOf(host.Number(dir+"/class"), vendorOf(m, name))
 		if role == "" || !busID.MatchString(name) {
 			continue
 		}
@@ -48,6 +48,17 @@ func Read(m host.Machine, _ *facts.Job) (facts.PCIe, error) {
 	tree.Platform, tree.CPUVendor = readPlatform(m, tree.Devices)
 	tree.Sockets = readSockets(m, tree.Devices)
 	return tree, nil
+}
+
+// vendorOf falls back on the GPU driver's word, for a capture that lacks the file.
+func vendorOf(m host.Machine, name string) int {
+	vendor := host.Number(m.Path(devicesDir, name, "vendor"))
+	if vendor == 0 {
+		if _, err := os.Stat(m.Path("proc/driver/nvidia/gpus", name)); err == nil {
+			return facts.PCIVendorNVIDIA
+		}
+	}
+	return vendor
 }
 
 func readSockets(m host.Machine, devices []facts.PCIDevice) map[int]int {

@@ -108,6 +108,16 @@ func TestLinksProcessorsAndNames(t *testing.T) {
 	}
 }
 
+func TestAGPUWithoutAVendorFileIsKnownByItsDriver(t *testing.T) {
+	c := newCapture(t)
+	c.device("pci0004:00/0004:05:00.0", "class=0x030000")
+	c.device("pci0004:00/0004:06:00.0", "class=0x030000")
+	c.put("proc/driver/nvidia/gpus/0004:05:00.0", "numa_status=")
+	if got := c.read().Devices; len(got) != 1 || got[0].BusID != "0004:05:00.0" || got[0].Role != facts.PCIGPU {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestASleepingDeviceIsLeftAlone(t *testing.T) {
 	const nic = rootPort + "/0000:3b:00.0"
 	for _, test := range []struct {
