@@ -171,12 +171,12 @@ func (d *wiring) row(devices []*topology.Device, branch, onward string) {
 		onward += "│"
 	}
 	onward = quiet.Render(pad(onward, len([]rune(branch))+2))
-	remarks := strings.Join(d.remarks(device), ", ")
-	if remarks != "" && fits(left+"  "+remarks+" "+right, d.width) {
-		left, remarks = left+"  "+remarks, ""
+	remarks := d.remarks(device)
+	for gap := "  "; len(remarks) > 0 && fits(left+gap+remarks[0]+" "+right, d.width); gap = ", " {
+		left, remarks = left+gap+remarks[0], remarks[1:]
 	}
-	if d.lines = append(d.lines, spread(left, right, d.width)); remarks != "" {
-		d.lines = append(d.lines, onward+remarks)
+	if d.lines = append(d.lines, spread(left, right, d.width)); len(remarks) > 0 {
+		d.lines = append(d.lines, onward+strings.Join(remarks, ", "))
 	}
 	for _, mark := range marks {
 		d.lines = append(d.lines, onward+style.Render(statusLooks[verdict.Fail].mark+" "+mark))
@@ -218,7 +218,7 @@ func (d *wiring) remarks(device *topology.Device) (remarks []string) {
 	switch own := (topology.Mode{Speed: device.Link.MaxSpeed, Width: device.Link.MaxWidth}); {
 	case d.Platform == facts.PlatformVM || d.Bypassed(device) || d.marksAt(device) != nil:
 	case device.Uplink.Reduced() && device.Resting():
-		remarks = append(remarks, "up to "+device.Uplink.Best.String())
+		remarks = append(remarks, "up to "+device.Uplink.Best.String()+" under load")
 	case device.Uplink.Reduced():
 		remarks = append(remarks, "rated "+device.Uplink.Best.String())
 	case d.BestRate(device) > 0 && device.LineRate > d.BestRate(device) && own.Rate() > d.BestRate(device):

@@ -33,8 +33,8 @@ func (c *Case) traffic() topology.Traffic {
 	return traffic
 }
 
-// withoutGPUs is the outcome when no GPU of the job is known on the bus.
-func (c *Case) withoutGPUs() Outcome {
+// withoutGPUsOnPCIe is the outcome when no GPU of the job is known on the bus.
+func (c *Case) withoutGPUsOnPCIe() Outcome {
 	if c.Job != nil && c.GPUs == nil {
 		return c.without(facts.KindGPUs, "the GPUs")
 	}
@@ -50,7 +50,7 @@ func nicDistance(c *Case) Outcome {
 	case c.RDMA == nil:
 		return c.without(facts.KindRDMA, "RDMA devices")
 	case len(traffic.GPUs) == 0:
-		return c.withoutGPUs()
+		return c.withoutGPUsOnPCIe()
 	case len(traffic.NICs) == 0 || !traffic.NICs[0].RDMA:
 		return skipped("no data goes over RDMA")
 	case traffic.Hidden():

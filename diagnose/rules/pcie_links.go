@@ -21,7 +21,7 @@ func pcieLinks(c *Case) Outcome {
 	devices := slices.Concat(traffic.GPUs, traffic.Rails())
 	switch {
 	case len(traffic.GPUs) == 0:
-		return c.withoutGPUs()
+		return c.withoutGPUsOnPCIe()
 	case traffic.Platform == facts.PlatformVM:
 		return unknown("A VM may invent its link speeds")
 	}
@@ -57,7 +57,9 @@ func (c *Case) degradedLinks(traffic topology.Traffic, degraded []*topology.Devi
 	for _, d := range degraded {
 		confidence[d] = c.weighDegraded(traffic, d)
 	}
-	slices.SortStableFunc(degraded, func(a, b *topology.Device) int { return cmp.Compare(confidence[b].Strength(), confidence[a].Strength()) })
+	slices.SortStableFunc(degraded, func(a, b *topology.Device) int {
+		return cmp.Compare(confidence[b].Strength(), confidence[a].Strength())
+	})
 	first := degraded[0]
 	finding := verdict.Finding{
 		Cause: topology.CauseDegraded, Confidence: confidence[first], Summary: first.Shortfall(), Hosts: c.here(),

@@ -97,6 +97,8 @@ func (t Traffic) Stranded() (stranded []Placement) {
 // flow is a NIC and a GPU of which each is nearest to the other. NCCL's rings enter and leave a node by such pairs.
 type flow struct{ gpu, nic *Device }
 
+func (f flow) links() []*Device { return Between(f.gpu, f.nic).Links }
+
 func (t Traffic) flows() (flows []flow) {
 	gpusOf := map[*Device][]*Device{}
 	for _, nic := range t.NICs {
@@ -109,6 +111,8 @@ func (t Traffic) flows() (flows []flow) {
 			}
 		}
 	}
+	// Of two equally near GPUs, a NIC first serves the one that takes fewer links from the others.
+	slices.SortStableFunc(flows, func(a, b flow) int { return len(a.links()) - len(b.links()) })
 	return flows
 }
 
@@ -189,19 +193,34 @@ type Overload struct {
 func (t Traffic) Oversubscribed() (overloads []Overload) {
 	// A smaller excess is lost among the overheads that line rates leave out.
 	const worthFixing = 1.25
-	unhindered, demand := t.fill(t.BestBelowSwitches, Between)
-	held, load := t.fill(t.BestRate, Between)
-	if held >= unhindered*0.99 {
-		return nil
-	}
-	seen := map[*Device]bool{}
+	_, load := t.fill(t.BestRate, Between)
+	_, unhindered := t.fill(t.BestBelowSwitches, Between)
+	flows, seen := t.flows(), map[*Device]bool{}
 	for _, device := range slices.Concat(t.GPUs, t.NICs) {
 		for _, d := range device.chain()[1:] {
 			limit := t.BestRate(d)
-			if !seen[d] && limit > 0 && demand[d.slot()] > limit*worthFixing && load[d.slot()] > limit*0.99 {
-				seen[d], overloads = true, append(overloads, Overload{d, demand[d.slot()]})
+			if seen[d] || limit == 0 || load[d.slot()] < limit*0.99 {
+				continue
+			}
+			seen[d] = true
+			if demand := min(unhindered[d.slot()], boundToCross(flows, d)); demand > limit*worthFixing {
+				overloads = append(overloads, Overload{d, demand})
 			}
 		}
 	}
 	return overloads
+}
+
+// boundToCross adds up the line rates of the NICs that can serve none of their GPUs without a switch's uplink.
+func boundToCross(flows []flow, above *Device) (rate float64) {
+	avoids := map[*Device]bool{}
+	for _, f := range flows {
+		avoids[f.nic] = avoids[f.nic] || !slices.Contains(f.links(), above)
+	}
+	for nic, avoids := range avoids {
+		if !avoids {
+			rate += nic.LineRate
+		}
+	}
+	return rate
 }
