@@ -103,9 +103,9 @@ func (r *Report) noteLimits() {
 	}
 	far := slices.ContainsFunc(r.Placements(), func(p Placement) bool { return p.Reach == Far })
 	switch {
-	case !far || !r.NearnessMatters() || len(r.Stranded()) > 0:
-	case r.Described && r.Flat():
-		r.note("The file shows no switch above any GPU. If it is of a virtual machine, the real paths may be shorter.")
+	case !far || !r.NearnessMatters() || len(r.Marks) > 0:
+	case r.Described && !slices.ContainsFunc(r.Devices, func(d *Device) bool { return d.Switch != nil }):
+		r.note("The file shows no switch. If it is of a virtual machine, the real paths may be shorter.")
 	default:
 		r.note("By default NCCL uses no GPUDirect RDMA from a far GPU. That is how many nodes are built, and no fault.")
 	}

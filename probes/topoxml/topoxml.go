@@ -54,6 +54,9 @@ func (e element) all(name string) []element {
 // comment is cut out beforehand, because NCCL allows "--" in one and XML does not.
 var comment = regexp.MustCompile(`<!--(?s:.*?)-->`)
 
+// colour comes with a file that was copied from a terminal.
+var colour = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
+
 func parse(r io.Reader) (system element, err error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxSize+1))
 	switch {
@@ -66,7 +69,7 @@ func parse(r io.Reader) (system element, err error) {
 	case bytes.Contains(text, []byte("<graphs")) && !bytes.Contains(text, []byte("<system")):
 		return system, errors.New("it holds NCCL's graphs, not its topology; set NCCL_TOPO_DUMP_FILE to get that")
 	}
-	text = comment.ReplaceAllFunc(text, func(c []byte) []byte { return bytes.Repeat([]byte("\n"), bytes.Count(c, []byte("\n"))) })
+	text = comment.ReplaceAllFunc(colour.ReplaceAll(text, nil), func(c []byte) []byte { return bytes.Repeat([]byte("\n"), bytes.Count(c, []byte("\n"))) })
 	start := bytes.Index(text, []byte("<system"))
 	if start < 0 {
 		return system, errors.New("it is not NCCL's topology XML, which has a <system> element; set NCCL_TOPO_DUMP_FILE to get one")
