@@ -249,9 +249,9 @@ func (d *wiring) conclusion() {
 		d.say(bad.Render(statusLooks[verdict.Fail].mark+" "), bad, mark.Text+" ("+mark.Cause+")")
 	}
 	switch {
-	case len(d.Marks) > 0 && !d.Described:
-		d.lines = append(d.lines, "  For the cost and the fix: "+command.Render("unstick --symptom slow"))
-	case len(d.Marks) == 0 && len(d.GPUs) > 0 && !d.Hidden():
+	case !d.Described && slices.ContainsFunc(d.Marks, func(m topology.Mark) bool { return m.Device.Role != facts.PCINVMe }):
+		d.lines = append(d.lines, "  For the cost and the fix, on the node: "+command.Render("unstick --symptom slow"))
+	case len(d.Marks) == 0 && d.Judged():
 		d.say(good.Render(statusLooks[verdict.Pass].mark+" "), good, "No bad path in what could be judged.")
 	}
 }

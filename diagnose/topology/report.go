@@ -72,6 +72,11 @@ func Survey(snapshot facts.Snapshot) Report {
 	return r
 }
 
+// Judged reports whether any GPU's path or link was in sight, without which the lack of marks means nothing.
+func (r Report) Judged() bool {
+	return slices.ContainsFunc(r.GPUs, func(gpu *Device) bool { return r.NearnessMatters() || !r.Described && r.BestRate(gpu) > 0 })
+}
+
 func (r *Report) mark(d *Device, cause, text string) {
 	r.Marks = append(r.Marks, Mark{d, d.BusID, cause, text})
 }

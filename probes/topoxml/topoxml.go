@@ -19,8 +19,9 @@ import (
 
 const (
 	// maxSize is far above the dump of a rack of 72 GPUs.
-	maxSize    = 4 << 20
-	maxDevices = 1024
+	maxSize = 4 << 20
+	// maxDevices is for one node. AWS p5, the largest known, has 48.
+	maxDevices = 256
 	maxDepth   = 16
 )
 

@@ -85,7 +85,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		deep = `<pci busid="0:` + string(bus) + `:0.0"><pci busid="1:` + string(bus) + `:0.0">` + deep + "</pci></pci>"
 	}
 	for want, text := range map[string]string{
-		"empty": " \n", "not NCCL's": "a log", "graphs": `<graphs version="1"/>`, "line 6": dump[:strings.Index(dump, "<nvlink")],
+		"empty": " \n", "not NCCL's": "a log", "graphs": `<graphs version="1"/>`, "line 6": strings.Split(dump, "<nvlink")[0],
 		"no device": within(""), "lacks a busid": within("<pci/>"), "twice": within(`<pci busid="0:1:0.0"/><pci busid="0000:01:00.0"/>`),
 		"nested": within(deep), "over 4 MiB": dump + strings.Repeat(" ", maxSize),
 	} {
