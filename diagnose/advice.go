@@ -23,6 +23,9 @@ func (w *walk) advice(cause *playbooks.Cause, finding verdict.Finding) []verdict
 	if finding.Confidence == verdict.Possible {
 		values["unproven"] = "yes"
 	}
+	if len(finding.Request) > 0 {
+		values["request"] = "yes"
+	}
 	all := []verdict.Advice{}
 	for _, from := range cause.Advice {
 		text, ok := playbooks.Fill(from.Text, values, nil)

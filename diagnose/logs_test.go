@@ -115,6 +115,9 @@ func TestEveryCauseHasACaseThatFiresAndALookAlike(t *testing.T) {
 	for _, test := range liveCases {
 		wants = append(wants, test.want)
 	}
+	for _, test := range slices.Concat(transportCases, fabricCases) {
+		wants = append(wants, test.want)
+	}
 	for _, test := range logCases(t) {
 		want, _, _ := strings.Cut(test.Name, ": ")
 		wants = append(wants, want)

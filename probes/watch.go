@@ -25,7 +25,8 @@ func (c *Collector) Watch(ctx context.Context, known facts.Snapshot, send func(f
 			return
 		}
 		for _, kind := range kinds {
-			driverIsSound := node.GPUs.State == facts.OK && node.GPUs.Latest().NVML == facts.NVMLStarted && node.GPUs.Latest().Stuck == nil
+			driverIsSound := node.GPUs.State == facts.OK && node.GPUs.Latest().NVML == facts.NVMLStarted && node.GPUs.Latest().Stuck == nil &&
+				node.Load.Latest() != nil && node.Load.Latest().Stuck == nil
 			if known.Status(req.Subject, kind).State == facts.OK && (kind != facts.KindLoad || driverIsSound) {
 				req.Kinds = append(req.Kinds, kind)
 			}

@@ -40,7 +40,7 @@ func (p *page) request(lines []string, width int) {
 	p.commands = append(p.commands, strings.Join(lines, "\n"))
 	p.add(strong.Render(report.RequestTitle) + quiet.Render(fmt.Sprintf(" [%d]", len(p.commands))))
 	for _, line := range lines {
-		p.add(field("  ", line, command, width, 0)...)
+		p.add(field("  "+report.Indent(line), strings.TrimSpace(line), command, width, 0)...)
 	}
 }
 

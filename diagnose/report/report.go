@@ -16,6 +16,9 @@ var Formats = map[string]func(io.Writer, verdict.Result) error{"text": Text, "js
 // RequestTitle heads a cause's Request.
 const RequestTitle = "To send to the network team"
 
+// Indent gives the spaces that begin a line of a Request.
+func Indent(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " "))] }
+
 // JSON writes the Result's contract form.
 func JSON(w io.Writer, result verdict.Result) error {
 	encoder := json.NewEncoder(w)

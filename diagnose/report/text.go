@@ -91,7 +91,7 @@ func Text(w io.Writer, result verdict.Result) error {
 			p.WriteString("\n" + RequestTitle + "\n")
 		}
 		for _, line := range cause.Request {
-			p.wrap("  ", line)
+			p.wrap("  "+Indent(line), line)
 		}
 	} else if evidence := Clues(result); len(evidence) > 0 {
 		p.WriteString("\nEvidence\n")

@@ -133,7 +133,7 @@ func insideNode(c *Case) Outcome {
 	used := c.usedGPUs()
 	linked := len(used) > 1 && c.linkedByNVLink(used[0], used[1])
 	off := c.p2pSwitch()
-	finding := verdict.Finding{Cause: gpuP2POff, Confidence: verdict.Likely, Values: map[string]string{}}
+	finding := verdict.Finding{Cause: gpuP2POff, Confidence: verdict.Likely, Values: map[string]string{"speed": "yes"}}
 	switch {
 	case c.Job != nil && len(used) == 1 && len(shared) == 0 && len(c.Job.Ranks) == 1:
 		return skipped("the job has one GPU here")

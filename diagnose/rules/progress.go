@@ -146,7 +146,8 @@ func (c *Case) isOwnError(m facts.Match) bool {
 }
 
 func (c *Case) usesNetwork() bool {
-	return c.severalNodes() || c.anyRank(func(r rank) bool { return r.logged != nil && r.logged.ViaNetwork })
+	return c.severalNodes() || len(c.remarks(facts.RemarkSend, facts.RemarkReceive)) > 0 ||
+		c.anyRank(func(r rank) bool { return r.logged != nil && r.logged.ViaNetwork })
 }
 
 func (c *Case) loggedRDMA() bool {

@@ -65,8 +65,13 @@
       unless: unproven
       text: Send the request to the network team. Drain this node before they clean or replace the cable and optics.
     - kind: test
+      when: request
       unless: cable
       text: Send the request to the network team. Only the switches show where on the path the packets go.
+    - kind: test
+      unless: request
+      text: Run unstick on the job's nodes while it runs, to see which counters rise.
+      command: unstick check --symptom slow
     - kind: test
       text: Watch the errors of {device}. Only a rise counts.
       command: watch -d grep -s . /sys/class/infiniband/{device}/ports/*/*counters/*err*
@@ -90,8 +95,13 @@
       when: allowance
       text: The cloud limits this instance's traffic. Use EFA, or a type with more network bandwidth.
     - kind: test
+      when: request
       unless: allowance
       text: Send the request to the network team. Only the switches show which link is full, and who fills it.
+    - kind: test
+      unless: request
+      text: Run unstick on the job's nodes while it runs, to see which ports wait to send.
+      command: unstick check --symptom slow
     - kind: test
       when: roce
       text: Check that the job's traffic class, NCCL_IB_TC, maps to a priority with PFC and ECN.

@@ -124,8 +124,18 @@
       set: [NCCL_P2P_DISABLE=1, NCCL_NVLS_ENABLE=0]
 
 - id: gpu.p2p-off
-  title: GPUs may not reach each other
+  title: GPUs do not reach each other directly
   advice:
+    - kind: fix
+      text: Leave {variable} unset, and restart the job. If it was set to cure a hang, check ACS and the IOMMU first.
+      command: unset {variable}
+    - kind: test
+      when: unexplained
+      text: See whether the driver offers P2P. If so, let every rank see all the job's GPUs, rather than one each through a cgroup.
+      command: nvidia-smi topo -p2p r
+    - kind: fix
+      when: apart
+      text: Run a node's ranks in one container, with one host name and one /dev/shm, and leave NCCL_SHM_DISABLE unset.
     - kind: test
       text: See whether {bus} and {other_bus} are the only such pair. Between GPUs with NVLink, it takes a drain and a reboot, or the vendor.
       command: nvidia-smi topo -p2p r
@@ -134,6 +144,7 @@
       text: See which pairs have no peer access. Between GPUs with NVLink, it takes a drain and a reboot, or the vendor.
       command: nvidia-smi topo -p2p r
     - kind: workaround
+      unless: speed
       text: Send their traffic through host memory, at a cost in speed.
       set: [NCCL_P2P_DISABLE=1, NCCL_IGNORE_DISABLED_P2P=1]
 

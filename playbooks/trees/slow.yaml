@@ -140,7 +140,7 @@
       checks: The processors that each rank may use, their distance from its GPU, and the job's CPU quota.
       why: Each rank needs a core to launch work and one for NCCL's proxy. mpirun and containers often give it less.
       rule: cpu-placement
-      facts: [usage, pcie, logs]
+      facts: [usage, pcie, logs, gpus]
       causes: [host.cpu-affinity, host.numa]
       commands:
         - taskset -cp {pid}; nvidia-smi topo -m
@@ -152,7 +152,7 @@
       checks: Each port's rate and MTU against its siblings.
       why: A link with a bad lane comes up narrower or slower, and still reads ACTIVE.
       rule: port-rates
-      facts: [rdma, links]
+      facts: [rdma, links, counters, sockets]
       causes: [rdma.link-degraded, net.mtu-mismatch]
       commands:
         - grep . /sys/class/infiniband/*/ports/*/rate /sys/class/net/*/mtu
@@ -163,7 +163,7 @@
       checks: Link flaps, damaged packets and retransmits on the job's links, between two samples.
       why: Old counts mean nothing. What rises now is being sent again, and every rank waits for it.
       rule: link-errors
-      facts: [counters, sockets, kernel, logs]
+      facts: [counters, sockets, kernel, logs, rdma, links]
       causes: [rdma.link-flap, net.link-errors]
       commands:
         - watch -d 'grep . /sys/class/infiniband/*/ports/*/counters/{link_downed,symbol_error,port_rcv_errors}'
@@ -174,7 +174,7 @@
       checks: Waits to send, pause frames, ECN marks and discards, against the throughput and the other ports.
       why: Some back-pressure is the fabric at work. It is a fault when it holds a port far below its rate.
       rule: congestion
-      facts: [counters]
+      facts: [counters, rdma, links]
       causes: [rdma.congestion]
       commands:
         - watch -d 'grep -s . /sys/class/infiniband/*/ports/*/*counters/{port_xmit_wait,*cnp*}'
@@ -185,7 +185,7 @@
       checks: Each GPU's clock, power limit and reasons for slowing down, against its siblings.
       why: The slowest GPU sets the pace of every step. A power cap under load is normal.
       rule: throttling
-      facts: [load]
+      facts: [load, gpus]
       causes: [gpu.throttled]
       commands:
         - nvidia-smi -q -d PERFORMANCE,CLOCK,POWER
@@ -207,7 +207,7 @@
       checks: Whether one GPU is idle, or alone at work, while its siblings spin in a collective.
       why: A GPU that waits in NCCL shows 100% use, but draws little power. The time looks like communication, and is not.
       rule: straggler
-      facts: [load, jobs]
+      facts: [load, jobs, gpus, usage]
       causes: [collective.straggler]
       commands:
         - nvidia-smi dmon -s pu
@@ -230,7 +230,7 @@
       checks: Ranks that wait for I/O while their GPUs idle, and file traffic on the collectives' link.
       why: A rank that waits for its data is late for the collective. Checkpoints on the same link take its bandwidth.
       rule: storage
-      facts: [usage, load, jobs, counters]
+      facts: [usage, load, jobs, counters, gpus, links, rdma, sockets]
       causes: [storage.slow, net.shared-link]
       commands:
         - ps -o pid,stat,wchan:20,comm -p {pids} --ppid {pids}; findmnt -t nfs,nfs4,lustre
