@@ -90,9 +90,9 @@ func init() {
 	const hgx = "hgx-h100-ib"
 	transportCases = append(transportCases, []slowCase{
 		{"a NIC trained at half its width", hgx, func(s *scene) { s.trains(hgxNIC0, 32, 8) }, "confirmed pcie.link-degraded at hgx-01",
-			"mlx5_0 (0000:18:00.0) runs at Gen5 x8|can do Gen5 x16|At most 382 GB/s|at most 400"},
+			"mlx5_0 (0000:18:00.0) runs at Gen5 x8|can do Gen5 x16|At most 252 GB/s|at most 400"},
 		{"a busy GPU at Gen3", hgx, func(s *scene) { s.trains(hgxGPU1, 8, 16) }, "confirmed pcie.link-degraded at hgx-01, rank 1",
-			"GPU1 (0000:43:00.0) runs at Gen3 x16 under load|At most 366 GB/s"},
+			"GPU1 (0000:43:00.0) runs at Gen3 x16 under load|At most 126 GB/s"},
 		{"an uplink that only copies cross", hgx, func(s *scene) { s.trains(hgxSwitch0, 32, 4) }, "likely pcie.link-degraded",
 			"uplink of switch 0000:16:00.0, above mlx5_0 and GPU0"},
 		{"a narrow GPU between PCIe peers", "workstation", func(s *scene) { s.trains("0000:41:00.0", 16, 4) }, "confirmed pcie.link-degraded",

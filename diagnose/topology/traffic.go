@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -128,7 +129,22 @@ func (t Traffic) Rails() []*Device {
 // the given route. A rate of 0 is no limit. The result is 0 when the NICs' line rates are unknown.
 func (t Traffic) Ceiling(rate func(*Device) float64, route func(gpu, nic *Device) Path) float64 {
 	total, _ := t.fill(rate, route)
-	return total
+	alone := map[*Device]float64{}
+	for _, f := range t.flows() {
+		most := f.nic.LineRate
+		for _, link := range route(f.gpu, f.nic).Links {
+			most = min(most, cmp.Or(rate(link), most))
+		}
+		alone[f.nic] = max(alone[f.nic], most)
+	}
+	// NCCL splits a collective among its rails in advance, so the one that is held back most sets the pace of all.
+	pace, lines := 1.0, 0.0
+	for nic, most := range alone {
+		if nic.LineRate > 0 {
+			pace, lines = min(pace, most/nic.LineRate), lines+nic.LineRate
+		}
+	}
+	return min(total, pace*lines)
 }
 
 // fill lets each flow take what is left on its path, and gives the load on each link, by slot.

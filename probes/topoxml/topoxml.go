@@ -20,7 +20,7 @@ import (
 const (
 	// maxSize is far above the dump of a rack of 72 GPUs.
 	maxSize = 4 << 20
-	// maxDevices is for one node. AWS p5, the largest known, has 48.
+	// maxDevices is for one node. AWS's file for p5, with its 32 NICs, has 48.
 	maxDevices = 256
 	maxDepth   = 16
 )
