@@ -115,7 +115,7 @@ func TestEveryCauseHasACaseThatFiresAndALookAlike(t *testing.T) {
 	for _, test := range liveCases {
 		wants = append(wants, test.want)
 	}
-	for _, test := range slices.Concat(transportCases, fabricCases) {
+	for _, test := range slices.Concat(slowCases, fabricCases) {
 		wants = append(wants, test.want)
 	}
 	for _, test := range logCases(t) {

@@ -189,7 +189,7 @@ var loadCases = []slowCase{
 	{"a routed server, whose link is a guess", "cloud-vm", filesMove(2.5e9, "198.51.100.7", "ens8"), "not net.shared-link", ""},
 }
 
-func init() { transportCases = append(transportCases, loadCases...) }
+func init() { slowCases = append(slowCases, loadCases...) }
 
 func TestACauseHidesTheStragglerThatItExplains(t *testing.T) {
 	for _, change := range []func(*scene){oddRankBlocked, oddRankOn("3"), oneGPU(oddGPU, func(g *facts.GPULoad) { gpuComputes(g); gpuSlowed(495, 310, 0x48)(g) }, nil)} {

@@ -88,7 +88,7 @@ func (s *scene) notRoot() {
 
 func init() {
 	const hgx = "hgx-h100-ib"
-	transportCases = append(transportCases, []slowCase{
+	slowCases = append(slowCases, []slowCase{
 		{"a NIC trained at half its width", hgx, func(s *scene) { s.trains(hgxNIC0, 32, 8) }, "confirmed pcie.link-degraded at hgx-01",
 			"mlx5_0 (0000:18:00.0) runs at Gen5 x8|can do Gen5 x16|At most 252 GB/s|at most 400"},
 		{"a busy GPU at Gen3", hgx, func(s *scene) { s.trains(hgxGPU1, 8, 16) }, "confirmed pcie.link-degraded at hgx-01, rank 1",

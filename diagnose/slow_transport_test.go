@@ -52,7 +52,7 @@ func (s *scene) fallsBack() {
 
 func (s *scene) unset(name string) { s.ranks(func(p *facts.Process) { delete(p.Env, name) }) }
 
-var transportCases = []slowCase{
+var slowCases = []slowCase{
 	{"RDMA is switched off", "hgx-h100-ib", func(s *scene) { s.fallsBack(); s.set("NCCL_IB_DISABLE", "1") }, "confirmed rdma.disabled",
 		"At most 12.5 GB/s over TCP on enp41s0f1, against at most 400 on the idle RDMA ports"},
 	{"the container has no device files", "h100-roce", func(s *scene) {
@@ -147,8 +147,8 @@ func wordsOf(cause verdict.Cause) string {
 	return strings.Join(words, " ")
 }
 
-func TestTransportCases(t *testing.T) {
-	for _, test := range transportCases {
+func TestSlowCases(t *testing.T) {
+	for _, test := range slowCases {
 		s := slowScene(t, test.node)
 		test.change(s)
 		result := s.walk(t)

@@ -72,5 +72,5 @@ func streamWorker(ctx context.Context, req request, emit func(facts.Snapshot)) e
 		}
 		emit(update)
 	}
-	return nil
+	return ctx.Err()
 }

@@ -179,6 +179,8 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		return saveReport(m.result)
 	case key.Matches(msg, keys.rates):
 		m.screens = append(m.screens[:1], ratesPage())
+	case key.Matches(msg, keys.topology):
+		m.screens = append(m.screens[:1], newPage(func(m *model, width int) page { return page{title: "Topology", lines: Topology(m.snapshot, width)} }))
 	case key.Matches(msg, keys.symptom):
 		m.screens = append(m.screens[:1], symptomMenu(m))
 	case key.Matches(msg, keys.choose) && m.Demos != nil:

@@ -41,6 +41,12 @@ func (a *app) diagnose(cmd *cobra.Command, paths []string, interactive bool) err
 	if err := a.checkFlags(paths); err != nil {
 		return err
 	}
+	if len(paths) == 1 && isTopologyFile(paths[0]) {
+		if !interactive {
+			return fmt.Errorf("%s is NCCL's topology, not a log: draw it with unstick topology", paths[0])
+		}
+		return a.topology(cmd, paths)
+	}
 	book, err := loadBook()
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/term"
@@ -110,6 +111,13 @@ func (a *app) survey(ctx context.Context, paths []string) (topology.Report, erro
 	}
 	snapshot := (&probes.Collector{Root: root, Timeout: a.timeout}).Hardware(ctx)
 	return topology.Survey(snapshot), nil
+}
+
+// isTopologyFile leaves a file that is slow to answer to the log scanner, which reports that.
+func isTopologyFile(path string) bool {
+	const patience, headSize = 250 * time.Millisecond, 4 << 10
+	head, _ := host.Within(patience, func() ([]byte, error) { return host.Head(path, headSize) })
+	return topoxml.Is(head)
 }
 
 // captureIn also looks one level down, since most archives unpack into a folder of their own.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"unstick/diagnose/topology"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -123,7 +124,7 @@ func (u uplink) unused(among []uplink) bool {
 }
 
 func (c *Case) portUplink(port facts.Port) uplink {
-	u := uplink{name: namePorts([]facts.Port{port}), port: &port, bus: c.adapterOf(port).BusID, family: efaFamily, rate: lineRate(port)}
+	u := uplink{name: namePorts([]facts.Port{port}), port: &port, bus: c.adapterOf(port).BusID, family: efaFamily, rate: topology.LineRate(port)}
 	if fellows := c.fellowsOf(port); len(fellows) > 0 {
 		u.family = fellows[0].String()
 	}

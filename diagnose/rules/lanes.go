@@ -1,20 +1,12 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
 
 	"unstick/probes/facts"
 )
 
-// lineRate reads "400 Gb/sec (4X NDR)", and gives bytes a second. It is 0 when unknown.
-func lineRate(port facts.Port) float64 {
-	var gigabits float64
-	_, _ = fmt.Sscan(port.Rate, &gigabits)
-	return gigabits * 1e9 / 8
-}
-
-// linkRate is the same for a network interface.
+// linkRate is an interface's line rate in bytes a second, or 0 when unknown.
 func linkRate(link *facts.Link) float64 { return float64(link.Speed) * 1e6 / 8 }
 
 // dataPorts gives the active RDMA ports that may carry the job's data, or without a job those that could.

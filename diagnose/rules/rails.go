@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"unstick/diagnose/topology"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 	"unstick/probes/nccl"
@@ -113,15 +114,15 @@ func largestAlike(ports []facts.Port) (best []facts.Port) {
 
 // railCeiling is what the fastest so many of the ports can send together.
 func railCeiling(ports []facts.Port, most int) (sum float64) {
-	ports = slices.SortedFunc(slices.Values(ports), func(a, b facts.Port) int { return cmp.Compare(lineRate(b), lineRate(a)) })
+	ports = slices.SortedFunc(slices.Values(ports), func(a, b facts.Port) int { return cmp.Compare(topology.LineRate(b), topology.LineRate(a)) })
 	for _, port := range ports[:min(len(ports), cmp.Or(most, len(ports)))] {
-		sum += lineRate(port)
+		sum += topology.LineRate(port)
 	}
 	return sum
 }
 
 func (c *Case) priceRails(port facts.Port, have, could int) *verdict.Cost {
-	return c.price(ceiling{float64(have) * lineRate(port), "on " + count(have, "rail")}, ceiling{float64(could) * lineRate(port), fmt.Sprint("on ", could)})
+	return c.price(ceiling{float64(have) * topology.LineRate(port), "on " + count(have, "rail")}, ceiling{float64(could) * topology.LineRate(port), fmt.Sprint("on ", could)})
 }
 
 func (c *Case) railsDown(active []facts.Port) *verdict.Finding {
@@ -216,7 +217,7 @@ func (c *Case) railsIdle(ports []facts.Port) *verdict.Finding {
 func (c *Case) strayRails(ports []facts.Port) *verdict.Finding {
 	compute := largestAlike(ports)
 	strays := filter(ports, func(p facts.Port) bool {
-		return c.adapterOf(p).PCIID != c.adapterOf(compute[0]).PCIID && lineRate(p) < lineRate(compute[0]) && c.adapterOf(p).Access == facts.DeviceOpen
+		return c.adapterOf(p).PCIID != c.adapterOf(compute[0]).PCIID && topology.LineRate(p) < topology.LineRate(compute[0]) && c.adapterOf(p).Access == facts.DeviceOpen
 	})
 	// Storage traffic is no part of a collective, in which every rail sends as much as the others.
 	usual, _ := c.sendRate(compute[0])
@@ -231,7 +232,7 @@ func (c *Case) strayRails(ports []facts.Port) *verdict.Finding {
 		namePorts(strays), strays[0].Rate, verb(len(strays), "sends", "send")))
 	finding.Confidence, finding.Values["adapters"] = verdict.Likely, c.listOf(compute)
 	n := float64(len(filter(ports, c.isMoving)))
-	finding.Cost = c.price(ceiling{n * lineRate(strays[0]), "at that pace"}, ceiling{railCeiling(compute, len(c.usedGPUs())), "on the compute ports alone"})
+	finding.Cost = c.price(ceiling{n * topology.LineRate(strays[0]), "at that pace"}, ceiling{railCeiling(compute, len(c.usedGPUs())), "on the compute ports alone"})
 	return &finding
 }
 

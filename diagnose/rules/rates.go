@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"unstick/diagnose/topology"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -16,7 +17,7 @@ func (c *Case) Rates() []verdict.Rate {
 	var rails, power, clock, nvlink []verdict.Rate
 	for _, port := range c.railsAtWork() {
 		sent := perSecond(c.counters, func(now *facts.Counters) (uint64, bool) { return portTraffic(now, port) })
-		rails = append(rails, verdict.Rate{Name: namePorts([]facts.Port{port}), Values: sent, Limit: lineRate(port) / 1e9})
+		rails = append(rails, verdict.Rate{Name: namePorts([]facts.Port{port}), Values: sent, Limit: topology.LineRate(port) / 1e9})
 	}
 	for _, link := range c.dataLinks() {
 		sent := perSecond(c.counters, func(now *facts.Counters) (uint64, bool) {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"unstick/diagnose/topology"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -204,9 +205,9 @@ func (c *Case) collectiveLinks() (rates map[string]float64, total float64) {
 		rates[link.Name], total = linkRate(link), total+linkRate(link)
 	}
 	for _, port := range c.dataPorts() {
-		rates[port.Interface], total = lineRate(port), total+lineRate(port)
+		rates[port.Interface], total = topology.LineRate(port), total+topology.LineRate(port)
 		for _, gid := range port.GIDs { // a VLAN shows only here
-			rates[gid.Interface] = lineRate(port)
+			rates[gid.Interface] = topology.LineRate(port)
 		}
 	}
 	return rates, total
