@@ -255,7 +255,7 @@ func TestIncidentsGiveTheirCause(t *testing.T) {
 		for update := range incident.Updates() {
 			snapshot = snapshot.Merge(update)
 			// No early verdict may accuse what the last one does not.
-			if result = Walk(loadBook(t), snapshot, ""); result.Verdict == verdict.Fault && result.Causes[0].ID != incident.Cause {
+			if result = Walk(loadBook(t), snapshot, incident.Symptom); result.Verdict == verdict.Fault && result.Causes[0].ID != incident.Cause {
 				t.Errorf("%s: at %v: %s", incident.Name, snapshot.Now, outline(result))
 			}
 		}

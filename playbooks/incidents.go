@@ -8,12 +8,13 @@ import (
 	"unstick/probes/facts"
 )
 
-// Incident is a recording of the real probes on a real fault.
+// Incident is a recording of the real probes on a real fault, unless its story says that it is simulated.
 type Incident struct {
-	Name  string `yaml:"name"`
-	Story string `yaml:"story"` // as the user would report it
-	Cause string `yaml:"cause"` // empty for a healthy job
-	// Scenario, NCCL and Node say how the lab makes the recording.
+	Name    string `yaml:"name"`
+	Story   string `yaml:"story"`   // as the user would report it
+	Cause   string `yaml:"cause"`   // empty for a healthy job
+	Symptom string `yaml:"symptom"` // if the user must state it
+	// Scenario, NCCL and Node say how the lab makes the recording. A simulated incident has none.
 	Scenario string `yaml:"scenario"`
 	NCCL     string `yaml:"nccl"`
 	Node     string `yaml:"node"`

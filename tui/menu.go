@@ -57,10 +57,10 @@ func jobMenu(m *model) *menuScreen {
 }
 
 func demoMenu(m *model) *menuScreen {
-	menu := &menuScreen{title: "Incidents, recorded from the real NCCL", cursor: m.Demo}
+	menu := &menuScreen{title: "Recorded incidents", cursor: m.Demo}
 	for i, demo := range m.Demos {
 		menu.items = append(menu.items, menuItem{demo.Name, demo.Story, func(m *model) tea.Cmd {
-			m.Demo, m.Source = i, demo.Source
+			m.Demo, m.Source, m.Symptom = i, demo.Source, demo.Symptom
 			return m.restart()
 		}})
 	}

@@ -55,7 +55,7 @@ func TestRatesAreWatchedOnlyWhileShown(t *testing.T) {
 	if shows(t, screen, "Sent by each rail", "mlx5_11", "GPU power", "GPU clock", "Sent over NVLink"); node.watches != 1 || strings.Contains(screen, "more ↓") {
 		t.Errorf("%d watches:\n%s", node.watches, screen)
 	}
-	if _, odd, _ := strings.Cut(screen, "mlx5_4"); strings.Count(screen, "◂") != 1 || !strings.Contains(strings.Split(odd, "\n")[0], "█▁▁▁▁▁     0 ◂") {
+	if _, odd, _ := strings.Cut(screen, "mlx5_4"); strings.Count(screen, "◂") != 1 || !strings.Contains(strings.Split(odd, "\n")[0], "▇▁▁▁▁▁     0 ◂") {
 		t.Errorf("the rail that stopped does not stand out:\n%s", screen)
 	}
 }
@@ -64,9 +64,9 @@ func TestTheSlowTreeShowsTheOddRail(t *testing.T) {
 	m := opened(t, stallingRail(t, "hgx-h100-ib", "mlx5_4"))
 	m.Symptom = playbooks.Slow
 	settle(m, m.Init())
-	shows(t, typed(m, ""), "Sent by each rail ██▃█████ mlx5_4 ", "m rates")
+	shows(t, typed(m, ""), "Sent by each rail ▇▇▃▇▇▇▇▇ mlx5_4 ", "m rates")
 	m.Update(tea.WindowSizeMsg{Width: 160, Height: 50})
-	shows(t, typed(m, ""), "Rates", "█▁▁▁▁▁     0 ◂", "What it checks")
+	shows(t, typed(m, ""), "Rates", "▇▁▁▁▁▁     0 ◂", "What it checks")
 }
 
 func TestSlowScreensFitEveryWindow(t *testing.T) {

@@ -26,8 +26,8 @@ type Source interface {
 
 // Demo is a recorded incident to choose.
 type Demo struct {
-	Name, Story string
-	Source      Source
+	Name, Story, Symptom string
+	Source               Source
 }
 
 // Options say what to walk.

@@ -39,15 +39,16 @@ Exit status:
 func (a *app) commands() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "unstick [PATH...]",
-		Short: "Find out why a GPU training job is stuck",
-		Long: `unstick finds out why a GPU training job is stuck, and what to do next.
+		Short: "Find out why a GPU training job is stuck or slow",
+		Long: `unstick finds out why a GPU training job is stuck or slow, and what to do next.
 
 With no PATH it finds the job on this node, and its logs. With no job either, it
 checks that the node is fit to run one. A PATH is a log, a folder or archive of
-logs, or - for standard input. It only ever reads.
+logs, or - for standard input. It only reads, except under "unstick test".
 ` + exitHelp,
 		Example: `  unstick                       walk through the job on this node
   sudo unstick                  the same, with firewall rules and every user
+  unstick --symptom slow        find the bottleneck of a job that runs
   unstick slurm-4711.out        walk through a log
   docker logs job 2>&1 | unstick -
   unstick check --format json   print the diagnosis, for scripts

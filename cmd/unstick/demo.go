@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,14 +34,14 @@ func (a *app) demo(cmd *cobra.Command, args []string) error {
 	var names []string
 	for _, incident := range incidents {
 		names = append(names, incident.Name)
-		options.Demos = append(options.Demos, tui.Demo{Name: incident.Name, Story: incident.Story, Source: replay{incident, interactive}})
+		options.Demos = append(options.Demos, tui.Demo{Name: incident.Name, Story: incident.Story, Symptom: incident.Symptom, Source: replay{incident, interactive}})
 	}
 	if len(args) == 1 {
 		if options.Demo = slices.Index(names, args[0]); options.Demo < 0 {
 			return fmt.Errorf("no incident is called %q: use one of %s", args[0], strings.Join(names, ", "))
 		}
 	}
-	options.Source = options.Demos[options.Demo].Source
+	options.Source, a.symptom = options.Demos[options.Demo].Source, cmp.Or(a.symptom, options.Demos[options.Demo].Symptom)
 	if err := a.walk(cmd, options, interactive); err != nil {
 		return err
 	}
@@ -50,7 +51,7 @@ func (a *app) demo(cmd *cobra.Command, args []string) error {
 
 func demoHelp(usual func(*cobra.Command, []string)) func(*cobra.Command, []string) {
 	return func(cmd *cobra.Command, args []string) {
-		cmd.Long = "Walk through an incident that was recorded from the real NCCL.\n\nIncidents:"
+		cmd.Long = "Walk through an incident. All but the simulated one were recorded from the real NCCL.\n\nIncidents:"
 		incidents, _ := playbooks.Incidents() // the command itself reports a failure
 		for _, incident := range incidents {
 			cmd.Long += fmt.Sprintf("\n  %-14s %s", incident.Name, incident.Story)

@@ -1,4 +1,4 @@
-// Command unstick tells someone with a stuck GPU training job what is wrong, where, and what to do next.
+// Command unstick tells someone with a stuck or slow GPU training job what is wrong, where, and what to do next.
 package main
 
 import (

@@ -26,7 +26,7 @@ func TestTopologyGivesUpOnAReadThatBlocks(t *testing.T) {
 		t.Fatal("cannot make the capture:", err)
 	}
 	cmd := exec.Command(binary, "topology", "--timeout", "300ms", "--root", root)
-	if output, _ := cmd.Output(); cmd.ProcessState.ExitCode() != 3 || !strings.Contains(string(output), "PCI devices were not read") {
+	if output, _ := cmd.Output(); cmd.ProcessState.ExitCode() != 3 || !strings.Contains(string(output), "no answer in time") {
 		t.Errorf("%v\n%s", cmd.ProcessState, output)
 	}
 }

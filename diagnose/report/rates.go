@@ -30,7 +30,7 @@ func Top(group []verdict.Rate) (top float64) {
 
 // Sparkline draws a bar for each value. Every bar starts at zero.
 func Sparkline(values []float64, top float64) string {
-	bars := []rune("▁▂▃▄▅▆▇█")
+	bars := []rune("▁▂▃▄▅▆▇") // full blocks would join the rows into a wall
 	var line strings.Builder
 	for _, value := range values {
 		level := 0
@@ -49,7 +49,7 @@ func RateSummary(group []verdict.Rate) string {
 	var limit float64
 	for _, rate := range group {
 		if rate.Odd {
-			odd = append(odd, rate.Name+" "+verdict.Bandwidth(rate.Mean()))
+			odd = append(odd, rate.Name+" at "+verdict.Bandwidth(rate.Mean()))
 		} else {
 			usual, limit = append(usual, rate.Mean()), max(limit, rate.Limit)
 		}

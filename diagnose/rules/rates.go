@@ -1,8 +1,10 @@
 package rules
 
 import (
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"unstick/diagnose/topology"
 	"unstick/diagnose/verdict"
@@ -36,7 +38,9 @@ func (c *Case) Rates() []verdict.Rate {
 			}
 			return facts.GPULoad{}, false
 		}
-		watts, megahertz := verdict.Rate{Name: bus}, verdict.Rate{Name: bus}
+		// Numbered along the bus, as in nvidia-smi and in the topology.
+		name := fmt.Sprintf("GPU%d %s", slices.IndexFunc(c.gpus(), func(g facts.GPU) bool { return g.Bus == bus }), strings.TrimPrefix(bus, "0000:"))
+		watts, megahertz := verdict.Rate{Name: name}, verdict.Rate{Name: name}
 		for i := range c.load.Samples {
 			if g, known := loadOf(&c.load.Samples[i].Value); known {
 				watts.Values, watts.Limit = append(watts.Values, float64(g.Watts)), float64(max(g.DefaultWatts, g.LimitWatts))
@@ -44,7 +48,7 @@ func (c *Case) Rates() []verdict.Rate {
 			}
 		}
 		power, clock = append(power, watts), append(clock, megahertz)
-		nvlink = append(nvlink, verdict.Rate{Name: bus, Values: perSecond(c.load, func(load *facts.Load) (uint64, bool) {
+		nvlink = append(nvlink, verdict.Rate{Name: name, Values: perSecond(c.load, func(load *facts.Load) (uint64, bool) {
 			g, known := loadOf(load)
 			return g.NVLinkSent, known && g.NVLinkSent > 0
 		})})

@@ -34,3 +34,7 @@
   scenario: healthy
   nccl: 2.30.7
   node: a
+- name: hot-gpu
+  story: Four nodes are hardly faster than two. (Simulated.)
+  symptom: slow
+  cause: gpu.throttled
