@@ -29,7 +29,7 @@ func gpuDirect(c *Case) Outcome {
 	direct, copied := filter(slices.Concat(receives, sends), isDirect), filter(receives, isCopied)
 	switch {
 	case len(copied) > 0:
-		return found(c.copiedThroughHost(copied, direct))
+		return found(c.copiedThroughHost(copied, filter(receives, isDirect)))
 	case len(direct) > 0:
 		return pass("Yes, its connections say GDRDMA", gpuDirectOff).showing(c.quoteRemark(direct[0]))
 	}

@@ -26,9 +26,9 @@ const (
 type Remark struct {
 	Kind      RemarkKind `json:"kind"`
 	Detail    string     `json:"detail,omitempty"`
-	Direct    bool       `json:"direct,omitempty"` // with GPUDirect RDMA
-	Line      Line       `json:"line"`             // the first
-	Processes []int      `json:"processes,omitempty"`
+	Direct    bool       `json:"direct,omitempty"`    // with GPUDirect RDMA
+	Line      Line       `json:"line"`                // the first
+	Processes []int      `json:"processes,omitempty"` // kept for ports, and for receives over RDMA
 }
 
 // Collectives sums up a sample of NCCL's COLL lines.

@@ -33,7 +33,7 @@ func (s *Scanner) search(c *chunk) {
 		c.data = bytes.ReplaceAll(c.data, noBreakSpace, []byte(" "))
 	}
 	c.events, c.wakes = c.events[:0], c.wakes[:0]
-	c.hits = s.thin(slices.DeleteFunc(s.prefilter.scan(c.data, c.hits[:0]), func(found hit) bool {
+	c.hits = s.thin(c.data, slices.DeleteFunc(s.prefilter.scan(c.data, c.hits[:0]), func(found hit) bool {
 		if found.id == wakesBenchmarks {
 			c.wakes = append(c.wakes, found.start)
 		}
@@ -82,8 +82,8 @@ func (s *Scanner) search(c *chunk) {
 // routineKept leaves room for hits that the pattern rejects.
 const routineKept = 32
 
-// thin drops the hits of routine signatures, other than the first and last few of each in the chunk.
-func (s *Scanner) thin(hits []hit) []hit {
+// thin drops the hits of routine lines, other than the first and last few of each in the chunk.
+func (s *Scanner) thin(data []byte, hits []hit) []hit {
 	total, seen := make([]int32, int(markerCount)+len(s.signatures)), make([]int32, int(markerCount)+len(s.signatures))
 	for _, found := range hits {
 		total[found.id]++
@@ -91,7 +91,7 @@ func (s *Scanner) thin(hits []hit) []hit {
 	kept := hits[:0]
 	for _, found := range hits {
 		seen[found.id]++
-		routine := found.id >= int(markerCount) && s.signatures[found.id-int(markerCount)].routine
+		routine := found.id >= int(markerCount) && s.signatures[found.id-int(markerCount)].routine || saysLittle(data, found)
 		if !routine || seen[found.id] <= routineKept || total[found.id]-seen[found.id] < routineKept {
 			kept = append(kept, found)
 		}

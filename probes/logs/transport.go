@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
-	"strings"
 
 	"unstick/probes/facts"
 )
+
+const sendsVia, receivesVia = "[send] via NET/", "[receive] via NET/"
 
 // maxRemarks is far above the different things that one job says about its transports.
 const maxRemarks = 4096
@@ -22,7 +23,8 @@ type remarkKey struct {
 type remarkReader struct {
 	numbers map[remarkKey]int
 	keys    []remarkKey
-	said    map[speaker]bool
+	said    [][]int32 // by process, the numbers of its remarks; Unknown comes first
+	file    int
 	lines   []spokenLine
 }
 
@@ -45,13 +47,20 @@ func (r *remarkReader) read(e *event, process, file int) {
 			return
 		}
 		if r.numbers == nil {
-			r.numbers, r.said = map[remarkKey]int{}, map[speaker]bool{}
+			r.numbers = map[remarkKey]int{}
 		}
 		number, r.keys = len(r.keys), append(r.keys, remarkKey{kind, string(detail), direct})
 		r.numbers[r.keys[number]] = number
 	}
-	if who := (speaker{int32(number), int32(process), int32(file)}); !r.said[who] && len(r.lines) < maxMatches {
-		r.said[who], r.lines = true, append(r.lines, spokenLine{who, keptLine{e.number, bytes.Clone(e.line)}})
+	for len(r.said) <= process+1 {
+		r.said = append(r.said, nil)
+	}
+	if file != r.file {
+		r.file, r.said[0] = file, nil
+	}
+	if said := &r.said[process+1]; !slices.Contains(*said, int32(number)) && len(r.lines) < maxMatches {
+		*said = append(*said, int32(number))
+		r.lines = append(r.lines, spokenLine{speaker{int32(number), int32(process), int32(file)}, keptLine{e.number, bytes.Clone(e.line)}})
 	}
 }
 
@@ -71,20 +80,14 @@ func (r *remarkReader) finish(renumbered []int, starts map[int]int) (remarks []f
 				Line: facts.Line{File: int(line.file), Number: line.number, Text: facts.Clean(string(line.text))},
 			})
 		}
-		if line.process != facts.Unknown {
+		if kind := remarks[place].Kind; line.process != facts.Unknown && (kind == facts.RemarkPorts || kind == facts.RemarkReceive && remarks[place].Detail != "Socket") {
 			remarks[place].Processes = append(remarks[place].Processes, renumbered[line.process])
 		}
 	}
 	return remarks
 }
 
-var (
-	// A plugin's name may hold spaces. The number in brackets is the rank that relays for PXN.
-	viaNetwork   = regexp.MustCompile(`^([\w .-]+)/\d+(?:\(\d+\))?(/GDRDMA|[/\s]|$)`)
-	loggedPort   = regexp.MustCompile(`\] ?([\w.+-]+):(\d+)/(?:IB|RoCE)`)
-	loggedSocket = regexp.MustCompile(`\[\d+\]([\w-]+)`)
-	ringPath     = regexp.MustCompile(`type [A-Z0-9]+/([A-Z0-9]+),`)
-)
+var ringPath = regexp.MustCompile(`type [A-Z0-9]+/([A-Z0-9]+),`)
 
 func parseRemark(e *event) (kind facts.RemarkKind, detail []byte, direct bool) {
 	after := func(text string) []byte {
@@ -101,15 +104,15 @@ func parseRemark(e *event) (kind facts.RemarkKind, detail []byte, direct bool) {
 			return facts.RemarkShared, nil, false
 		}
 	case markSend:
-		return parseConnection(facts.RemarkSend, after("[send] via NET/"))
+		return parseConnection(facts.RemarkSend, after(sendsVia))
 	case markReceive:
-		return parseConnection(facts.RemarkReceive, after("[receive] via NET/"))
+		return parseConnection(facts.RemarkReceive, after(receivesVia))
 	case markNetwork:
 		return facts.RemarkNetwork, bytes.TrimSpace(after("Using network ")), false
 	case markSockets:
-		return facts.RemarkInterfaces, joinNames(loggedSocket, after("Using ")), false
+		return facts.RemarkInterfaces, listedNames(after("Using ")), false
 	case markPorts:
-		if ports := joinNames(loggedPort, after("Using ")); len(ports) > 0 {
+		if ports := listedNames(after("Using ")); len(ports) > 0 {
 			return facts.RemarkPorts, ports, false
 		}
 	case markNoPorts:
@@ -138,17 +141,24 @@ func parseRemark(e *event) (kind facts.RemarkKind, detail []byte, direct bool) {
 	return "", nil, false
 }
 
-// parseConnection passes over a line that another writer has torn, which may have lost its GDRDMA.
+// parseConnection reads "IB/3(5)/GDRDMA/Shared", in which a plugin's name may hold spaces, and the number in brackets
+// is the rank that relays for PXN. It passes over a line that another writer has torn, which may have lost its GDRDMA.
 func parseConnection(kind facts.RemarkKind, way []byte) (facts.RemarkKind, []byte, bool) {
-	match := viaNetwork.FindSubmatch(way)
-	if match == nil {
+	const longestName = 40
+	network, rest, _ := bytes.Cut(way, []byte("/"))
+	flags := bytes.TrimLeft(rest, "0123456789()")
+	direct := bytes.HasPrefix(flags, []byte("/GDRDMA"))
+	whole := direct || len(flags) == 0 || flags[0] == ' ' || bytes.HasPrefix(flags, []byte("/Shared"))
+	if !whole || len(flags) == len(rest) || len(network) > longestName {
 		return "", nil, false
 	}
-	direct := string(match[2]) == "/GDRDMA"
-	if !direct && string(match[2]) == "/" && !bytes.HasPrefix(way[len(match[0]):], []byte("Shared")) {
-		return "", nil, false
-	}
-	return kind, match[1], direct
+	return kind, network, direct
+}
+
+// saysLittle is true of a hit that needs only a sample: of all connections, only receives over RDMA differ in what
+// they say from one process to the next.
+func saysLittle(data []byte, found hit) bool {
+	return marker(found.id) == markSend || marker(found.id) == markReceive && bytes.HasPrefix(data[found.start+len(receivesVia):], []byte("Socket"))
 }
 
 func firstWord(text []byte) []byte {
@@ -158,15 +168,20 @@ func firstWord(text []byte) []byte {
 	return text
 }
 
-// joinNames gives each match's name, and after it a port's number other than 1.
-func joinNames(pattern *regexp.Regexp, list []byte) []byte {
-	var names []string
-	for _, match := range pattern.FindAllSubmatch(list, -1) {
-		name := string(match[1])
-		if len(match) > 2 && string(match[2]) != "1" {
-			name += ":" + string(match[2])
+// listedNames reads "[0]mlx5_0:1/IB [1]={[1] mlx5_1:2/RoCE} [RO]; OOB ..." or "[0]eth0:10.0.0.1<0>". An RDMA port
+// other than the first keeps its number.
+func listedNames(list []byte) (names []byte) {
+	list, _, _ = bytes.Cut(list, []byte(";"))
+	for entry := range bytes.SplitSeq(list, []byte("]")) {
+		entry = bytes.TrimLeft(entry, " ")
+		end := bytes.IndexFunc(entry, func(r rune) bool { return r != '+' && (r > 'z' || !isHostByte(byte(r))) })
+		if end <= 0 || entry[end] != ':' && entry[end] != '.' {
+			continue
 		}
-		names = append(names, name)
+		if port, rest := leadingNumber(entry[end+1:]); port > 1 && bytes.HasPrefix(rest, []byte("/")) {
+			end = len(entry) - len(rest)
+		}
+		names = append(append(names, ' '), entry[:end]...)
 	}
-	return []byte(strings.Join(slices.Compact(names), " "))
+	return bytes.TrimSpace(names)
 }
