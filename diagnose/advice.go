@@ -23,6 +23,9 @@ func (w *walk) advice(cause *playbooks.Cause, finding verdict.Finding) []verdict
 	if finding.Confidence == verdict.Possible {
 		values["unproven"] = "yes"
 	}
+	if w.slow {
+		values["slow"] = "yes" // so a slower way round is no help
+	}
 	if len(finding.Request) > 0 {
 		values["request"] = "yes"
 	}

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"math/rand/v2"
 	"os"
 	"slices"
 	"testing"
@@ -58,5 +59,24 @@ func BenchmarkWalkLargestNode(b *testing.B) {
 	book, snapshot := loadBook(b), nodetest.Watched(b, "aws-p5", 30)
 	for b.Loop() {
 		Walk(book, snapshot, "slow")
+	}
+}
+
+// Facts arrive in any order, and any may never come. Meanwhile no rule may panic, or accuse a healthy node.
+func TestHealthyNodesWithSomeFactsMissing(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, name := range nodetest.Names {
+		for range 40 {
+			s := slowScene(t, name)
+			at := facts.Subject{Host: s.Nodes[0].Host, Namespace: s.latestJob().Namespace}
+			var missing []facts.Kind
+			for range 1 + random.IntN(4) {
+				kind := facts.Kinds[1+random.IntN(len(facts.Kinds)-1)]
+				missing, s.Snapshot = append(missing, kind), s.Merge(at.Mark(kind, facts.Status{State: facts.Denied}))
+			}
+			if result := s.walk(t); result.Verdict == verdict.Fault {
+				t.Errorf("%s without %v: %s\n%s", name, missing, outline(result), result.Summary)
+			}
+		}
 	}
 }

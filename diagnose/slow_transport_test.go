@@ -75,14 +75,6 @@ var slowCases = []slowCase{
 		"At most 0.13 GB/s over TCP on ens8, against at most 12.5 on ens9"},
 	{"only bootstrap on the management port", "hgx-h100-ib", func(s *scene) { s.link("enp41s0f1").Speed = 1000; s.addLink("ens9", 100000) }, "not net.slow-interface", ""},
 
-	{"a rail is down", "hgx-h100-ib", func(s *scene) {
-		s.everyAdapter(func(a *facts.Adapter) {
-			if a.Name == "mlx5_4" {
-				a.Access, a.Ports[0].State, a.Ports[0].Physical = facts.DevicePresent, facts.PortDown, "Polling"
-			}
-		})
-		s.railsSend("mlx5_4$", 0, 0)
-	}, "likely rdma.port-down", "mlx5_4 is down|At most 350 GB/s on 7 rails, against at most 400 on 8"},
 	{"a rail sends nothing", "hgx-h100-ib", func(s *scene) { s.railsSend("mlx5_4$", 0, 0) }, "likely rdma.idle-rail", "mlx5_4"},
 	{"an EFA adapter sends nothing", "aws-p5", func(s *scene) { s.railsSend(s.Nodes[0].RDMA.Latest().Adapters[5].Name+"$", 0, 0) }, "likely rdma.idle-rail", "rdmap"},
 	{"storage adapters of the same model are idle", "dgx-a100", func(s *scene) {

@@ -84,7 +84,7 @@ func (w *walk) runRules() {
 			w.outcomes[i].Findings = nil // what would slow the job later is not why it waits now
 		}
 	}
-	for _, finding := range w.Signed() {
+	for _, finding := range w.Signed(w.slow) {
 		i := slices.IndexFunc(w.tree.Steps, func(s playbooks.Step) bool { return slices.Contains(s.Causes, finding.Cause) })
 		if i < 0 {
 			i = slices.IndexFunc(w.tree.Steps, func(s playbooks.Step) bool { return s.Rule == rules.CatchAll })

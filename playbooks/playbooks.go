@@ -135,6 +135,8 @@ type Signature struct {
 	// For a cause's signature: how sure the line makes it, and whether the process that wrote it is the culprit.
 	Confidence string `yaml:"confidence"`
 	Blames     bool   `yaml:"blames"`
+	// IfSlow marks a line that healthy nodes print too. Its cause is likely for a job that is slow for no other reason.
+	IfSlow bool `yaml:"if_slow"`
 	// LikelyWith names signatures whose presence makes a possible cause likely.
 	LikelyWith []string `yaml:"likely_with"`
 

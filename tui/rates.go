@@ -18,7 +18,7 @@ import (
 // Watcher is a Source that can go on sampling what moves.
 type Watcher interface {
 	// Watch sends a reading each second, until ctx ends or the job in the Snapshot can no longer be read.
-	Watch(ctx context.Context, known facts.Snapshot, send func(facts.Snapshot))
+	Watch(ctx context.Context, known facts.Snapshot, send func(facts.Snapshot)) (ended bool)
 }
 
 // watch starts once a round has ended, and only while rates are on the screen.
@@ -32,7 +32,9 @@ func (m *model) watch() tea.Cmd {
 	m.watching = true
 	known := m.snapshot
 	return m.stream(func(ctx context.Context, send func(facts.Snapshot)) tea.Msg {
-		watcher.Watch(ctx, known, send)
+		if watcher.Watch(ctx, known, send) {
+			return noticeMsg("A rank has ended, so these readings are the last. Press r to probe again.")
+		}
 		return nil
 	})
 }

@@ -19,11 +19,12 @@ type watched struct {
 	watches  int
 }
 
-func (w *watched) Watch(_ context.Context, _ facts.Snapshot, send func(facts.Snapshot)) {
+func (w *watched) Watch(_ context.Context, _ facts.Snapshot, send func(facts.Snapshot)) bool {
 	w.watches++
 	for _, reading := range w.readings {
 		send(reading)
 	}
+	return false
 }
 
 // stallingRail is a node on which one port stops sending after the first of its further readings.

@@ -105,6 +105,9 @@ func (run *benchmarkRun) normalFor() string {
 	if run.Nodes == 1 || run.ringCollective() == "" {
 		return ""
 	}
+	if run.Nodes == 0 && run.Ranks <= 8 {
+		return "If these GPUs are not in one node, it would be normal for " + run.filledNetwork() + " a node."
+	}
 	return "Across nodes, it would be normal for " + run.filledNetwork() + " a node."
 }
 

@@ -45,14 +45,15 @@ type Case struct {
 	socketInterval  time.Duration
 	interval        time.Duration
 
-	snapshot       facts.Snapshot
-	signatures     map[string]playbooks.Signature
-	matches        []facts.Match      // of the run under diagnosis
-	processes      []facts.LogProcess // likewise
-	remarked       []facts.Remark     // likewise
-	pastedSettings []facts.Remark
-	ranks          []rank
-	bootstrap      *chosenInterface
+	snapshot     facts.Snapshot
+	signatures   map[string]playbooks.Signature
+	matches      []facts.Match      // of the run under diagnosis
+	processes    []facts.LogProcess // likewise
+	remarked     []facts.Remark     // likewise
+	settingLines []facts.Remark
+	ranks        []rank
+	plan         *railPlan // made on first use
+	bootstrap    *chosenInterface
 }
 
 // NewCase arranges the facts about the chosen job, or else about the logs alone.
@@ -83,7 +84,7 @@ func NewCase(book *playbooks.Book, snapshot facts.Snapshot, stated bool) *Case {
 	}
 	if c.Logs != nil && !c.logsAreStale() {
 		c.processes, c.remarked = c.Logs.Processes, c.Logs.Remarks
-		c.pastedSettings = c.remarks(facts.RemarkSetting)
+		c.settingLines = slices.Concat(c.remarks(facts.RemarkSetting), c.remarks(facts.RemarkTyped))
 		c.matches = filter(c.Logs.Matches, func(m facts.Match) bool { return !m.Earlier })
 	}
 	c.bootstrap = c.chooseInterface()
@@ -125,12 +126,18 @@ func (c *Case) setting(name string) (value string, file facts.Path) {
 			return logged, ""
 		}
 	}
-	for _, remark := range c.pastedSettings {
-		if pasted, ok := strings.CutPrefix(remark.Detail, name+"="); ok && value == "" {
-			return pasted, ""
-		}
+	if line := c.settingLine(name); line != nil && value == "" && c.Job == nil {
+		return strings.TrimPrefix(line.Detail, name+"="), ""
 	}
 	return value, file
+}
+
+// settingLine finds where the log sets a variable: in NCCL's words, or else in a command that was pasted with it.
+func (c *Case) settingLine(name string) *facts.Remark {
+	if i := slices.IndexFunc(c.settingLines, func(r facts.Remark) bool { return strings.HasPrefix(r.Detail, name+"=") }); i >= 0 {
+		return &c.settingLines[i]
+	}
+	return nil
 }
 
 // variable is setting, for when only the value matters.

@@ -116,6 +116,14 @@ func (u uplink) kin(among []uplink) []uplink {
 	return filter(among, func(other uplink) bool { return other.family == u.family })
 }
 
+// isOthers is true of a rail of another job's GPU. It serves as a sibling, and is never blamed.
+func (c *Case) isOthers(u uplink) bool { return u.port != nil && c.servesOthers(*u.port) }
+
+// pacedWith counts the uplinks that must go at the pace of the slowest among some kin.
+func (c *Case) pacedWith(kin []uplink) float64 {
+	return float64(len(kin) - len(filter(kin, c.isOthers)))
+}
+
 // unused reports whether the job's data is seen to go by its siblings alone.
 func (u uplink) unused(among []uplink) bool {
 	const trickle = 0.01 // of a sibling's flow

@@ -68,16 +68,11 @@ func (c *Case) resentSegments(all []uplink) (complaints []complaint) {
 	if c.earlierSockets == nil || c.counterInterval() == 0 {
 		return nil
 	}
-	type ends struct{ local, remote facts.Endpoint }
-	earlier := map[ends]facts.Socket{}
-	for _, s := range c.earlierSockets.List {
-		earlier[ends{s.Local, s.Remote}] = s
-	}
 	for _, link := range c.dataLinks() {
 		var sent, resent float64
 		var peers []string
-		for _, s := range c.peerSockets() {
-			if before, known := earlier[ends{s.Local, s.Remote}]; known && s.SentPackets >= before.SentPackets && c.Links.Holding(s.Local.Address) == link {
+		for before, s := range c.socketChanges {
+			if s.SentPackets >= before.SentPackets && c.Links.Holding(s.Local.Address) == link {
 				sent, resent = sent+rise(before.SentPackets, s.SentPackets), resent+rise(before.Resent, s.Resent)
 				if s.Resent > before.Resent {
 					peers = append(peers, s.Remote.Address.String())

@@ -16,6 +16,13 @@ func portRates(c *Case) Outcome {
 	}
 	var slower, smaller []complaint
 	for _, u := range all {
+		if u.port == nil && u.link.Master != 0 && !u.link.Running {
+			// The bond may only hold it in reserve.
+			slower = append(slower, complaint{
+				uplink: u, confidence: verdict.Possible, sampledAt: "at " + inUTC(c.Now), readings: []string{"no carrier"},
+				says: u.name + " is down, so its bond has a link fewer.", lookAt: "whether the port is enabled, and its cable and optics",
+			})
+		}
 		if kin := u.kin(all); !u.unused(all) && u.family != efaFamily {
 			slower, smaller = append(slower, c.belowSiblings(u, kin)...), append(smaller, c.smallerPackets(u, kin)...)
 		}
@@ -75,7 +82,7 @@ func (c *Case) belowSiblings(u uplink, kin []uplink) []complaint {
 	if u.port != nil {
 		own, theirs = u.port.Rate, best.port.Rate
 	}
-	siblings, rails := count(len(better), "sibling"), float64(len(kin))
+	siblings, rails := count(len(better), "sibling"), c.pacedWith(kin)
 	return []complaint{{
 		uplink: u, confidence: confidence, sampledAt: "at " + inUTC(c.Now),
 		says:     fmt.Sprintf("%s runs at %s, and %s at %s.", u.name, u.speed(), siblings, best.speed()),
@@ -117,7 +124,7 @@ func (c *Case) smallerPackets(u uplink, kin []uplink) []complaint {
 	if confidence == verdict.Confirmed {
 		confidence = verdict.Likely // a few percent seldom explain the whole complaint
 	}
-	name, siblings, line := u.name, count(len(better), "sibling"), u.rate*float64(len(kin))
+	name, siblings, line := u.name, count(len(better), "sibling"), u.rate*c.pacedWith(kin)
 	if u.port != nil {
 		name += " (" + u.link.Name + ")"
 	}

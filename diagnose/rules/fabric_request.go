@@ -31,7 +31,7 @@ type complaint struct {
 
 // complaintsFinding makes one finding, so that one request has every port. The first of the strongest speaks for it.
 func (c *Case) complaintsFinding(cause string, all []complaint) []verdict.Finding {
-	if len(all) == 0 {
+	if all = filter(all, func(one complaint) bool { return !c.isOthers(one.uplink) }); len(all) == 0 {
 		return nil
 	}
 	slices.SortStableFunc(all, func(a, b complaint) int { return b.confidence.Strength() - a.confidence.Strength() })

@@ -167,7 +167,10 @@ func (c *Case) imexMissing() []verdict.Finding {
 		return nil
 	}
 	// A board of its own can have a cluster id too. Racks whose NVLink spans nodes are built of Grace superchips.
-	inRack := slices.ContainsFunc(strings.Fields(clustered[0].Name), func(word string) bool { return strings.HasPrefix(word, "GB") || word == "GH200" })
-	return []verdict.Finding{c.aboutGPUs(gpuIMEX, inRack, "The job has no IMEX channel, which NCCL needs where NVLink spans nodes.",
+	return []verdict.Finding{c.aboutGPUs(gpuIMEX, isSuperchip(clustered[0]), "The job has no IMEX channel, which NCCL needs where NVLink spans nodes.",
 		reading("NVML", "GPU %s belongs to an NVLink cluster", clustered[0].Bus), reading("the job's /dev", "nothing in /dev/nvidia-caps-imex-channels"))}
+}
+
+func isSuperchip(g facts.GPU) bool {
+	return slices.ContainsFunc(strings.Fields(g.Name), func(word string) bool { return strings.HasPrefix(word, "GB") || word == "GH200" })
 }

@@ -81,7 +81,7 @@ func (c *Case) shortOfLinks(g facts.GPU) *verdict.Finding {
 	if g.Capability.Major >= 10 { // Blackwell has NVLink 5
 		perLink = 50e9
 	}
-	finding.Cost = c.price(ceiling{float64(g.NVLinks.Up) * perLink, "through this GPU"}, ceiling{float64(full) * perLink, "with all its links"})
+	finding.Cost = c.priceWithin(ceiling{float64(g.NVLinks.Up) * perLink, "through this GPU"}, ceiling{float64(full) * perLink, "with all its links"})
 	return &finding
 }
 

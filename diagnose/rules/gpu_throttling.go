@@ -94,6 +94,7 @@ func (p pace) held(test func(facts.GPULoad) bool) bool {
 
 func (c *Case) paceOf(gpu facts.GPU) (p pace) {
 	var model []string
+	ours := c.usedGPUs()
 	for _, other := range filter(c.gpus(), func(g facts.GPU) bool { return g.Name == gpu.Name && g.Bus != gpu.Bus }) {
 		model = append(model, other.Bus)
 	}
@@ -110,7 +111,8 @@ func (c *Case) paceOf(gpu facts.GPU) (p pace) {
 		for _, sibling := range filter(sample.Value.GPUs, func(s facts.GPULoad) bool { return slices.Contains(model, s.Bus) }) {
 			limits = append(limits, float64(sibling.LimitWatts))
 			// One that computes at its cap is always slower than one that only waits.
-			if sibling.Busy >= busyPercent && (atPowerCap(sibling) || !atPowerCap(g)) {
+			// Another job's GPU does other work.
+			if slices.Contains(ours, sibling.Bus) && sibling.Busy >= busyPercent && (atPowerCap(sibling) || !atPowerCap(g)) {
 				if clocks = append(clocks, float64(sibling.Clock)); g.Reasons&^sibling.Reasons&facts.ClockSetByUser != 0 {
 					share = slowSetClock
 				}
@@ -134,6 +136,7 @@ func (c *Case) throttled(p pace) *verdict.Finding {
 	underLoad := p.held(func(g facts.GPULoad) bool { return g.Busy >= busyPercent })
 	belowCap := p.held(func(g facts.GPULoad) bool { return !atPowerCap(g) })
 	var says, advice string
+	var bySite bool
 	var confidence verdict.Confidence
 	switch {
 	case because(facts.ClockHardwareThermal):
@@ -151,6 +154,12 @@ func (c *Case) throttled(p pace) *verdict.Finding {
 		says, advice, confidence = "is neither hot nor at its power cap, so its clock seems to be locked", "locked", likelyIf(twice)
 	case behind:
 		says, advice, confidence = "is slower than its siblings at the same power", "weak", likelyIf(twice)
+	// A site may hold all its GPUs back on purpose, so it takes a wide margin.
+	case underLoad && !belowCap && g.LimitWatts > 0 && 5*g.LimitWatts <= 3*g.DefaultWatts:
+		says, advice, p.usualLimit = fmt.Sprintf("is limited to %d W, and came with %d", g.LimitWatts, g.DefaultWatts), "limited", g.DefaultWatts
+		confidence, bySite = likelyIf(twice), true
+	case underLoad && belowCap && because(facts.ClockSetByUser) && 5*g.Clock <= 3*g.MaxClock:
+		says, advice, confidence, bySite = "has had its clock set low", "locked", likelyIf(twice), true
 	default:
 		return nil
 	}
@@ -162,6 +171,7 @@ func (c *Case) throttled(p pace) *verdict.Finding {
 		summary += fmt.Sprintf(" It runs at %d of at most %d MHz.", g.Clock, g.MaxClock)
 	}
 	finding := c.onGPU(g.Bus, gpuThrottled, confidence, summary, describeClock(g))
+	finding.LastResort = bySite
 	finding.Values[advice], finding.Values["watts"] = "yes", strconv.Itoa(p.usualLimit)
 	return &finding
 }

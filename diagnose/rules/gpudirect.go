@@ -20,7 +20,7 @@ func isDirect(r facts.Remark) bool { return r.Direct }
 func isCopied(r facts.Remark) bool { return !r.Direct }
 
 func gpuDirect(c *Case) Outcome {
-	if c.overTCP() || c.oneNode() {
+	if c.overTCP() || c.needsNoNetwork() {
 		return skipped("no data goes over RDMA")
 	}
 	// Before Ampere, NCCL sends through host memory on purpose. Receives are direct wherever they can be.
@@ -37,6 +37,8 @@ func gpuDirect(c *Case) Outcome {
 		return found(*finding)
 	}
 	switch {
+	case len(c.remarks(facts.RemarkRingCopied)) > 0:
+		return found(c.copiedThroughHost(c.remarks(facts.RemarkRingCopied), nil))
 	case len(sends) > 0:
 		return found(suspects("Sends go through host memory. Before Ampere that is normal.", evidenceFor(sends, 1, c.quoteRemark), nil, gpuDirectOff)...)
 	case len(c.dataPorts()) > 0 && c.RDMA.PeerMemory:
@@ -129,11 +131,11 @@ func (c *Case) hasDataCentreGPUs() bool {
 }
 
 func insideNode(c *Case) Outcome {
-	p2p, shared := c.remarks(facts.RemarkP2P), c.remarks(facts.RemarkShared)
+	p2p, shared := c.remarks(facts.RemarkP2P, facts.RemarkRack), c.remarks(facts.RemarkShared)
 	used := c.usedGPUs()
 	linked := len(used) > 1 && c.linkedByNVLink(used[0], used[1])
 	off := c.p2pSwitch()
-	finding := verdict.Finding{Cause: gpuP2POff, Confidence: verdict.Likely, Values: map[string]string{"speed": "yes"}}
+	finding := verdict.Finding{Cause: gpuP2POff, Confidence: verdict.Likely, Values: map[string]string{}}
 	switch {
 	case c.Job != nil && len(used) == 1 && len(shared) == 0 && len(c.Job.Ranks) == 1:
 		return skipped("the job has one GPU here")

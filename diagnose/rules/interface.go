@@ -78,6 +78,9 @@ func (c *Case) settingEvidence(name string) []verdict.Evidence {
 	if value == "" {
 		return nil
 	}
+	if line := c.settingLine(name); line != nil && c.Job == nil && line.Detail == name+"="+value {
+		return []verdict.Evidence{c.quoteRemark(*line)}
+	}
 	return []verdict.Evidence{reading(cmp.Or(string(file), "the job's environment"), "%s=%s", name, value)}
 }
 

@@ -16,7 +16,10 @@ func (c *Case) dataPorts() []facts.Port {
 	}
 	ports := filter(c.chosenPorts(), func(p facts.Port) bool { return !c.adapterOf(p).Management })
 	for _, adapter := range filter(c.adapters(), func(a facts.Adapter) bool { return a.EFA() && adapterInReach(a) }) {
-		ports = append(ports, adapter.Ports...)
+		for _, port := range adapter.Ports {
+			port.Adapter = adapter.Name
+			ports = append(ports, port)
+		}
 	}
 	return ports
 }

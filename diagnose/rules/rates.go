@@ -32,24 +32,18 @@ func (c *Case) Rates() []verdict.Rate {
 		rails = append(rails, verdict.Rate{Name: link.Name, Values: sent, Limit: linkRate(link) / 1e9})
 	}
 	for _, bus := range c.usedGPUs() {
-		loadOf := func(load *facts.Load) (facts.GPULoad, bool) {
-			if i := slices.IndexFunc(load.GPUs, func(g facts.GPULoad) bool { return g.Bus == bus }); i >= 0 {
-				return load.GPUs[i], true
-			}
-			return facts.GPULoad{}, false
-		}
 		// Numbered along the bus, as in nvidia-smi and in the topology.
 		name := fmt.Sprintf("GPU%d %s", slices.IndexFunc(c.gpus(), func(g facts.GPU) bool { return g.Bus == bus }), strings.TrimPrefix(bus, "0000:"))
 		watts, megahertz := verdict.Rate{Name: name}, verdict.Rate{Name: name}
 		for i := range c.load.Samples {
-			if g, known := loadOf(&c.load.Samples[i].Value); known {
+			if g, known := loadAt(c.load.Samples[i].Value, bus); known {
 				watts.Values, watts.Limit = append(watts.Values, float64(g.Watts)), float64(max(g.DefaultWatts, g.LimitWatts))
 				megahertz.Values, megahertz.Limit = append(megahertz.Values, float64(g.Clock)), float64(g.MaxClock)
 			}
 		}
 		power, clock = append(power, watts), append(clock, megahertz)
 		nvlink = append(nvlink, verdict.Rate{Name: name, Values: perSecond(c.load, func(load *facts.Load) (uint64, bool) {
-			g, known := loadOf(load)
+			g, known := loadAt(*load, bus)
 			return g.NVLinkSent, known && g.NVLinkSent > 0
 		})})
 	}

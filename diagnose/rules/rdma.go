@@ -85,7 +85,7 @@ func (c *Case) efaUnattached() (finding *verdict.Finding, most int) {
 		return nil, most
 	}
 	summary := fmt.Sprintf("Only %d of %d EFA adapters are attached to this %s. That costs speed, and may be meant.", len(efa), most, c.RDMA.Instance)
-	return new(c.oddity(rdmaNoDevice, summary, []verdict.Evidence{reading(adaptersSource, "%s", nameAdapters(efa))}, map[string]string{"instance": c.RDMA.Instance})), most
+	return new(c.oddity(rdmaNoDevice, summary, []verdict.Evidence{reading(adaptersSource, "%s", nameAdapters(efa))}, map[string]string{"instance": c.RDMA.Instance, "slow": "yes"})), most
 }
 
 // demandsNetwork reports whether NCCL_NET forbids the fall back to TCP.

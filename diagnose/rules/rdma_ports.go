@@ -148,13 +148,14 @@ func (c *Case) portsOfNode() Outcome {
 
 // fellowsOf gives the ports, itself included, that have the same place on the same kind of adapter.
 func (c *Case) fellowsOf(port facts.Port) []facts.Port {
-	kindOf := func(p facts.Port) string {
-		a := c.adapterOf(p)
-		_, function, _ := strings.Cut(a.BusID, ".")
-		return fmt.Sprintln(a.Driver, a.Model, a.Board, a.PCIID, a.Virtual, function, p.Number, p.LinkLayer)
-	}
-	kind := kindOf(port)
-	return filter(portsOf(c.adapters()), func(p facts.Port) bool { return kindOf(p) == kind })
+	kind := c.kindOf(port)
+	return filter(portsOf(c.adapters()), func(p facts.Port) bool { return c.kindOf(p) == kind })
+}
+
+func (c *Case) kindOf(port facts.Port) string {
+	a := c.adapterOf(port)
+	_, function, _ := strings.Cut(a.BusID, ".")
+	return fmt.Sprintln(a.Driver, a.Model, a.Board, a.PCIID, a.Virtual, function, port.Number, port.LinkLayer)
 }
 
 // isComputePort reports whether an inactive port belongs to a set of compute ports. Those come in fours, eights or sixteens,

@@ -86,21 +86,21 @@ func (c *Case) meaning(m facts.Match) string {
 }
 
 // Signed gives a finding for each signature of a cause that the latest run matched, in the order of the input.
-func (c *Case) Signed() []verdict.Finding { return c.signed(c.matches) }
+func (c *Case) Signed(slow bool) []verdict.Finding { return c.signed(c.matches, slow) }
 
 // SignedEarlier does the same for the runs before it.
 func (c *Case) SignedEarlier() []verdict.Finding {
 	if c.Logs == nil {
 		return nil
 	}
-	findings := c.signed(filter(c.Logs.Matches, func(m facts.Match) bool { return m.Earlier }))
+	findings := c.signed(filter(c.Logs.Matches, func(m facts.Match) bool { return m.Earlier }), false)
 	for i := range findings {
 		findings[i].Summary = "In an earlier run: " + findings[i].Summary
 	}
 	return findings
 }
 
-func (c *Case) signed(matches []facts.Match) []verdict.Finding {
+func (c *Case) signed(matches []facts.Match, slow bool) []verdict.Finding {
 	var order []string
 	bySignature := map[string][]facts.Match{}
 	for _, m := range matches {
@@ -117,6 +117,10 @@ func (c *Case) signed(matches []facts.Match) []verdict.Finding {
 		signature, lines := c.signatures[id], bySignature[id]
 		confidence, decisive := verdict.Confidence(signature.Confidence), []facts.Match(nil)
 		switch first := filter(lines, func(m facts.Match) bool { return !aftermath[placeOf(m)] && !c.outlived(m) }); {
+		case signature.IfSlow && !slow:
+			continue
+		case signature.IfSlow:
+			confidence = verdict.Likely
 		case isPromoted(signature.LikelyWith, present):
 			confidence = verdict.Likely
 			decisive = filter(matches, func(m facts.Match) bool { return slices.Contains(signature.LikelyWith, m.Signature) })
@@ -128,7 +132,7 @@ func (c *Case) signed(matches []facts.Match) []verdict.Finding {
 			lines = first
 		}
 		finding := verdict.Finding{
-			Cause: signature.Cause, Confidence: confidence, Summary: c.meaning(lines[0]) + recurrence(lines), Values: c.valuesOf(lines[0]),
+			Cause: signature.Cause, Confidence: confidence, Summary: c.meaning(lines[0]) + recurrence(lines), Values: c.valuesOf(lines[0]), LastResort: signature.IfSlow,
 			Evidence: append(evidenceFor(lines, 3, c.quoteMatch), evidenceFor(decisive, 1, c.quoteMatch)...),
 		}
 		if signature.Blames {

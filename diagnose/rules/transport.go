@@ -1,10 +1,9 @@
 package rules
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
+	"time"
 
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
@@ -76,42 +75,66 @@ func (c *Case) tcpLines() []facts.Remark {
 	return c.remarks(facts.RemarkInterfaces)
 }
 
-// tcpRate is how fast the job's sockets send to other nodes, in bytes a second.
-func (c *Case) tcpRate() float64 {
-	if c.earlierSockets == nil || c.socketInterval <= 0 {
-		return 0
+// socketChanges pairs each connection to another node with its earlier sample.
+func (c *Case) socketChanges(yield func(before, now facts.Socket) bool) {
+	if c.earlierSockets == nil {
+		return
 	}
-	before := map[[2]facts.Endpoint]uint64{}
+	earlier := map[[2]facts.Endpoint]facts.Socket{}
 	for _, s := range c.earlierSockets.List {
-		before[[2]facts.Endpoint{s.Local, s.Remote}] = s.Sent
+		earlier[[2]facts.Endpoint{s.Local, s.Remote}] = s
 	}
-	var bytes float64
-	for _, s := range c.peerSockets() {
-		if sent, known := before[[2]facts.Endpoint{s.Local, s.Remote}]; known {
-			bytes += rise(sent, s.Sent)
+	for _, now := range c.peerSockets() {
+		if before, known := earlier[[2]facts.Endpoint{now.Local, now.Remote}]; known && !yield(before, now) {
+			return
 		}
 	}
-	return bytes / c.socketInterval.Seconds()
+}
+
+// tcpRate is how fast the job's sockets send to other nodes, in bytes a second.
+func (c *Case) tcpRate() (rate float64) {
+	for before, now := range c.socketChanges {
+		rate += rise(before.Sent, now.Sent) / max(c.socketInterval, time.Millisecond).Seconds()
+	}
+	return rate
+}
+
+// needsNoNetwork is oneNode, and also true of an excerpt that shows only one node, or NVLink between nodes.
+func (c *Case) needsNoNetwork() bool {
+	if c.oneNode() || len(c.remarks(facts.RemarkSend, facts.RemarkReceive)) > 0 {
+		return c.oneNode()
+	}
+	return len(c.remarks(facts.RemarkRack)) > 0 || len(c.remarks(facts.RemarkOneNode)) > 0 && !c.severalNodes()
+}
+
+// inNVLinkRack reports whether the job's GPUs may reach other nodes without any network.
+func (c *Case) inNVLinkRack() bool {
+	return c.variable("NCCL_MNNVL_ENABLE") != "0" && slices.ContainsFunc(c.gpusInUse(), func(g facts.GPU) bool { return g.NVLinks.ToSwitch && isSuperchip(g) })
 }
 
 // overTCP reports whether the job's data is known to go between nodes over TCP.
 func (c *Case) overTCP() bool {
 	switch {
-	case c.oneNode():
+	case c.needsNoNetwork():
 		return false
 	case len(c.remarks(facts.RemarkSend, facts.RemarkReceive, facts.RemarkNetwork)) > 0 || c.Job == nil:
 		return len(c.tcpLines()) > 0
 	case c.loggedNetwork() != "":
 		return !c.loggedRDMA() && c.severalNodes()
-	case c.RDMA == nil || !c.severalNodes() || !c.AnyStarted():
+	case c.RDMA == nil || !c.severalNodes() || !c.AnyStarted(), c.hasPlugin() && len(c.adapters()) == 0:
 		return false
+	case c.rdmaObstacle() != nil || len(c.dataPorts()) == 0 && !c.onOtherPlugin():
+		return !c.hasPlugin() && !c.inNVLinkRack() || c.tcpRate() >= movingRate
 	}
-	// Another library may hold an adapter open, so bytes outrank that. Gloo moves bytes too, but then so do the ports.
-	return c.rdmaObstacle() != nil || len(c.dataPorts()) == 0 && !c.onOtherPlugin() ||
-		c.tcpRate() >= 5*movingRate && !slices.ContainsFunc(c.dataPorts(), func(port facts.Port) bool {
-			rate, known := c.sendRate(port)
-			return !known || rate >= movingRate/20
-		})
+	// Gloo moves bytes too, in a job that has its adapters open.
+	return c.tcpRate() >= 5*movingRate && !slices.ContainsFunc(c.dataPorts(), func(port facts.Port) bool {
+		rate, known := c.sendRate(port)
+		return !known || rate >= movingRate/20 || adapterIsOpen(c.adapterOf(port))
+	})
+}
+
+func (c *Case) hasPlugin() bool {
+	return c.RDMA != nil && c.RDMA.Libraries != nil && c.RDMA.Libraries.Plugin.Loaded
 }
 
 func transport(c *Case) Outcome {
@@ -119,7 +142,11 @@ func transport(c *Case) Outcome {
 	switch {
 	case c.oneNode():
 		return pass("No need: the job runs on one node", socketFallback).branch("one-node")
-	case c.overTCP() && c.RDMA != nil && c.Job != nil:
+	case c.needsNoNetwork():
+		return pass("No need: no data is seen to leave NVLink or the node").branch("one-node")
+	case c.overTCP() && c.Job != nil && c.RDMA == nil:
+		return c.without(facts.KindRDMA, "the RDMA devices")
+	case c.overTCP() && c.Job != nil:
 		return c.tcpOnThisNode()
 	case c.overTCP():
 		return found(c.tcpInLogs()...)
@@ -127,6 +154,8 @@ func transport(c *Case) Outcome {
 		return pass("Yes, over "+network[len(network)-1].Detail, socketFallback, rdmaDisabled, rdmaNoLibrary).showing(c.quoteRemark(network[len(network)-1]))
 	case c.Job != nil && slices.ContainsFunc(c.adapters(), adapterIsOpen):
 		return pass("Yes, it has "+nameAdapters(filter(c.adapters(), adapterIsOpen))+" open", socketFallback, rdmaDisabled, rdmaNoLibrary)
+	case c.hasPlugin():
+		return unknown("A plugin carries it, and only its log shows how")
 	case c.NodeCheck():
 		return rdmaAccess(c).branch("")
 	case c.Job != nil && c.Job.Denied:
@@ -196,12 +225,8 @@ func (c *Case) tcpOnThisNode() Outcome {
 		finding.Confidence = sureIf(seen && finding.Cause != rdmaNoManager)
 	}
 	finding.Evidence = slices.Concat(finding.Evidence, c.tcpEvidence())
-	var idle []facts.Port
-	for _, adapter := range c.adapters() {
-		idle = append(idle, filter(adapter.Ports, portIsActive)...)
-	}
-	if idle = largestAlike(idle); len(idle) > 0 {
-		finding.Cost = c.price(c.tcpCeiling(), ceiling{railCeiling(idle, c.railsWanted(idle)), "on the idle RDMA " + verb(len(idle), "port", "ports")})
+	if idle := filter(c.rails().ofJob, portIsActive); len(idle) > 0 {
+		finding.Cost = c.price(c.tcpCeiling(), ceiling{railCeiling(idle, c.rails().wanted), "on the idle RDMA " + verb(len(idle), "port", "ports")})
 	}
 	return found(finding)
 }
@@ -220,100 +245,4 @@ func (c *Case) tcpIsAllThereIs() Outcome {
 		finding.Summary += fmt.Sprintf(" That allows at most %s/s.", size(limit.rate))
 	}
 	return found(finding)
-}
-
-// tcpInLogs cannot see the nodes' adapters, so the fall back itself is never more than likely.
-func (c *Case) tcpInLogs() []verdict.Finding {
-	evidence := c.tcpEvidence()
-	reasons := c.tcpReasons()
-	for i := range reasons {
-		reasons[i].Summary += " Data goes over TCP instead."
-		reasons[i].Evidence = append(reasons[i].Evidence, evidence...)
-	}
-	fallback := verdict.Finding{
-		Cause: socketFallback, Confidence: verdict.Likely, Evidence: evidence,
-		Summary: "Data goes over TCP, which is many times slower than RDMA.",
-	}
-	none := c.remarks(facts.RemarkNoPorts)
-	if len(none) == 0 || len(reasons) > 0 {
-		return append(reasons, fallback)
-	}
-	fallback.Summary = "NCCL found no RDMA port that it could use, so data goes over TCP."
-	fallback.Evidence = append(evidenceFor(none, 1, c.quoteRemark), evidence...)
-	causes := []string{rdmaNoDevice, rdmaPortDown}
-	if c.variable("NCCL_IB_HCA") != "" {
-		causes = []string{rdmaWrongDevice, rdmaNoDevice, rdmaPortDown}
-	}
-	return append([]verdict.Finding{fallback}, suspects("NCCL says the same of an adapter that is missing, down or not named.", fallback.Evidence[:1], nil, causes...)...)
-}
-
-// tcpReasons finds what the log gives as the reason for having no RDMA.
-func (c *Case) tcpReasons() (reasons []verdict.Finding) {
-	onTCP := len(c.tcpLines()) > 0
-	// An interface of IP over InfiniBand shows that the hardware is there.
-	hasFabric := slices.ContainsFunc(c.remarks(facts.RemarkInterfaces), func(r facts.Remark) bool { return strings.Contains(" "+r.Detail, " ib") })
-	if off := c.rdmaSwitch(); off != "" && (onTCP || off == "NCCL_NET" || c.severalNodes()) {
-		reasons = append(reasons, verdict.Finding{
-			Cause: rdmaDisabled, Confidence: sureIf(onTCP && (hasFabric || c.severalNodes())), Values: map[string]string{"variable": off},
-			Summary: fmt.Sprintf("%s=%s keeps NCCL off RDMA.", off, c.variable(off)), Evidence: c.settingEvidence(off),
-		})
-	}
-	// Images that ship the OFI plugin print its failure on every machine without EFA, so those lines come last.
-	for _, ids := range [][]string{{"plugin-not-loaded"}, {"verbs-missing", "verbs-device-closed"}, {"ofi-no-provider", "ofi-not-started"}} {
-		lines := filter(c.matches, func(m facts.Match) bool { return slices.Contains(ids, m.Signature) })
-		if len(lines) == 0 || len(reasons) > 0 || !onTCP && ids[0] == "ofi-no-provider" {
-			continue
-		}
-		reasons = append(reasons, verdict.Finding{
-			Cause: c.signatures[lines[0].Signature].Cause, Summary: c.meaning(lines[0]), Values: c.valuesOf(lines[0]), Evidence: evidenceFor(lines, 1, c.quoteMatch),
-			Confidence: sureIf(onTCP && (hasFabric || slices.Contains([]string{"plugin-not-loaded", "verbs-device-closed"}, lines[0].Signature))),
-		})
-	}
-	return reasons
-}
-
-// tcpInterface looks for a data interface that is far slower than another that the node has.
-func tcpInterface(c *Case) Outcome {
-	used := c.dataLinks()
-	switch {
-	case !c.overTCP():
-		return skipped("no data is known to go over TCP")
-	case c.Links == nil || c.Job == nil:
-		return c.interfacesOfLog()
-	case len(used) == 0:
-		return unknown("The job's connections to other nodes are not in sight")
-	}
-	slowest := slices.MinFunc(used, func(a, b *facts.Link) int { return a.Speed - b.Speed })
-	if slowest.Speed == 0 {
-		return unknown(slowest.Name + " does not report a speed")
-	}
-	fastest := c.fasterThan(slowest)
-	if fastest == nil {
-		return pass(nameLinks(used)+" "+verb(len(used), "runs", "run")+" at "+speed(slowest.Speed), slowInterface)
-	}
-	finding := c.oddity(slowInterface, fmt.Sprintf("Data goes over %s, at %s, although %s has %s.", slowest.Name, speed(slowest.Speed), fastest.Name, speed(fastest.Speed)),
-		append(c.tcpEvidence(), reading("/sys/class/net", "%s: %s; %s: %s", slowest.Name, speed(slowest.Speed), fastest.Name, speed(fastest.Speed))),
-		map[string]string{"candidate": fastest.Name})
-	// Whether the other nodes are on the faster network shows only if the job talks over that too.
-	finding.Confidence = sureIf(slices.Contains(used, fastest))
-	finding.Cost = c.price(c.tcpCeiling(), ceiling{linkRate(fastest), "on " + fastest.Name})
-	return found(finding)
-}
-
-// interfacesOfLog knows no speeds. A list that mixes IP over InfiniBand with other interfaces still goes at the others' pace.
-func (c *Case) interfacesOfLog() Outcome {
-	lists := c.remarks(facts.RemarkInterfaces)
-	for _, list := range lists {
-		names := strings.Fields(list.Detail)
-		if fast := filter(names, func(name string) bool { return strings.HasPrefix(name, "ib") }); len(fast) > 0 && len(fast) < len(names) {
-			return found(verdict.Finding{
-				Cause: slowInterface, Confidence: verdict.Possible, Evidence: []verdict.Evidence{c.quoteRemark(list)}, Values: map[string]string{"candidate": fast[0]},
-				Summary: "NCCL spreads TCP over " + verdict.FoldHosts(names) + ", and the slowest sets the pace.",
-			})
-		}
-	}
-	if len(lists) == 0 {
-		return c.notLogged("its interfaces")
-	}
-	return unknown("The log does not give the speed of " + verdict.FoldHosts(strings.Fields(cmp.Or(lists[0].Detail, "its interface")))).showing(c.quoteRemark(lists[0]))
 }

@@ -67,7 +67,7 @@ func costlySettings(c *Case) Outcome {
 	var findings []verdict.Finding
 	for _, setting := range costly {
 		value, file := c.setting(setting.variable)
-		if value == "" {
+		if value == "" || c.world() == 1 && setting.cause == forcedAlgorithm {
 			continue
 		}
 		effect, sure := setting.judge(c, value)
@@ -100,7 +100,7 @@ func costlySettings(c *Case) Outcome {
 // lineCeiling is the most that the job's links allow: its rails, or on one node its NVLinks. It is 0 when unknown.
 func (c *Case) lineCeiling() float64 {
 	if ports := c.dataPorts(); len(ports) > 0 {
-		return railCeiling(ports, c.railsWanted(ports))
+		return railCeiling(ports, c.rails().wanted)
 	}
 	if used := c.usedGPUs(); c.oneNode() && len(used) > 1 && c.linkedByNVLink(used[0], used[1]) {
 		gpu, _ := cost.FindGPU(c.gpuAt(used[0]).Name)
@@ -170,7 +170,10 @@ func (c *Case) logsPourOut() bool {
 // messageSize compares the mean size of a collective with the one at which its bytes cost as much as its latency.
 func messageSize(c *Case) Outcome {
 	const enough = 20
-	if c.Logs == nil || c.Logs.Collectives.Sampled < enough || len(c.Logs.Benchmarks) > 0 || c.Logs.Collectives.Ranks < 2 {
+	if runs, _ := c.benchmarkRuns(); len(runs) > 0 {
+		return c.sweepSize(runs[0])
+	}
+	if c.Logs == nil || c.Logs.Collectives.Sampled < enough || c.Logs.Collectives.Ranks < 2 {
 		return c.packetSize()
 	}
 	seen := c.Logs.Collectives
@@ -192,6 +195,18 @@ func messageSize(c *Case) Outcome {
 		finding.Cost = c.price(ceiling{mean / estimate.Latency * 2, "at that size"}, ceiling{c.lineCeiling(), "with large messages"})
 	}
 	return found(finding)
+}
+
+// sweepSize finds a benchmark that never got to the sizes at which any hardware shows its bandwidth.
+func (c *Case) sweepSize(run benchmarkRun) Outcome {
+	const small = cost.MiB
+	if largest := reach(run.facts); largest == 0 || largest > small || run.Ranks == 1 {
+		return skipped("a benchmark chooses its own sizes")
+	}
+	return found(verdict.Finding{
+		Cause: latencyBound, Confidence: verdict.Likely, LastResort: true, Evidence: c.benchmarkEvidence(run), Values: map[string]string{"sweep": "yes"},
+		Summary: "The benchmark ends at " + verdict.MessageSize(reach(run.facts)) + ". At that size it measures latency, and is slow on any hardware.",
+	})
 }
 
 // packetSize is for a job that logs no collectives. Large messages travel in packets of 1 to 4 KiB, and even

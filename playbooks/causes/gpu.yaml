@@ -144,7 +144,7 @@
       text: See which pairs have no peer access. Between GPUs with NVLink, it takes a drain and a reboot, or the vendor.
       command: nvidia-smi topo -p2p r
     - kind: workaround
-      unless: speed
+      unless: slow
       text: Send their traffic through host memory, at a cost in speed.
       set: [NCCL_P2P_DISABLE=1, NCCL_IGNORE_DISABLED_P2P=1]
 

@@ -33,13 +33,17 @@
       when: no_adapter
       text: Leave NCCL_NET unset, so that NCCL takes the network that there is, or run on nodes with InfiniBand or RoCE.
       command: unset NCCL_NET
+    - kind: test
+      when: lost_adapter
+      text: See which GPU has no adapter beside it, and what the kernel said. To bring it back takes a drain and a reboot.
+      command: unstick topology; sudo dmesg -T | grep -iE 'mlx5|pcieport' | tail
     - kind: fix
       text: To get the full speed of a {instance}, launch it anew with an EFA interface on each network card.
     - kind: test
       text: List the devices from inside the job's container. It needs both the adapters and their device files.
       command: ibv_devices; ls -l /dev/infiniband
     - kind: workaround
-      unless: instance
+      unless: slow
       text: Use TCP on every node, which is slower.
       set: [NCCL_NET=Socket]
 
@@ -55,6 +59,7 @@
       text: Install libibverbs and its drivers where the job runs, in its image if it has one, and restart it.
       command: "apt-get install libibverbs1 ibverbs-providers  # or: dnf install libibverbs"
     - kind: workaround
+      unless: slow
       text: Use TCP on every node, which is slower.
       set: [NCCL_NET=Socket]
 

@@ -3,6 +3,10 @@
   role: costs-speed
   advice:
     - kind: test
+      when: libfabric
+      text: From inside the job's container, see whether libfabric finds EFA or Slingshot. It needs their device files and its provider for them.
+      command: fi_info -l; fi_info -t FI_EP_RDM | grep provider | sort -u
+    - kind: test
       unless: no_adapter
       text: If the nodes have InfiniBand or RoCE, forbid the fall back for one run. NCCL then stops, and says what it lacks.
       set: [NCCL_NET=IB, NCCL_DEBUG=INFO, "NCCL_DEBUG_SUBSYS=INIT,NET"]
@@ -79,6 +83,10 @@
   title: Messages are too small to fill the link
   role: costs-speed
   advice:
+    - kind: test
+      when: sweep
+      text: Measure bandwidth with large messages.
+      command: all_reduce_perf -b 1M -e 8G -f 2
     - kind: fix
       text: Send fewer and larger messages. Raise DDP's bucket size, wrap more layers in each FSDP unit, or accumulate gradients. A faster link gains little.
       command: DistributedDataParallel(model, bucket_cap_mb=200)

@@ -5,12 +5,16 @@ type RemarkKind string
 
 // The kinds of remark, with what their Detail holds.
 const (
-	RemarkP2P     RemarkKind = "p2p"
-	RemarkShared  RemarkKind = "shared-memory"
-	RemarkSend    RemarkKind = "send"    // the network: "IB", "Socket" or a plugin
-	RemarkReceive RemarkKind = "receive" // likewise
-	RemarkNetwork RemarkKind = "network" // the one that it chose
-	RemarkSetting RemarkKind = "setting" // NAME=value, from a line that has lost NCCL's prefix
+	RemarkP2P        RemarkKind = "p2p"
+	RemarkShared     RemarkKind = "shared-memory"
+	RemarkSend       RemarkKind = "send"        // the network: "IB", "Socket" or a plugin
+	RemarkReceive    RemarkKind = "receive"     // likewise
+	RemarkNetwork    RemarkKind = "network"     // the one that it chose
+	RemarkSetting    RemarkKind = "setting"     // NAME=value
+	RemarkTyped      RemarkKind = "typed"       // likewise, from a command line or a script
+	RemarkRack       RemarkKind = "rack"        // P2P between nodes, over NVLink
+	RemarkOneNode    RemarkKind = "one-node"    // some communicator spans no more
+	RemarkRingCopied RemarkKind = "ring-copied" // some ring has no GPUDirect RDMA
 
 	RemarkPorts      RemarkKind = "ports" // their names, apart by spaces; a port other than the first has its number
 	RemarkNoPorts    RemarkKind = "no-ports"

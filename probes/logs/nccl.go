@@ -38,6 +38,9 @@ const (
 	markProvider
 	markReach
 	markRing
+	markRingCopied
+	markOneNode
+	markTyped
 	markerCount
 )
 
@@ -78,6 +81,12 @@ var markerLiterals = [markerCount][]string{
 	markProvider:     {"Selected Provider is ", "Selected provider is "},
 	markReach:        {"GPU Direct RDMA Enabled", "GPU Direct RDMA Disabled", "(nvidia-peermem) enabled", "(DMABUF) enabled"},
 	markRing:         {"Pattern 4, crossNic"},
+	markRingCopied:   {"PXN 0 GDR 0", "PXN 1 GDR 0"},
+	markOneNode:      {"nNodes 1 localRanks"},
+	markTyped: {
+		"NCCL_IB_DISABLE=", "NCCL_P2P_DISABLE=", "NCCL_P2P_LEVEL=", "NCCL_NET_GDR_LEVEL=", "NCCL_IB_HCA=", "NCCL_NET=So", "NCCL_PROTO=", "NCCL_MAX_NCHANNELS=",
+		"NCCL_MAX_CTAS=", "NCCL_ALGO=T", "NCCL_ALGO=t", `NCCL_ALGO="`, "NCCL_ALGO='", "NCCL_ALGO=^", "CUDA_LAUNCH_BLOCKING=",
+	},
 }
 
 // record is one of NCCL's log lines: "HOST:PID:TID [DEV] NCCL INFO text", or for a warning
@@ -201,7 +210,7 @@ func (t *tracker) follow(e *event) (finished string) {
 	case markSockets:
 		t.Sockets = t.interfaces(e)
 	case markNetwork:
-		if name := bytes.TrimSpace(bytes.TrimPrefix(e.text, []byte("Using network"))); t.Network != string(name) {
+		if name := networkName(e.text); t.Network != string(name) {
 			t.Network = facts.Clean(string(name))
 		}
 		if len(t.Open) == 0 {
@@ -301,6 +310,7 @@ const maxSettings = 512
 
 func (t *tracker) setting(text []byte) {
 	name, value := parseSetting(text)
+	name, value, _ = strings.Cut(facts.Clean(name+"="+value), "=")
 	if name == "" || len(t.Settings) >= maxSettings {
 		return
 	}
@@ -322,7 +332,6 @@ func parseSetting(text []byte) (name, value string) {
 	if n, rest := leadingNumber([]byte(strings.TrimPrefix(value, "-"))); n >= 0 && string(rest) == "." {
 		value = strings.TrimSuffix(value, ".")
 	}
-	name, value, _ = strings.Cut(facts.Clean(name+"="+value), "=")
 	return name, value
 }
 

@@ -16,6 +16,7 @@ type event struct {
 	start  int // of the line, in the chunk
 	number int // of the line, in the chunk, from 0
 	line   []byte
+	at     int // where the literal is in the line
 	record
 	groups [][]byte // of the signature's pattern
 }
@@ -62,7 +63,7 @@ func (s *Scanner) search(c *chunk) {
 		if bytes.HasPrefix(line, []byte(`{"log":"`)) {
 			e.line, at = dockerLine(line), 0
 		}
-		e.record = parseRecord(e.line, at)
+		e.record, e.at = parseRecord(e.line, at), at
 		if s.accept(&e, c.data[:start]) {
 			c.events = append(c.events, e)
 		}

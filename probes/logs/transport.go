@@ -87,7 +87,12 @@ func (r *remarkReader) finish(renumbered []int, starts map[int]int) (remarks []f
 	return remarks
 }
 
-var ringPath = regexp.MustCompile(`type [A-Z0-9]+/([A-Z0-9]+),`)
+var (
+	ringPath     = regexp.MustCompile(`type [A-Z0-9]+/([A-Z0-9]+),`)
+	typedSetting = regexp.MustCompile(`^(\w+=)["']?([\w^=,:.-]+)`)
+	// typedLead is what comes before a variable that is being set, and not before one in a comment or in an error's advice.
+	typedLead = regexp.MustCompile(`^(?:[^#]*(?:\bexport|\benv|\bENV|-x|-e|--env) |(?:.*[$%]|\++|\S+#) |\s*)(?:\w+=\S* +)*$`)
+)
 
 func parseRemark(e *event) (kind facts.RemarkKind, detail []byte, direct bool) {
 	after := func(text string) []byte {
@@ -98,6 +103,8 @@ func parseRemark(e *event) (kind facts.RemarkKind, detail []byte, direct bool) {
 	case markChannel, markPlainChannel:
 		// Every rank has a first channel, so the millions of lines of the others are not needed.
 		switch way := after("via "); {
+		case bytes.HasPrefix(way, []byte("P2P/MNNVL")):
+			return facts.RemarkRack, nil, false
 		case bytes.HasPrefix(way, []byte("P2P")):
 			return facts.RemarkP2P, nil, false
 		case bytes.HasPrefix(way, []byte("SHM")), bytes.HasPrefix(way, []byte("direct shared")):
@@ -108,7 +115,7 @@ func parseRemark(e *event) (kind facts.RemarkKind, detail []byte, direct bool) {
 	case markReceive:
 		return parseConnection(facts.RemarkReceive, after(receivesVia))
 	case markNetwork:
-		return facts.RemarkNetwork, bytes.TrimSpace(after("Using network ")), false
+		return facts.RemarkNetwork, networkName(e.text), false
 	case markSockets:
 		return facts.RemarkInterfaces, listedNames(after("Using ")), false
 	case markPorts:
@@ -132,10 +139,17 @@ func parseRemark(e *event) (kind facts.RemarkKind, detail []byte, direct bool) {
 			return facts.RemarkRingPath, path[1], false
 		}
 	case markSetting:
-		if _, text, _ := bytes.Cut(e.line, []byte("NCCL INFO ")); e.process == nil {
-			if name, value := parseSetting(text); name != "" {
-				return facts.RemarkSetting, []byte(name + "=" + value), false
-			}
+		_, text, _ := bytes.Cut(e.line, []byte("NCCL INFO "))
+		if name, value := parseSetting(text); name != "" {
+			return facts.RemarkSetting, []byte(name + "=" + value), false
+		}
+	case markRingCopied:
+		return facts.RemarkRingCopied, nil, false
+	case markOneNode:
+		return facts.RemarkOneNode, nil, false
+	case markTyped:
+		if match := typedSetting.FindSubmatch(e.line[e.at:]); match != nil && typedLead.Match(e.line[:e.at]) {
+			return facts.RemarkTyped, slices.Concat(match[1], match[2]), false
 		}
 	}
 	return "", nil, false
@@ -158,7 +172,14 @@ func parseConnection(kind facts.RemarkKind, way []byte) (facts.RemarkKind, []byt
 // saysLittle is true of a hit that needs only a sample: of all connections, only receives over RDMA differ in what
 // they say from one process to the next.
 func saysLittle(data []byte, found hit) bool {
-	return marker(found.id) == markSend || marker(found.id) == markReceive && bytes.HasPrefix(data[found.start+len(receivesVia):], []byte("Socket"))
+	return marker(found.id) == markSend || marker(found.id) == markOneNode || marker(found.id) == markReceive && bytes.HasPrefix(data[found.start+len(receivesVia):], []byte("Socket"))
+}
+
+// networkName drops what Ray adds to a line that it has folded.
+func networkName(text []byte) []byte {
+	_, name, _ := bytes.Cut(text, []byte("Using network "))
+	name, _, _ = bytes.Cut(name, []byte("["))
+	return bytes.TrimSpace(name)
 }
 
 func firstWord(text []byte) []byte {
