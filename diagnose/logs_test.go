@@ -67,7 +67,7 @@ func meets(result verdict.Result, want string) bool {
 }
 
 // logCases gives the sections of testdata/logs/*.txtar. Each is named "WANT: what it is about", and the second part
-// begins with "slow, " if the user states that symptom.
+// begins with "SYMPTOM, " if the user states one.
 func logCases(t *testing.T) (cases []txtar.File) {
 	t.Helper()
 	paths, _ := filepath.Glob("../testdata/logs/*.txtar")
@@ -100,9 +100,9 @@ func scanned(t testing.TB, log []byte) facts.Snapshot {
 func TestLogCases(t *testing.T) {
 	for _, test := range logCases(t) {
 		want, about, _ := strings.Cut(test.Name, ": ")
-		symptom := ""
-		if strings.HasPrefix(about, "slow, ") {
-			symptom = playbooks.Slow
+		symptom, _, _ := strings.Cut(about, ", ")
+		if !slices.Contains(playbooks.Symptoms, symptom) {
+			symptom = ""
 		}
 		if result := Walk(loadBook(t), scanned(t, test.Data), symptom); !meets(result, want) {
 			t.Errorf("%s: got %s\n%s", test.Name, outline(result), result.Summary)
@@ -113,6 +113,9 @@ func TestLogCases(t *testing.T) {
 func TestEveryCauseHasACaseThatFiresAndALookAlike(t *testing.T) {
 	var wants []string
 	for _, test := range liveCases {
+		wants = append(wants, test.want)
+	}
+	for _, test := range gdsCases {
 		wants = append(wants, test.want)
 	}
 	for _, test := range slices.Concat(slowCases, fabricCases) {
@@ -145,7 +148,7 @@ func FuzzWalk(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, log []byte) {
-		for _, symptom := range []string{"", playbooks.Slow} {
+		for _, symptom := range append([]string{""}, playbooks.Symptoms...) {
 			if result := Walk(loadBook(t), scanned(t, log), symptom); result.Verdict == verdict.Fault && len(result.Causes[0].Evidence) == 0 {
 				t.Errorf("a fault without evidence: %s", outline(result))
 			}

@@ -46,7 +46,7 @@ func (w *walk) rank(symptom string, ruledOut []string) (causes, notes []verdict.
 		case explained, slices.Contains(ruledOut, cause.ID):
 		case symptom == "" && w.tree.Symptom == playbooks.Slow && (guess || finding.LastResort):
 		case cause.Role == playbooks.NoFault && (len(faults) > 0 || symptom == ""):
-		case cause.Role == playbooks.NoFault && !w.Stated, cause.Role == playbooks.CostsSpeed && symptom != playbooks.Slow, symptom == "":
+		case cause.Role == playbooks.NoFault && !w.Stated, cause.Role == playbooks.CostsSpeed && !w.speedMatters(), symptom == "":
 			notes = append(notes, w.describe(finding))
 		case guess && len(faults) > 0 && (faults[0].Confidence == verdict.Confirmed || chain.Explains(faults[0], finding)):
 		case guess && chain.Supersedes(findings[0], finding):

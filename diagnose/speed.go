@@ -11,27 +11,9 @@ import (
 // starting is the branch of the slow tree for a job that has yet to run.
 const starting = "starting"
 
-// chooseTree runs the rules of the tree that fits. With no symptom stated that is start-up's, unless the job has
-// started and the input is a benchmark.
-func (w *walk) chooseTree(symptom string) {
-	if w.NodeCheck() && symptom != playbooks.Slow {
-		w.tree = w.book.Tree(playbooks.NodeCheck)
-	}
-	w.runRules()
-	runs := w.Benchmarks()
-	if symptom != "" || len(runs) == 0 || slices.ContainsFunc(w.findings(), w.isFault) {
-		return
-	}
-	// A result that is wrong or slow says more than another run's error without a cause.
-	if worst := runs[0].Judgement; w.seenSymptom() == "" || worst != verdict.Normal && worst != verdict.Unjudged {
-		w.tree = w.book.Tree(playbooks.Slow)
-		w.runRules()
-	}
-}
-
 // speedNotes adds what would explain slowness to a diagnosis that has found nothing worse.
 func (w *walk) speedNotes(result *verdict.Result) {
-	if w.tree.Symptom == playbooks.Slow || result.Symptom != "" {
+	if w.tree.Symptom == playbooks.Slow || isGDS(w.tree.Symptom) || result.Symptom != "" {
 		return
 	}
 	side := walk{Case: w.Case, book: w.book, tree: w.book.Tree(playbooks.Slow), snapshot: w.snapshot, values: w.values, slow: true}

@@ -143,8 +143,11 @@ func strongerFirst(a, b verdict.Finding) int {
 
 func (w *walk) isFault(f verdict.Finding) bool {
 	role := w.book.Cause(f.Cause).Role
-	return f.Confidence != verdict.Possible && (role == "" || role == playbooks.CostsSpeed && w.slow)
+	return f.Confidence != verdict.Possible && (role == "" || role == playbooks.CostsSpeed && w.speedMatters())
 }
+
+// speedMatters is also true of someone who says that GDS does not work, since speed is all that it is for.
+func (w *walk) speedMatters() bool { return w.slow || w.Stated && isGDS(w.tree.Symptom) }
 
 func answered(step playbooks.Step, given string) rules.Outcome {
 	i := slices.IndexFunc(step.Question.Answers, func(a playbooks.Answer) bool { return a.ID == given })
@@ -169,7 +172,7 @@ func answered(step playbooks.Step, given string) rules.Outcome {
 // which is fast enough clears whatever might have slowed it.
 func (w *walk) seenSymptom() string {
 	for _, outcome := range w.outcomes {
-		if outcome.Symptom != "" && !w.NodeCheck() {
+		if outcome.Symptom != "" && w.tree.Symptom != playbooks.NodeCheck {
 			return outcome.Symptom
 		}
 	}

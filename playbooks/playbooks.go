@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/sync/errgroup"
@@ -20,10 +21,16 @@ import (
 var embedded embed.FS
 
 // Symptoms lists every symptom that can be stated, whether or not it has a tree.
-var Symptoms = []string{"init-hang", "run-hang", Slow, "gds-init", "gds-checkpoint"}
+var Symptoms = []string{"init-hang", "run-hang", Slow, GDSInit, GDSCheckpoint}
 
 // Slow is the symptom under which a cause that only costs speed is a fault.
 const Slow = "slow"
+
+// The symptoms of GPUDirect Storage.
+const (
+	GDSInit       = "gds-init"
+	GDSCheckpoint = "gds-checkpoint"
+)
 
 // NodeCheck stands in for the symptom of the tree that is walked when there is no job and no log.
 const NodeCheck = "node"
@@ -49,9 +56,10 @@ type Tree struct {
 // Step is one check. It has a rule or a question.
 type Step struct {
 	ID string `yaml:"id"`
-	// Like names a step of the first tree. This one takes all but its place in the tree from it, and may have its own title.
+	// Like names a step of the first tree, or of another as "SYMPTOM ID". This one takes all but its place in the tree from it, and may have its own title.
 	Like     string       `yaml:"like"`
 	Title    string       `yaml:"title"`
+	Link     string       `yaml:"link"` // the part of a chain that it checks, for the drawing
 	Checks   string       `yaml:"checks"`
 	Why      string       `yaml:"why"`
 	Rule     string       `yaml:"rule"`
@@ -176,7 +184,11 @@ func LoadFS(fsys fs.FS) (*Book, error) {
 	}
 	for _, tree := range book.Trees {
 		for i, step := range tree.Steps {
-			if model := find(book.Trees[0].Steps, func(s Step) bool { return s.ID == step.Like }); model != nil {
+			from, id := &book.Trees[0], step.Like
+			if symptom, rest, named := strings.Cut(id, " "); named {
+				from, id = cmp.Or(book.Tree(symptom), &Tree{}), rest
+			}
+			if model := find(from.Steps, func(s Step) bool { return s.ID == id }); model != nil {
 				tree.Steps[i] = *model
 				tree.Steps[i].ID, tree.Steps[i].Title = step.ID, cmp.Or(step.Title, model.Title)
 				tree.Steps[i].Next, tree.Steps[i].Branches = step.Next, step.Branches

@@ -23,6 +23,7 @@ type Collector struct {
 	Paths      []string  // files, folders or "-"; with none, the job's own logs are found
 	Stdin      io.Reader // for "-"
 	Root       string    // where /proc, /sys, /etc and /dev are; empty for this machine
+	Storage    string    // the directory to judge; with none, that of the job's open files
 	Offline    bool      // read Paths only
 	Timeout    time.Duration
 	Signatures []logs.Signature
@@ -58,7 +59,7 @@ func (c *Collector) Collect(ctx context.Context, pid int, send func(facts.Snapsh
 			}
 		}
 		update := facts.Snapshot{Logs: facts.Read("the logs given", time.Now(), found, nil)}
-		if c.Offline || pid == 0 && c.Root == "" && choice.LoggedPIDs == nil {
+		if c.Offline || pid == 0 && c.Root == "" && c.Storage == "" && choice.LoggedPIDs == nil {
 			emit(update)
 			return nil
 		}
@@ -148,8 +149,8 @@ func (c *Collector) probeNode(ctx context.Context, here facts.Subject, choice jo
 
 // followUps gives NVML a worker of its own, because a driver can end the process that calls it.
 func (c *Collector) followUps(find request, jobs *facts.Jobs) []request {
-	rest := request{Subject: find.Subject, Deadline: find.Deadline, Root: c.Root, Job: jobs.Job()}
-	rest.Kinds = []facts.Kind{facts.KindSettings, facts.KindLinks, facts.KindRDMA, facts.KindKernel, facts.KindPCIe, facts.KindSystem, facts.KindCounters}
+	rest := request{Subject: find.Subject, Deadline: find.Deadline, Root: c.Root, Job: jobs.Job(), Storage: c.Storage}
+	rest.Kinds = []facts.Kind{facts.KindSettings, facts.KindLinks, facts.KindRDMA, facts.KindKernel, facts.KindPCIe, facts.KindSystem, facts.KindCounters, facts.KindGDS, facts.KindStorage}
 	if rest.Job != nil {
 		rest.Subject.Namespace = rest.Job.Namespace
 		rest.Kinds = append(rest.Kinds, facts.KindSockets, facts.KindFirewall, facts.KindRendezvous, facts.KindUsage)

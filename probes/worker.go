@@ -10,6 +10,7 @@ import (
 
 	"unstick/probes/counters"
 	"unstick/probes/facts"
+	"unstick/probes/gds"
 	"unstick/probes/gpu"
 	"unstick/probes/host"
 	"unstick/probes/job"
@@ -19,6 +20,7 @@ import (
 	"unstick/probes/pcie"
 	"unstick/probes/rdma"
 	"unstick/probes/rendezvous"
+	"unstick/probes/storage"
 	"unstick/probes/system"
 	"unstick/probes/usage"
 )
@@ -44,8 +46,9 @@ type request struct {
 	Deadline   time.Time        `json:"deadline"`
 	Choice     job.Choice       `json:"choice,omitzero"`
 	Root       string           `json:"root,omitempty"`
-	Job        *facts.Job       `json:"job,omitempty"`   // nil when the node runs none
-	Watch      bool             `json:"watch,omitempty"` // go on sampling until standard input closes
+	Job        *facts.Job       `json:"job,omitempty"`     // nil when the node runs none
+	Storage    string           `json:"storage,omitempty"` // the directory that the user named
+	Watch      bool             `json:"watch,omitempty"`   // go on sampling until standard input closes
 	Signatures []logs.Signature `json:"signatures,omitempty"`
 	Excerpt    *excerptRequest  `json:"excerpt,omitempty"`
 }
@@ -122,6 +125,8 @@ var probes = map[facts.Kind]func(*worker){
 	facts.KindCounters:   moving("network counters", counters.Read, func(n *facts.Node) *facts.Fact[facts.Counters] { return &n.Counters }),
 	facts.KindLoad:       moving("NVML", gpu.ReadLoad, func(n *facts.Node) *facts.Fact[facts.Load] { return &n.Load }),
 	facts.KindUsage:      moving("the job's use of processors and storage", usage.Read, func(n *facts.Node) *facts.Fact[facts.Usage] { return &n.Usage }),
+	facts.KindGDS:        moving("cuFile and its drivers", gds.Read, func(n *facts.Node) *facts.Fact[facts.GDS] { return &n.GDS }),
+	facts.KindStorage:    (*worker).storage,
 	facts.KindSystem:     ofNode("the operating system", system.Read, func(n *facts.Node) *facts.Fact[facts.System] { return &n.System }),
 }
 
@@ -195,6 +200,12 @@ func (w *worker) settings() {
 	}
 	sample(w, "nccl.conf and libnccl", read, nil,
 		func(f facts.Fact[facts.Settings]) facts.Snapshot { return w.Subject.OfNode(facts.Node{Settings: f}) })
+}
+
+// storage has its own limits on each read, since a mount that does not answer is what it is there to find.
+func (w *worker) storage() {
+	sample(w, "the directory", func() (facts.Storage, error) { return storage.Read(w.machine, w.Job, w.Storage) }, nil,
+		func(f facts.Fact[facts.Storage]) facts.Snapshot { return w.Subject.OfNode(facts.Node{Storage: f}) })
 }
 
 func (w *worker) links() {

@@ -169,7 +169,7 @@ func TestChangingTheSymptom(t *testing.T) {
 	m := walked(t, incident(t, "healthy"))
 	shows(t, typed(m, ""), "CLEAR")
 	shows(t, typed(m, "t enter"), "INCONCLUSIVE")
-	shows(t, typed(m, "t 3"), "CLEAR")
+	shows(t, typed(m, "t 5"), "CLEAR")
 }
 
 func TestSavingNeverOverwrites(t *testing.T) {

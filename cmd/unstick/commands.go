@@ -20,6 +20,7 @@ type app struct {
 	symptom string
 	pid     int
 	root    string
+	storage string
 	offline bool
 	format  string
 	timeout time.Duration
@@ -72,6 +73,7 @@ logs, or - for standard input. It only reads, except under "unstick test".
 	for _, cmd := range []*cobra.Command{root, check, record} {
 		cmd.Flags().IntVar(&a.pid, "pid", 0, "a process of the job, when the node runs several")
 		cmd.Flags().StringVar(&a.root, "root", "", "read /proc, /sys, /etc and /dev below this folder")
+		cmd.Flags().StringVar(&a.storage, "storage", "", "the checkpoint or data directory, as the job knows it")
 		cmd.Flags().BoolVar(&a.offline, "offline", false, "read PATH only, and never probe this machine")
 		cmd.Flags().DurationVar(&a.timeout, "timeout", defaultTimeout, "the budget for live probes")
 	}
@@ -81,7 +83,7 @@ logs, or - for standard input. It only reads, except under "unstick test".
 	}
 	demo.SetHelpFunc(demoHelp(demo.HelpFunc()))
 	for _, cmd := range []*cobra.Command{root, check, demo} {
-		cmd.Flags().StringVar(&a.symptom, "symptom", "", "init-hang or slow; inferred when left out")
+		cmd.Flags().StringVar(&a.symptom, "symptom", "", "init-hang, slow, gds-init or gds-checkpoint; inferred when left out")
 		cmd.Flags().StringVar(&a.format, "format", "text", "text, json or markdown")
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -99,8 +101,8 @@ func (a *app) checkFlags(paths []string) error {
 		return fmt.Errorf("unknown symptom %q: use one of %s", a.symptom, strings.Join(playbooks.Symptoms, ", "))
 	case a.offline && len(paths) == 0:
 		return errors.New("--offline needs a PATH to read")
-	case a.offline && (a.pid != 0 || a.root != ""):
-		return errors.New("--pid and --root probe a machine, which --offline forbids")
+	case a.offline && (a.pid != 0 || a.root != "" || a.storage != ""):
+		return errors.New("--pid, --root and --storage probe a machine, which --offline forbids")
 	case a.root != "" && !exists(a.root, "sys") && !exists(a.root, "proc"):
 		return fmt.Errorf("--root %s: there is no sys or proc folder in it", a.root)
 	case a.timeout <= 0:

@@ -25,7 +25,7 @@ func loadBook() (*playbooks.Book, error) {
 }
 
 func (a *app) collector(book *playbooks.Book, paths []string) *probes.Collector {
-	return &probes.Collector{Paths: paths, Stdin: os.Stdin, Root: a.root, Offline: a.offline, Timeout: a.timeout, Signatures: book.ForScanner()}
+	return &probes.Collector{Paths: paths, Stdin: os.Stdin, Root: a.root, Storage: a.storage, Offline: a.offline, Timeout: a.timeout, Signatures: book.ForScanner()}
 }
 
 // canBeInteractive needs a terminal to draw on and to read keys from. With a log on standard input, keys come from /dev/tty.

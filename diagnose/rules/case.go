@@ -31,6 +31,8 @@ type Case struct {
 	Kernel     *facts.Kernel
 	PCIe       *facts.PCIe
 	System     *facts.System
+	GDS        *facts.GDS
+	Storage    *facts.Storage
 
 	// These are judged over all their samples: two in a printed diagnosis, and up to thirty on a screen.
 	counters facts.Fact[facts.Counters]
@@ -42,6 +44,7 @@ type Case struct {
 	earlierSockets  *facts.Sockets
 	earlierLogs     *facts.Logs
 	earlierFirewall *facts.Firewall
+	earlierGDS      *facts.GDS
 	socketInterval  time.Duration
 	interval        time.Duration
 
@@ -69,6 +72,7 @@ func NewCase(book *playbooks.Book, snapshot facts.Snapshot, stated bool) *Case {
 		c.Job, c.earlierJob, c.interval = c.Jobs.Job(), node.Jobs.Previous().Job(), node.Jobs.Interval()
 		c.Rendezvous, c.RDMA, c.GPUs = node.Rendezvous.Latest(), node.RDMA.Latest(), node.GPUs.Latest()
 		c.Kernel, c.PCIe, c.System = node.Kernel.Latest(), node.PCIe.Latest(), node.System.Latest()
+		c.GDS, c.earlierGDS, c.Storage = node.GDS.Latest(), node.GDS.Previous(), node.Storage.Latest()
 		c.counters, c.load, c.usage = node.Counters, node.Load, node.Usage
 		c.Links, c.Settings = node.Networks[0].Links.Latest(), node.Settings.Latest()
 		if c.Job != nil {
@@ -232,6 +236,9 @@ func (c *Case) Values() map[string]string {
 	}
 	if troubled := append(c.unanswered(), c.stalled()...); len(troubled) > 0 {
 		values["peer"] = troubled[0].Remote.Address.String()
+	}
+	if directory := c.directory(); directory != nil {
+		values["directory"] = string(directory.Path)
 	}
 	values["NCCL_COMM_ID"] = c.variable("NCCL_COMM_ID")
 	values["master"] = c.variable("MASTER_ADDR")

@@ -76,6 +76,25 @@ var All = []Rule{
 	{"straggler", nil, straggler},
 	{"message-size", nil, messageSize},
 	{"storage", nil, storage},
+	{"gds-subject", []string{"nothing"}, gdsSubject},
+	{"gds-reports", nil, gdsReports},
+	{"gds-torch", nil, gdsTorch},
+	{"gds-library", nil, gdsLibrary},
+	{"gds-config", nil, gdsConfig},
+	{"gds-platform", nil, gdsPlatform},
+	{"gds-path", nil, gdsPath},
+	{"gds-container", nil, gdsContainer},
+	{"directory", []string{"unknown"}, whichDirectory},
+	{"gds-filesystem", nil, gdsFilesystem},
+	{"gds-drives", nil, gdsDrives},
+	{"gds-transport", nil, gdsTransport},
+	{"checkpoint", nil, checkpointSound},
+	{"writable", nil, writable},
+	{"drive-health", nil, driveHealth},
+	{"open-flags", nil, openFlags},
+	{"gds-buffers", nil, gdsBuffers},
+	{"gds-traffic", nil, gdsTraffic},
+	{"gds-topology", nil, gdsTopology},
 	{CatchAll, nil, logErrors},
 }
 
@@ -95,9 +114,11 @@ func Branches() map[string][]string {
 }
 
 const (
-	initHang = "init-hang"
-	runHang  = "run-hang"
-	slow     = "slow"
+	initHang      = "init-hang"
+	runHang       = "run-hang"
+	slow          = "slow"
+	gdsInit       = "gds-init"
+	gdsCheckpoint = "gds-checkpoint"
 )
 
 func pass(detail string, rulesOut ...string) Outcome {

@@ -59,13 +59,15 @@ const (
 	KindSystem     Kind = "system"
 	KindCounters   Kind = "counters"
 	KindLoad       Kind = "load"
+	KindGDS        Kind = "gds"
+	KindStorage    Kind = "storage"
 	KindUsage      Kind = "usage"
 )
 
 // Kinds lists every kind of fact.
 var Kinds = []Kind{
 	KindJobs, KindSettings, KindLogs, KindLinks, KindSockets, KindFirewall,
-	KindRendezvous, KindRDMA, KindGPUs, KindKernel, KindPCIe, KindSystem, KindCounters, KindLoad, KindUsage,
+	KindRendezvous, KindRDMA, KindGPUs, KindKernel, KindPCIe, KindSystem, KindCounters, KindLoad, KindUsage, KindGDS, KindStorage,
 }
 
 const (

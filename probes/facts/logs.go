@@ -11,6 +11,8 @@ type Logs struct {
 	Remarks     []Remark     `json:"remarks,omitempty"`   // of the latest run
 	Collectives Collectives  `json:"collectives,omitzero"`
 	Benchmarks  []Benchmark  `json:"benchmarks,omitempty"`
+	Checkpoints []Checkpoint `json:"checkpoints,omitempty"`
+	GDS         GDSReports   `json:"gds,omitzero"`
 	Supplied    bool         `json:"supplied,omitempty"` // by the user, rather than found
 	// Deduplicated is set when Ray folded repeated lines, so that a missing line proves nothing.
 	Deduplicated bool `json:"deduplicated,omitempty"`
@@ -18,7 +20,7 @@ type Logs struct {
 
 // Recognised reports whether any line was understood.
 func (l *Logs) Recognised() bool {
-	return l != nil && len(l.Processes)+len(l.Matches)+len(l.Remarks)+len(l.Benchmarks)+l.Collectives.Sampled > 0
+	return l != nil && (len(l.Processes)+len(l.Matches)+len(l.Remarks)+len(l.Benchmarks)+len(l.Checkpoints)+l.Collectives.Sampled > 0 || l.GDS.Any())
 }
 
 // LogFile is one input.

@@ -28,6 +28,8 @@ type Node struct {
 	Counters   Fact[Counters]   `json:"counters,omitzero"`
 	Load       Fact[Load]       `json:"load,omitzero"`
 	Usage      Fact[Usage]      `json:"usage,omitzero"`
+	GDS        Fact[GDS]        `json:"gds,omitzero"`
+	Storage    Fact[Storage]    `json:"storage,omitzero"`
 	// Networks is keyed by Job.Namespace.
 	Networks map[uint64]Network `json:"networks,omitempty"`
 }
@@ -69,6 +71,8 @@ func (n Node) merge(update Node) Node {
 	n.Counters = n.Counters.keeping(keptReadings, update.Counters)
 	n.Load = n.Load.keeping(keptReadings, update.Load)
 	n.Usage = n.Usage.keeping(keptReadings, update.Usage)
+	n.GDS = n.GDS.merge(update.GDS)
+	n.Storage = n.Storage.merge(update.Storage)
 	n.Networks = mergeMaps(n.Networks, update.Networks, Network.merge)
 	return n
 }
@@ -131,6 +135,10 @@ func statusIn(s *Snapshot, node *Node, network *Network, kind Kind) *Status {
 		return &node.Load.Status
 	case KindUsage:
 		return &node.Usage.Status
+	case KindGDS:
+		return &node.GDS.Status
+	case KindStorage:
+		return &node.Storage.Status
 	case KindLinks:
 		return &network.Links.Status
 	case KindSockets:

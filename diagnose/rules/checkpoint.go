@@ -1,0 +1,3 @@
+package rules
+
+func checkpointSound(*Case) Outcome { return skipped("TODO") }

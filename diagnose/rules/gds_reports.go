@@ -1,0 +1,3 @@
+package rules
+
+func gdsReports(*Case) Outcome { return skipped("TODO") }
