@@ -38,7 +38,3 @@ func (w *walk) otherSymptom() string {
 	}
 	return ""
 }
-
-func isGDS(symptom string) bool {
-	return symptom == playbooks.GDSInit || symptom == playbooks.GDSCheckpoint
-}

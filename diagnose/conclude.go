@@ -18,6 +18,10 @@ func (w *walk) conclude(result *verdict.Result) {
 		w.concludeFromCause(result)
 	case !w.HasSubject() && result.Provisional:
 		result.Title = "Looking"
+	case isGDS(w.tree.Symptom) && result.Found && result.Provisional:
+		result.Title = "Nothing wrong so far"
+	case isGDS(w.tree.Symptom) && result.Found:
+		w.concludeForGDS(result)
 	case w.tree.Symptom == playbooks.Slow && w.HasSubject() && !result.Provisional:
 		w.concludeForSpeed(result)
 	case w.NodeCheck():

@@ -39,6 +39,7 @@ func Walk(book *playbooks.Book, snapshot facts.Snapshot, symptom string) verdict
 		return result
 	}
 	w.chooseTree(symptom)
+	result.Found = result.Found || isGDS(w.tree.Symptom) && w.NodeCheck()
 	result.Tree, result.Symptom = w.tree.Symptom, cmp.Or(symptom, w.seenSymptom())
 	result.Provisional = w.pending(facts.Kinds) || w.snapshot.Now.IsZero()
 	result.RuledOut = w.ruledOut()
@@ -57,6 +58,8 @@ func Walk(book *playbooks.Book, snapshot facts.Snapshot, symptom string) verdict
 	}
 	result.Benchmarks, result.Rates = w.Benchmarks(), w.Rates()
 	result.Steps = w.trace(result)
+	result.Chain, result.Meanwhile = w.chain(result.Steps), w.meanwhile(result)
+	result.Mounts, result.LacksDirectory = w.mountsToOffer()
 	result.Unseen, result.Unread, result.Jobs = w.unseen(), w.unread(), w.otherJobs()
 	w.conclude(&result)
 	return result

@@ -50,7 +50,9 @@ type Tree struct {
 	Symptom string `yaml:"symptom"`
 	Title   string `yaml:"title"`
 	Signs   string `yaml:"signs"` // how a user recognises it
-	Steps   []Step `yaml:"steps"`
+	// Meanwhile opens the walk with ways to keep the job running.
+	Meanwhile []Advice `yaml:"meanwhile"`
+	Steps     []Step   `yaml:"steps"`
 }
 
 // Step is one check. It has a rule or a question.

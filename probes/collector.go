@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"unstick/probes/facts"
@@ -29,7 +30,8 @@ type Collector struct {
 	Signatures []logs.Signature
 
 	mu       sync.Mutex
-	fromPipe *facts.Logs // what cannot be read a second time
+	aimed    atomic.Pointer[string] // in place of Storage
+	fromPipe *facts.Logs            // what cannot be read a second time
 }
 
 // Collect sends each update as it arrives, one at a time, and returns when no fact is pending. pid names a process
@@ -59,7 +61,7 @@ func (c *Collector) Collect(ctx context.Context, pid int, send func(facts.Snapsh
 			}
 		}
 		update := facts.Snapshot{Logs: facts.Read("the logs given", time.Now(), found, nil)}
-		if c.Offline || pid == 0 && c.Root == "" && c.Storage == "" && choice.LoggedPIDs == nil {
+		if c.Offline || pid == 0 && c.Root == "" && c.directory() == "" && choice.LoggedPIDs == nil {
 			emit(update)
 			return nil
 		}
@@ -68,6 +70,11 @@ func (c *Collector) Collect(ctx context.Context, pid int, send func(facts.Snapsh
 	c.probeNode(ctx, here, choice, emit)
 	return nil
 }
+
+// Aim names the directory for the rounds to come.
+func (c *Collector) Aim(directory string) { c.aimed.Store(&directory) }
+
+func (c *Collector) directory() string { return *cmp.Or(c.aimed.Load(), &c.Storage) }
 
 func (c *Collector) hostName() string {
 	if c.Root == "" {
@@ -149,7 +156,7 @@ func (c *Collector) probeNode(ctx context.Context, here facts.Subject, choice jo
 
 // followUps gives NVML a worker of its own, because a driver can end the process that calls it.
 func (c *Collector) followUps(find request, jobs *facts.Jobs) []request {
-	rest := request{Subject: find.Subject, Deadline: find.Deadline, Root: c.Root, Job: jobs.Job(), Storage: c.Storage}
+	rest := request{Subject: find.Subject, Deadline: find.Deadline, Root: c.Root, Job: jobs.Job(), Storage: c.directory()}
 	rest.Kinds = []facts.Kind{facts.KindSettings, facts.KindLinks, facts.KindRDMA, facts.KindKernel, facts.KindPCIe, facts.KindSystem, facts.KindCounters, facts.KindGDS, facts.KindStorage}
 	if rest.Job != nil {
 		rest.Subject.Namespace = rest.Job.Namespace

@@ -35,10 +35,13 @@ func (m *model) footer() string {
 	if m.notice != "" {
 		return " " + strong.Render(m.notice)
 	}
-	hints := m.top().hints(m)
+	hints, always := m.top().hints(m), []key.Binding{relabel(keys.help, "help"), keys.quit}
+	if _, typing := m.top().(*directoryScreen); typing {
+		always = []key.Binding{bind("ctrl+c", "quit")}
+	}
 	for {
 		var parts []string
-		for _, binding := range slices.Concat(hints, []key.Binding{relabel(keys.help, "help"), keys.quit}) {
+		for _, binding := range slices.Concat(hints, always) {
 			parts = append(parts, strong.Render(binding.Help().Key)+" "+quiet.Render(binding.Help().Desc))
 		}
 		if line := " " + strings.Join(parts, "  "); ansi.StringWidth(line) <= m.width || len(hints) == 0 {

@@ -13,8 +13,8 @@ func relabel(binding key.Binding, help string) key.Binding {
 }
 
 var keys = struct {
-	up, down, first, last, enter, back, verdict, log, nextQuote, copy, number key.Binding
-	probe, rates, topology, save, symptom, choose, help, suspend, quit        key.Binding
+	up, down, first, last, enter, back, verdict, log, nextQuote, copy, number     key.Binding
+	probe, directory, rates, topology, save, symptom, choose, help, suspend, quit key.Binding
 }{
 	up:        bind("↑ k", "previous step, or scroll up", "up", "k"),
 	down:      bind("↓ j", "next step, or scroll down", "down", "j"),
@@ -28,6 +28,7 @@ var keys = struct {
 	copy:      bind("c", "copy the command (needs a terminal with OSC 52)", "c"),
 	number:    bind("1-9", "answer a question, or copy a numbered command", "1", "2", "3", "4", "5", "6", "7", "8", "9"),
 	probe:     bind("r", "probe again", "r"),
+	directory: bind("d", "name the directory to check for GPUDirect Storage", "d"),
 	rates:     bind("m", "live rates of each rail and GPU, or a benchmark's plot", "m"),
 	topology:  bind("p", "the node's PCIe topology", "p"),
 	save:      bind("s", "save the report as Markdown", "s"),

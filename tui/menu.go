@@ -28,6 +28,7 @@ func symptomMenu(m *model) *menuScreen {
 		return func(m *model) tea.Cmd {
 			m.Symptom = symptom
 			m.walk()
+			m.askIfNeeded()
 			return nil
 		}
 	}
@@ -88,7 +89,10 @@ func (s *menuScreen) view(m *model, width, height int) []string {
 	if s.verdict && height >= 20 {
 		above = slices.Concat(m.verdictBox(width, height/2), unseenLines(m.result, width))
 	}
-	const rowsPerItem = 3
+	rowsPerItem := 3
+	if height-len(above) < 3*len(s.items)+3 {
+		rowsPerItem = 2
+	}
 	rows := []string{""}
 	for i, item := range s.items {
 		pointer, style := "  ", strong
@@ -96,6 +100,7 @@ func (s *menuScreen) view(m *model, width, height int) []string {
 			pointer, style = "▸ ", selected
 		}
 		rows = append(rows, fmt.Sprintf("%s%d %s", pointer, i+1, style.Render(" "+item.name+" ")), "     "+item.detail, "")
+		rows = rows[:len(rows)-3+rowsPerItem]
 	}
 	room := height - len(above) - 2
 	return append(above, frame(fit(rows[window(s.cursor*rowsPerItem+2, len(rows), room):], room), strong.Render(s.title), "", quiet, width)...)

@@ -39,6 +39,7 @@ type model struct {
 	spinner   spinner.Model
 
 	screens []screen // the walk, and whatever is open on top of it
+	asked   bool     // for the directory, which is asked only once unbidden
 	notice  string   // until the next key
 }
 
@@ -116,6 +117,10 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.KeyPressMsg:
 		m.notice = ""
 		return m, tea.Batch(m.press(msg), m.watch())
+	case tea.PasteMsg:
+		if input, typing := m.top().(*directoryScreen); typing {
+			input.write(msg.Content)
+		}
 	case factsMsg:
 		if msg.round == m.round {
 			m.snapshot = m.snapshot.Merge(msg.update)
@@ -146,7 +151,7 @@ func (m *model) probed(err error) tea.Cmd {
 		m.failure = err
 		return tea.Quit
 	}
-	if len(m.screens) > 1 || m.result.Found || len(m.result.Steps) == 0 {
+	if m.askIfNeeded(); len(m.screens) > 1 || m.result.Found || len(m.result.Steps) == 0 {
 		return nil
 	}
 	if len(m.result.Jobs) > 0 {
@@ -158,7 +163,10 @@ func (m *model) probed(err error) tea.Cmd {
 }
 
 func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
+	_, typing := m.top().(*directoryScreen)
 	switch {
+	case typing && msg.String() != "ctrl+c" && !key.Matches(msg, keys.suspend):
+		return m.top().press(m, msg)
 	case key.Matches(msg, keys.quit):
 		return tea.Quit
 	case key.Matches(msg, keys.suspend):
@@ -177,6 +185,8 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		return m.probe()
 	case key.Matches(msg, keys.save):
 		return saveReport(m.result)
+	case key.Matches(msg, keys.directory):
+		m.askDirectory()
 	case key.Matches(msg, keys.rates):
 		m.screens = append(m.screens[:1], ratesPage())
 	case key.Matches(msg, keys.topology):

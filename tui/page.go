@@ -149,7 +149,7 @@ func helpPage() *pageScreen {
 		p := page{title: "Help"}
 		for _, binding := range []key.Binding{
 			keys.up, keys.down, keys.enter, keys.verdict, keys.log, keys.nextQuote, keys.copy, keys.number,
-			keys.probe, keys.rates, keys.topology, keys.save, keys.symptom, keys.choose, keys.back, keys.quit,
+			keys.probe, keys.directory, keys.rates, keys.topology, keys.save, keys.symptom, keys.choose, keys.back, keys.quit,
 		} {
 			p.add(field(strong.Render(fmt.Sprintf("%-7s", binding.Help().Key)), binding.Help().Desc, plain, width, 0)...)
 		}

@@ -146,6 +146,12 @@ func verdictPage() *pageScreen {
 			}
 			p.request(cause.Request, width)
 		}
+		if len(result.Meanwhile) > 0 {
+			p.section("Until then")
+		}
+		for _, advice := range result.Meanwhile {
+			p.advise(advice, width)
+		}
 		if len(result.RuledOut) > 0 {
 			p.section("Ruled out")
 			p.add(wrap(strings.Join(result.RuledOut, ", "), width)...)

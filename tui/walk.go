@@ -91,6 +91,9 @@ func (s *walkScreen) hints(m *model) []key.Binding {
 	if m.result.Tree == playbooks.Slow && len(m.result.Rates)+len(m.result.Benchmarks) > 0 {
 		hints = append(hints, relabel(keys.rates, "rates"))
 	}
+	if _, can := m.Source.(Aimer); can && len(m.result.Chain) > 0 {
+		hints = append(hints, relabel(keys.directory, "directory"))
+	}
 	if m.Demos != nil {
 		hints = append(hints, relabel(keys.choose, "incidents"))
 	} else if len(m.result.Jobs) > 0 {
@@ -101,7 +104,11 @@ func (s *walkScreen) hints(m *model) []key.Binding {
 }
 
 func (s *walkScreen) view(m *model, width, height int) []string {
-	box := m.verdictBox(width, max(5, height*11/22))
+	opening := meanwhileLines(m.result, width)
+	if height < 18 {
+		opening = nil
+	}
+	box := slices.Concat(opening, m.verdictBox(width, max(5, height*11/22)), chainLine(m.result.Chain, width))
 	below := slices.Concat(questionLines(m.result, width), unseenLines(m.result, width))
 	room := height - len(box) - len(below)
 	above, rates := gauges(m.result, width, room)

@@ -82,6 +82,9 @@ func Markdown(w io.Writer, result verdict.Result) error {
 	if result.Symptom != "" {
 		m.line("- **Symptom:** %s", result.Symptom)
 	}
+	if len(result.Chain) > 0 {
+		m.line("- **Chain:** %s", Chain(result.Chain))
+	}
 	if len(result.RuledOut) > 0 {
 		m.line("- **Ruled out:** %s", strings.Join(result.RuledOut, ", "))
 	}
@@ -93,6 +96,9 @@ func Markdown(w io.Writer, result verdict.Result) error {
 	}
 	for _, job := range result.Jobs {
 		m.line("- **Job %s:** %s", fmt.Sprint(job.PID), job.Summary)
+	}
+	for _, advice := range result.Meanwhile {
+		m.advice("Meanwhile", advice)
 	}
 	if result.Next != nil {
 		m.advice("Next", *result.Next)

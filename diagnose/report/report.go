@@ -60,6 +60,24 @@ func Plotted(result verdict.Result) []verdict.Benchmark {
 	return result.Benchmarks[:min(len(result.Benchmarks), 3)]
 }
 
+// Chain writes the links in a row, each that does not simply hold with a mark.
+func Chain(links []verdict.Link) string {
+	names := make([]string, len(links))
+	for i, link := range links {
+		switch names[i] = link.Name; link.Status {
+		case verdict.Fail:
+			names[i] = "[" + link.Name + ":BROKEN]"
+		case verdict.Suspect:
+			names[i] += "(!)"
+		case verdict.Unknown, verdict.Pending:
+			names[i] += "(?)"
+		case verdict.Skipped:
+			names[i] += "(-)"
+		}
+	}
+	return strings.Join(names, " > ")
+}
+
 // Outcome says what a step found and ruled out.
 func Outcome(step verdict.Step) string {
 	var parts []string

@@ -50,6 +50,10 @@ func (p *page) evidence(evidence []verdict.Evidence) {
 }
 
 func (p *page) verdict(result verdict.Result) {
+	if len(result.Meanwhile) > 0 {
+		p.advice("", result.Meanwhile[0])
+		p.WriteByte('\n')
+	}
 	p.wrap(Headline(result)+": ", result.Title)
 	p.wrap("  ", result.Summary)
 	if cause := Leading(result); cause != nil {
@@ -78,6 +82,9 @@ func Brief(w io.Writer, result verdict.Result) error {
 func Text(w io.Writer, result verdict.Result) error {
 	var p page
 	p.verdict(result)
+	if len(result.Chain) > 0 {
+		p.wrap("  Chain  ", Chain(result.Chain))
+	}
 	if cause := Leading(result); cause != nil {
 		p.WriteString("\nEvidence\n")
 		p.evidence(cause.Evidence)
@@ -96,6 +103,12 @@ func Text(w io.Writer, result verdict.Result) error {
 	} else if evidence := Clues(result); len(evidence) > 0 {
 		p.WriteString("\nEvidence\n")
 		p.evidence(evidence)
+	}
+	if len(result.Meanwhile) > 1 {
+		p.WriteString("\nOther ways to keep the job running\n")
+		for _, advice := range result.Meanwhile[1:] {
+			p.advice("  ", advice)
+		}
 	}
 	p.causes("Causes still open", Others(result), result.Summary)
 	p.causes("Notes", result.Notes, "")

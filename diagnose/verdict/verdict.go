@@ -84,19 +84,24 @@ type Result struct {
 	Subject string  `json:"subject"` // what was examined
 	Found   bool    `json:"-"`       // whether there was a job or a log to judge
 	// Next is the one thing to do now: for a fault its first advice, or else the cheapest test that splits the causes.
-	Next        *Advice     `json:"next,omitempty"`
-	Causes      []Cause     `json:"causes"`
-	Notes       []Cause     `json:"notes"`
-	RuledOut    []string    `json:"ruled_out"`
-	Tree        string      `json:"tree,omitempty"` // the symptom whose tree the steps are from
-	Steps       []Step      `json:"steps"`
-	Unseen      *Advice     `json:"unseen,omitempty"` // what access was lacking, and the command that has it
-	Unread      []string    `json:"unread,omitempty"` // files that could not be read to their end
-	Jobs        []Job       `json:"jobs,omitempty"`   // when the node runs several
-	Stack       []Component `json:"stack,omitempty"`
-	Rates       []Rate      `json:"rates,omitempty"`
-	Benchmarks  []Benchmark `json:"benchmarks,omitempty"`
-	Provisional bool        `json:"provisional,omitempty"`
+	Next     *Advice     `json:"next,omitempty"`
+	Causes   []Cause     `json:"causes"`
+	Notes    []Cause     `json:"notes"`
+	RuledOut []string    `json:"ruled_out"`
+	Tree     string      `json:"tree,omitempty"` // the symptom whose tree the steps are from
+	Steps    []Step      `json:"steps"`
+	Unseen   *Advice     `json:"unseen,omitempty"` // what access was lacking, and the command that has it
+	Unread   []string    `json:"unread,omitempty"` // files that could not be read to their end
+	Jobs     []Job       `json:"jobs,omitempty"`   // when the node runs several
+	Stack    []Component `json:"stack,omitempty"`
+	// Meanwhile holds ways to keep the job running until the cause is fixed.
+	Meanwhile      []Advice    `json:"meanwhile,omitempty"`
+	Chain          []Link      `json:"chain,omitempty"`
+	Mounts         []string    `json:"-"` // to offer for the directory
+	LacksDirectory bool        `json:"-"`
+	Rates          []Rate      `json:"rates,omitempty"`
+	Benchmarks     []Benchmark `json:"benchmarks,omitempty"`
+	Provisional    bool        `json:"provisional,omitempty"`
 }
 
 // Cause is one explanation, with its proof.
@@ -119,6 +124,13 @@ type Cost struct {
 	Now   float64 `json:"at_most_now"` // GB/s of bus bandwidth
 	Fixed float64 `json:"at_most_fixed"`
 	Text  string  `json:"text"`
+}
+
+// Link is one part of the chain from PyTorch to the drive.
+type Link struct {
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	Step   string `json:"step"` // that decided it
 }
 
 // Rate is a figure of one rail or GPU over time, oldest first.

@@ -155,6 +155,23 @@
 - symptom: gds-checkpoint
   title: Checkpoints fail with GPUDirect Storage
   signs: Saving or loading through cuFile fails, is slow, or gives zeros.
+  meanwhile:
+    - kind: workaround
+      when: any_write_fails
+      text: "To keep the job running, save elsewhere: ordinary I/O would fail here too."
+      command: torch.save(state, "/another/disk/checkpoint.pt")
+    - kind: workaround
+      unless: any_write_fails
+      text: To keep the job running, save with ordinary I/O. It is only slower.
+      command: "torch.save(state, path)  # without skip_data() and GdsFile"
+    - kind: workaround
+      unless: compat_fails
+      text: Or change no code, and have cuFile use ordinary I/O from the next start.
+      set: [CUFILE_FORCE_COMPAT_MODE=true]
+    - kind: workaround
+      unless: any_write_fails
+      text: With KvikIO, this leaves cuFile out altogether.
+      set: [KVIKIO_COMPAT_MODE=ON]
   steps:
     - {id: "1.1", like: "gds-init 1.1", next: "1.2", branches: {nothing: {to: end, because: there is no node and no log to look at}}}
     - {id: "1.2", like: "gds-init 1.2", next: "1.3"}
