@@ -120,7 +120,7 @@ func (c *Case) signed(matches []facts.Match, slow bool) []verdict.Finding {
 		case signature.IfSlow && !slow:
 			continue
 		case signature.IfSlow:
-			confidence = verdict.Likely
+			confidence = likelyIf(c.Job == nil) // on the live node, rules can tell what is by design
 		case isPromoted(signature.LikelyWith, present):
 			confidence = verdict.Likely
 			decisive = filter(matches, func(m facts.Match) bool { return slices.Contains(signature.LikelyWith, m.Signature) })
