@@ -30,6 +30,18 @@
   title: A file system does not answer
   explains: [storage.slow, collective.straggler]
   advice:
+    - kind: fix
+      text: Check that no snapshot or backup is under way, then thaw it. Writers go on where they stopped, and cannot be killed until then.
+      command: sudo fsfreeze -u {frozen}
+    - kind: fix
+      text: Check that no snapshot or resize is under way, then let the device go on.
+      command: sudo dmsetup resume {suspended}
+    - kind: test
+      text: Read why {controller} stopped. Over a fabric, check the link and the target, and writes go on once it reconnects.
+      command: sudo dmesg -T | grep -w {controller} | tail
+    - kind: test
+      text: Check the server, FUSE daemon or drive behind {silent_mount}. Do not run ls or df there, which may hang too.
+      command: grep -F {silent_mount} /proc/{viewer}/mounts
     - kind: test
       text: Find the mount that holds {path}, and check its server or FUSE daemon. Do not run ls or df there, which would hang too.
       command: grep -E 'nfs|fuse|lustre|gpfs|weka|ceph' /proc/{pid}/mounts
@@ -68,10 +80,13 @@
       command: nvidia-smi dmon -s pu
 
 - id: storage.slow
-  title: Ranks wait for storage
+  title: Storage is slow
   role: costs-speed
   explains: [collective.straggler]
   advice:
+    - kind: fix
+      text: Have the fans and the airflow over this drive checked. Its log counts the time that it has spent throttled.
+      command: sudo nvme smart-log {hot_drive} | grep -iE 'temp|thermal'
     - kind: test
       when: saving
       text: Check again once the checkpoint is written. If saving takes much of the run, save less often, or in the background.
@@ -80,6 +95,7 @@
       text: Find the files that the rank and its loaders have open, and so the file system that is slow.
       command: for p in {late_pid} $(pgrep -P {late_pid}); do readlink /proc/$p/fd/*; done | grep ^/ | grep -v ^/dev | sort -u
     - kind: fix
+      unless: hot_drive
       text: Copy the data to a local drive first, pack small files into shards, or read further ahead with more loaders.
 
 - id: net.shared-link
