@@ -1,10 +1,31 @@
-
 - id: gds.unwritten
-  title: TODO
+  title: The checkpoint was not written in full
   advice:
-    - {kind: test, text: TODO}
+    - kind: workaround
+      unless: unproven
+      text: Do not resume from this file, and keep the older checkpoints. If the job still runs, save again with plain torch.save.
+    - kind: test
+      unless: cut
+      text: List the tensors that load as zeros. This reads the whole file, and needs no GPU.
+      command: >-
+        python -c 'import sys, torch; from torch.utils._pytree import tree_flatten_with_path as flat, keystr;
+        [print(keystr(k)) for k, t in flat(torch.load(sys.argv[1], "cpu", mmap=True, weights_only=True))[0] if torch.is_tensor(t) and t.numel() and not t.any()]' {checkpoint}
+    - kind: test
+      when: cut
+      text: See whether the disk was full. If not, the job was killed while it saved, or a copy broke off.
+      command: df -h {checkpoint}
+    - kind: fix
+      text: >-
+        Save under a temporary name, and rename the file only after the last write and an fsync. With GDS, also read
+        the end of each tensor back, since save_storage does not report a short write.
 
 - id: gds.unaligned
-  title: TODO
+  title: The I/O is not aligned to 4 KiB
+  role: costs-speed
   advice:
-    - {kind: test, text: TODO}
+    - kind: fix
+      text: >-
+        Align what cuFile reads and writes to 4096 bytes. In PyTorch 2.7 or later, set
+        torch.utils.serialization.config.save.storage_alignment = 4096 before torch.save.
+    - kind: workaround
+      text: An existing file can stay as it is. To align it, load it and save it again with that setting.

@@ -30,6 +30,8 @@ type chunk struct {
 	data   []byte
 	file   facts.LogFile // with its state set only on the last chunk
 	first  bool
+	// checkpoint stands in for the lines of a file that is one.
+	checkpoint *facts.Checkpoint
 
 	searched chan struct{}
 	lines    int

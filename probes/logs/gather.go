@@ -57,6 +57,7 @@ func (g *gatherer) apply(c *chunk) {
 		g.benchmarks.endFile()
 	}
 	index := len(g.logs.Files) - 1
+	g.keepCheckpoint(c, index)
 	before := g.logs.Files[index].Lines
 	for i := range c.events {
 		e := &c.events[i]

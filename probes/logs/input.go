@@ -19,6 +19,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"unstick/probes/checkpoint"
 	"unstick/probes/facts"
 	"unstick/probes/host"
 )
@@ -51,10 +52,15 @@ type textSink interface {
 type walker struct {
 	sink    textSink
 	visited map[string]bool // folders, so that a loop of links ends
+	// checkpoints is nil where they are passed over: one that a running job holds open is still being written.
+	checkpoints checkpointSink
 }
 
 func walk(input Input, sink textSink) error {
-	w := walker{sink, map[string]bool{}}
+	w := walker{sink: sink, visited: map[string]bool{}}
+	if !input.Found {
+		w.checkpoints, _ = sink.(checkpointSink)
+	}
 	file := facts.LogFile{Name: facts.Path(facts.Printable(input.Name)), Via: facts.Path(input.Path)}
 	if err := sink.begin(file); err != nil {
 		return err
@@ -161,9 +167,17 @@ func (w walker) unwrap(file facts.LogFile, source io.Reader, at depth) error {
 	}
 	const tarMagicAt = 257
 	r := bufio.NewReader(source)
-	head, err := r.Peek(tarMagicAt + len("ustar"))
+	head, err := r.Peek(checkpoint.HeadSize)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return w.sink.text(file, io.MultiReader(bytes.NewReader(head), failing{err}))
+	}
+	// This comes first, since the length that begins a safetensors file may look like any magic number.
+	if saved, err := checkpoint.Recognise(head); err != nil {
+		return w.fail(file, err)
+	} else if saved {
+		if err := w.checkpoint(file, source); !errors.Is(err, checkpoint.ErrOtherZip) {
+			return err
+		}
 	}
 	for _, form := range decompressors {
 		if bytes.HasPrefix(head, []byte(form.magic)) {
@@ -177,7 +191,7 @@ func (w walker) unwrap(file facts.LogFile, source io.Reader, at depth) error {
 	switch {
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
 		return w.zip(file, source, r, depth{at.archives + 1, at.layers})
-	case len(head) > tarMagicAt && string(head[tarMagicAt:]) == "ustar":
+	case len(head) > tarMagicAt && bytes.HasPrefix(head[tarMagicAt:], []byte("ustar")):
 		return w.tar(file, r, depth{at.archives + 1, at.layers})
 	case len(head) > 0 && head[0] >= 0xef: // may begin a byte order mark; the decoder would slow all other text down
 		return w.sink.text(file, transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
@@ -205,6 +219,7 @@ func (w walker) tar(file facts.LogFile, r io.Reader, at depth) error {
 			if err := w.member(file, header.Name, archive, at); err != nil {
 				return err
 			}
+			w.skip(archive)
 		}
 	}
 }
@@ -232,10 +247,8 @@ func (w walker) zip(file facts.LogFile, source, buffered io.Reader, at depth) er
 }
 
 func openZip(source, buffered io.Reader) (*zip.Reader, error) {
-	if file, ok := source.(*os.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			return zip.NewReader(file, info.Size())
-		}
+	if file, size := plainFile(source); file != nil {
+		return zip.NewReader(file, size)
 	}
 	held, err := io.ReadAll(io.LimitReader(buffered, maxHeldZip))
 	if err != nil {
