@@ -29,6 +29,7 @@ type Directory struct {
 	// in a capture. The rest is known only after that, and is about Reached.
 	Reach   State  `json:"reach,omitempty"`
 	Problem string `json:"problem,omitempty"` // why Reach is failed
+	Invalid bool   `json:"invalid,omitempty"` // the problem is in the name, such as a loop of links
 	// Reached is Path without its links, or as much of that as exists, answered or could be entered.
 	Reached    Path        `json:"reached,omitempty"`
 	Attributes []string    `json:"attributes,omitempty"` // as in OpenFile
@@ -51,13 +52,14 @@ type Journal struct {
 
 // Permission says whether the job's user, or without a job our own, may write.
 type Permission struct {
-	User    User        `json:"user"`
-	UID     uint32      `json:"uid"`
-	Refused bool        `json:"refused,omitempty"`
-	Sure    bool        `json:"sure,omitempty"` // the kernel was asked as that user; otherwise it goes by the mode alone
-	Mode    fs.FileMode `json:"mode"`
-	Owner   uint32      `json:"owner"`
-	Group   uint32      `json:"group"`
+	User     User        `json:"user"`
+	UID      uint32      `json:"uid"`
+	Refused  bool        `json:"refused,omitempty"`
+	Sure     bool        `json:"sure,omitempty"`     // the kernel was asked as that user; otherwise it goes by the mode alone
+	Doubtful bool        `json:"doubtful,omitempty"` // an access list, a server or a capability may let the user in all the same
+	Mode     fs.FileMode `json:"mode"`
+	Owner    uint32      `json:"owner"`
+	Group    uint32      `json:"group"`
 }
 
 // DiskSpace is in bytes and inodes. A total of 0 means that the file system does not count them.

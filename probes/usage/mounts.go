@@ -5,26 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prometheus/procfs"
-
 	"unstick/probes/facts"
 	"unstick/probes/host"
 )
 
-// networkTypes are the file systems whose data crosses the network. Only NFS and Lustre show how much.
-var networkTypes = []string{
-	"nfs", "nfs4", "lustre", "gpfs", "wekafs", "beegfs", "ceph", "cifs", "smb3", "panfs",
-	"fuse.glusterfs", "fuse.ceph-fuse", "fuse.juicefs", "fuse.gcsfuse", "fuse.s3fs", "fuse.rclone", "fuse.sshfs", "fuse.daos",
-}
-
-// networkMounts gives a process's mounts of those types.
-func networkMounts(m host.Machine, pid int) []*procfs.MountInfo {
-	fs, err := procfs.NewFS(m.Path("proc"))
-	if err != nil {
-		return nil
-	}
-	mounts, _ := fs.GetProcMounts(pid)
-	return slices.DeleteFunc(mounts, func(mount *procfs.MountInfo) bool { return !slices.Contains(networkTypes, mount.FSType) })
+// networkMounts gives a process's mounts whose data crosses the network. Only NFS and Lustre show how much.
+func networkMounts(m host.Machine, pid int) []host.Mount {
+	mounts, _ := m.Mounts(pid)
+	return slices.DeleteFunc(mounts, func(mount host.Mount) bool { return !mount.Remote() })
 }
 
 // readMounts lists each file system once, since all its mounts share their counters.
@@ -40,13 +28,13 @@ func readMounts(m host.Machine, pid int) (all []facts.MountUsage) {
 	seen := map[string]bool{}
 	for _, mount := range mounts {
 		usage := facts.MountUsage{
-			Point: facts.Path(facts.Clean(strings.ReplaceAll(mount.MountPoint, `\040`, " "))), Type: mount.FSType,
-			Server: facts.ParseAddress(mount.SuperOptions["addr"]), Client: facts.ParseAddress(mount.SuperOptions["clientaddr"]),
-			RDMA: strings.HasPrefix(mount.SuperOptions["proto"], "rdma"),
+			Point: facts.Path(facts.Clean(mount.Point)), Type: mount.Type,
+			Server: facts.ParseAddress(mount.Option("addr")), Client: facts.ParseAddress(mount.Option("clientaddr")),
+			RDMA: strings.HasPrefix(mount.Option("proto"), "rdma"),
 		}
-		id := mount.MajorMinorVer
+		id := mount.Device
 		moved, counted := nfs[id]
-		if mount.FSType == "lustre" { // its source is like 10.0.0.1@o2ib:10.0.0.2@o2ib:/name/folder
+		if mount.Type == "lustre" { // its source is like 10.0.0.1@o2ib:10.0.0.2@o2ib:/name/folder
 			servers, folder, _ := strings.Cut(mount.Source, ":/")
 			server, network, _ := strings.Cut(servers, "@")
 			id, _, _ = strings.Cut(folder, "/")
@@ -62,15 +50,16 @@ func readMounts(m host.Machine, pid int) (all []facts.MountUsage) {
 
 // nfsBytes gives what each device has moved to and from its server, which leaves out reads from the page cache.
 // procfs would give up the whole file for one line that it does not know.
-func nfsBytes(m host.Machine, pid int, mounts []*procfs.MountInfo) map[string]facts.IO {
+func nfsBytes(m host.Machine, pid int, mounts []host.Mount) map[string]facts.IO {
 	const serverRead, serverWritten = 4, 5
 	moved, point := map[string]facts.IO{}, ""
 	for line := range strings.Lines(text(m.Proc(pid, "mountstats"))) {
 		if _, rest, ok := strings.Cut(line, " mounted on "); ok {
 			point, _, _ = strings.Cut(rest, " ")
+			point = strings.ReplaceAll(point, `\040`, " ")
 		} else if counts := wordsAfter("bytes:", line); len(counts) > serverWritten {
-			if i := slices.IndexFunc(mounts, func(mount *procfs.MountInfo) bool { return mount.MountPoint == point }); i >= 0 {
-				moved[mounts[i].MajorMinorVer] = facts.IO{Read: number(counts[serverRead]), Written: number(counts[serverWritten])}
+			if i := slices.IndexFunc(mounts, func(mount host.Mount) bool { return mount.Point == point }); i >= 0 {
+				moved[mounts[i].Device] = facts.IO{Read: number(counts[serverRead]), Written: number(counts[serverWritten])}
 			}
 		}
 	}
