@@ -84,9 +84,7 @@ func (c *Case) aboutDirectory(cause string, confidence verdict.Confidence, summa
 	}
 	maps.Copy(finding.Values, values)
 	if d.Reach == facts.Absent {
-		if finding.Summary += fmt.Sprintf(" %s does not exist yet, so check its name.", d.Path); confidence == verdict.Confirmed {
-			finding.Confidence = verdict.Likely
-		}
+		finding.Summary += " The directory does not exist yet, so check its name."
 	}
 	if confidence == verdict.Possible {
 		finding.Hosts = nil

@@ -83,10 +83,12 @@ func (c *Case) judgeJournal(d *facts.Directory) Outcome {
 		cure, evidence = "clear_default", append(evidence, reading("the superblock of "+d.Device, "default mount options: journal_data_ordered"))
 	}
 	summary = fmt.Sprintf("ext4 on %s %s.", d.Mount.Point, summary)
-	if finding := c.unsupportedDevice(d); finding != nil {
+	// Nobody should unmount or reboot for a cure that the device would undo, so that cause leads.
+	alone := c.unsupportedDevice(d) == nil
+	if !alone {
 		summary += " Its device does not suit either, so see to that first."
 	}
-	outcome := found(c.aboutDirectory(gdsJournalMode, verdict.Confirmed, summary, journalCure(d, cure, journal.Default), evidence...))
+	outcome := found(c.aboutDirectory(gdsJournalMode, sureIf(alone), summary, journalCure(d, cure, journal.Default), evidence...))
 	outcome.RulesOut = []string{gdsFSUnsupported}
 	return outcome
 }

@@ -24,6 +24,19 @@ if [ ! -d kernel ]; then
   mv unpacked kernel
 fi
 
+# Installed, these two would bring udev rules and services to the host.
+download_tools() {
+  apt-cache depends lvm2 | grep -oE 'lib(devmapper|aio|edit)[^ >]*' | sort -u |
+    xargs apt-get download -qq -o APT::Sandbox::User=root mdadm lvm2 dmsetup >&2
+}
+if [ ! -d tools ]; then
+  rm -rf unpacked ./*.deb
+  download_tools || { apt-get update -qq >&2 && download_tools; }
+  for package in ./*.deb; do dpkg-deb -x "$package" unpacked; done
+  rm ./*.deb
+  mv unpacked tools
+fi
+
 stamp=$(cat "$here"/build.sh "$here"/init.sh | cksum)
 if [ "$stamp" != "$(cat stamp 2>/dev/null)" ]; then
   rm -rf initrd

@@ -104,6 +104,9 @@ kernel() {
   record xid-as-user probe kernel "${as_nobody[@]}"
 }
 
+# shellcheck source=testdata/lab/qemu/storage.sh
+. "$(dirname "$0")/storage.sh"
+
 ip link set lo up
 areas=${AREAS:-pcie,roce,kernel}
 for area in ${areas//,/ }; do "$area"; done

@@ -1,5 +1,6 @@
 #!/bin/bash
-# run.sh UNSTICK OUT [AREA...]   Boots the guest once, and runs the scenarios of each area (all by default).
+# run.sh UNSTICK OUT [AREA...]   Boots the guest once, and runs the scenarios of each area (by default all
+# but storage, which has drives and so a boot of its own).
 # The guest has no network card, and can write only to OUT.
 set -eu
 here=$(dirname "$(realpath "$0")")
@@ -19,8 +20,22 @@ machine=(
   -fsdev "local,id=host,path=/,security_model=none,readonly=on,multidevs=remap" -device "virtio-9p-pci,bus=pcie.0,fsdev=host,mount_tag=host"
   -fsdev "local,id=out,path=$out,security_model=none" -device "virtio-9p-pci,bus=pcie.0,fsdev=out,mount_tag=out"
 )
+if [ "$areas" = storage ]; then
+  images=$(mktemp -d)
+  trap 'rm -r "$images"' EXIT
+  machine+=(-device "nvme-subsys,id=shared,nqn=shared")
+  # SERIAL:CONTROLLER OPTIONS:NAMESPACE OPTIONS
+  for drive in plain:: protected::,ms=8,pi=1 metadata::,ms=8 multipath:,subsys=shared: stripe0:: stripe1:: mirror0:: mirror1:: lvm::; do
+    IFS=: read -r serial controller namespace <<<"$drive"
+    truncate -s 33M "$images/$serial"
+    machine+=(
+      -drive "file=$images/$serial,if=none,id=$serial-image,format=raw,cache=unsafe" -device "nvme,bus=pcie.0,id=$serial,serial=$serial$controller"
+      -device "nvme-ns,bus=$serial,drive=$serial-image$namespace"
+    )
+  done
+fi
 boot="console=ttyS0 quiet panic=-1 mitigations=off intel_iommu=on pcie_port_pm=force"
-boot+=" KERNEL=$work/kernel SCRIPT=$here/guest.sh UNSTICK=$unstick AREAS=${areas// /,}"
+boot+=" KERNEL=$work/kernel TOOLS=$work/tools SCRIPT=$here/guest.sh UNSTICK=$unstick AREAS=${areas// /,}"
 
 rm -f "$out/status"
 timeout "${LAB_LIMIT:-240}" qemu-system-x86_64 -nodefaults -nic none -display none -no-reboot -serial "file:$out/console" \
