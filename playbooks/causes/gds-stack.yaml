@@ -28,8 +28,6 @@
   title: cuFile's configuration is wrong
   advice:
     - kind: fix
-      text: "In {config}, {correction}. Then start the job again: cuFile reads the file once."
-    - kind: fix
       text: "{remedy}. Then start the job again."
     - kind: test
       text: >-
@@ -62,8 +60,7 @@
   explains: [gds.compat-mode, gds.transport-missing]
   advice:
     - kind: fix
-      when: p2pdma
-      text: "{p2pdma}"
+      text: "{peer_remedy}"
     - kind: fix
       when: closed_driver
       text: This needs a drain and a reboot. Install the open GPU driver (the nvidia-open packages), since nvidia-fs does not load beside the proprietary one.
@@ -115,11 +112,15 @@
     - kind: fix
       when: no_nodes_on_host
       text: Create the device nodes on the host.
-      command: for n in $(seq 0 {last_node}); do sudo mknod -m 666 /dev/nvidia-fs$n c $(awk '/nvidia-fs/ {print $1}' /proc/devices) $n; done
+      command: for n in $(seq 0 {last_node}); do sudo mknod -m 666 /dev/nvidia-fs$n c $(grep -m1 nvidia-fs /proc/devices | cut -c1-3) $n; done
     - kind: fix
       when: nodes_closed
       text: Let every user open the device nodes, as the driver's own rule does.
       command: sudo chmod 666 /dev/nvidia-fs*
+    - kind: fix
+      when: no_rdma
+      text: Start the container with the host's RDMA devices, and let it lock memory.
+      command: docker run --device /dev/infiniband --cap-add IPC_LOCK ...
     - kind: fix
       unless: on_host
       text: Start the container with the host's /run/udev, which even --privileged leaves out, and with any /dev/nvidia-fs* that the host has.
@@ -133,8 +134,7 @@
   explains: [gds.compat-mode]
   advice:
     - kind: fix
-      when: p2pdma
-      text: "{p2pdma}"
+      text: "{peer_remedy}"
     - kind: fix
       text: "{remedy}."
     - kind: fix
@@ -143,7 +143,7 @@
         This needs a drain and a reboot. Install the storage drivers of DOCA or MLNX_OFED: mlnx-nvme-dkms for NVMe, local or
         over a fabric, and mlnx-nfsrdma-dkms for NFS. Then rebuild the initramfs.
     - kind: test
-      text: A driver that is made for GDS shows in this list. wekafsio is always there, and means nothing.
+      text: A driver that is made for GDS shows in this list while a program uses cuFile. wekafsio is always there, and means nothing.
       command: cat /proc/driver/nvidia-fs/modules
 
 - id: gds.buffer

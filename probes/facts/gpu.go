@@ -79,6 +79,8 @@ type GPU struct {
 	FailedCall string      `json:"failed_call,omitempty"`
 	Capability CUDAVersion `json:"capability,omitzero"`
 	MIG        bool        `json:"mig,omitempty"`
+	Memory     uint64      `json:"memory,omitempty"` // in bytes
+	BAR1       *BAR1       `json:"bar1,omitempty"`
 	Processes  []int       `json:"processes,omitempty"` // that have a CUDA context on it
 
 	Uncorrected  uint64    `json:"uncorrected,omitempty"` // ECC errors since the driver was loaded
@@ -90,6 +92,12 @@ type GPU struct {
 	Fabric  Fabric   `json:"fabric,omitzero"`
 	NVLinks NVLinks  `json:"nvlinks,omitzero"`
 	NoP2P   []string `json:"no_p2p,omitempty"` // the GPUs whose memory it may not read, which without NVLink is often by design
+}
+
+// BAR1 is the window through which other devices reach a GPU's memory, in bytes. Only NVML tells how much is used.
+type BAR1 struct {
+	Total uint64 `json:"total"`
+	Used  uint64 `json:"used,omitempty"`
 }
 
 // Recovery is what the driver asks for after a fault, as NVML and Xid 154 number it.

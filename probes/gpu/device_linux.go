@@ -31,6 +31,11 @@ func (d device) readUse() {
 		current, _, status := d.handle.GetMigMode()
 		return current == nvml.DEVICE_MIG_ENABLE, status
 	})
+	memory, _ := query(d, "nvmlDeviceGetMemoryInfo", d.handle.GetMemoryInfo)
+	g.Memory = memory.Total
+	if window, ok := query(d, "nvmlDeviceGetBAR1MemoryInfo", d.handle.GetBAR1MemoryInfo); ok {
+		g.BAR1 = &facts.BAR1{Total: window.Bar1Total, Used: window.Bar1Used}
+	}
 	processes, _ := query(d, "nvmlDeviceGetComputeRunningProcesses", d.handle.GetComputeRunningProcesses)
 	for _, process := range processes {
 		g.Processes = append(g.Processes, int(process.Pid))

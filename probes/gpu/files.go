@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -57,7 +58,7 @@ func readBus(m host.Machine) facts.GPUs {
 		case class == classBridge && model >= firstSwitch:
 			found.Switches++
 		case class == classVGA, class == class3D:
-			g := facts.GPU{Bus: facts.GPUBusID(name), Model: model, Silent: isSilent(dir), Minor: facts.Unknown}
+			g := facts.GPU{Bus: facts.GPUBusID(name), Model: model, Silent: isSilent(dir), Minor: facts.Unknown, BAR1: windowIn(text(dir + "/resource"))}
 			if driver, err := os.Readlink(dir + "/driver"); err == nil {
 				g.Driver = facts.Clean(filepath.Base(driver))
 			}
@@ -140,4 +141,24 @@ func fabricManagerRuns(m host.Machine) *bool {
 
 func isGuest(m host.Machine) bool {
 	return slices.Contains(strings.Fields(text(m.Path("proc/cpuinfo"))), "hypervisor")
+}
+
+// windowIn takes the largest region of memory for BAR1. Its place in the list depends on how wide BAR0 is.
+func windowIn(resource string) *facts.BAR1 {
+	const standardBARs, memoryFlag = 6, 0x200
+	var sizes []uint64
+	lines := strings.Split(resource, "\n")
+	for _, line := range lines[:min(len(lines), standardBARs)] {
+		var start, end, flags uint64
+		if _, err := fmt.Sscan(line, &start, &end, &flags); err == nil && flags&memoryFlag != 0 && end > start {
+			sizes = append(sizes, end-start+1)
+		}
+	}
+	switch len(sizes) {
+	case 0:
+		return nil
+	case 1:
+		return &facts.BAR1{} // that one holds the registers
+	}
+	return &facts.BAR1{Total: slices.Max(sizes)}
 }

@@ -45,7 +45,7 @@ func parseEnviron(block []byte) map[string]string {
 }
 
 func wanted(name string) bool {
-	return facts.MeantForNCCL(name) || slices.Contains(wantedNames, name) ||
+	return facts.MeantForNCCL(name) || slices.Contains(wantedNames, name) || slices.Contains(facts.CuFileVariables, name) ||
 		slices.ContainsFunc(wantedPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"unstick/probes/facts"
@@ -21,28 +22,44 @@ func readStack(m, seen host.Machine, job *facts.Job) facts.System {
 		_, version, _ := strings.Cut(path.Base(library), ".so.")
 		system.NCCL = facts.ParseVersion(version)
 	}
-	var torch []string
-	if job == nil {
-		torch = glob(m, torchPatterns(m)...)
-	} else {
-		maps := host.Text(m.Proc(job.PID, "maps"))
+	var maps string
+	if job != nil {
+		maps = host.Text(m.Proc(job.PID, "maps"))
 		system.CUDA = capture(`/libcudart\.so\.(\d+\.\d+)`, maps)
-		if dir := capture(`(/\S*/torch)/lib/libtorch`, maps); dir != "" {
-			torch = []string{seen.Path(dir, "version.py")}
-		}
 	}
-	if len(torch) > 0 {
-		text := host.Text(torch[0])
-		system.PyTorch = capture(`__version__ = '([^']+)'`, text)
-		system.CUDA = cmp.Or(system.CUDA, capture(`(?m)^cuda\b[^=\n]*= '([\d.]+)'`, text))
+	if torch := FindTorch(seen, job, maps); torch != nil {
+		system.PyTorch, system.CUDA = torch.Version, cmp.Or(system.CUDA, torch.CUDA)
 	}
 	// The first version in the toolkit's list is its own.
 	system.CUDA = cmp.Or(system.CUDA, capture(`"version"\s*:\s*"(\d+\.\d+)`, host.Text(seen.Resolve("usr/local/cuda/version.json"))))
 	return system
 }
 
-// torchPatterns looks beside each Python on the PATH, and then in the usual places.
-func torchPatterns(m host.Machine) (patterns []string) {
+// FindTorch gives the PyTorch in the job's maps, or without a job the first that this shell has.
+func FindTorch(seen host.Machine, job *facts.Job, maps string) *facts.Torch {
+	var dirs []string
+	if job == nil {
+		for _, packages := range SitePackages(seen) {
+			dirs = append(dirs, packages+"/torch")
+		}
+	} else if end := strings.Index(maps, "/torch/lib/libtorch"); end >= 0 {
+		line := maps[strings.LastIndexByte(maps[:end], '\n')+1 : end+len("/torch")]
+		dirs = []string{line[strings.IndexByte(line, '/'):]}
+	}
+	for _, dir := range dirs {
+		text, _ := host.Head(seen.Resolve(dir+"/version.py"), maxVersionFile)
+		if version := capture(`__version__ = ['"]([^'"]+)`, string(text)); version != "" {
+			return &facts.Torch{Dir: facts.Path(facts.Clean(dir)), Version: version, CUDA: capture(`(?m)^cuda\b[^=\n]*= ['"]([\d.]+)`, string(text))}
+		}
+	}
+	return nil
+}
+
+// maxVersionFile is far more than PyTorch's few lines.
+const maxVersionFile = 16 << 10
+
+// SitePackages lists the folders of packages beside each Python on the PATH, and then in the usual places.
+func SitePackages(m host.Machine) (dirs []string) {
 	prefixes := []string{"/usr/local", "/usr", "/opt/conda"}
 	if m.Root == "" {
 		var onPath []string
@@ -52,9 +69,13 @@ func torchPatterns(m host.Machine) (patterns []string) {
 		prefixes = append(onPath, prefixes...)
 	}
 	for _, prefix := range prefixes {
-		patterns = append(patterns, prefix+"/lib/python3*/*-packages/torch/version.py")
+		for _, found := range glob(m, prefix+"/lib/python3*/*-packages") {
+			if dir := path.Join("/", strings.TrimPrefix(found, m.Path())); !slices.Contains(dirs, dir) {
+				dirs = append(dirs, dir)
+			}
+		}
 	}
-	return patterns
+	return dirs
 }
 
 func glob(m host.Machine, patterns ...string) (paths []string) {

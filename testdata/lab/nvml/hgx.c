@@ -69,6 +69,19 @@ nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t gpu, unsigned *current, unsigned 
   return 0;
 }
 
+nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t gpu, nvmlMemory_t *memory) {
+  QUERY(gpu);
+  memory->total = 81559ULL << 20;
+  return 0;
+}
+
+nvmlReturn_t nvmlDeviceGetBAR1MemoryInfo(nvmlDevice_t gpu, nvmlBAR1Memory_t *window) {
+  QUERY(gpu);
+  window->bar1Total = 128ULL << 30, window->bar1Free = has(gpu, "bar1-full") ? 2 << 20 : 127ULL << 30;
+  window->bar1Used = window->bar1Total - window->bar1Free;
+  return 0;
+}
+
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t gpu, unsigned *count, nvmlProcessInfo_t *list) {
   QUERY(gpu);
   *count = 1, list->pid = 1000 + indexOf(gpu);

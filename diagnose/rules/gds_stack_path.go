@@ -1,0 +1,255 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"unstick/diagnose/verdict"
+	"unstick/probes/facts"
+)
+
+const (
+	gdsPlatformUnfit    = "gds.platform-unsupported"
+	gdsGPUUnfit         = "gds.gpu-unsupported"
+	gdsDriverNotLoaded  = "gds.driver-not-loaded"
+	gdsVersionMismatch  = "gds.version-mismatch"
+	gdsCompatMode       = "gds.compat-mode"
+	gdsContainerBlind   = "gds.container"
+	gdsTransportMissing = "gds.transport-missing"
+
+	nvfsStats = "/proc/driver/nvidia-fs/stats"
+)
+
+func gdsPlatform(c *Case) Outcome {
+	host := c.gdsStack().Host
+	if host != nil && host.Unfit != "" {
+		return found(c.onNode(gdsPlatformUnfit, verdict.Confirmed, "This is "+host.Unfit+", which has no direct path between a drive and a GPU.", reading("platform", "%s", host.Unfit)))
+	}
+	if c.GPUs == nil {
+		return c.without(facts.KindGPUs, "the GPUs")
+	}
+	gpus := c.gpusInUse()
+	if len(gpus) == 0 {
+		gpus = c.gpus()
+	}
+	if len(gpus) == 0 {
+		return unknown("No NVIDIA GPU was seen")
+	}
+	var unfit []verdict.Finding
+	for _, g := range gpus {
+		if why, sure := c.gpuLacks(g); why != "" {
+			unfit = append(unfit, c.onNode(gdsGPUUnfit, sureIf(sure), fmt.Sprintf("GPU %s %s, so cuFile can only copy through host memory.", g.Bus, why),
+				reading("GPU "+g.Bus, "%s", describeWindow(g))))
+		}
+	}
+	// Without a job, a card that drives a screen says nothing of the others.
+	if len(unfit) > 0 && (c.Job != nil || len(unfit) == len(gpus)) {
+		return found(unfit...)
+	}
+	g := gpus[slices.IndexFunc(gpus, func(g facts.GPU) bool { why, _ := c.gpuLacks(g); return why == "" })]
+	if g.Name == "" && g.BAR1 == nil {
+		return unknown("The GPU's model could not be read")
+	}
+	return pass(describeWindow(g), gdsPlatformUnfit, gdsGPUUnfit)
+}
+
+func (c *Case) gpuLacks(g facts.GPU) (why string, sure bool) {
+	switch {
+	case g.Capability.Before(facts.CUDAVersion{Major: 6}):
+		return "has compute capability " + g.Capability.String() + ", below 6", true
+	case strings.Contains(g.Name, "GeForce"), strings.Contains(g.Name, "TITAN"):
+		return "is a consumer card", false
+	case g.BAR1 != nil && g.BAR1.Total == 0 && (c.PCIe == nil || c.PCIe.Platform != facts.PlatformGrace):
+		return "has no BAR1 window", false
+	}
+	return "", false
+}
+
+func describeWindow(g facts.GPU) string {
+	var parts []string
+	if g.Name != "" {
+		parts = append(parts, strings.TrimPrefix(g.Name, "NVIDIA "))
+	}
+	if g.BAR1 != nil {
+		parts = append(parts, "BAR1 "+mebibytes(g.BAR1.Total))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// mebibytes is for sizes that are powers of two, and that NVIDIA's tools give so.
+func mebibytes(bytes uint64) string {
+	if bytes >= 1<<30 && bytes%(1<<30) == 0 {
+		return fmt.Sprintf("%d GiB", bytes>>30)
+	}
+	return fmt.Sprintf("%d MiB", bytes>>20)
+}
+
+func gdsPath(c *Case) Outcome {
+	host, config := c.gdsStack().Host, c.cuFileConfig()
+	if host == nil {
+		return c.withoutGDS("the drivers")
+	}
+	p2p := c.p2pdma()
+	switch forced := config.Switches[facts.CuFileForceCompat]; {
+	case forced.On:
+		finding := c.onNode(gdsCompatMode, sureIf(c.configInForce()), "Compat mode is forced, so cuFile never takes a direct path.", c.quoteConfig(forced.CuFileOrigin))
+		if finding.Values["remedy"] = "Unset " + forced.Variable; forced.Variable == "" {
+			finding.Values["remedy"] = c.correction(forced.CuFileOrigin, "set force_compat_mode to false")
+		}
+		return found(finding)
+	case p2p.open() && p2p.unseen != "" && host.NVFS == nil:
+		return unknown("P2PDMA is on; could not see " + p2p.unseen)
+	case p2p.open() && p2p.unseen == "":
+		return pass("P2PDMA, which needs no nvidia-fs", gdsDriverNotLoaded, gdsVersionMismatch)
+	case host.NVFS != nil:
+		return c.nvfsVersion(host.NVFS)
+	case config.Fault != nil && p2p.fits:
+		return skipped("cufile.json decides the path, and is refused")
+	case c.GDS.Config == nil && p2p.fits, config.State == facts.Denied && p2p.fits:
+		return unknown("No nvidia-fs; P2PDMA's settings are unseen")
+	}
+	return found(c.noDirectPath(p2p))
+}
+
+func (c *Case) nvfsVersion(nvfs *facts.NVFS) Outcome {
+	problem := ""
+	switch version := nvfs.Version; {
+	case !version.Known():
+		return pass("nvidia-fs is loaded", gdsDriverNotLoaded)
+	case version.Before(2, 12):
+		problem = "is older than 2.12, the least that cuFile takes"
+	case version == facts.Version{Major: 2, Minor: 25, Patch: 6}:
+		problem = "fails every transfer with error -14"
+	default:
+		return pass("nvidia-fs "+version.String()+" is loaded", gdsDriverNotLoaded, gdsVersionMismatch)
+	}
+	works := nvfs.Stats != nil && nvfs.Stats.Reads.Done+nvfs.Stats.Writes.Done > 0
+	finding := c.onNode(gdsVersionMismatch, verdict.Confirmed, fmt.Sprintf("nvidia-fs %s %s.", nvfs.Version, problem), reading("nvidia_fs", "version %s", nvfs.Version))
+	if works {
+		finding.Confidence, finding.Summary = verdict.Possible, finding.Summary+" Yet some transfers have succeeded here."
+	}
+	return found(finding)
+}
+
+// noDirectPath is only likely while cuFile falls back, so that whatever makes it fail outright ranks first.
+func (c *Case) noDirectPath(p2p p2pdmaState) verdict.Finding {
+	host, config := c.GDS.Host, c.cuFileConfig()
+	outcome, why := "cuFile cannot start", "it is off"
+	finding := c.onNode(gdsDriverNotLoaded, sureIf(!config.FallsBack() && c.configInForce()), "", reading("/proc/driver/nvidia-fs", "not there"))
+	if config.FallsBack() {
+		outcome, finding.Values["falls_back"] = "cuFile copies through host memory", "yes"
+	} else {
+		finding.Evidence = append(finding.Evidence, c.quoteConfig(config.Switches[facts.CuFileAllowCompat].CuFileOrigin))
+	}
+	if !p2p.fits {
+		why = "it cannot serve " + string(c.directory().Path)
+	}
+	module := "nvidia-fs is not loaded"
+	switch installed := host.NVFSInstalled; {
+	case host.OpenDriver != nil && !*host.OpenDriver:
+		module, finding.Values["closed_driver"] = "nvidia-fs is not loaded, and needs the open GPU driver", "yes"
+		finding.Evidence = append(finding.Evidence, closedDriver())
+	case installed != nil && *installed:
+		module = "nvidia-fs is installed but not loaded"
+	case installed != nil:
+		module, finding.Values["no_module"] = "nvidia-fs is not installed for this kernel", "yes"
+	}
+	if gap := p2p.nearest(); gap != nil {
+		why, finding.Values["peer_remedy"] = gap.lack, gap.remedy
+		finding.Evidence = append([]verdict.Evidence{gap.evidence}, finding.Evidence...)
+	}
+	// Weka's own RDMA may do without the module.
+	if d := c.directory(); d != nil && d.Transport == facts.Weka && config.FallsBack() {
+		finding.Confidence = verdict.Possible
+	}
+	finding.Summary = fmt.Sprintf("With no direct path, %s: %s. P2PDMA is no way round, since %s.", outcome, module, why)
+	return finding
+}
+
+func gdsContainer(c *Case) Outcome {
+	view := c.gdsStack().View
+	if view == nil {
+		return c.withoutGDS("the job's /run and /dev")
+	}
+	var findings []verdict.Finding
+	var seen, unseen []string
+	judge := func(what string, needed, known bool, lack func() *verdict.Finding) {
+		switch {
+		case !needed:
+		case !known:
+			unseen = append(unseen, what)
+		case lack() != nil:
+			findings = append(findings, *lack())
+		default:
+			seen = append(seen, what)
+		}
+	}
+	d, host := c.directory(), c.GDS.Host
+	direct := host != nil && host.NVFS != nil && !c.p2pdma().open() && !c.cuFileConfig().Switches[facts.CuFileForceCompat].On
+	judge("/run/udev", d == nil || d.Mount.Type == "" || onBlockDevice(d), view.Udev != nil, c.lackOfUdev)
+	judge("/dev/nvidia-fs*", direct, view.Nodes != nil, c.lackOfNodes)
+	judge("rdma_cm", direct && d != nil && (d.Transport == facts.Weka || d.Transport == facts.GPFS) && view.Contained, view.Nodes != nil, c.lackOfRDMA)
+	switch {
+	case len(findings) > 0:
+		return found(findings...)
+	case len(unseen) > 0:
+		return unknown("The capture leaves out " + strings.Join(unseen, " and "))
+	case len(seen) == 0:
+		return skipped("this path needs neither udev nor device nodes")
+	}
+	return pass("It sees "+strings.Join(seen, " and "), gdsContainerBlind)
+}
+
+func onBlockDevice(d *facts.Directory) bool {
+	return len(d.Drives) > 0 || strings.HasPrefix(string(d.Mount.Source), "/dev/")
+}
+
+func (c *Case) viewer() string {
+	if c.Job == nil {
+		return "This shell"
+	}
+	return "The job"
+}
+
+func (c *Case) lackOfUdev() *verdict.Finding {
+	view, d := c.GDS.View, c.directory()
+	if *view.Udev {
+		return nil
+	}
+	finding := c.onNode(gdsContainerBlind, sureIf(d != nil && onBlockDevice(d)),
+		c.viewer()+" has no /run/udev. Without it cuFile registers no file on a disk, even in compat mode.", reading("/run/udev/data", "no record of any disk"))
+	if !view.HostUdev && !view.Contained {
+		finding.Values["no_udev_on_host"], finding.Values["on_host"] = "yes", "yes"
+	}
+	return &finding
+}
+
+func (c *Case) lackOfNodes() *verdict.Finding {
+	view, wanted := c.GDS.View, max(1, c.GDS.Host.NVFS.Devices)
+	finding := c.onNode(gdsContainerBlind, sureIf(*view.Nodes == 0), "", reading("/dev/nvidia-fs*", "%d of %d", *view.Nodes, wanted))
+	switch {
+	case *view.Nodes < wanted:
+		finding.Summary = fmt.Sprintf("%s has %d of the %s of nvidia-fs, so cuFile cannot open the driver.", c.viewer(), *view.Nodes, count(wanted, "device node"))
+		if view.HostNodes < wanted && !view.Contained {
+			finding.Values["no_nodes_on_host"], finding.Values["on_host"], finding.Values["last_node"] = "yes", "yes", strconv.Itoa(wanted-1)
+		}
+	case view.ClosedNodes > 0:
+		finding.Summary = c.viewer() + " may not open the device nodes of nvidia-fs."
+		finding.Evidence[0].Text, finding.Values["nodes_closed"], finding.Values["on_host"] = strconv.Itoa(view.ClosedNodes)+" closed to its user", "yes", "yes"
+	default:
+		return nil
+	}
+	return &finding
+}
+
+func (c *Case) lackOfRDMA() *verdict.Finding {
+	if c.GDS.View.RDMACM {
+		return nil
+	}
+	finding := c.onNode(gdsContainerBlind, verdict.Likely, c.viewer()+" has no /dev/infiniband/rdma_cm, which cuFile needs for "+storageHooks[c.directory().Transport].name+".",
+		reading("/dev/infiniband/rdma_cm", "not there"))
+	finding.Values["no_rdma"], finding.Values["on_host"] = "yes", "yes"
+	return &finding
+}

@@ -1,0 +1,265 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"unstick/diagnose/verdict"
+	"unstick/probes/facts"
+)
+
+const (
+	gdsTorchTooOld   = "gds.torch-too-old"
+	gdsNotInstalled  = "gds.not-installed"
+	gdsConfigInvalid = "gds.config-invalid"
+)
+
+// gdsStack is never nil, so that a rule need only test the part that it wants.
+func (c *Case) gdsStack() *facts.GDS { return cmp.Or(c.GDS, &facts.GDS{}) }
+
+// withoutGDS is the outcome of a rule whose part of the fact is not there.
+func (c *Case) withoutGDS(what string) Outcome {
+	switch {
+	case c.GDS == nil:
+		return c.without(facts.KindGDS, what)
+	case c.Job != nil && c.Job.Denied:
+		return unknown("Reading " + what + " needs root")
+	}
+	return unknown("Reading " + what + " timed out")
+}
+
+// onNode is a finding about this node's own software.
+func (c *Case) onNode(cause string, confidence verdict.Confidence, summary string, evidence ...verdict.Evidence) verdict.Finding {
+	return verdict.Finding{Cause: cause, Confidence: confidence, Summary: summary, Hosts: c.here(), Evidence: evidence, Values: map[string]string{}}
+}
+
+// lackIsFault says how sure it is that software which was not found is what stops the job. A log of cuFile's shows
+// that some program has it.
+func (c *Case) lackIsFault() verdict.Confidence {
+	if c.Logs != nil && c.Logs.GDS.Any() {
+		return verdict.Possible
+	}
+	return verdict.Likely
+}
+
+func gdsTorch(c *Case) Outcome {
+	software := c.gdsStack().Software
+	if software == nil {
+		return c.withoutGDS("the job's libraries")
+	}
+	torch, lack := software.Torch, ""
+	if torch != nil {
+		lack = torchLacks(torch)
+	}
+	switch {
+	case torch != nil && lack == "" && torch.CuFile == nil && !software.Library.Loaded:
+		return unknown("The build of PyTorch " + torch.Version + " could not be read")
+	case torch != nil && lack == "":
+		return pass("PyTorch "+torch.Version+" has cuFile", gdsTorchTooOld)
+	case len(software.Callers) > 0:
+		return pass(software.Callers[0]+" calls cuFile without PyTorch", gdsTorchTooOld)
+	case software.Library.Loaded:
+		return pass("The job calls cuFile without PyTorch", gdsTorchTooOld)
+	case torch == nil:
+		return skipped("no PyTorch was found, and cuFile needs none")
+	}
+	confidence := c.lackIsFault()
+	if c.Job != nil && torch.CuFile == nil && confidence == verdict.Likely {
+		confidence = verdict.Confirmed
+	}
+	return found(c.onNode(gdsTorchTooOld, confidence, fmt.Sprintf("PyTorch %s %s.", torch.Version, lack),
+		reading(string(torch.Dir)+"/version.py", "version %s, CUDA %s", torch.Version, cmp.Or(torch.CUDA, "none"))))
+}
+
+func torchLacks(torch *facts.Torch) string {
+	var version facts.Version
+	_, _ = fmt.Sscanf(torch.Version, "%d.%d", &version.Major, &version.Minor) // what does not parse stays unknown
+	switch {
+	case version.Before(2, 7):
+		return "is older than 2.7, which brought torch.cuda.gds"
+	case torch.CUDA == "":
+		return "was built without CUDA, and so without cuFile"
+	case torch.CuFile != nil && !*torch.CuFile:
+		return "was built without cuFile"
+	}
+	return ""
+}
+
+func gdsLibrary(c *Case) Outcome {
+	software := c.gdsStack().Software
+	if software == nil {
+		return c.withoutGDS("the job's libraries")
+	}
+	name, torch := "libcufile", software.Torch
+	if software.Version.Known() {
+		name += " " + software.Version.String()
+	}
+	switch library := software.Library; {
+	case library.Path != "":
+		state := map[bool]string{true: " is loaded", false: " is installed"}[library.Loaded]
+		return pass(name+state, gdsNotInstalled).showing(reading("libcufile", "%s", library.Path))
+	case software.Partial:
+		return unknown("The capture holds no libcufile")
+	case torch != nil && torchLacks(torch) != "" && len(software.Callers) == 0:
+		return skipped("a PyTorch that has cuFile brings the library")
+	case c.Job != nil && torch != nil && torch.CuFile != nil && *torch.CuFile:
+		return pass("libcufile is linked into PyTorch", gdsNotInstalled)
+	}
+	whose := map[bool]string{true: "the job's", false: "this shell's"}[c.Job != nil]
+	finding := c.onNode(gdsNotInstalled, c.lackIsFault(), "libcufile.so.0 is not on "+whose+" library path.",
+		reading("searched", "Python's packages, LD_LIBRARY_PATH, the loader's cache and the system's folders"))
+	if torch != nil && strings.HasPrefix(torch.CUDA, "13") {
+		finding.Values["cuda_thirteen"] = "yes"
+	}
+	if software.Stray != "" {
+		// A program may have that folder built in.
+		if torch == nil && len(software.Callers) == 0 {
+			finding.Confidence = verdict.Possible
+		}
+		dir := path.Dir(string(software.Stray))
+		finding.Values["library_dir"], finding.Values["library_path"] = dir, strings.TrimSuffix(dir+":"+c.variable("LD_LIBRARY_PATH"), ":")
+		finding.Evidence = append(finding.Evidence, reading("not searched", "%s", software.Stray))
+	}
+	return found(finding)
+}
+
+func gdsConfig(c *Case) Outcome {
+	config := c.gdsStack().Config
+	if config == nil {
+		return c.withoutGDS("cufile.json")
+	}
+	if config.Fault != nil {
+		finding := c.configFinding(*config.Fault, "cuFile refuses its configuration, since ")
+		// Older releases read fewer keys.
+		older := config.Fault.Key != "" && c.cuFileVersion().Before(1, 17)
+		if finding.Confidence = sureIf(c.configInForce() && !older); c.Job != nil && config.Modified.After(c.Job.Lead().Started) {
+			finding.Summary += " The file has changed since the job started."
+		}
+		return found(finding)
+	}
+	outcome := configSeen(config)
+	for _, flaw := range config.Ignored {
+		if finding := c.configFinding(flaw, ""); strings.HasSuffix(flaw.Key, ".use_pci_p2pdma") && c.needsSwitch(flaw.Key) {
+			outcome.Findings = append(outcome.Findings, finding)
+		} else {
+			outcome.Notes = append(outcome.Notes, finding)
+		}
+	}
+	if config.Chosen && config.State == facts.Absent {
+		finding := c.onNode(gdsConfigInvalid, verdict.Likely, fmt.Sprintf("CUFILE_ENV_PATH_JSON names %s, which is not there, so cuFile takes its defaults.", config.Path),
+			reading("environment", "CUFILE_ENV_PATH_JSON=%s", config.Path))
+		finding.Values["remedy"] = "Correct CUFILE_ENV_PATH_JSON, or give the job that file"
+		outcome.Notes = append(outcome.Notes, finding)
+	}
+	outcome.Findings = slices.Concat(c.deniedByConfig(), outcome.Findings, c.p2pdmaOverFabric())
+	if len(outcome.Findings) > 0 {
+		return Outcome{Findings: outcome.Findings, Notes: outcome.Notes}
+	}
+	return outcome
+}
+
+func configSeen(config *facts.CuFileConfig) Outcome {
+	name := path.Base(string(config.Path))
+	switch {
+	case config.State == facts.Denied:
+		return unknown("Reading " + name + " needs root")
+	case config.State != facts.OK && config.State != facts.Absent:
+		return unknown(name + " is no plain file of up to 1 MiB")
+	case config.NoEnv:
+		return unknown("The job's CUFILE_ variables are unknown")
+	case config.State == facts.Absent:
+		return pass("No "+name+": the defaults apply", gdsConfigInvalid)
+	case len(config.Ignored) > 0:
+		return pass("Valid, with "+count(len(config.Ignored), "ignored setting"), gdsConfigInvalid)
+	}
+	return pass(string(config.Path)+" is valid", gdsConfigInvalid)
+}
+
+// configInForce reports whether what was read is what cuFile has read, or would.
+func (c *Case) configInForce() bool {
+	config := c.gdsStack().Config
+	return config != nil && !config.NoEnv && (config.State == facts.OK || config.State == facts.Absent) &&
+		(c.Job == nil || !config.Modified.After(c.Job.Lead().Started))
+}
+
+func (c *Case) cuFileVersion() facts.Version {
+	return cmp.Or(c.gdsStack().Software, &facts.GDSSoftware{}).Version
+}
+
+func (c *Case) cuFileConfig() *facts.CuFileConfig {
+	return cmp.Or(c.gdsStack().Config, &facts.CuFileConfig{Path: "cufile.json"})
+}
+
+func (c *Case) quoteConfig(origin facts.CuFileOrigin) verdict.Evidence {
+	switch file := string(c.cuFileConfig().Path); {
+	case origin.Variable != "":
+		return reading("environment", "%s", origin.Text)
+	case origin.Line == 0:
+		return reading(file, "not a file")
+	default:
+		return reading(fmt.Sprintf("%s:%d", file, origin.Line), "%s", cmp.Or(origin.Text, "(empty)"))
+	}
+}
+
+func (c *Case) configFinding(flaw facts.CuFileFlaw, opening string) verdict.Finding {
+	finding := c.onNode(gdsConfigInvalid, verdict.Likely, opening+flaw.Problem+".", c.quoteConfig(flaw.CuFileOrigin))
+	finding.Values["remedy"] = c.correction(flaw.CuFileOrigin, flaw.Correction)
+	return finding
+}
+
+func (c *Case) correction(origin facts.CuFileOrigin, order string) string {
+	switch file := c.cuFileConfig().Path; {
+	case origin.Variable != "":
+		return capital(order)
+	case origin.Line == 0:
+		return fmt.Sprintf("For %s, %s", file, order)
+	default:
+		return fmt.Sprintf("In line %d of %s, %s", origin.Line, file, order)
+	}
+}
+
+func (c *Case) deniedByConfig() (findings []verdict.Finding) {
+	directory := c.directory()
+	for _, deny := range c.cuFileConfig().Denied {
+		if directory != nil && denies(deny, directory) {
+			finding := c.configFinding(facts.CuFileFlaw{
+				CuFileOrigin: deny.CuFileOrigin, Problem: fmt.Sprintf("denylist.%s holds %s, which bars direct I/O to %s", deny.List, deny.Entry, directory.Path),
+				Correction: "take that entry off the list, unless it is there for a reason",
+			}, "In cufile.json, ")
+			finding.Confidence = sureIf(c.configInForce())
+			findings = append(findings, finding)
+		}
+	}
+	return findings
+}
+
+func denies(deny facts.CuFileDeny, directory *facts.Directory) bool {
+	entry := string(deny.Entry)
+	switch deny.List {
+	case "filesystems":
+		return entry != "" && (entry == directory.Mount.Type || entry == "nfs" && directory.Mount.Type == "nfs4")
+	case "mounts":
+		return path.Clean(entry) == string(directory.Mount.Point) || path.Clean(entry) == string(directory.Path)
+	case "devices":
+		return deny.Entry == directory.Mount.Source || slices.ContainsFunc(directory.Drives, func(d facts.Drive) bool { return entry == "/dev/"+d.Name })
+	}
+	return entry != "" && entry == storageHooks[directory.Transport].module
+}
+
+// p2pdmaOverFabric is only a guess, from one report of writes that failed with EIO.
+func (c *Case) p2pdmaOverFabric() []verdict.Finding {
+	config, directory := c.cuFileConfig(), c.directory()
+	asked := config.Switches[facts.CuFileP2PDMA]
+	if directory == nil || directory.Transport != facts.NVMeOverRDMA || !asked.On ||
+		c.cuFileVersion().Since(1, 16) && !config.Switches["block.nvmeof.use_pci_p2pdma"].On {
+		return nil
+	}
+	finding := c.configFinding(facts.CuFileFlaw{
+		CuFileOrigin: asked.CuFileOrigin, Problem: "P2PDMA is on for NVMe over Fabrics, where it has made writes fail", Correction: "set it to false",
+	}, "")
+	finding.Confidence = verdict.Possible
+	return []verdict.Finding{finding}
+}

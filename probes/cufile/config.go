@@ -1,0 +1,207 @@
+package cufile
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"unstick/probes/facts"
+)
+
+// DefaultPath is read unless CUFILE_ENV_PATH_JSON is set.
+const DefaultPath = "/etc/cufile.json"
+
+// These bound the work on a file of nonsense. Each is far more than a real one has.
+const maxIgnored, maxUnread, maxDenied = 20, 500, 500
+
+// Lacks reports whether a path that the file names is known not to exist, or not to be the directory that it should be.
+type Lacks func(path string, directory bool) bool
+
+// ParseConfig reads a cufile.json as libcufile 1.17 does.
+func ParseConfig(source string, lacks Lacks) facts.CuFileConfig {
+	r := configReader{source: source, lacks: lacks, set: map[string]value{}}
+	switch root, err := parse(source); {
+	case err != nil:
+		r.refuse(err.at, "", err.problem, err.correction)
+	case root.kind == object:
+		r.section("", root)
+		r.checkTogether()
+	case root.kind != null && (root.kind != list || len(root.items) > 0):
+		r.refuse(root.at, "", "the file does not start with {", "put the settings in { }")
+	}
+	if r.config.Fault != nil {
+		return facts.CuFileConfig{Fault: r.config.Fault}
+	}
+	r.keepSettings()
+	return r.config
+}
+
+type configReader struct {
+	source string
+	lacks  Lacks
+	set    map[string]value // by key
+	unread []stray
+	config facts.CuFileConfig
+}
+
+// stray is a value that the library never looks at.
+type stray struct {
+	value
+	path     string
+	replaced bool // by a later one of the same name
+}
+
+func (r *configReader) origin(at int) facts.CuFileOrigin {
+	before := r.source[:at]
+	start := strings.LastIndexAny(before, "\r\n") + 1
+	line := r.source[start:]
+	if end := strings.IndexAny(line, "\r\n"); end >= 0 {
+		line = line[:end]
+	}
+	if strings.Contains(line, "rdma_dc_key") {
+		line = `"rdma_dc_key": ***`
+	}
+	number := 1 + strings.Count(before, "\n") + strings.Count(before, "\r") - strings.Count(before, "\r\n")
+	return facts.CuFileOrigin{Line: number, Text: facts.Clean(strings.TrimSpace(strings.TrimPrefix(line, "\ufeff")))}
+}
+
+func (r *configReader) flaw(at int, key, problem, correction string) facts.CuFileFlaw {
+	return facts.CuFileFlaw{CuFileOrigin: r.origin(at), Key: key, Problem: facts.Clean(problem), Correction: correction}
+}
+
+func (r *configReader) refuse(at int, key, problem, correction string) {
+	if r.config.Fault == nil {
+		r.config.Fault = new(r.flaw(at, key, problem, correction))
+	}
+}
+
+func (r *configReader) section(prefix string, section value) {
+	last := map[string]int{}
+	for i, member := range section.items {
+		last[member.name] = i
+	}
+	for i, member := range section.items {
+		name := prefix + member.name
+		shape, known := keys[name]
+		switch {
+		case member.kind == null, r.config.Fault != nil:
+		case last[member.name] != i:
+			r.setAside(name, member, true)
+		case strings.Contains(member.name, "."), !known && !isSection(name):
+			r.setAside(name, member, false)
+		case known:
+			r.check(name, shape, member)
+			r.set[name] = member
+		case member.kind == object:
+			r.section(name+".", member)
+		default:
+			r.refuse(member.at, name, name+" is not "+kindNames[object], "make it one")
+		}
+	}
+}
+
+func (r *configReader) setAside(name string, v value, replaced bool) {
+	if v.kind != object {
+		r.unread = append(r.unread, stray{v, name, replaced})
+		return
+	}
+	for _, member := range v.items {
+		r.setAside(name+"."+member.name, member, replaced)
+	}
+}
+
+func (r *configReader) check(key string, s shape, v value) {
+	if wanted := s.wants(v); wanted != "" {
+		r.refuse(v.at, key, key+" must be "+wanted, "make the value "+wanted)
+		return
+	}
+	exists := func(path string, at int) {
+		if s.path != noPath && (path == "" || r.lacks(path, s.path == directory)) {
+			r.refuse(at, key, fmt.Sprintf("%s names %q, which the job does not have", key, path), "remove that path, or give it to the job")
+		}
+	}
+	if v.kind == text {
+		exists(v.token, v.at)
+	}
+	for _, item := range v.items {
+		if s.item != nil {
+			r.check(key, *s.item, item)
+		} else if exists(item.name, item.at); s.path != noPath && item.kind != null {
+			r.check(key, shape{kind: object}, item)
+		}
+	}
+}
+
+// checkTogether is for the keys that bound each other.
+func (r *configReader) checkTogether() {
+	direct, buffer := r.set[directSize], r.set[bufferSize]
+	if d, b := cmp.Or(direct.number, defaultDirectKiB), cmp.Or(buffer.number, defaultBufferKiB); d < b {
+		r.refuse(direct.at, directSize, fmt.Sprintf("%s is below per_buffer_cache_size_kb, which is %.0f", directSize, b),
+			fmt.Sprintf("make the value %.0f or more", b))
+	}
+	counts := r.set[slabCounts]
+	if sizes := cmp.Or(len(r.set[slabSizes].items), defaultSlabs); len(counts.items) > 0 && len(counts.items) != sizes {
+		r.refuse(counts.at, slabCounts, fmt.Sprintf("%s must have %d entries, one for each slab size", slabCounts, sizes), "give each size one count")
+	}
+}
+
+func (r *configReader) keepSettings() {
+	r.config.Switches, r.config.PinnedLimitKiB = map[string]facts.CuFileSwitch{}, uint64(r.set[pinnedSize].number)
+	for _, key := range slices.Sorted(maps.Keys(r.set)) {
+		v, dot := r.set[key], strings.LastIndex(key, ".")
+		switch section, name := key[:dot], key[dot+1:]; {
+		case v.kind == boolean:
+			r.config.Switches[key] = facts.CuFileSwitch{CuFileOrigin: r.origin(v.at), On: v.token == "true"}
+		case len(v.items) > 0 && (name == "rdma_dev_addr_list" || name == "mount_table"):
+			r.config.Addressed = append(r.config.Addressed, section)
+		case section == "denylist":
+			for _, item := range v.items[:min(len(v.items), maxDenied)] {
+				r.config.Denied = append(r.config.Denied, facts.CuFileDeny{CuFileOrigin: r.origin(item.at), List: name, Entry: facts.Path(facts.Clean(item.token))})
+			}
+		}
+	}
+	for _, s := range r.unread[:min(len(r.unread), maxUnread)] {
+		key := meant(s.path)
+		inForce, set := r.set[key]
+		switch {
+		case key == "", len(r.config.Ignored) == maxIgnored, s.kind == list && len(s.items) == 0:
+		case set && s.kind != list && inForce.token == s.token:
+		case !set && s.kind == boolean && (s.token == "true") == slices.Contains(onByDefault, key):
+		case s.replaced:
+			r.config.Ignored = append(r.config.Ignored, r.flaw(s.at, key, s.path+" is lost, since a later key or section has the same name", "join the two"))
+		case s.path == key:
+			r.config.Ignored = append(r.config.Ignored, r.flaw(s.at, key, s.path+" is ignored, since a key may not hold dots", "write each part as a section in { }"))
+		default:
+			r.config.Ignored = append(r.config.Ignored, r.flaw(s.at, key, fmt.Sprintf("%s is ignored, since cuFile reads %s", s.path, key), "move the setting to "+key))
+		}
+	}
+}
+
+// ApplyVariables lets the CUFILE_ variables outrank the file, as far as the library heeds them.
+func ApplyVariables(config *facts.CuFileConfig, env map[string]string) {
+	if config.Switches == nil {
+		config.Switches = map[string]facts.CuFileSwitch{}
+	}
+	for _, v := range []struct{ name, key string }{
+		{"CUFILE_FORCE_COMPAT_MODE", facts.CuFileForceCompat}, {"CUFILE_USE_PCIP2PDMA", facts.CuFileP2PDMA}, {"CUFILE_ALLOW_COMPAT_MODE", facts.CuFileAllowCompat},
+	} {
+		setting := strings.ToLower(env[v.name])
+		origin := facts.CuFileOrigin{Variable: v.name, Text: v.name + "=" + env[v.name]}
+		ignore := func(why, correction string) {
+			config.Ignored = append(config.Ignored, facts.CuFileFlaw{CuFileOrigin: origin, Key: v.key, Problem: origin.Text + " is ignored" + why, Correction: correction})
+		}
+		switch {
+		case setting == "":
+		case v.key == facts.CuFileAllowCompat:
+			if (setting == "true") != config.FallsBack() {
+				ignore(" by libcufile 1.17, although it is documented", "set "+v.key+" in cufile.json instead")
+			}
+		case setting == "true", setting == "false":
+			config.Switches[v.key] = facts.CuFileSwitch{CuFileOrigin: origin, On: setting == "true"}
+		default:
+			ignore(", since it is neither true nor false", "set "+v.name+" to true or false")
+		}
+	}
+}
