@@ -138,7 +138,8 @@ func TestNVMLReadsAHealthyBoard(t *testing.T) {
 	}
 	text, _ := json.Marshal(got.List[3])
 	const want = `{"bus":"0000:40:00.0","model":9008,"driver":"nvidia","minor":4,"name":"NVIDIA H100 80GB HBM3","uuid":"GPU-00000003","seen":true,` +
-		`"capability":{"Major":9,"Minor":0},"processes":[1003],"recovery":0,"fabric":{"state":3},"nvlinks":{"up":18,"to_switch":true}}`
+		`"capability":{"Major":9,"Minor":0},"memory":85520809984,"bar1":{"total":137438953472,"used":1073741824},` +
+		`"processes":[1003],"recovery":0,"fabric":{"state":3},"nvlinks":{"up":18,"to_switch":true}}`
 	if string(text) != want {
 		t.Errorf("got  %s\nwant %s", text, want)
 	}

@@ -21,7 +21,7 @@ const maxText = 64 << 10
 
 var (
 	registryLine = regexp.MustCompile(`(?m)^RegistryDwords: *"(.*)"`)
-	hookSymbol   = regexp.MustCompile(`^[a-z0-9_]+_register_(?:nvfs_dma|dma_scsi)_ops$`)
+	hookSymbol   = regexp.MustCompile(`^[a-z][a-z0-9_]+_register_(?:nvfs_dma|dma_scsi)_ops$`)
 )
 
 func (v viewer) text(name string) string {

@@ -83,3 +83,19 @@ func FuzzParsers(f *testing.F) {
 		}
 	})
 }
+
+func TestBAR1IsTheLargestRegion(t *testing.T) {
+	const registers, unused = "0xa0000000 0xa0ffffff 0x40200\n", "0x0 0x0 0x0\n"
+	for resource, want := range map[string]uint64{
+		registers + "0x6000000000 0x600fffffff 0x14220c\n" + unused:                                  256 << 20,
+		registers + unused + "0x2000000000 0x3fffffffff 0x14220c\n":                                  128 << 30,
+		registers + strings.Repeat(unused, 4) + "0x3000 0x307f 0x40101\n0x1000000 0x107ffff 0x46200": 0,
+	} {
+		if got := windowIn(resource); got == nil || got.Total != want {
+			t.Errorf("%q: got %+v", resource, got)
+		}
+	}
+	if got := windowIn(""); got != nil {
+		t.Errorf("an unread file gave %+v", got)
+	}
+}

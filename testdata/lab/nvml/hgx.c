@@ -77,7 +77,7 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t gpu, nvmlMemory_t *memory) {
 
 nvmlReturn_t nvmlDeviceGetBAR1MemoryInfo(nvmlDevice_t gpu, nvmlBAR1Memory_t *window) {
   QUERY(gpu);
-  window->bar1Total = 128ULL << 30, window->bar1Free = has(gpu, "bar1-full") ? 2 << 20 : 127ULL << 30;
+  window->bar1Total = 128ULL << 30, window->bar1Free = 127ULL << 30;
   window->bar1Used = window->bar1Total - window->bar1Free;
   return 0;
 }
