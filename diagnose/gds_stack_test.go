@@ -33,14 +33,6 @@ func (s *scene) withGDSStack() {
 	eachGPU(func(g *facts.GPU) { g.Memory, g.BAR1 = 80<<30, &facts.BAR1{Total: 128 << 30, Used: 1 << 30} })(s)
 }
 
-func inTurn(changes ...func(*scene)) func(*scene) {
-	return func(s *scene) {
-		for _, change := range changes {
-			change(s)
-		}
-	}
-}
-
 func eachGPU(change func(*facts.GPU)) func(*scene) {
 	return func(s *scene) {
 		for i := range s.Nodes[0].GPUs.Latest().List {
@@ -144,10 +136,11 @@ func init() {
 		{"others are denied", cufileJSON(`{"denylist": {"mounts": ["/", "/scratch2"], "devices": ["/dev/nvme0n10"], "drivers": ["nvme_rdma"], "filesystems": ["ext4"]}}`), "not gds.config-invalid", ""},
 
 		{"WSL", inTurn(noNVFS, inStack(func(g *facts.GDS) { g.Host.Unfit = "WSL" })), "confirmed gds.platform-unsupported", "WSL"},
+		{"a server", noNVFS, "not gds.platform-unsupported", ""},
 		{"a GeForce", inTurn(noNVFS, eachGPU(func(g *facts.GPU) { g.Name = "NVIDIA GeForce RTX 4090" })), "likely gds.gpu-unsupported", "consumer"},
 		{"a Maxwell", eachGPU(func(g *facts.GPU) { g.Capability = facts.CUDAVersion{Major: 5, Minor: 2} }), "confirmed gds.gpu-unsupported", "5.2"},
 		{"no BAR1", eachGPU(func(g *facts.GPU) { g.BAR1 = &facts.BAR1{} }), "likely gds.gpu-unsupported", "no BAR1"},
-		{"an unlisted GPU", inTurn(p2pdmaNode, eachGPU(func(g *facts.GPU) { g.Name = "NVIDIA RTX A6000" })), "inconclusive", ""},
+		{"an unlisted GPU", inTurn(p2pdmaNode, eachGPU(func(g *facts.GPU) { g.Name = "NVIDIA RTX A6000" })), "not gds.gpu-unsupported", ""},
 
 		{"P2PDMA without nvidia-fs", p2pdmaNode, "inconclusive", ""},
 		{"P2PDMA beside a stock NVMe driver", inTurn(p2pdmaNode, inStack(func(g *facts.GDS) { g.Host.NVFS = &facts.NVFS{Version: facts.ParseVersion("2.25.6"), HeldByJob: true} })), "inconclusive", ""},

@@ -18,8 +18,6 @@ const (
 	// roomForAChunk is cuFile's largest transfer. With less left, it cannot pin another.
 	roomForAChunk    = 16 << 20
 	defaultPinnedKiB = 32 << 20
-	// checkpointRate, in bytes a second, is far above what logs write, and far below a checkpoint.
-	checkpointRate = 50e6
 )
 
 // nvfsSamples gives the driver's statistics. Without an earlier sample, that is nil.
@@ -169,7 +167,7 @@ func (c *Case) directTraffic(earlier, now *facts.NVFSStats) Outcome {
 	held := c.GDS.Host.NVFS.HeldByJob
 	writes, reads := now.Writes.Begun > earlier.Writes.Begun, now.Reads.Begun > earlier.Reads.Begun
 	inFlight := !now.Counting && now.InFlight+earlier.InFlight > 0
-	if rate := c.ordinaryWrites(); rate >= checkpointRate && !(held && (writes || inFlight)) {
+	if rate := c.ordinaryWrites(); rate >= savingRate && !(held && (writes || inFlight)) {
 		finding := c.onNode(gdsCompatMode, verdict.Possible, fmt.Sprintf("The job writes %s/s with ordinary I/O, and nothing through nvidia-fs.", size(rate)),
 			reading("/proc/PID/io", "%s/s written by the ranks", size(rate)), reading(nvfsStats, "no write was seen between two samples"))
 		if held && now.Counting {

@@ -126,9 +126,13 @@ func (r *configReader) check(key string, s shape, v value) {
 		exists(v.token, v.at)
 	}
 	for _, item := range v.items {
-		if s.item != nil {
+		switch {
+		case s.item != nil:
 			r.check(key, *s.item, item)
-		} else if exists(item.name, item.at); s.path != noPath && item.kind != null {
+		case s.path == noPath, item.kind == null:
+		case slices.ContainsFunc(item.items, func(addresses value) bool { return len(addresses.items) > 0 }):
+			exists(item.name, item.at) // an entry of a mount table counts only with addresses
+		default:
 			r.check(key, shape{kind: object}, item)
 		}
 	}
@@ -137,9 +141,14 @@ func (r *configReader) check(key string, s shape, v value) {
 // checkTogether is for the keys that bound each other.
 func (r *configReader) checkTogether() {
 	direct, buffer := r.set[directSize], r.set[bufferSize]
-	if d, b := cmp.Or(direct.number, defaultDirectKiB), cmp.Or(buffer.number, defaultBufferKiB); d < b {
-		r.refuse(direct.at, directSize, fmt.Sprintf("%s is below per_buffer_cache_size_kb, which is %.0f", directSize, b),
-			fmt.Sprintf("make the value %.0f or more", b))
+	if buffer.kind == null {
+		buffer.number = defaultBufferKiB
+	}
+	switch raise := fmt.Sprintf("set max_direct_io_size_kb to %.0f or more", buffer.number); {
+	case direct.kind == null && buffer.number > defaultBufferKiB:
+		r.refuse(buffer.at, bufferSize, bufferSize+" is above 1024 while max_direct_io_size_kb is not set", raise)
+	case direct.kind != null && direct.number < buffer.number:
+		r.refuse(direct.at, directSize, fmt.Sprintf("%s is below per_buffer_cache_size_kb, which is %.0f", directSize, buffer.number), raise)
 	}
 	counts := r.set[slabCounts]
 	if sizes := cmp.Or(len(r.set[slabSizes].items), defaultSlabs); len(counts.items) > 0 && len(counts.items) != sizes {

@@ -16,6 +16,7 @@ type shape struct {
 	item *shape // of a list
 
 	least, most, step float64
+	signed            bool // any other number may also be written true or false
 	zero              bool // is allowed besides, and means the default
 
 	choices []string
@@ -39,7 +40,7 @@ const (
 	slabSizes  = "properties.posix_pool_slab_size_kb"
 	slabCounts = "properties.posix_pool_slab_count"
 
-	defaultDirectKiB, defaultBufferKiB, defaultSlabs = 16384, 1024, 3
+	largestChunkKiB, defaultBufferKiB, defaultSlabs = 16384, 1024, 3
 )
 
 // keys holds every key that the library reads, by its dotted name.
@@ -74,15 +75,15 @@ var keys = func() map[string]shape {
 	add(onOff, "properties", `allow_compat_mode force_compat_mode use_pci_p2pdma use_poll_mode allow_system_memory
 		force_odirect_mode prefer_iouring gds_rdma_write_support rdma_dynamic_routing`)
 	add(anyText, "properties", "io_priority rdma_load_balancing_policy")
-	add(between(64, defaultDirectKiB, 64), "properties", "max_direct_io_size_kb")
-	add(between(0, defaultDirectKiB, 64), "properties", "per_buffer_cache_size_kb")
+	add(between(64, largestChunkKiB, 64), "properties", "max_direct_io_size_kb")
+	add(between(0, largestChunkKiB, 64), "properties", "per_buffer_cache_size_kb")
 	add(between(0, int64s, 4), "properties", "max_device_cache_size_kb")
 	add(orZero(between(64, int64s, 4)), "properties", "max_device_pinned_mem_size_kb")
 	add(between(4, int64s, 4), "properties", "poll_mode_max_size_kb")
 	add(between(1, 256, 0), "properties", "io_batchsize")
 	add(between(1, 1000, 0), "properties", "max_batch_io_timeout_msecs")
-	add(between(0, 15, 0), "properties", "rdma_service_level")
-	add(between(-int32s, int32s, 0), "properties", "rdma_topN_ranks")
+	add(shape{kind: number, most: 15, signed: true}, "properties", "rdma_service_level")
+	add(shape{kind: number, least: -int32s, most: int32s, signed: true}, "properties", "rdma_topN_ranks")
 	add(listOf(between(0, uint32s, 4)), "properties", "posix_pool_slab_size_kb")
 	add(listOf(between(0, uint32s, 0)), "properties", "posix_pool_slab_count")
 	add(shape{kind: object}, "properties", "gpu_bounce_buffer_slab_config")
@@ -116,7 +117,7 @@ func (s shape) wants(v value) string {
 	switch whole := math.Trunc(v.number); {
 	case v.kind != s.kind && v.kind == text && s.kind <= number:
 		return kindNames[s.kind] + " without quotes"
-	case v.kind != s.kind:
+	case v.kind != s.kind && (v.kind != boolean || s.kind != number || s.signed):
 		return kindNames[s.kind]
 	case s.kind == number && (whole != 0 || !s.zero) && (whole < s.least || whole > s.most):
 		if s.most >= math.MaxInt32 && whole < s.least {

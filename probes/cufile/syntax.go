@@ -112,8 +112,10 @@ func (p *parser) value(depth int) (v value, err *syntaxError) {
 	case p.accept("["):
 		v.kind = list
 		v.items, err = p.items(depth, "]", p.skipSpace, p.value)
-	case p.accept("true"), p.accept("false"):
-		v.kind, v.token = boolean, p.source[v.at:p.at]
+	case p.accept("true"):
+		v.kind, v.token, v.number = boolean, "true", 1
+	case p.accept("false"):
+		v.kind, v.token = boolean, "false"
 	case p.accept("null"):
 	case numberToken.MatchString(p.rest()):
 		v.kind, v.token = number, p.take(numberToken)
