@@ -26,14 +26,14 @@ type place struct{ file, line int }
 
 func placeOf(m facts.Match) place { return place{m.Line.File, m.Line.Number} }
 
-// writer tells the processes of a log apart, by NCCL's prefix or else by the launcher's.
-type writer struct{ process, file, label, attempt int }
+// writer tells the processes of a log apart, by NCCL's or cuFile's prefix or else by the launcher's.
+type writer struct{ process, file, label, attempt, pid int }
 
 func writerOf(m facts.Match) (w writer, known bool) {
 	if m.Process != facts.Unknown {
 		return writer{process: m.Process}, true
 	}
-	return writer{m.Process, m.Line.File, m.Label, m.Attempt}, m.Label != facts.Unknown
+	return writer{m.Process, m.Line.File, m.Label, m.Attempt, m.PID}, m.Label != facts.Unknown || m.PID != 0
 }
 
 // Chain orders findings that are equally sure, so that a failure is read to its first cause.

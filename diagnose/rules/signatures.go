@@ -33,7 +33,7 @@ func (c *Case) provesCause(m facts.Match) bool {
 // outlived is true of a line whose process went on to finish start-up, as NCCL does after it falls back. A new
 // communicator says nothing of an error in a running one.
 func (c *Case) outlived(m facts.Match) bool {
-	if c.signatures[m.Signature].Symptom == runHang {
+	if symptom := c.signatures[m.Signature].Symptom; symptom == runHang || symptom == gdsCheckpoint || symptom == gdsInit && c.Stated {
 		return false
 	}
 	if m.Process == facts.Unknown {
@@ -86,7 +86,7 @@ func (c *Case) meaning(m facts.Match) string {
 }
 
 // Signed gives a finding for each signature of a cause that the latest run matched, in the order of the input.
-func (c *Case) Signed(slow bool) []verdict.Finding { return c.signed(c.matches, slow) }
+func (c *Case) Signed(slow bool) []verdict.Finding { return c.signed(c.foreground(), slow) }
 
 // SignedEarlier does the same for the runs before it.
 func (c *Case) SignedEarlier() []verdict.Finding {
@@ -188,7 +188,7 @@ func logErrors(c *Case) Outcome {
 		return unknown("The job writes to no file that can be read")
 	}
 	// The connections rule judges failed connects.
-	lines := filter(c.matches, func(m facts.Match) bool { return !isConnectFailure(m) && !c.duringTeardown(m) })
+	lines := filter(c.foreground(), func(m facts.Match) bool { return !isConnectFailure(m) && !c.duringTeardown(m) })
 	failures := filter(lines, c.isError)
 	slices.SortStableFunc(failures, func(a, b facts.Match) int { return c.vagueness(a) - c.vagueness(b) })
 	outcome := pass("None in " + c.describeFiles())
@@ -206,6 +206,12 @@ func logErrors(c *Case) Outcome {
 			Symptom: c.symptomOf(failures[0]), Evidence: evidenceFor(failures, 4, c.quoteMatch),
 		}
 	}
+	outcome.Findings = c.suspectsOf(lines, len(failures) > 0)
+	return outcome
+}
+
+// suspectsOf gives the possible causes of errors that name none, and the alternatives to those that are named.
+func (c *Case) suspectsOf(lines []facts.Match, failed bool) (findings []verdict.Finding) {
 	reported := map[string]bool{}
 	for _, m := range lines {
 		signature := c.signatures[m.Signature]
@@ -214,11 +220,11 @@ func logErrors(c *Case) Outcome {
 		}
 		reported[m.Signature] = true
 		// The alternatives to a cause are faults of set-up, which a job that has run does not have.
-		if signature.Cause == "" && c.isError(m) || signature.Cause != "" && (c.Stated || len(failures) > 0) && (!c.AnyStarted() || c.symptomOf(m) == initHang) {
-			outcome.Findings = append(outcome.Findings, suspects(c.meaning(m), []verdict.Evidence{c.quoteMatch(m)}, c.valuesOf(m), signature.Suspects...)...)
+		if signature.Cause == "" && c.isError(m) || signature.Cause != "" && (c.Stated || failed) && (!c.AnyStarted() || c.symptomOf(m) == initHang || c.showsGDS(m)) {
+			findings = append(findings, suspects(c.meaning(m), []verdict.Evidence{c.quoteMatch(m)}, c.valuesOf(m), signature.Suspects...)...)
 		}
 	}
-	return outcome
+	return findings
 }
 
 const strangeWarning = "NCCL gave a warning that unstick does not know"
@@ -228,7 +234,7 @@ func (c *Case) vagueness(m facts.Match) int {
 	signature, known := c.signatures[m.Signature]
 	return slices.Index([]bool{
 		c.provesCause(m), !known, !signature.Effect && (signature.Cause != "" || len(signature.Suspects) > 0),
-		signature.Symptom == initHang, len(signature.Suspects) > 0, true,
+		signature.Symptom == initHang || c.showsGDS(m), len(signature.Suspects) > 0, true,
 	}, true)
 }
 
@@ -236,6 +242,8 @@ func (c *Case) vagueness(m facts.Match) int {
 func (c *Case) symptomOf(m facts.Match) string {
 	signature, known := c.signatures[m.Signature]
 	switch {
+	case c.showsGDS(m):
+		return signature.Symptom
 	case c.anyRank(func(r rank) bool { return r.known && !r.started() }), (!signature.Effect || signature.Cause != "") && c.atFirstCollective(m):
 		return initHang
 	case !known && c.AnyStarted():

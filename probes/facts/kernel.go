@@ -2,15 +2,32 @@ package facts
 
 import (
 	"strconv"
+	"strings"
 	"time"
 )
 
-// Kernel is what the kernel's log says about links, and about GPUs since their driver was last loaded.
+// Kernel is what the kernel's log says about links and nvidia-fs, and about GPUs since their driver was last loaded.
 type Kernel struct {
 	Records int           `json:"records,omitempty"` // that were read, about anything
 	Events  []KernelEvent `json:"events,omitempty"`  // in the order of their last repeat
 	Booted  time.Time     `json:"booted,omitzero"`
 	Links   []LinkHistory `json:"links,omitempty"` // of those that have gone down, the latest last
+	NVFS    []KernelLine  `json:"nvfs,omitempty"`  // what nvidia-fs has said since it last loaded, the latest last
+}
+
+// KernelLine is the last of a message's repeats.
+type KernelLine struct {
+	Text string    `json:"text"`
+	Last time.Time `json:"last"`
+}
+
+// NVFSLoaded is what nvidia-fs says once it has loaded.
+const NVFSLoaded = "nvidia_fs: registered correctly"
+
+// FromNVFS reports whether a line of the kernel's is from nvidia-fs, or about loading it.
+func FromNVFS(text string) bool {
+	_, rest, found := strings.Cut(text, "nvidia-fs:")
+	return found && !strings.HasPrefix(rest, " ") || strings.Contains(text, "nvidia_fs: ")
 }
 
 // LinkHistory is what a network driver has said of one link.

@@ -117,6 +117,7 @@ type Match struct {
 	Earlier   bool   `json:"earlier,omitempty"` // it belongs to a run before the latest
 	Host      Host   `json:"host,omitempty"`    // from NCCL's prefix
 	Attempt   int    `json:"attempt,omitempty"` // how many automatic restarts came before it in its file
+	PID       int    `json:"pid,omitempty"`     // from the prefix of cufile.log
 	// Peer and Values hold the named groups of the signature's pattern; "peer" and "port" go to Peer.
 	Peer   Endpoint          `json:"peer,omitzero"`
 	Values map[string]string `json:"values,omitempty"`

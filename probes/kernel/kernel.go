@@ -1,4 +1,4 @@
-// Package kernel reads what the GPU and network drivers have written to the kernel's log.
+// Package kernel reads what the GPU, network and nvidia-fs drivers have written to the kernel's log.
 package kernel
 
 import (
@@ -55,6 +55,10 @@ func (r *ring) add(record string) {
 		return
 	}
 	at := r.booted.Add(time.Duration(micros) * time.Microsecond)
+	if facts.FromNVFS(text) {
+		r.addNVFS(text, at)
+		return
+	}
 	if !strings.Contains(text, "NVRM: ") && !strings.Contains(text, "SXid") {
 		r.addLinkChange(text, at)
 		return

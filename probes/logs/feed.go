@@ -38,6 +38,7 @@ type chunk struct {
 	hits     []hit
 	events   []event
 	wakes    []int // where the literals of nccl-tests are
+	gdsWakes []int // and those of cuFile and its tools
 }
 
 // feed cuts inputs into chunks, and hands each both to a searcher and, in order, to the gatherer.

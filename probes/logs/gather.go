@@ -37,9 +37,13 @@ type gatherer struct {
 	claimed  int // the last line that a signature matched
 
 	benchmarks benchmarkReader
+	gds        gdsReader
 }
 
-type matchKey struct{ id, file, attempt, process, label int }
+type matchKey struct {
+	id, file, attempt, process, label int
+	writer                            *cufileWriter
+}
 
 type variant struct {
 	detail string
@@ -55,14 +59,17 @@ func (g *gatherer) apply(c *chunk) {
 		g.logs.Files, g.claimed = append(g.logs.Files, facts.LogFile{}), 0
 		clear(g.inFile)
 		g.benchmarks.endFile()
+		g.gds.endFile()
 	}
 	index := len(g.logs.Files) - 1
 	g.keepCheckpoint(c, index)
 	before := g.logs.Files[index].Lines
 	for i := range c.events {
-		e := &c.events[i]
-		e.number += before + 1
-		g.applyEvent(c, e, index)
+		c.events[i].number += before + 1
+	}
+	g.gds.read(c, index, before)
+	for i := range c.events {
+		g.applyEvent(c, &c.events[i], index)
 	}
 	g.benchmarks.read(c, index, before)
 	c.file.Lines = before + c.lines
@@ -136,7 +143,7 @@ func (g *gatherer) processOf(e *event, file int) int {
 }
 
 func (g *gatherer) match(c *chunk, e *event, process, file int) {
-	key, limit := matchKey{e.id, file, len(g.restarts[file]), process, labelOf(e.line)}, maxVariants
+	key, limit := matchKey{e.id, file, len(g.restarts[file]), process, labelOf(e.line), e.writer}, maxVariants
 	if process != facts.Unknown {
 		g.trackers[process].lastLine = e.number
 	} else if key.label == facts.Unknown {
@@ -176,6 +183,9 @@ func (g *gatherer) newMatch(e *event, key matchKey) facts.Match {
 	if key.process != facts.Unknown {
 		match.Host = g.trackers[key.process].Host
 	}
+	if key.writer != nil {
+		match.PID = key.writer.pid
+	}
 	if e.id < int(markerCount) {
 		return match
 	}
@@ -210,7 +220,8 @@ func (g *gatherer) abandon(file facts.LogFile, state facts.State, problem string
 
 func (g *gatherer) finish() facts.Logs {
 	g.benchmarks.endFile()
-	g.logs.Benchmarks = g.benchmarks.runs
+	g.gds.endFile()
+	g.logs.Benchmarks, g.logs.GDS = g.benchmarks.runs, g.gds.reports
 	starts, superseded := latestRunStarts(g.trackers)
 	renumbered := make([]int, len(g.trackers))
 	type identity struct {
@@ -252,6 +263,13 @@ func (g *gatherer) finish() facts.Logs {
 		}
 		if first, restarted := firstAttempts[match.Line.File]; restarted && first < starts[match.Line.File] && match.Last >= first {
 			match.Earlier = false
+		}
+	}
+	for key, variants := range g.variants {
+		for _, v := range variants {
+			if key.writer != nil && key.writer.earlier {
+				g.logs.Matches[v.match].Earlier = true
+			}
 		}
 	}
 	return g.logs

@@ -32,7 +32,7 @@ type Level string
 
 // The levels.
 const (
-	NotInfo     Level = ""        // NCCL prints a warning as INFO where it expects the failure and carries on
+	NotInfo     Level = ""        // NCCL prints a warning as INFO where it expects the failure and carries on. So does cuFile
 	AnyLevel    Level = "any"     // for what is always INFO
 	WarningOnly Level = "warning" // for wording that other programs share: NCCL WARN, or after PyTorch's "Last error:"
 )
@@ -60,6 +60,9 @@ func NewScanner(signatures []Signature) (*Scanner, error) {
 	}
 	for _, literal := range benchmarkLiterals() {
 		s.prefilter.add(literal, wakesBenchmarks)
+	}
+	for _, literal := range gdsLiterals() {
+		s.prefilter.add(literal, wakesGDS)
 	}
 	for i, signature := range signatures {
 		for _, literal := range signature.Literals {

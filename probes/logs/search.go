@@ -18,7 +18,8 @@ type event struct {
 	line   []byte
 	at     int // where the literal is in the line
 	record
-	groups [][]byte // of the signature's pattern
+	groups [][]byte      // of the signature's pattern
+	writer *cufileWriter // set as the chunk is gathered
 }
 
 // maxPatternInput keeps a megabyte line from costing a pattern more than an ordinary one.
@@ -33,12 +34,15 @@ func (s *Scanner) search(c *chunk) {
 	if noBreakSpace := []byte("\u00a0"); bytes.Contains(c.data, noBreakSpace) {
 		c.data = bytes.ReplaceAll(c.data, noBreakSpace, []byte(" "))
 	}
-	c.events, c.wakes = c.events[:0], c.wakes[:0]
+	c.events, c.wakes, c.gdsWakes = c.events[:0], c.wakes[:0], c.gdsWakes[:0]
 	c.hits = s.thin(c.data, slices.DeleteFunc(s.prefilter.scan(c.data, c.hits[:0]), func(found hit) bool {
-		if found.id == wakesBenchmarks {
+		switch found.id {
+		case wakesBenchmarks:
 			c.wakes = append(c.wakes, found.start)
+		case wakesGDS:
+			c.gdsWakes = append(c.gdsWakes, found.start)
 		}
-		return found.id == wakesBenchmarks
+		return found.id < 0
 	}))
 	var line []byte
 	number, start, end := 0, 0, 0
@@ -117,11 +121,16 @@ func (s *Scanner) accept(e *event, before []byte) bool {
 		return e.process != nil || marker(e.id).standsAlone()
 	}
 	signature := &s.signatures[e.id-int(markerCount)]
-	if e.info && signature.level != AnyLevel || signature.level == WarningOnly && !isWarning(e.line, before) {
+	if signature.level != AnyLevel && (e.info || isCufileChatter(e.line)) || signature.level == WarningOnly && !isWarning(e.line, before) {
 		return false
 	}
 	e.groups = signature.pattern().FindSubmatch(e.line)
 	return e.groups != nil
+}
+
+func isCufileChatter(line []byte) bool {
+	prefix, ok := parseCufilePrefix(line)
+	return ok && prefix.chatty
 }
 
 // repeatedWarning gives the line after the lastError at position at, whose own line ends at end. There is none if

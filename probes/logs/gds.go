@@ -1,0 +1,130 @@
+package logs
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"unstick/probes/cufile"
+	"unstick/probes/facts"
+)
+
+// As with nccl-tests, a literal wakes this reader, which looks at every line until it has recognised none for a while.
+
+// wakesGDS is the id of those literals in the prefilter.
+const wakesGDS = -2
+
+const (
+	// gdsPatience is in lines, and spans the settings in the middle of gdscheck's report.
+	gdsPatience = 100
+	// maxCheckRows and maxStatsRows leave room for a row for each of 64 GPUs.
+	maxCheckRows = 64
+	maxStatsRows = 128
+	// maxGDSReports is one for each node of a large cluster.
+	maxGDSReports = 1024
+)
+
+func gdsLiterals() []string {
+	literals := []string{
+		"GDS release version", "nvidia_fs version", "DRIVER CONFIGURATION", "NVMe P2PDMA", "NVMe               :", "NVMeOF             :",
+		"NVMe : Unsupported", "NVMe : Supported", "NVMe : compat", "NVMe : nvfs", "NVMe : p2pdma", "force_compat_mode : ", " bar size (MiB)", "Model Not Supported",
+		"NVFS statistics", "NVFS Driver", "io_state_err=", "Bar1-map\t\t\t", "Bar1-map   ", "Bar1-map : ", "cpu-gpu-pages=",
+		" XferType: ", "running in compatible mode", "cufile into compatible", "nvidia_fs: ", "] nvidia-fs:", "nvidia-fs:nvfs_",
+		"] ERROR  0:", "] WARN   0:", "] INFO   0:",
+	}
+	for _, level := range []string{"ERROR ", "WARN  ", "NOTICE ", "INFO  ", "DEBUG ", "TRACE "} {
+		// As printed, and as a web page leaves it, with single spaces.
+		literals = append(literals, "] "+level+" cufio", "] "+strings.TrimSpace(level)+" cufio")
+	}
+	return literals
+}
+
+// gdsReader follows one file at a time.
+type gdsReader struct {
+	reports facts.GDSReports
+	runs    cufileRuns
+	until   int // the last line to look at, unless it is woken again
+
+	check   facts.GDSCheck
+	checker *cufileWriter // that logged it
+	stats   []facts.Line
+}
+
+// read also tells the chunk's events, whose numbers are already the file's, which of cuFile's processes wrote them.
+func (r *gdsReader) read(c *chunk, file, number int) {
+	wakes, events := c.gdsWakes, c.events
+	for at := 0; at < len(c.data); {
+		for len(wakes) > 0 && wakes[0] < at {
+			wakes = wakes[1:]
+		}
+		if number >= r.until {
+			if len(wakes) == 0 {
+				return
+			}
+			skipped := c.data[at:wakes[0]]
+			number += bytes.Count(skipped, []byte{'\n'})
+			at += bytes.LastIndexByte(skipped, '\n') + 1
+		}
+		line, _, _ := bytes.Cut(c.data[at:], []byte{'\n'})
+		if at, number = at+len(line)+1, number+1; len(wakes) > 0 && wakes[0] < at {
+			r.until = number + gdsPatience
+		}
+		if bytes.HasPrefix(line, []byte(`{"log":"`)) {
+			line = dockerLine(line)
+		}
+		var writer *cufileWriter
+		for part := range bytes.SplitSeq(bytes.TrimRight(line, "\r"), []byte{'\r'}) {
+			writer = r.readLine(part[:min(len(part), maxPatternInput)], file, number)
+		}
+		for ; len(events) > 0 && events[0].number <= number; events = events[1:] {
+			if events[0].number == number {
+				events[0].writer = writer
+			}
+		}
+	}
+}
+
+var statsRow = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`NVFS Driver|Active Process|(?:Reads|Writes|Batches|Mmap|Bar1-map|Error|Ops|uuid:\S*)\s*: +[\w-]+=\d`)
+})
+
+func (r *gdsReader) readLine(text []byte, file, number int) *cufileWriter {
+	writer := r.runs.writerOf(text, number)
+	logged := writer != nil && writer.pid != 0
+	line := func() facts.Line { return facts.Line{File: file, Number: number, Text: facts.Clean(string(text))} }
+	switch {
+	case logged:
+		r.reports.Lines, r.until = r.reports.Lines+1, number+gdsPatience
+		if bytes.Contains(text, []byte("] INFO ")) {
+			r.readCheck(text, line, writer)
+		}
+	case writer != nil, r.readCheck(text, line, nil):
+	case bytes.Contains(text, []byte(" XferType: ")), bytes.Contains(text, []byte(" compatible mode")):
+		r.reports.Lines++
+	case statsRow().Match(text):
+		if bytes.Contains(text, []byte("NVFS Driver")) {
+			r.stats = nil
+		}
+		r.stats = append(r.stats[max(0, len(r.stats)+1-maxStatsRows):], line())
+	}
+	return writer
+}
+
+func (r *gdsReader) endFile() {
+	latest, earlier := r.runs.endFile()
+	r.reports.Processes, r.reports.Earlier = r.reports.Processes+latest, r.reports.Earlier+earlier
+	if len(r.check.Storage)+len(r.check.GPUs)+r.check.Versions.Number > 0 && (r.checker == nil || !r.checker.earlier) && len(r.reports.Checks) < maxGDSReports {
+		r.check.Logged = r.checker != nil
+		r.reports.Checks = append(r.reports.Checks, r.check)
+	}
+	var text strings.Builder
+	for _, row := range r.stats {
+		text.WriteString(row.Text + "\n")
+	}
+	if stats, ok := cufile.ParseStats(text.String()); ok && len(r.reports.Stats) < maxGDSReports {
+		r.reports.Stats = append(r.reports.Stats, facts.PastedStats{NVFSStats: stats, Rows: slices.Clip(r.stats)})
+	}
+	*r = gdsReader{reports: r.reports}
+}
