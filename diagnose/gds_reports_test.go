@@ -16,8 +16,8 @@ func TestTheKernelsWordOnNVFSCountsWithinTheJobsLife(t *testing.T) {
 		want string
 	}{{full, time.Second, "likely gds.buffer"}, {full, 1000 * time.Hour, "not gds.buffer"}, {unloadable, time.Second, "not gds.driver-not-loaded"}} {
 		s := gdsScene(t)
-		node := &s.snapshot.Nodes[0]
-		node.Kernel = facts.Read("/dev/kmsg", s.snapshot.Now, facts.Kernel{Records: 1, NVFS: []facts.KernelLine{{Text: test.text, Last: s.snapshot.Now.Add(-test.age)}}}, nil)
+		node := &s.Nodes[0]
+		node.Kernel = facts.Read("/dev/kmsg", s.Now, facts.Kernel{Records: 1, NVFS: []facts.KernelLine{{Text: test.text, Last: s.Now.Add(-test.age)}}}, nil)
 		if result := s.walk(t); !meets(result, test.want) {
 			t.Errorf("%s, %v ago: got %s", test.text, test.age, outline(result))
 		}
@@ -32,8 +32,9 @@ func TestAFoundCufileLogCountsOnlyForGDSAndOnlyIfTheJobWroteIt(t *testing.T) {
 		want    string
 	}{{playbooks.GDSInit, 0, "confirmed gds.fs-unsupported"}, {playbooks.GDSInit, 1000 * time.Hour, "not gds.fs-unsupported"}, {"", 0, "not gds.fs-unsupported"}} {
 		s, found := gdsScene(t), *scanned(t, []byte(log)).Logs.Latest()
-		found.Supplied, found.Files[0].Modified = false, s.snapshot.Now.Add(-test.age)
-		s.symptom, s.snapshot.Logs = test.symptom, facts.Read("the job's logs", s.snapshot.Now, found, nil)
+		s.Nodes[0].Storage = facts.Fact[facts.Storage]{} // a named directory would itself be a question about GDS
+		found.Supplied, found.Files[0].Modified = false, s.Now.Add(-test.age)
+		s.symptom, s.Logs = test.symptom, facts.Read("the job's logs", s.Now, found, nil)
 		if result := s.walk(t); !meets(result, test.want) {
 			t.Errorf("%q, written %v ago: got %s", test.symptom, test.age, outline(result))
 		}
@@ -43,9 +44,9 @@ func TestAFoundCufileLogCountsOnlyForGDSAndOnlyIfTheJobWroteIt(t *testing.T) {
 func TestWhichTreeAnErrorLeadsTo(t *testing.T) {
 	const traceback = "Traceback (most recent call last):\n"
 	for log, want := range map[string]string{
-		traceback + "RuntimeError: cuFileHandleRegister failed: internal error":            playbooks.GDSInit,
-		attemptLog(1) + traceback + "RuntimeError: cuFileWrite failed: Input/output error": playbooks.GDSCheckpoint,
-		traceback + "OSError: [Errno 28] No space left on device":                          "init-hang",
+		traceback + "RuntimeError: cuFileHandleRegister failed: internal error":                        playbooks.GDSInit,
+		attemptLog(1, "COMPLETE") + traceback + "RuntimeError: cuFileWrite failed: Input/output error": playbooks.GDSCheckpoint,
+		traceback + "OSError: [Errno 28] No space left on device":                                      "init-hang",
 	} {
 		if result := walkLog(t, []byte(log)); result.Tree != want || len(result.Causes) == 0 {
 			t.Errorf("%s: got %s, %s", log, result.Tree, outline(result))

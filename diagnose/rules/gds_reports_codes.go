@@ -72,7 +72,7 @@ var cufileResults = []cufileResult{
 	{5040, "INTERNAL_BATCH_SUBMIT_ERROR", "batch submit internal error", verdict.Possible, "io-errors unaligned buffer"},
 	{5041, "INTERNAL_BATCH_GETSTATUS_ERROR", "batch get status internal error", verdict.Possible, "io-errors"},
 	{5042, "INTERNAL_BATCH_CANCEL_ERROR", "batch cancel internal error", verdict.Possible, "io-errors"},
-	{5043, "NOMEM_ERROR", "cufile no memory error", verdict.Possible, "buffer job.gpu-oom job.host-oom"},
+	{5043, "NOMEM_ERROR", "cufile no memory error", verdict.Possible, "buffer job.gpu-oom"},
 	{5044, "IO_ERROR", "cufile io error", verdict.Possible, failedIO},
 	{5045, "INTERNAL_BUF_REGISTER_ERROR", "cufile buf registration error", verdict.Possible, failedPin},
 	{5046, "HASH_OPR_ERROR", "cufile hash operation error", verdict.Possible, callersFault},

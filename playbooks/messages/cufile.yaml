@@ -307,7 +307,7 @@
   summaries: [cuFile uses P2PDMA.]
 
 - id: cufile-noise
-  literals: ["load,  liburcu", "load, liburcu", "load,  libnuma", "load, libnuma", "dlopen error: liburcu", "dlopen error: libnuma", "dlopen error liburcu", "dlopen error libnuma", Error Loading numa symbols, NUMA not available, numa_run_on_node enc,
+  literals: [liburcu-bp.so, liburcu-cds.so, " libnuma.so", Error Loading numa symbols, NUMA not available, numa_run_on_node enc,
     nvidia_peermem.ko is not loaded, No matching pair for network, "No network device found during", No valid paths in NIC, no rdma devices present in, libcufile_rdma.so, "CUFILE_STATS_LEVEL, ignoring", "falling back to legacy",
     "Setting CacheSize to 50%", Waiting for bounce buffer, Looping to purge, "error opening log file: "]
   pattern: 'tid=\d+\]|logging will be disabled'

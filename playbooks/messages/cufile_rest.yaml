@@ -11,6 +11,24 @@
   example: "nvidia-fs MAP ioctl failed : ioctl_return: -12 ioctl_ret: -1"
   summaries: [cuFile could not get or pin a buffer. The kernel's log may say why.]
 
+- id: cufile-setting-failed
+  symptom: gds-init
+  fallback: true
+  suspects: [gds.config-invalid]
+  literals: ["failed to load config:", "failed to load user config:", failed to load default settings, error reading config, "invalid value for", invalid mount point, mount point is not a dir, "num posix slab ", " array sizes: ",
+    Failed to set max cache, Failed to set per buffer, Failed to set visible dev, stream memops v1 is disabled]
+  pattern: 'tid=\d+\] ERROR'
+  example: "[pid=7 tid=7] ERROR  0:300 invalid mount point /mnt/gone"
+  summaries: [cuFile could not apply one of its settings.]
+
+- id: cufile-not-a-file
+  symptom: gds-init
+  fallback: true
+  suspects: [gds.fs-unsupported, gds.open-flags]
+  literals: ["Register error, unsupported file type", "Register error, invalid file desc", "Register error, failed to verify fd", "Register error, file is already", file handle type not supported, not allowing special fds]
+  example: "cuFileHandleRegister error, unsupported file type"
+  summaries: ["cuFile was given a descriptor that is closed, registered already, or not of a regular file."]
+
 - id: cufile-file-refused
   symptom: gds-init
   effect: true
@@ -35,7 +53,7 @@
   effect: true
   fallback: true
   suspects: [gds.io-errors, gds.buffer]
-  literals: [ERROR  cufio_batch, ERROR cufio_batch, ERROR  cufio_async, "ERROR  cuf-", ERROR  nvfs_bio, ERROR  cufio-px, subio failed retval, Setting I/O to failed, non-retriable error, "RMW failed:", "IO failed with ret", "async IO failed", error issuing IO]
+  literals: [ERROR  cufio_batch, ERROR cufio_batch, ERROR  cufio_async, "ERROR  cuf-", ERROR  nvfs_bio, ERROR  cufio-px, subio failed retval, Setting I/O to failed, non-retriable error, "RMW failed:", ioctl failed to queue, async_submit failed, "IO failed with ret", "async IO failed", error issuing IO]
   pattern: 'tid=\d+\] ERROR'
   example: "[pid=7 tid=9] ERROR  cufio_batch:900 Error while submitting IO events"
   summaries: [A transfer of cuFile's failed.]
