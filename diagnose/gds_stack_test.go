@@ -61,7 +61,7 @@ func cufileJSON(text string, variables ...string) func(*scene) {
 			name, value, _ := strings.Cut(variable, "=")
 			env[name] = value
 		}
-		cufile.ApplyVariables(&config, env)
+		cufile.ApplyVariables(&config, env, g.Software.Version)
 		config.Path, config.State, g.Config = cufile.DefaultPath, facts.OK, &config
 	})
 }
@@ -126,6 +126,7 @@ func init() {
 		{"a trailing comma", cufileJSON("{\n\"logging\": {},\n}"), "confirmed gds.config-invalid", "comma|/etc/cufile.json:2"},
 		{"a refused file hides P2PDMA's settings", inTurn(p2pdmaNode, cufileJSON("{,")), "confirmed gds.config-invalid", "refuses"},
 		{"a file broken after the start", inTurn(cufileJSON("{,"), func(s *scene) { s.Nodes[0].GDS.Latest().Config.Modified = s.Now }), "likely gds.config-invalid", "changed since"},
+		{"a bad key that this release does not read", inTurn(cufileJSON(`{"block": {"nvme": {"use_pci_p2pdma": 1}}}`), inStack(func(g *facts.GDS) { g.Software.Version = facts.ParseVersion("1.13.1") })), "not gds.config-invalid", ""},
 		{"comments", cufileJSON("// ours\n{ /* none */ }"), "not gds.config-invalid", ""},
 		{"block within properties", inTurn(p2pdmaNode, cufileJSON(`{"properties": {"use_pci_p2pdma": true, "block": {"nvme": {"use_pci_p2pdma": true}}}}`)), "likely gds.config-invalid", "reads block.nvme"},
 		{"a misplaced key that nvidia-fs makes moot", cufileJSON(`{"use_pci_p2pdma": true}`), "note gds.config-invalid", ""},

@@ -149,7 +149,7 @@ func (c *Case) noDirectPath(p2p p2pdmaState) verdict.Finding {
 	module := "nvidia-fs is not loaded"
 	switch installed := host.NVFSInstalled; {
 	case host.OpenDriver != nil && !*host.OpenDriver:
-		module, finding.Values["closed_driver"] = "nvidia-fs is not loaded, and needs the open GPU driver", "yes"
+		module, finding.Values["closed_driver"] = "nvidia-fs needs the open GPU driver and is not loaded", "yes"
 		finding.Evidence = append(finding.Evidence, closedDriver())
 	case installed != nil && *installed:
 		module = "nvidia-fs is installed but not loaded"
@@ -164,7 +164,10 @@ func (c *Case) noDirectPath(p2p p2pdmaState) verdict.Finding {
 	if d := c.directory(); d != nil && d.Transport == facts.Weka && config.FallsBack() {
 		finding.Confidence = verdict.Possible
 	}
-	finding.Summary = fmt.Sprintf("With no direct path, %s: %s. P2PDMA is no way round, since %s.", outcome, module, why)
+	if c.GDS.Config == nil || config.Fault != nil {
+		outcome = "cuFile can at best copy through host memory"
+	}
+	finding.Summary = fmt.Sprintf("%s, so %s. P2PDMA is no way round, since %s.", module, outcome, why)
 	return finding
 }
 

@@ -6,8 +6,10 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"unstick/diagnose/verdict"
+	"unstick/probes/cufile"
 	"unstick/probes/facts"
 )
 
@@ -132,13 +134,7 @@ func gdsConfig(c *Case) Outcome {
 		return c.withoutGDS("cufile.json")
 	}
 	if config.Fault != nil {
-		finding := c.configFinding(*config.Fault, "cuFile refuses its configuration, since ")
-		// Older releases read fewer keys.
-		older := config.Fault.Key != "" && c.cuFileVersion().Before(1, 17)
-		if finding.Confidence = sureIf(c.configInForce() && !older); c.Job != nil && config.Modified.After(c.Job.Lead().Started) {
-			finding.Summary += " The file has changed since the job started."
-		}
-		return found(finding)
+		return found(c.configRefused(*config.Fault))
 	}
 	outcome := configSeen(config)
 	for _, flaw := range config.Ignored {
@@ -161,6 +157,24 @@ func gdsConfig(c *Case) Outcome {
 	return outcome
 }
 
+func (c *Case) configRefused(fault facts.CuFileFlaw) verdict.Finding {
+	finding, library := c.configFinding(fault, "cuFile refuses its configuration, since "), c.cuFileVersion()
+	// The keys were tried against releases from 1.13 on.
+	finding.Confidence = sureIf(c.configInForce() && (fault.Key == "" || !library.Before(1, 13)))
+	if !cufile.Reads(library, fault.Key) {
+		finding.Confidence, finding.Summary = verdict.Possible, "A newer libcufile would refuse the configuration, since "+fault.Problem+"."
+	}
+	if c.configChanged() {
+		finding.Summary += " The file has changed since the job started."
+	}
+	return finding
+}
+
+// configChanged allows for the kernel, which gives a process's start only to the second.
+func (c *Case) configChanged() bool {
+	return c.Job != nil && c.cuFileConfig().Modified.After(c.Job.Lead().Started.Add(2*time.Second))
+}
+
 func configSeen(config *facts.CuFileConfig) Outcome {
 	name := path.Base(string(config.Path))
 	switch {
@@ -181,8 +195,7 @@ func configSeen(config *facts.CuFileConfig) Outcome {
 // configInForce reports whether what was read is what cuFile has read, or would.
 func (c *Case) configInForce() bool {
 	config := c.gdsStack().Config
-	return config != nil && !config.NoEnv && (config.State == facts.OK || config.State == facts.Absent) &&
-		(c.Job == nil || !config.Modified.After(c.Job.Lead().Started))
+	return config != nil && !config.NoEnv && (config.State == facts.OK || config.State == facts.Absent) && !c.configChanged()
 }
 
 func (c *Case) cuFileVersion() facts.Version {

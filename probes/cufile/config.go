@@ -189,7 +189,7 @@ func (r *configReader) keepSettings() {
 }
 
 // ApplyVariables lets the CUFILE_ variables outrank the file, as far as the library heeds them.
-func ApplyVariables(config *facts.CuFileConfig, env map[string]string) {
+func ApplyVariables(config *facts.CuFileConfig, env map[string]string, library facts.Version) {
 	if config.Switches == nil {
 		config.Switches = map[string]facts.CuFileSwitch{}
 	}
@@ -203,9 +203,9 @@ func ApplyVariables(config *facts.CuFileConfig, env map[string]string) {
 		}
 		switch {
 		case setting == "":
-		case v.key == facts.CuFileAllowCompat:
+		case v.key == facts.CuFileAllowCompat && library.Since(1, 17):
 			if (setting == "true") != config.FallsBack() {
-				ignore(" by libcufile 1.17, although it is documented", "set "+v.key+" in cufile.json instead")
+				ignore(" by libcufile from 1.17 on", "set "+v.key+" in cufile.json instead")
 			}
 		case setting == "true", setting == "false":
 			config.Switches[v.key] = facts.CuFileSwitch{CuFileOrigin: origin, On: setting == "true"}

@@ -126,7 +126,7 @@ func lacksHere(path string, directory bool) bool {
 func ourVerdict(text, variable string) (word, says string) {
 	config := ParseConfig(text, lacksHere)
 	name, value, _ := strings.Cut(variable, "=")
-	if ApplyVariables(&config, map[string]string{name: value}); len(config.Ignored) > 0 {
+	if ApplyVariables(&config, map[string]string{name: value}, facts.ParseVersion("1.17.0")); len(config.Ignored) > 0 {
 		says = config.Ignored[0].Problem
 	}
 	switch {
@@ -145,6 +145,14 @@ func TestConfig(t *testing.T) {
 		if got, says := ourVerdict(test.text, test.variable); got != test.want || !strings.Contains(says, test.says) || test.says == "" && says != "" {
 			t.Errorf("%.80q %s: got %s (%s), want %s (%s)", test.text, test.variable, got, says, test.want, test.says)
 		}
+	}
+}
+
+func TestReleasesBefore117HeedTheVariableForCompatMode(t *testing.T) {
+	var config facts.CuFileConfig
+	ApplyVariables(&config, map[string]string{"CUFILE_ALLOW_COMPAT_MODE": "false"}, facts.ParseVersion("1.16.1"))
+	if config.FallsBack() || config.Ignored != nil {
+		t.Errorf("got %+v", config)
 	}
 }
 

@@ -107,6 +107,19 @@ var keys = func() map[string]shape {
 	return all
 }()
 
+// Reads reports whether a release of the library reads a key. Those from 1.13 on differ only in these.
+func Reads(library facts.Version, key string) bool {
+	switch {
+	case strings.Contains(key, "static_routing"):
+		return !library.Before(1, 17)
+	case strings.HasSuffix(key, ".use_pci_p2pdma") && key != facts.CuFileP2PDMA:
+		return !library.Before(1, 16)
+	case strings.HasPrefix(key, "fs.scatefs"):
+		return !library.Before(1, 15)
+	}
+	return true
+}
+
 // onByDefault lists the switches that are on unless the file says otherwise.
 var onByDefault = []string{facts.CuFileAllowCompat, "properties.gds_rdma_write_support", "execution.parallel_io", "fs.gpfs.gds_async_support"}
 

@@ -2,6 +2,7 @@
 package gds
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -50,9 +51,13 @@ func Read(m host.Machine, job *facts.Job) (facts.GDS, error) {
 		reading.Go(func() { found.View = bounded(v.readView) })
 		found.Config = bounded(v.readConfig)
 	}
-	asked := found.Config != nil && found.Config.Switches[facts.CuFileP2PDMA].On
-	found.Host = bounded(func() facts.GDSHost { return v.readHost(asked) })
 	reading.Wait()
+	asked := false
+	if found.Config != nil {
+		cufile.ApplyVariables(found.Config, v.env, cmp.Or(found.Software, &facts.GDSSoftware{}).Version)
+		asked = found.Config.Switches[facts.CuFileP2PDMA].On
+	}
+	found.Host = bounded(func() facts.GDSHost { return v.readHost(asked) })
 	return found, nil
 }
 
@@ -117,7 +122,6 @@ func (v viewer) readConfig() (config facts.CuFileConfig) {
 		config.Modified = info.ModTime()
 	}
 	config.Path, config.Chosen, config.State, config.NoEnv = facts.Path(name), chosen, facts.StateOf(err), v.env == nil
-	cufile.ApplyVariables(&config, v.env)
 	return config
 }
 
