@@ -137,7 +137,7 @@ func init() {
 		{"others are denied", cufileJSON(`{"denylist": {"mounts": ["/", "/scratch2"], "devices": ["/dev/nvme0n10"], "drivers": ["nvme_rdma"], "filesystems": ["ext4"]}}`), "not gds.config-invalid", ""},
 
 		{"WSL", inTurn(noNVFS, inStack(func(g *facts.GDS) { g.Host.Unfit = "WSL" })), "confirmed gds.platform-unsupported", "WSL"},
-		{"a server", noNVFS, "not gds.platform-unsupported", ""},
+		{"a server", p2pdmaNode, "not gds.platform-unsupported", ""},
 		{"a GeForce", inTurn(noNVFS, eachGPU(func(g *facts.GPU) { g.Name = "NVIDIA GeForce RTX 4090" })), "likely gds.gpu-unsupported", "consumer"},
 		{"a Maxwell", eachGPU(func(g *facts.GPU) { g.Capability = facts.CUDAVersion{Major: 5, Minor: 2} }), "confirmed gds.gpu-unsupported", "5.2"},
 		{"no BAR1", eachGPU(func(g *facts.GPU) { g.BAR1 = &facts.BAR1{} }), "likely gds.gpu-unsupported", "no BAR1"},

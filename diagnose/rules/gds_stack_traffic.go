@@ -167,7 +167,8 @@ func (c *Case) directTraffic(earlier, now *facts.NVFSStats) Outcome {
 	held := c.GDS.Host.NVFS.HeldByJob
 	writes, reads := now.Writes.Begun > earlier.Writes.Begun, now.Reads.Begun > earlier.Reads.Begun
 	inFlight := !now.Counting && now.InFlight+earlier.InFlight > 0
-	if rate := c.ordinaryWrites(); rate >= savingRate && !(held && (writes || inFlight)) {
+	writesDirect := held && (writes || inFlight)
+	if rate := c.ordinaryWrites(); rate >= savingRate && !writesDirect {
 		finding := c.onNode(gdsCompatMode, verdict.Possible, fmt.Sprintf("The job writes %s/s with ordinary I/O, and nothing through nvidia-fs.", size(rate)),
 			reading("/proc/PID/io", "%s/s written by the ranks", size(rate)), reading(nvfsStats, "no write was seen between two samples"))
 		if held && now.Counting {
