@@ -68,9 +68,15 @@ in use. For several nodes it runs nothing, and prints the launch line.
 	flags.StringVar(&a.format, "format", "text", "text, json or markdown")
 	test := &cobra.Command{
 		Use: "test", Short: "Run a test that sends load", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return errors.New("name a test: unstick test nccl") },
+		RunE: func(*cobra.Command, []string) error {
+			return errors.New("name a test: unstick test nccl, or unstick test storage DIR")
+		},
 	}
-	test.AddCommand(nccl)
+	child := &cobra.Command{
+		Use: active.StorageCommand, Hidden: true,
+		RunE: func(*cobra.Command, []string) error { return active.ServeStorage(os.Stdin, os.Stdout) },
+	}
+	test.AddCommand(nccl, a.storageTestCommand(), child)
 	return test
 }
 
@@ -122,11 +128,7 @@ func (t *ncclTest) run(cmd *cobra.Command, paths []string) (err error) {
 	if t.Program = cmp.Or(program, t.Program); errors.Is(err, active.ErrNotInstalled) {
 		fmt.Fprintln(t.progress, active.HowToBuild)
 	}
-	var visible *string
-	if names, set := os.LookupEnv("CUDA_VISIBLE_DEVICES"); set {
-		visible = &names
-	}
-	gpus := active.ListGPUs(node, visible)
+	gpus := visibleGPUs(node)
 	if t.nodes > 1 {
 		return t.printLaunch(cmd.OutOrStdout(), model.Hosts, len(gpus)) // the program need not be on this node
 	}
@@ -148,6 +150,33 @@ func gather(ctx context.Context, collector *probes.Collector, pid int) (snapshot
 	return snapshot, err
 }
 
+// lookAtNode gives the facts about the job on this node, and the node with its GPUs.
+func (a *app) lookAtNode(ctx context.Context, book *playbooks.Book) (live facts.Snapshot, node facts.Node, err error) {
+	if live, err = gather(ctx, a.collector(book, nil), a.pid); err != nil {
+		return live, node, err
+	}
+	withGPUs := live
+	// Among several jobs, the GPUs are read only once one is chosen.
+	if jobs := live.Nodes[0].Jobs.Latest(); jobs != nil && jobs.Job() == nil && len(jobs.List) > 0 {
+		if withGPUs, err = gather(ctx, a.collector(book, nil), jobs.List[0].PID); err != nil {
+			return live, node, err
+		}
+	}
+	return live, withGPUs.Nodes[0], nil
+}
+
+func visibleGPUs(node facts.Node) []active.GPU {
+	if names, set := os.LookupEnv("CUDA_VISIBLE_DEVICES"); set {
+		return active.ListGPUs(node, &names)
+	}
+	return active.ListGPUs(node, nil)
+}
+
+// untilSignal lets a test stop what it started.
+func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+}
+
 // look finds what to imitate, and the state of this node.
 func (t *ncclTest) look(ctx context.Context, paths []string) (model active.Model, node facts.Node, err error) {
 	if len(paths) > 0 {
@@ -161,19 +190,11 @@ func (t *ncclTest) look(ctx context.Context, paths []string) (model active.Model
 			return model, node, err
 		}
 	}
-	live, err := gather(ctx, t.collector(t.book, nil), t.pid)
+	live, node, err := t.lookAtNode(ctx, t.book)
 	if err != nil {
 		return model, node, err
 	}
-	node = live.Nodes[0]
-	jobs := cmp.Or(node.Jobs.Latest(), &facts.Jobs{})
-	if jobs.Job() == nil && len(jobs.List) > 0 {
-		// Among several jobs, the GPUs are read only once one is chosen.
-		if live, err = gather(ctx, t.collector(t.book, nil), jobs.List[0].PID); err != nil {
-			return model, node, err
-		}
-		node = live.Nodes[0]
-	}
+	jobs := cmp.Or(live.Nodes[0].Jobs.Latest(), &facts.Jobs{})
 	switch {
 	case len(paths) > 0:
 	case jobs.Job() != nil:
@@ -216,7 +237,7 @@ func (t *ncclTest) runHere(cmd *cobra.Command) error {
 	}
 	defer log.Close()
 	fmt.Fprintf(t.progress, "Running for at most %v, with all output in %s:\n%s\n\n", t.Limit, log.Name(), t.Test)
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	ctx, stop := untilSignal(cmd.Context())
 	failure := t.Run(ctx, io.MultiWriter(log, &tableOnly{out: t.progress}))
 	interrupted := ctx.Err() != nil
 	if stop(); errors.Is(failure, active.ErrNotStarted) {

@@ -29,3 +29,19 @@
         torch.utils.serialization.config.save.storage_alignment = 4096 before torch.save.
     - kind: workaround
       text: An existing file can stay as it is. To align it, load it and save it again with that setting.
+
+- id: storage.io-failed
+  title: The storage does not keep what is written
+  advice:
+    - kind: workaround
+      text: Save checkpoints somewhere else, and do not trust those that are here until they have been loaded and checked.
+    - kind: test
+      text: Look for errors of the drive or the file system, and give them to whoever runs the storage.
+      command: sudo dmesg -T --level=err,warn | tail -30
+  signatures:
+    - id: gdsio-verification
+      literals: [data verification failed at offset]
+      example: "Error : files not created with -V mode or data verification failed at offset : 0x100000(1048576) bs :1048576 failing index :0x0 tid: 0"
+      symptom: gds-checkpoint
+      confidence: likely
+      summaries: ["gdsio read other bytes than its pattern. That is harmless only if the file was not written with -V."]

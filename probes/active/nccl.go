@@ -50,21 +50,29 @@ func Find(program string, severalNodes bool) (string, error) {
 		slices.Reverse(names)
 	}
 	for _, name := range names {
-		places := []string{name}
-		for _, folder := range usualFolders {
-			if home, err := os.UserHomeDir(); err == nil {
-				folder = strings.Replace(folder, "~", home, 1)
-			}
-			matches, _ := filepath.Glob(filepath.Join(folder, name))
-			places = append(places, slices.DeleteFunc(matches, func(path string) bool { return !filepath.IsAbs(path) })...)
-		}
-		for _, place := range places {
-			if path, err := exec.LookPath(place); err == nil {
-				return path, nil
-			}
+		if path := lookIn(usualFolders, name); path != "" {
+			return path, nil
 		}
 	}
 	return "", fmt.Errorf("%s %w", program, ErrNotInstalled)
+}
+
+// lookIn finds a program in PATH or else in the folders, which may be patterns. It gives "" if there is none.
+func lookIn(folders []string, name string) string {
+	places := []string{name}
+	for _, folder := range folders {
+		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(folder, "~") {
+			folder = home + folder[1:]
+		}
+		matches, _ := filepath.Glob(filepath.Join(folder, name))
+		places = append(places, slices.DeleteFunc(matches, func(path string) bool { return !filepath.IsAbs(path) })...)
+	}
+	for _, place := range places {
+		if path, err := exec.LookPath(place); err == nil {
+			return path
+		}
+	}
+	return ""
 }
 
 // Test is one sweep of nccl-tests.

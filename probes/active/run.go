@@ -29,7 +29,15 @@ func (t Test) Run(ctx context.Context, output io.Writer) error {
 	arguments := t.arguments(t.GPUs)
 	cmd := exec.Command(arguments[0], arguments[1:]...) //nolint:noctx // a context would kill only the first process
 	cmd.Env = append(Inherited(os.Environ()), t.assignments()...)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay, cmd.SysProcAttr = output, output, lastOutput, ownGroup()
+	cmd.Stdout, cmd.Stderr = output, output
+	return supervise(ctx, cmd, dying)
+}
+
+var errStuck = errors.New("stuck in the kernel")
+
+// supervise runs a command until it or ctx ends, and then kills all that it started. It waits for that only so long.
+func supervise(ctx context.Context, cmd *exec.Cmd, patience time.Duration) error {
+	cmd.WaitDelay, cmd.SysProcAttr = lastOutput, ownGroup()
 	started, ended := make(chan error), make(chan error, 1)
 	go func() {
 		// The signal for a parent's death is sent when the thread that started the child ends.
@@ -41,7 +49,7 @@ func (t Test) Run(ctx context.Context, output io.Writer) error {
 		}
 	}()
 	if err := <-started; err != nil {
-		return fmt.Errorf("%w %s: %w", ErrNotStarted, t.Program, err)
+		return fmt.Errorf("%w %s: %w", ErrNotStarted, cmd.Path, err)
 	}
 	killAll := func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	select {
@@ -56,7 +64,7 @@ func (t Test) Run(ctx context.Context, output io.Writer) error {
 	select {
 	case <-ended:
 		return context.Cause(ctx)
-	case <-time.After(dying):
-		return fmt.Errorf("%w, and process %d is stuck in the kernel even so", context.Cause(ctx), cmd.Process.Pid)
+	case <-time.After(patience):
+		return fmt.Errorf("%w, and process %d is %w even so", context.Cause(ctx), cmd.Process.Pid, errStuck)
 	}
 }
