@@ -70,8 +70,13 @@ func (j *trialJudge) step(title string, status verdict.Status, detail string) *v
 	return &j.result.Steps[len(j.result.Steps)-1]
 }
 
-func (j *trialJudge) rate(name string, bytes float64) {
-	j.result.Rates = append(j.result.Rates, verdict.Rate{Group: name, Name: name, Unit: "MB/s", Values: []float64{bytes / 1e6}})
+// rates adds a pair to the Result, and words it.
+func (j *trialJudge) rates(of string, write, read float64) string {
+	rate := func(name string, bytes float64) verdict.Rate {
+		return verdict.Rate{Group: name, Name: name, Unit: "MB/s", Values: []float64{bytes / 1e6}}
+	}
+	j.result.Rates = append(j.result.Rates, rate(of+" write", write), rate(of+" read", read))
+	return fmt.Sprintf("Wrote at %s, and read the same back at %s", cost.FormatRate(write), cost.FormatRate(read))
 }
 
 func (j *trialJudge) directRefused() bool {
@@ -105,13 +110,11 @@ func (j *trialJudge) addPasses() {
 			j.step(title, verdict.Pass, "The kernel refuses it with EINVAL, which is normal. cuFile still takes unaligned tensors, and moves them more slowly through buffers")
 		default:
 			pass := j.Passes[i]
-			detail := fmt.Sprintf("Wrote at %s, and read the same back at %s", cost.FormatRate(pass.Write), cost.FormatRate(pass.Read))
+			detail := j.rates(string(mode), pass.Write, pass.Read)
 			if mode == facts.UnalignedDirect {
 				detail += ". This file system takes it, perhaps through its cache"
 			}
 			j.step(title, verdict.Pass, detail)
-			j.rate(string(mode)+" write", pass.Write)
-			j.rate(string(mode)+" read", pass.Read)
 		}
 	}
 }
@@ -127,9 +130,8 @@ func (j *trialJudge) addTools() {
 			step = j.step(title, verdict.Skipped, "Skipped: "+run.Skipped)
 		case run.Problem != "":
 			step = j.step(title, verdict.Suspect, "No: "+run.Problem)
-		case run.Rate > 0:
-			step = j.step(title, verdict.Pass, "It ran at "+cost.FormatRate(run.Rate)+", and its comparison passed")
-			j.rate(run.Name, run.Rate)
+		case run.Write > 0:
+			step = j.step(title, verdict.Pass, j.rates(run.Name, run.Write, run.Read))
 		default:
 			step = j.step(title, verdict.Pass, "cuFile registered the file")
 		}
@@ -181,7 +183,7 @@ func (j *trialJudge) conclude() {
 		}
 	case failed >= 0:
 		result.Title, result.Next = "Direct I/O works, but cuFile's test did not pass", chain
-		result.Summary = fmt.Sprintf("%s shows no cause, but %s.", j.Tools[failed].Name, j.Tools[failed].Problem)
+		result.Summary = fmt.Sprintf("The output of %s shows no cause, but %s.", j.Tools[failed].Name, j.Tools[failed].Problem)
 	default:
 		result.Verdict, result.Title, result.Next = verdict.Clear, "Ordinary and direct I/O work here", chain
 		result.Summary = "What was written came back the same. cuFile itself was not tried."

@@ -19,7 +19,7 @@ while getopts f:d:w:s:i:x:I:V option; do [ "$option" != '?' ] || exit 2; [ "$opt
 eval "$FIRST"
 case $0 in
 *gdscheck) echo ' GDS register success' ;;
-*) echo 'IoType: WRITE XferType: GPUD Threads: 1 DataSetSize: 2048/2048(KiB) IOSize: 1024(KiB) Throughput: 2.000000 GiB/sec, Avg_Latency: 488.000000 usecs ops: 2 total_time 0.001000 secs' ;;
+*) for io in WRITE READ; do echo IoType: $io 'XferType: GPUD Threads: 1 DataSetSize: 2048/2048(KiB) IOSize: 1024(KiB) Throughput: 2.000000 GiB/sec, Avg_Latency: 488.000000 usecs ops: 2 total_time 0.001000 secs'; done ;;
 esac`
 
 // startStorageTest tests $HOME/dir, which holds one other file.
@@ -40,7 +40,7 @@ func startStorageTest(t *testing.T, env []string, args ...string) *testRun {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		if entries, _ := os.ReadDir(run.Dir); len(entries) != 1 || run.file("dir/other") != "kept" {
+		if entries, _ := os.ReadDir(run.Dir); len(entries) != 1 || run.file("dir/other") != "kept\n" {
 			t.Errorf("the directory now holds %v", entries)
 		}
 		// The space comes back when the last process lets go of the file.
@@ -61,10 +61,10 @@ func TestTheStorageTest(t *testing.T) {
 		says      string
 		runs      int
 	}{
-		"all is well":      {env: []string{idle}, says: "2.15 GB/s", runs: 3},
+		"all is well":      {env: []string{idle}, says: "2.15 GB/s", runs: 2},
 		"without tools":    {args: []string{"--no-tools"}, says: "read the same back"},
 		"busy GPUs":        {env: []string{busy}, says: "need an idle GPU"},
-		"forced":           {env: []string{busy}, args: []string{"--force"}, says: "cuFile registered the file", runs: 3},
+		"forced":           {env: []string{busy}, args: []string{"--force"}, says: "cuFile registered the file", runs: 2},
 		"a refusal":        {env: []string{idle, "FIRST=echo ' GDS register error: something new'; exit 0"}, status: 3, says: "something new", runs: 1},
 		"a cause in a log": {env: []string{idle, "FIRST=echo 'Error : data verification failed at offset : 0x0' >>$CUFILE_LOGFILE_PATH; exit 1"}, status: 1, says: "cufile.log:1", runs: 1},
 		"a tool hangs":     {env: []string{idle, hangs}, args: []string{"--time-limit", "6s"}, status: 3, says: "stopped while running gdscheck", runs: 1},

@@ -50,23 +50,21 @@ func (g *GDSTools) Installed() bool { return g.Check != "" || g.IO != "" }
 
 var (
 	registered = regexp.MustCompile(`GDS register success`)
-	throughput = regexp.MustCompile(`Throughput: ([\d.]+) GiB/sec`)
-	// Neither tool's exit status is documented, so their words count too.
+	throughput = regexp.MustCompile(`(?s)IoType: WRITE.*?Throughput: ([\d.]+) GiB/sec.*IoType: READ.*?Throughput: ([\d.]+) GiB/sec`)
+	// gdsio exits with 0 even when CUDA does not start, so the words count too.
 	complaint = regexp.MustCompile(`GDS register error|read failed|verification failed|IO failed`)
 )
 
 // Run tries each tool on one GPU, until one does not pass. With a reason not to, it only lists them as skipped.
 func (g *GDSTools) Run(ctx context.Context, trial *facts.Trial, gpu []GPU, notNow string, show func(facts.Trial)) {
-	// With -V, gdsio writes a pattern and compares it. Its size is within the file, so it takes no more space.
-	transfer := func(direction string) []string {
-		return []string{"-d", "0", "-w", "1", "-s", fmt.Sprint(min(trial.Size, DefaultFileSize)>>20, "M"), "-i", "1M", "-x", "0", "-I", direction, "-V"}
-	}
+	// With -V, gdsio writes a pattern, reads it back and compares. Its size is within the file, so it takes no more space.
+	transfer := []string{"-d", "0", "-w", "1", "-s", fmt.Sprint(min(trial.Size, DefaultFileSize)>>20, "M"), "-i", "1M", "-x", "0", "-I", "1", "-V"}
 	for _, tool := range []struct {
 		name, path string
 		arguments  []string
 		success    *regexp.Regexp
 	}{
-		{"gdscheck -f", g.Check, nil, registered}, {"gdsio write", g.IO, transfer("1"), throughput}, {"gdsio read", g.IO, transfer("0"), throughput},
+		{"gdscheck -f", g.Check, nil, registered}, {"gdsio", g.IO, transfer, throughput},
 	} {
 		run := facts.ToolRun{Name: tool.name, Skipped: notNow, Missing: tool.path == ""}
 		if !run.Missing && notNow == "" {
@@ -103,7 +101,7 @@ func (g *GDSTools) runOne(ctx context.Context, cmd *exec.Cmd, gpu []GPU) (string
 
 func judgeTool(run *facts.ToolRun, output string, err error, success *regexp.Regexp) {
 	for line := range strings.Lines(output) {
-		if line = strings.TrimSpace(facts.Clean(strings.TrimSpace(line))); line != "" {
+		if line = facts.Clean(strings.TrimSpace(line)); line != "" {
 			run.Last = append(run.Last[max(0, len(run.Last)-shownLines+1):], line)
 		}
 	}
@@ -114,8 +112,9 @@ func judgeTool(run *facts.ToolRun, output string, err error, success *regexp.Reg
 	case groups == nil || complaint.MatchString(output):
 		run.Problem = "it did not report success"
 	case len(groups) > 1:
-		gibibytes, _ := strconv.ParseFloat(groups[1], 64)
-		run.Rate = gibibytes * (1 << 30)
+		write, _ := strconv.ParseFloat(groups[1], 64)
+		read, _ := strconv.ParseFloat(groups[2], 64)
+		run.Write, run.Read = write*(1<<30), read*(1<<30)
 	}
 }
 

@@ -69,10 +69,10 @@ const (
 
 // ToolRun is one run of gdscheck or gdsio on the file.
 type ToolRun struct {
-	Name    string
-	Skipped string   // why it was not run
-	Missing bool     // it is not installed
-	Problem string   // why it did not pass
-	Last    []string // lines of its output
-	Rate    float64  // bytes a second, if it tells
+	Name        string
+	Skipped     string   // why it was not run
+	Missing     bool     // it is not installed
+	Problem     string   // why it did not pass
+	Last        []string // lines of its output
+	Write, Read float64  // bytes a second, if it tells
 }
