@@ -54,7 +54,7 @@ func (s StorageTest) Run(ctx context.Context, show func(facts.Trial), more func(
 	var ended error // may be read once states is closed
 	go func() {
 		ended = supervise(ctx, child, lastCall)
-		to.Close()
+		_ = to.Close()
 	}()
 	states := make(chan facts.Trial)
 	go decodeStates(from, states)
