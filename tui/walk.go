@@ -26,9 +26,13 @@ type walkScreen struct {
 }
 
 // cursor gives the index of the selected step.
-func (s *walkScreen) cursor(steps []verdict.Step) int {
+func (s *walkScreen) cursor(result verdict.Result) int {
+	steps, leading := result.Steps, report.Leading(result)
 	for _, wanted := range []func(verdict.Step) bool{
 		func(step verdict.Step) bool { return step.ID == s.chosen },
+		func(step verdict.Step) bool {
+			return step.Status == verdict.Fail && leading != nil && slices.Contains(step.Found, leading.ID)
+		},
 		func(step verdict.Step) bool { return step.Status == verdict.Fail },
 		func(step verdict.Step) bool { return step.Question != nil },
 		func(step verdict.Step) bool { return step.Found != nil },
@@ -55,7 +59,7 @@ func (s *walkScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
 	case key.Matches(msg, keys.copy) && m.result.Next != nil:
 		return m.copy(m.result.Next.Command)
 	case len(steps) > 0:
-		return s.pressOnStep(m, msg, s.cursor(steps))
+		return s.pressOnStep(m, msg, s.cursor(m.result))
 	}
 	return nil
 }
@@ -116,7 +120,7 @@ func (s *walkScreen) view(m *model, width, height int) []string {
 	if len(m.result.Steps) == 0 || room < 1 {
 		return box
 	}
-	at := s.cursor(m.result.Steps)
+	at := s.cursor(m.result)
 	if width < wideWidth || room < 8 {
 		return slices.Concat(box, fit(m.stepRows(at, width, room, false), room), below)
 	}

@@ -82,8 +82,8 @@ func Markdown(w io.Writer, result verdict.Result) error {
 	if result.Symptom != "" {
 		m.line("- **Symptom:** %s", result.Symptom)
 	}
-	if len(result.Chain) > 0 {
-		m.line("- **Chain:** %s", Chain(result.Chain))
+	if chain := Chain(result.Chain); chain != "" {
+		m.line("- **Chain:** %s", chain)
 	}
 	if len(result.RuledOut) > 0 {
 		m.line("- **Ruled out:** %s", strings.Join(result.RuledOut, ", "))

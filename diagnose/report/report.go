@@ -60,20 +60,21 @@ func Plotted(result verdict.Result) []verdict.Benchmark {
 	return result.Benchmarks[:min(len(result.Benchmarks), 3)]
 }
 
-// Chain writes the links in a row, each that does not simply hold with a mark.
+// Chain writes the links that were checked in a row. It is empty unless there are several.
 func Chain(links []verdict.Link) string {
-	names := make([]string, len(links))
-	for i, link := range links {
-		switch names[i] = link.Name; link.Status {
+	var names []string
+	for _, link := range links {
+		switch link.Status {
+		case verdict.Pass:
+			names = append(names, link.Name)
 		case verdict.Fail:
-			names[i] = "[" + link.Name + ":BROKEN]"
-		case verdict.Suspect:
-			names[i] += "(!)"
-		case verdict.Unknown, verdict.Pending:
-			names[i] += "(?)"
-		case verdict.Skipped:
-			names[i] += "(-)"
+			names = append(names, "["+link.Name+":BROKEN]")
+		case verdict.Suspect, verdict.Unknown, verdict.Pending:
+			names = append(names, link.Name+"?")
 		}
+	}
+	if len(names) < 2 {
+		return ""
 	}
 	return strings.Join(names, " > ")
 }

@@ -82,8 +82,8 @@ func Brief(w io.Writer, result verdict.Result) error {
 func Text(w io.Writer, result verdict.Result) error {
 	var p page
 	p.verdict(result)
-	if len(result.Chain) > 0 {
-		p.wrap("  Chain  ", Chain(result.Chain))
+	if chain := Chain(result.Chain); chain != "" {
+		p.wrap("  Chain  ", chain)
 	}
 	if cause := Leading(result); cause != nil {
 		p.WriteString("\nEvidence\n")

@@ -56,7 +56,7 @@
       checks: The configuration as the library reads it, and the CUFILE_ variables.
       why: A trailing comma stops cuFile without a log. A misplaced key is ignored in silence.
       rule: gds-config
-      facts: [gds, storage]
+      facts: [gds, storage, gpus]
       causes: [gds.config-invalid]
       commands:
         - grep -v '^\s*//' "${CUFILE_ENV_PATH_JSON:-/etc/cufile.json}"
@@ -80,7 +80,7 @@
       checks: nvidia-fs with its versions and the open GPU driver, or else the conditions of P2PDMA.
       why: Either will do, so a missing module alone is no fault. With neither, cuFile copies through host memory.
       rule: gds-path
-      facts: [gds, gpus, storage, kernel]
+      facts: [gds, gpus, storage]
       causes: [gds.driver-not-loaded, gds.version-mismatch, gds.compat-mode]
       commands:
         - head -3 /proc/driver/nvidia-fs/stats; head -1 /proc/driver/nvidia/version
@@ -92,7 +92,7 @@
       checks: /run/udev and the nvidia-fs device nodes, in the job's own mounts.
       why: cuFile asks udev what a disk is. Even a privileged container has no /run/udev unless it is given one.
       rule: gds-container
-      facts: [gds, storage]
+      facts: [gds, storage, gpus]
       causes: [gds.container]
       commands:
         - ls /proc/{pid}/root/dev/nvidia-fs0 /proc/{pid}/root/run/udev/data | head
@@ -144,7 +144,7 @@
       checks: Whether the storage driver of this transport has registered with nvidia-fs.
       why: The kernel's own NVMe and NFS drivers have no hooks for it. Those from DOCA or MLNX_OFED do.
       rule: gds-transport
-      facts: [gds, storage]
+      facts: [gds, storage, gpus]
       causes: [gds.transport-missing]
       commands:
         - cat /proc/driver/nvidia-fs/modules
@@ -239,7 +239,7 @@
       checks: The GPU's BAR1 window and cuFile's limit on pinned memory, against what is in use.
       why: Each registered buffer takes room in BAR1, which on some cards is only 256 MiB.
       rule: gds-buffers
-      facts: [gds, gpus]
+      facts: [gds, gpus, storage]
       causes: [gds.buffer]
       commands:
         - nvidia-smi -q -d MEMORY | grep -A3 BAR1; grep Bar1 /proc/driver/nvidia-fs/stats
@@ -250,7 +250,7 @@
       checks: The driver's counters of transfers and errors between two samples, against the job's own I/O.
       why: Most faults end in ordinary I/O without a word. The data is right, and the save is slower.
       rule: gds-traffic
-      facts: [gds, jobs]
+      facts: [gds, jobs, storage, gpus]
       causes: [gds.compat-mode, gds.io-errors]
       commands:
         - watch -d cat /proc/driver/nvidia-fs/stats
