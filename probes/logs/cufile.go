@@ -19,6 +19,7 @@ const (
 // cufilePrefix is the start of a line of cufile.log: "02-01-2027 06:05:12:580 [pid=9391 tid=9391] NOTICE  ".
 type cufilePrefix struct {
 	before []byte // ends with the time
+	after  []byte // from the level on
 	pid    int
 	chatty bool // INFO, DEBUG or TRACE
 }
@@ -33,7 +34,7 @@ func parseCufilePrefix(line []byte) (prefix cufilePrefix, ok bool) {
 	if pid <= 0 || !closed || !bytes.HasPrefix(thread, []byte(" tid=")) {
 		return prefix, false
 	}
-	return cufilePrefix{before, pid, len(level) > 0 && bytes.IndexByte([]byte("IDT"), level[0]) >= 0}, true
+	return cufilePrefix{before, level, pid, len(level) > 0 && bytes.IndexByte([]byte("IDT"), level[0]) >= 0}, true
 }
 
 // stamp gives the time to the second, or nothing if it was cut away.
@@ -56,12 +57,13 @@ type cufileRuns struct {
 	writers   []*cufileWriter // of the current file, without the module
 	byPID     map[int]*cufileWriter
 	module    *cufileWriter
+	lines     int // of the library, which a carriage return ends too
 	lastStamp []byte
 	lastTime  time.Time
 }
 
 // writerOf is given each line once, in order. It is nil for a line that is neither the library's nor the module's.
-func (r *cufileRuns) writerOf(line []byte, number int) *cufileWriter {
+func (r *cufileRuns) writerOf(line []byte) *cufileWriter {
 	prefix, ok := parseCufilePrefix(line)
 	if !ok {
 		return r.moduleOf(line)
@@ -70,6 +72,7 @@ func (r *cufileRuns) writerOf(line []byte, number int) *cufileWriter {
 		r.lastStamp = append(r.lastStamp[:0], stamp...)
 		r.lastTime, _ = time.Parse(cufileTime, string(stamp))
 	}
+	r.lines++
 	w := r.byPID[prefix.pid]
 	// A container that is started again has the same PIDs.
 	if w == nil || apart(w.ended, r.lastTime) && opensDriver(line) {
@@ -79,10 +82,10 @@ func (r *cufileRuns) writerOf(line []byte, number int) *cufileWriter {
 		if r.byPID == nil {
 			r.byPID = map[int]*cufileWriter{}
 		}
-		w = &cufileWriter{pid: prefix.pid, firstLine: number, began: r.lastTime}
+		w = &cufileWriter{pid: prefix.pid, firstLine: r.lines, began: r.lastTime}
 		r.byPID[w.pid], r.writers = w, append(r.writers, w)
 	}
-	w.lastLine, w.ended = number, r.lastTime
+	w.lastLine, w.ended = r.lines, r.lastTime
 	return w
 }
 

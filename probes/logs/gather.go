@@ -64,12 +64,11 @@ func (g *gatherer) apply(c *chunk) {
 	index := len(g.logs.Files) - 1
 	g.keepCheckpoint(c, index)
 	before := g.logs.Files[index].Lines
-	for i := range c.events {
-		c.events[i].number += before + 1
-	}
 	g.gds.read(c, index, before)
 	for i := range c.events {
-		g.applyEvent(c, &c.events[i], index)
+		e := &c.events[i]
+		e.number += before + 1
+		g.applyEvent(c, e, index)
 	}
 	g.benchmarks.read(c, index, before)
 	c.file.Lines = before + c.lines

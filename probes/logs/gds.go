@@ -52,7 +52,7 @@ type gdsReader struct {
 	stats   []facts.Line
 }
 
-// read also tells the chunk's events, whose numbers are already the file's, which of cuFile's processes wrote them.
+// read also tells the chunk's events which of cuFile's processes wrote them.
 func (r *gdsReader) read(c *chunk, file, number int) {
 	wakes, events := c.gdsWakes, c.events
 	for at := 0; at < len(c.data); {
@@ -68,19 +68,20 @@ func (r *gdsReader) read(c *chunk, file, number int) {
 			at += bytes.LastIndexByte(skipped, '\n') + 1
 		}
 		line, _, _ := bytes.Cut(c.data[at:], []byte{'\n'})
-		if at, number = at+len(line)+1, number+1; len(wakes) > 0 && wakes[0] < at {
+		next := at + len(line) + 1
+		if number++; len(wakes) > 0 && wakes[0] < next {
 			r.until = number + gdsPatience
 		}
-		if bytes.HasPrefix(line, []byte(`{"log":"`)) {
-			line = dockerLine(line)
-		}
-		var writer *cufileWriter
-		for part := range bytes.SplitSeq(bytes.TrimRight(line, "\r"), []byte{'\r'}) {
-			writer = r.readLine(part[:min(len(part), maxPatternInput)], file, number)
-		}
-		for ; len(events) > 0 && events[0].number <= number; events = events[1:] {
-			if events[0].number == number {
-				events[0].writer = writer
+		for part := range bytes.SplitSeq(line, []byte{'\r'}) {
+			start := at
+			if at += len(part) + 1; bytes.HasPrefix(part, []byte(`{"log":"`)) {
+				part = dockerLine(part)
+			}
+			writer := r.readLine(part[:min(len(part), maxPatternInput)], file, number)
+			for ; len(events) > 0 && events[0].start <= start; events = events[1:] {
+				if events[0].start == start {
+					events[0].writer = writer
+				}
 			}
 		}
 	}
@@ -91,7 +92,7 @@ var statsRow = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func (r *gdsReader) readLine(text []byte, file, number int) *cufileWriter {
-	writer := r.runs.writerOf(text, number)
+	writer := r.runs.writerOf(text)
 	logged := writer != nil && writer.pid != 0
 	line := func() facts.Line { return facts.Line{File: file, Number: number, Text: facts.Clean(string(text))} }
 	switch {

@@ -23,6 +23,9 @@ func TestCufileRunsDoNotDependOnChunks(t *testing.T) {
 	if m := want.Matches; len(m) != 2 || !m[0].Earlier || m[1].Earlier || m[1].PID != 8 {
 		t.Errorf("got %+v", m)
 	}
+	if m := scanText(t, strings.ReplaceAll(cufileLog, "\n", "\r")).Matches; len(m) != 2 || !m[0].Earlier || m[1].Earlier {
+		t.Errorf("with carriage returns: got %+v", m)
+	}
 	for size := 100; size < len(cufileLog); size += 7 {
 		got, _ := scan(t, size, Input{Name: "log", Stream: strings.NewReader(cufileLog)})
 		if !reflect.DeepEqual(got.GDS, want.GDS) || !reflect.DeepEqual(got.Matches, want.Matches) {

@@ -45,6 +45,7 @@ func (s *Scanner) search(c *chunk) {
 		return found.id < 0
 	}))
 	var line []byte
+	known := tried{}
 	number, start, end := 0, 0, 0
 	for _, found := range c.hits {
 		if found.start >= end {
@@ -68,7 +69,7 @@ func (s *Scanner) search(c *chunk) {
 			e.line, at = dockerLine(line), 0
 		}
 		e.record, e.at = parseRecord(e.line, at), at
-		if s.accept(&e, c.data[:start]) {
+		if s.accept(&e, c.data[:start], known) {
 			c.events = append(c.events, e)
 		}
 	}
@@ -116,21 +117,33 @@ func (s *Scanner) turn(id int) int {
 	}
 }
 
-func (s *Scanner) accept(e *event, before []byte) bool {
+func (s *Scanner) accept(e *event, before []byte, known tried) bool {
 	if e.id < int(markerCount) {
 		return e.process != nil || marker(e.id).standsAlone()
 	}
 	signature := &s.signatures[e.id-int(markerCount)]
-	if signature.level != AnyLevel && (e.info || isCufileChatter(e.line)) || signature.level == WarningOnly && !isWarning(e.line, before) {
+	prefix, fromCufile := parseCufilePrefix(e.line)
+	if signature.level != AnyLevel && (e.info || prefix.chatty) || signature.level == WarningOnly && !isWarning(e.line, before) {
 		return false
 	}
-	e.groups = signature.pattern().FindSubmatch(e.line)
+	var repeated bool
+	if fromCufile {
+		e.groups, repeated = known[triedKey{e.id, string(prefix.after)}]
+	}
+	if !repeated {
+		if e.groups = signature.pattern().FindSubmatch(e.line); fromCufile {
+			known[triedKey{e.id, string(prefix.after)}] = e.groups
+		}
+	}
 	return e.groups != nil
 }
 
-func isCufileChatter(line []byte) bool {
-	prefix, ok := parseCufilePrefix(line)
-	return ok && prefix.chatty
+// tried holds the groups that a pattern gave for a message of cuFile's, which repeats a few for every file and transfer.
+type tried map[triedKey][][]byte
+
+type triedKey struct {
+	id      int
+	message string
 }
 
 // repeatedWarning gives the line after the lastError at position at, whose own line ends at end. There is none if
