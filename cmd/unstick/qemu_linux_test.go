@@ -18,15 +18,45 @@ import (
 // guest is the folder in which each scenario of testdata/lab/qemu/guest.sh left its output.
 type guest string
 
-func TestGuest(t *testing.T) {
+func bootGuest(t *testing.T, areas ...string) guest {
+	t.Helper()
 	needLab(t)
 	if runtime.GOARCH != "amd64" {
 		t.Skip("the guest runs the host's programs on an x86-64 kernel")
 	}
 	g := guest(t.TempDir())
-	if said, err := exec.Command("../../testdata/lab/qemu/run.sh", binary, string(g)).CombinedOutput(); err != nil {
+	if said, err := exec.Command("../../testdata/lab/qemu/run.sh", append([]string{binary, string(g)}, areas...)...).CombinedOutput(); err != nil {
 		t.Fatalf("the lab failed: %v\n%s", err, said)
 	}
+	return g
+}
+
+func TestGuestDrives(t *testing.T) {
+	const drives, health = "Do its drives suit?", "Are its drives well?"
+	checkDirectorySteps(t, string(bootGuest(t, "storage")), []directoryStep{
+		{"plain", mountTitle, "", "data=ordered shows"},
+		{"plain", drives, "", "local NVMe, no metadata"},
+		{"plain", health, "", "at most 50 °C"},
+		{"plain", writesTitle, "", "root may write"},
+		{"quota-left", writesTitle, "", "user 65534 may write"},
+		{"quota-spent", writesTitle, "confirmed storage.full", "quota of user 65534|of 1.05 MB"},
+		{"hot", health, "likely storage.slow", "50 °C|45 °C|nvme smart-log /dev/nvme"},
+		{"protected", drives, "confirmed gds.block-integrity", "T10-DIF-TYPE1-CRC|ERASES ALL DATA"},
+		{"metadata", drives, "confirmed gds.block-integrity", "metadata beside each block"},
+		{"multipath", drives, "", "local NVMe"},
+		{"multipath", health, "", "Live"},
+		{"raid0", drives, "", "RAID 0 of 2, local NVMe"},
+		{"raid1", drives, "confirmed gds.device-unsupported", "md1, a raid1 array"},
+		{"lvm", drives, "confirmed gds.device-unsupported", "LVM device dm-0"},
+		{"suspended", health, "confirmed storage.hung", "dmsetup resume /dev/dm-0"},
+		{"tcp", drives, "confirmed gds.device-unsupported", "NVMe over TCP"},
+		{"tcp", health, "", "Live"},
+		{"tcp-down", health, "confirmed storage.hung", "lost its connection|connecting"},
+	})
+}
+
+func TestGuest(t *testing.T) {
+	g := bootGuest(t)
 	t.Run("PCI tree", g.pciTree)
 	t.Run("ACS and the IOMMU", g.pciSettings)
 	t.Run("no ACS advice", g.noACSAdvice)

@@ -71,7 +71,7 @@ func nameWriter(p *facts.Permission) string {
 	if p.UID == 0 {
 		return "root"
 	}
-	return cmp.Or(string(p.User), "uid "+strconv.Itoa(int(p.UID)))
+	return "user " + cmp.Or(string(p.User), strconv.Itoa(int(p.UID)))
 }
 
 func (c *Case) frozenMount(d *facts.Directory) []verdict.Finding {
@@ -122,7 +122,7 @@ func (c *Case) refusedWrites(d *facts.Directory) []verdict.Finding {
 		if d.Reach == facts.Denied {
 			act = "enter"
 		}
-		return refuse(confidence, fmt.Sprintf("The user %s may not %s %s.", nameWriter(p), act, d.Reached), map[string]string{"user": nameWriter(p), "closed": string(d.Reached)},
+		return refuse(confidence, fmt.Sprintf("%s may not %s %s.", capital(nameWriter(p)), act, d.Reached), map[string]string{"user": nameWriter(p), "closed": string(d.Reached)},
 			reading(string(d.Reached), "%s, owner %d, group %d; the writer is uid %d", p.Mode, p.Owner, p.Group, p.UID))
 	}
 	return nil

@@ -61,13 +61,13 @@ func (r *reader) openFiles() (files []openFile, state facts.State) {
 func (r *reader) openFile(pid, fd int) (*openFile, error) {
 	const stderr = 2
 	name, err := os.Readlink(r.Proc(pid, "fd", strconv.Itoa(fd)))
-	if name = strings.TrimSuffix(name, host.Deleted); err != nil || fd <= stderr || !path.IsAbs(name) {
+	if name = strings.TrimSuffix(name, host.Deleted); err != nil || !path.IsAbs(name) {
 		return nil, err
 	}
 	info := text(r.Proc(pid, "fdinfo", strconv.Itoa(fd)))
 	flags, _ := strconv.ParseUint(strings.Join(field(info, "flags"), ""), 8, 64)
 	file := openFile{openedWith(flags), name}
-	if !file.Direct && (!mayBeCheckpoint(name) || isDirectory(flags)) || notPayload.MatchString(name) {
+	if !file.Direct && (fd <= stderr || !mayBeCheckpoint(name) || isDirectory(flags)) || notPayload.MatchString(name) {
 		return nil, nil
 	}
 	// If its mount has gone or is covered, the name leads elsewhere, perhaps into an automount.
