@@ -26,6 +26,9 @@ func (c *Case) judgeWrites(d *facts.Directory) Outcome {
 	if d.Reach == facts.TimedOut || d.Reach == facts.Failed {
 		return skipped("the mount does not answer")
 	}
+	if stopped := c.stoppedDevice(d); stopped != nil && stopped.Confidence != verdict.Possible {
+		return skipped("its device holds every write") // a suspended one is frozen too, but has its own cure
+	}
 	findings := slices.Concat(c.frozenMount(d), c.refusedWrites(d), c.fullDisk(d), c.spentQuotas(d))
 	if len(d.Files) > 0 && !slices.ContainsFunc(d.Files, func(f facts.OpenFile) bool { return f.Writes }) {
 		if !d.Named {
@@ -93,9 +96,6 @@ func (c *Case) frozenMount(d *facts.Directory) []verdict.Finding {
 		evidence = append(evidence, reading("quotactl", "no answer in time"))
 	default:
 		return nil
-	}
-	if c.stoppedDevice(d) != nil {
-		return nil // to suspend a device is also to freeze it, and only its own cure undoes that
 	}
 	return []verdict.Finding{c.aboutDirectory(storageHung, confidence, fmt.Sprintf(summary, d.Mount.Point),
 		map[string]string{"frozen": string(cmp.Or(d.Mount.OnHost, d.Mount.Point))}, evidence...)}

@@ -3,12 +3,14 @@ package storage
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"unstick/probes/facts"
 	"unstick/probes/host"
@@ -28,7 +30,7 @@ func (r *reader) readJournal(d *facts.Directory, mount *host.Mount) {
 		return
 	}
 	device := r.Path("dev", d.Device)
-	super, err := host.Within(sideLimit, func() (superblock, error) { return readSuperblock(device) })
+	super, err := host.Within(sideLimit, func() (superblock, error) { return readSuperblock(device, mount.Device) })
 	if err != nil {
 		return
 	}
@@ -56,9 +58,11 @@ type superblock struct {
 }
 
 // readSuperblock needs root. The block is in memory while the file system is mounted.
-func readSuperblock(device string) (super superblock, err error) {
-	if info, err := os.Stat(device); err != nil || info.Mode().Type() != fs.ModeDevice {
-		return super, errors.New("no block device")
+func readSuperblock(device, number string) (super superblock, err error) {
+	var node unix.Stat_t
+	err = unix.Stat(device, &node)
+	if id := uint64(node.Rdev); err != nil || node.Mode&unix.S_IFMT != unix.S_IFBLK || fmt.Sprint(unix.Major(id), ":", unix.Minor(id)) != number { //nolint:unconvert // macOS has 32 bits
+		return super, errors.New("not the mounted device") // a container's /dev may hold anything
 	}
 	file, err := os.OpenFile(device, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
