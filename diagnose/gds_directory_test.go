@@ -93,21 +93,20 @@ var (
 	volume   = facts.Layer{Name: "dm-0", Kind: facts.LVMVolume}
 )
 
-// A look-alike may want another driver than the scene's, so directoryCases judge only their own cause.
-var directoryCases = []gdsCase{
+// A look-alike may want another driver than the scene's, so directoryLookAlikes judge only their own cause.
+var directoryLookAlikes = []gdsCase{
 	{"NFS over RDMA", inScratch(mountedAs("nfs", facts.NFSOverRDMA)), "not gds.fs-unsupported", ""},
 	{"Lustre", inScratch(mountedAs("lustre", facts.Lustre)), "not gds.fs-unsupported", ""},
 	{"Weka", inScratch(mountedAs("wekafs", facts.Weka)), "not gds.fs-unsupported", ""},
 	{"GPFS", inScratch(mountedAs("gpfs", facts.GPFS)), "not gds.fs-unsupported", ""},
 	{"an automount", inScratch(mountedAs("autofs", "")), "not gds.fs-unsupported", ""},
-	{"RAID 0", inScratch(below(striped, facts.Layer{Name: "nvme0n1p1", Kind: facts.Partition})), "not gds.device-unsupported", ""},
 	{"NVMe over RDMA", inScratch(overFabric(facts.NVMeOverRDMA, "live")), "not gds.device-unsupported", ""},
 	{"one path of two is down", inScratch(overFabric(facts.NVMeOverRDMA, "connecting", "live")), "not storage.hung", ""},
 	{"a mirror without one drive", inScratch(below(mirrored), func(d *directory) { d.Drives[0].Controllers[0].State = "dead" }), "not storage.hung", ""},
 }
 
 func TestDirectoryLookAlikes(t *testing.T) {
-	for _, test := range directoryCases {
+	for _, test := range directoryLookAlikes {
 		s := gdsScene(t)
 		test.change(s)
 		if result := s.walk(t); !meets(result, test.want) {
@@ -130,6 +129,7 @@ func init() {
 		{"ext4 with the option", inScratch(ext4With(ordered, "data=ordered")), "not gds.ext4-journal-mode", ""},
 		{"ext4 by default on LVM", inScratch(ext4With(ordered), below(volume)), "confirmed gds.device-unsupported", "LVM device dm-0"},
 
+		{"RAID 0", inScratch(below(striped, facts.Layer{Name: "nvme0n1p1", Kind: facts.Partition})), "not gds.device-unsupported", ""},
 		{"RAID 1", inScratch(below(mirrored)), "confirmed gds.device-unsupported", "raid1|nvme0n1 and nvme1n1"},
 		{"RAID 0 of mirrors", inScratch(below(striped, mirrored)), "confirmed gds.device-unsupported", "md1"},
 		{"NVMe over TCP", inScratch(overFabric(facts.NVMeOverTCP, "live")), "confirmed gds.device-unsupported", "NVMe over TCP"},
