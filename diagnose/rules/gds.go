@@ -13,7 +13,7 @@ func (c *Case) directory() *facts.Directory {
 // AsksAboutGDS gives the tree for an input that is about GPUDirect Storage although it may show no error, or nothing.
 func (c *Case) AsksAboutGDS() string {
 	switch directory := c.directory(); {
-	case c.Logs != nil && len(c.Logs.Checkpoints) > 0:
+	case c.Logs != nil && len(c.Logs.Checkpoints) > 0 && len(c.processes) == 0 && len(c.matches) == 0:
 		return gdsCheckpoint
 	case directory != nil && directory.Named, c.Logs != nil && c.Logs.Supplied && c.Logs.GDS.Any() && len(c.processes) == 0:
 		return gdsInit
