@@ -25,9 +25,13 @@ func (w *walk) chooseTree(symptom string) {
 
 func (w *walk) otherSymptom() string {
 	seen, runs := w.seenSymptom(), w.Benchmarks()
+	for _, outcome := range w.outcomes {
+		// A call of cuFile's that failed is why start-up has not finished, unless start-up has a fault of its own.
+		if isGDS(outcome.Symptom) && w.tree.Symptom != playbooks.NodeCheck && (isGDS(seen) || !w.faultBesideGDS()) {
+			return outcome.Symptom
+		}
+	}
 	switch {
-	case isGDS(seen):
-		return seen
 	case w.AsksAboutGDS() != "":
 		return w.AsksAboutGDS()
 	case len(runs) == 0 || slices.ContainsFunc(w.findings(), w.isFault):
@@ -37,4 +41,10 @@ func (w *walk) otherSymptom() string {
 		return playbooks.Slow
 	}
 	return ""
+}
+
+func (w *walk) faultBesideGDS() bool {
+	return slices.ContainsFunc(w.findings(), func(f verdict.Finding) bool {
+		return w.isFault(f) && !f.LastResort && !slices.ContainsFunc(w.book.Tree(playbooks.GDSCheckpoint).Steps, func(s playbooks.Step) bool { return slices.Contains(s.Causes, f.Cause) })
+	})
 }

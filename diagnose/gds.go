@@ -7,6 +7,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"unstick/diagnose/rules"
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
 )
@@ -63,7 +64,7 @@ func (w *walk) concludeForGDS(result *verdict.Result) {
 	}
 	var said []string
 	for i, step := range result.Steps {
-		if rule := w.tree.Steps[i].Rule; (rule == "checkpoint" || rule == "gds-reports") && step.Status != verdict.Skipped {
+		if rule := w.tree.Steps[i].Rule; (rule == "checkpoint" || rule == rules.GDSReports) && step.Status != verdict.Skipped {
 			said = append(said, step.Detail+".")
 		}
 	}
@@ -77,7 +78,7 @@ func (w *walk) concludeForGDS(result *verdict.Result) {
 		}
 	case w.Jobs == nil:
 		w.concludeWithoutCause(result)
-		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Follow the chain on the job's node.", Command: "unstick --symptom " + w.tree.Symptom + " --storage DIR"}
+		result.Next = w.moreOfGDS()
 	case directory == "":
 		result.Title, result.Summary = "Which directory?", "No link is broken as far as the directory, and that is not known."
 		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Name the checkpoint or data directory.", Command: "unstick --symptom " + w.tree.Symptom + " --storage DIR"}
@@ -109,4 +110,30 @@ func (w *walk) mountsToOffer() (mounts []string, ask bool) {
 		mounts = append(mounts, string(mount))
 	}
 	return mounts, len(w.Storage.Directories) == 0
+}
+
+// takeReported removes what cuFile's reports have proven from their step, so that it can break the link that it is about.
+func (w *walk) takeReported() (proven []verdict.Finding) {
+	i := slices.IndexFunc(w.tree.Steps, func(s playbooks.Step) bool { return s.Rule == rules.GDSReports })
+	if i < 0 {
+		return nil
+	}
+	outcome := &w.outcomes[i]
+	w.settle(outcome)
+	outcome.Findings = slices.DeleteFunc(outcome.Findings, func(f verdict.Finding) bool {
+		moves := w.isFault(f) && slices.ContainsFunc(w.tree.Steps, func(s playbooks.Step) bool { return s.Link != "" && slices.Contains(s.Causes, f.Cause) })
+		if moves {
+			proven, outcome.Status = append(proven, f), verdict.Suspect
+		}
+		return moves
+	})
+	return proven
+}
+
+// moreOfGDS is the next action for logs that prove no cause: an error code names none, but cuFile's own log does.
+func (w *walk) moreOfGDS() *verdict.Advice {
+	if w.Logs != nil && w.Logs.GDS.Processes == 0 && len(w.Logs.GDS.Checks) == 0 {
+		return &verdict.Advice{Kind: verdict.Test, Text: "Give unstick cuFile's own log, from the job's working directory.", Command: "unstick cufile.log"}
+	}
+	return &verdict.Advice{Kind: verdict.Test, Text: "Follow the chain on the job's node.", Command: "unstick --symptom " + w.tree.Symptom + " --storage DIR"}
 }

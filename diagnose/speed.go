@@ -26,7 +26,7 @@ func (w *walk) speedNotes(result *verdict.Result) {
 			result.Notes = slices.DeleteFunc(result.Notes, func(note verdict.Cause) bool { return note.ID == cause.ID })
 		}
 	}
-	result.Notes, w.slowed = append(notes, result.Notes...), len(notes) > 0
+	result.Notes, w.slowed = slices.Insert(result.Notes, 0, notes...), len(notes) > 0
 }
 
 // provesAlone is true of a cause that stands without the user's word that the job is slow.

@@ -87,7 +87,7 @@ func (w *walk) runRules() {
 			w.outcomes[i].Findings = nil // what would slow the job later is not why it waits now
 		}
 	}
-	for _, finding := range w.Signed(w.slow) {
+	for _, finding := range append(w.Signed(w.slow), w.takeReported()...) {
 		i := slices.IndexFunc(w.tree.Steps, func(s playbooks.Step) bool { return slices.Contains(s.Causes, finding.Cause) })
 		if i < 0 {
 			i = slices.IndexFunc(w.tree.Steps, func(s playbooks.Step) bool { return s.Rule == rules.CatchAll })

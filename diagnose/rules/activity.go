@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,7 +57,7 @@ func activity(c *Case) Outcome {
 func (c *Case) silence() (time.Duration, bool) {
 	var newest time.Time
 	if c.Logs != nil {
-		for _, file := range c.Logs.Files {
+		for _, file := range filter(c.Logs.Files, showsProgress) {
 			if file.Bytes > 0 && file.Modified.After(newest) {
 				newest = file.Modified
 			}
@@ -65,14 +66,19 @@ func (c *Case) silence() (time.Duration, bool) {
 	return c.Now.Sub(newest), !newest.IsZero()
 }
 
+// showsProgress is false of cuFile's log, which its threads write to while the job stands still.
+func showsProgress(file facts.LogFile) bool {
+	return !strings.HasPrefix(path.Base(string(file.Name)), "cufile")
+}
+
 func (c *Case) logsGrewBy() (bytes int64) {
 	if c.Logs == nil || c.earlierLogs == nil {
 		return 0
 	}
-	for _, file := range c.Logs.Files {
+	for _, file := range filter(c.Logs.Files, showsProgress) {
 		bytes += file.Bytes
 	}
-	for _, file := range c.earlierLogs.Files {
+	for _, file := range filter(c.earlierLogs.Files, showsProgress) {
 		bytes -= file.Bytes
 	}
 	return bytes

@@ -28,3 +28,6 @@ func gdsSubject(c *Case) Outcome {
 	}
 	return findJob(c)
 }
+
+// GDSReports names the rule that reads what cuFile and its tools have reported.
+const GDSReports = "gds-reports"

@@ -23,7 +23,7 @@ func findJob(c *Case) Outcome {
 	case c.NodeCheck() && c.HasSubject():
 		return pass("None is running, so only the hardware is judged")
 	case c.Logs != nil:
-		return unknown("Nothing in " + c.describeFiles() + " comes from NCCL or PyTorch").branch("nothing")
+		return unknown("Nothing in " + c.describeFiles() + " comes from NCCL, PyTorch or cuFile").branch("nothing")
 	case c.Jobs == nil:
 		return c.without(facts.KindJobs, "the process table").branch("nothing")
 	case c.earlierJob != nil:

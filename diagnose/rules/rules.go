@@ -77,7 +77,7 @@ var All = []Rule{
 	{"message-size", nil, messageSize},
 	{"storage", nil, storage},
 	{"gds-subject", []string{"nothing"}, gdsSubject},
-	{"gds-reports", nil, gdsReports},
+	{GDSReports, nil, gdsReports},
 	{"gds-torch", nil, gdsTorch},
 	{"gds-library", nil, gdsLibrary},
 	{"gds-config", nil, gdsConfig},

@@ -50,10 +50,7 @@ func (c *Case) gpuEvents() (events []gpuEvent) {
 	}
 	// Without the GPUs, the kernel's events cannot be joined to the job's, nor be known to have been put right.
 	if c.Kernel != nil && c.Status(facts.KindGPUs).State != facts.Pending {
-		since := c.Now.Add(-recentWithoutJob)
-		if c.Job != nil {
-			since = slices.MinFunc(c.Job.Ranks, func(a, b facts.Process) int { return a.Started.Compare(b.Started) }).Started
-		}
+		since := c.jobStarted()
 		for _, e := range c.Kernel.Events {
 			evidence := reading("the kernel log", "%s ago: %s", span(c.Now.Sub(e.Last)), e.Text)
 			events = append(events, gpuEvent{GPUMessage: e.GPUMessage, evidence: evidence, host: string(c.Subject.Host), current: !e.Last.Before(since)})

@@ -97,16 +97,20 @@ func (f *outputFinder) addLaunchers(rank *process) {
 	}
 }
 
+var libraryLog = regexp.MustCompile(`(?i)nccl|^cufile.*\.log$`)
+
 // addDebugFile goes by open descriptors, which are right whatever the host name and working directory were.
 // The environment does not show an NCCL_DEBUG_FILE from nccl.conf or from the program itself, so any file that is
-// open for writing and has "nccl" in its name is taken too.
+// open for writing and has "nccl" in its name is taken too, and so is cuFile's log.
 func (f *outputFinder) addDebugFile(p *process) {
 	expand := strings.NewReplacer("%%", "%", "%h", "[^/]*", "%p", `\d+`)
 	named := regexp.MustCompile("/" + expand.Replace(regexp.QuoteMeta(path.Base(p.env["NCCL_DEBUG_FILE"]))) + "$")
 	for _, fd := range slices.Sorted(maps.Keys(p.files)) {
 		target := p.files[fd]
 		special := !strings.HasPrefix(target, "/") || strings.HasPrefix(target, "/dev/") || strings.HasPrefix(target, "/memfd:")
-		if !special && (named.MatchString(target) || strings.Contains(strings.ToLower(path.Base(target)), "nccl")) && f.writesOnly(p, fd) {
+		name := path.Base(target)
+		isLog := named.MatchString(target) || name == path.Base(p.env["CUFILE_LOGFILE_PATH"]) || libraryLog.MatchString(name)
+		if !special && isLog && f.writesOnly(p, fd) {
 			f.addFile(p, fd, target)
 		}
 	}
