@@ -20,6 +20,24 @@ func (w *walk) chooseTree(symptom string) {
 	if other := w.book.Tree(w.otherSymptom()); other != nil && other != w.tree {
 		w.tree = other
 		w.runRules()
+	} else if w.tree.Symptom != playbooks.NodeCheck {
+		w.tryRunHang()
+	}
+}
+
+// tryRunHang leaves start-up's tree for a failure after it. A rank that never reaches the first collective leaves the
+// others connecting, so that tree is also taken if it alone finds a fault.
+func (w *walk) tryRunHang() {
+	seen, explained := w.seenSymptom(), slices.ContainsFunc(w.findings(), w.isFault)
+	if explained && seen != playbooks.RunHang {
+		return
+	}
+	later := *w
+	later.tree = w.book.Tree(playbooks.RunHang)
+	later.runRules()
+	found := slices.ContainsFunc(later.findings(), w.isFault)
+	if found || !explained && seen != w.tree.Symptom && later.seenSymptom() != "" {
+		*w = later
 	}
 }
 

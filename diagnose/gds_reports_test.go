@@ -46,7 +46,7 @@ func TestWhichTreeAnErrorLeadsTo(t *testing.T) {
 	for log, want := range map[string]string{
 		traceback + "RuntimeError: cuFileHandleRegister failed: internal error":                        playbooks.GDSInit,
 		attemptLog(1, "COMPLETE") + traceback + "RuntimeError: cuFileWrite failed: Input/output error": playbooks.GDSCheckpoint,
-		traceback + "OSError: [Errno 28] No space left on device":                                      "init-hang",
+		traceback + "OSError: [Errno 28] No space left on device":                                      playbooks.RunHang,
 	} {
 		if result := walkLog(t, []byte(log)); result.Tree != want || len(result.Causes) == 0 {
 			t.Errorf("%s: got %s, %s", log, result.Tree, outline(result))

@@ -175,6 +175,9 @@ func answered(step playbooks.Step, given string) rules.Outcome {
 // which is fast enough clears whatever might have slowed it.
 func (w *walk) seenSymptom() string {
 	for _, outcome := range w.outcomes {
+		if outcome.Symptom != "" && w.tree.Symptom == playbooks.RunHang {
+			return playbooks.RunHang
+		}
 		if outcome.Symptom != "" && w.tree.Symptom != playbooks.NodeCheck {
 			return outcome.Symptom
 		}

@@ -21,7 +21,10 @@ import (
 var embedded embed.FS
 
 // Symptoms lists every symptom that can be stated, whether or not it has a tree.
-var Symptoms = []string{"init-hang", "run-hang", Slow, GDSInit, GDSCheckpoint}
+var Symptoms = []string{"init-hang", RunHang, Slow, GDSInit, GDSCheckpoint}
+
+// RunHang is the symptom of a job that stops after start-up.
+const RunHang = "run-hang"
 
 // Slow is the symptom under which a cause that only costs speed is a fault.
 const Slow = "slow"

@@ -23,6 +23,8 @@ type Outcome struct {
 	RulesOut []string
 	Branch   string
 	Symptom  string // that the facts show
+	// States gives what the rule knows of each global rank, for the rank map. Culprits come from the findings.
+	States map[int]verdict.RankState
 }
 
 // All lists the rules.
@@ -95,6 +97,15 @@ var All = []Rule{
 	{"gds-buffers", nil, gdsBuffers},
 	{"gds-traffic", nil, gdsTraffic},
 	{"gds-topology", nil, gdsTopology},
+	{"deaths", nil, deaths},
+	{"watchdogs", nil, watchdogs},
+	{"recorders", nil, recorders},
+	{"ras", nil, rasStatus},
+	{"calls", nil, lastCalls},
+	{"processes", nil, processStates},
+	{"stacks", nil, stacks},
+	{"hang-path", nil, hangPath},
+	{"bypass", nil, bypass},
 	{CatchAll, nil, logErrors},
 }
 

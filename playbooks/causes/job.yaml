@@ -15,17 +15,6 @@
       launchers:
         slurm: sacct -j {slurm_job} -o JobID,NodeList,State,ExitCode
 
-- id: collective.rank-absent
-  title: A live rank takes no part
-  explains: [collective.straggler]
-  advice:
-    - kind: fix
-      text: Find who stopped it (Ctrl-Z, a debugger, a suspended job), then let it go on.
-      command: kill -CONT {stopped_pid}
-    - kind: test
-      text: See what the rank is doing instead.
-      command: py-spy dump --pid PID
-
 - id: storage.hung
   title: A file system does not answer
   explains: [storage.slow, collective.straggler]
@@ -48,6 +37,18 @@
     - kind: test
       text: List the processes that wait for I/O, and what they wait in.
       command: ps -eo pid,stat,wchan:32,comm | awk '$2 ~ /^D/'
+
+- id: job.host-oom
+  title: The host is out of memory
+  advice:
+    - kind: test
+      text: TODO
+
+- id: job.killed
+  title: The job was killed from outside
+  advice:
+    - kind: test
+      text: TODO
 
 - id: job.gpu-oom
   title: A GPU is out of memory

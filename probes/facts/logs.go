@@ -13,6 +13,11 @@ type Logs struct {
 	Benchmarks  []Benchmark  `json:"benchmarks,omitempty"`
 	Checkpoints []Checkpoint `json:"checkpoints,omitempty"`
 	GDS         GDSReports   `json:"gds,omitzero"`
+	Watchdogs   Watchdogs    `json:"watchdogs,omitzero"`
+	Recorders   Recorders    `json:"recorders,omitzero"`
+	RAS         RASReports   `json:"ras,omitzero"`
+	Stacks      Stacks       `json:"stacks,omitzero"`
+	Deaths      Deaths       `json:"deaths,omitzero"`
 	Supplied    bool         `json:"supplied,omitempty"` // by the user, rather than found
 	// Deduplicated is set when Ray folded repeated lines, so that a missing line proves nothing.
 	Deduplicated bool `json:"deduplicated,omitempty"`
@@ -20,7 +25,8 @@ type Logs struct {
 
 // Recognised reports whether any line was understood.
 func (l *Logs) Recognised() bool {
-	return l != nil && (len(l.Processes)+len(l.Matches)+len(l.Remarks)+len(l.Benchmarks)+len(l.Checkpoints)+l.Collectives.Sampled > 0 || l.GDS.Any())
+	return l != nil && (len(l.Processes)+len(l.Matches)+len(l.Remarks)+len(l.Benchmarks)+len(l.Checkpoints)+l.Collectives.Sampled > 0 ||
+		l.GDS.Any() || l.Watchdogs.Any() || l.Recorders.Any() || l.RAS.Any() || l.Stacks.Any() || l.Deaths.Any())
 }
 
 // LogFile is one input.

@@ -16,9 +16,6 @@ import (
 // Some of nccl-tests' lines, such as the second half of a torn row, hold no literal to search for. So a literal only
 // wakes this reader, which then looks at every line until it has recognised none for a while.
 
-// wakesBenchmarks is the id of those literals in the prefilter.
-const wakesBenchmarks = -1
-
 const (
 	// benchmarkPatience is in lines. NCCL connects inside the first row, and at scale logs this many while it does.
 	benchmarkPatience = 100_000
@@ -85,7 +82,7 @@ type benchmarkRun struct {
 
 func (r *benchmarkReader) read(c *chunk, file, linesBefore int) {
 	r.file, r.number = file, linesBefore
-	wakes := c.wakes
+	wakes := c.wakes[sideBenchmarks]
 	for at := 0; at < len(c.data); {
 		for len(wakes) > 0 && wakes[0] < at {
 			wakes = wakes[1:]

@@ -32,13 +32,13 @@ type chunk struct {
 	first  bool
 	// checkpoint stands in for the lines of a file that is one.
 	checkpoint *facts.Checkpoint
+	dump       heldDump
 
 	searched chan struct{}
 	lines    int
 	hits     []hit
 	events   []event
-	wakes    []int // where the literals of nccl-tests are
-	gdsWakes []int // and those of cuFile and its tools
+	wakes    [sideCount][]int // where the literals of each format are
 }
 
 // feed cuts inputs into chunks, and hands each both to a searcher and, in order, to the gatherer.

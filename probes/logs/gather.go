@@ -38,6 +38,7 @@ type gatherer struct {
 
 	benchmarks benchmarkReader
 	gds        gdsReader
+	others     []sideReader
 }
 
 type matchKey struct {
@@ -51,7 +52,10 @@ type variant struct {
 }
 
 func newGatherer(s *Scanner) *gatherer {
-	return &gatherer{scanner: s, inFile: map[string]int{}, finished: map[string]bool{}, variants: map[matchKey][]variant{}, restarts: map[int][]int{}}
+	return &gatherer{
+		scanner: s, inFile: map[string]int{}, finished: map[string]bool{}, variants: map[matchKey][]variant{}, restarts: map[int][]int{},
+		others: []sideReader{&watchdogReader{}, &recorderReader{}, &rasReader{}, &stackReader{}, &deathReader{}},
+	}
 }
 
 func (g *gatherer) apply(c *chunk) {
@@ -71,6 +75,9 @@ func (g *gatherer) apply(c *chunk) {
 		g.applyEvent(c, e, index)
 	}
 	g.benchmarks.read(c, index, before)
+	for _, reader := range g.others {
+		reader.read(c, index, before)
+	}
 	c.file.Lines = before + c.lines
 	sampleCollectives(&g.logs.Collectives, c.data, index, before)
 	if c.file.State != facts.NotCollected {
@@ -270,6 +277,9 @@ func (g *gatherer) finish() facts.Logs {
 				g.logs.Matches[v.match].Earlier = true
 			}
 		}
+	}
+	for _, reader := range g.others {
+		reader.finish(&g.logs, starts)
 	}
 	return g.logs
 }

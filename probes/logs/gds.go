@@ -13,9 +13,6 @@ import (
 
 // As with nccl-tests, a literal wakes this reader, which looks at every line until it has recognised none for a while.
 
-// wakesGDS is the id of those literals in the prefilter.
-const wakesGDS = -2
-
 const (
 	// gdsPatience is in lines, and spans the settings in the middle of gdscheck's report.
 	gdsPatience = 100
@@ -54,7 +51,7 @@ type gdsReader struct {
 
 // read also tells the chunk's events which of cuFile's processes wrote them.
 func (r *gdsReader) read(c *chunk, file, number int) {
-	wakes, events := c.gdsWakes, c.events
+	wakes, events := c.wakes[sideGDS], c.events
 	for at := 0; at < len(c.data); {
 		for len(wakes) > 0 && wakes[0] < at {
 			wakes = wakes[1:]

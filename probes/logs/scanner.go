@@ -58,11 +58,10 @@ func NewScanner(signatures []Signature) (*Scanner, error) {
 			s.prefilter.add(literal, id)
 		}
 	}
-	for _, literal := range benchmarkLiterals() {
-		s.prefilter.add(literal, wakesBenchmarks)
-	}
-	for _, literal := range gdsLiterals() {
-		s.prefilter.add(literal, wakesGDS)
+	for format, literals := range sideLiterals {
+		for _, literal := range literals() {
+			s.prefilter.add(literal, side(format).id())
+		}
 	}
 	for i, signature := range signatures {
 		for _, literal := range signature.Literals {

@@ -34,17 +34,17 @@ func (s *Scanner) search(c *chunk) {
 	if noBreakSpace := []byte("\u00a0"); bytes.Contains(c.data, noBreakSpace) {
 		c.data = bytes.ReplaceAll(c.data, noBreakSpace, []byte(" "))
 	}
-	c.events, c.wakes, c.gdsWakes = c.events[:0], c.wakes[:0], c.gdsWakes[:0]
+	c.events = c.events[:0]
+	for format := range c.wakes {
+		c.wakes[format] = c.wakes[format][:0]
+	}
+	c.dump.parse(c)
 	c.hits = s.thin(c.data, slices.DeleteFunc(s.prefilter.scan(c.data, c.hits[:0]), func(found hit) bool {
-		switch found.id {
-		case wakesBenchmarks:
-			c.wakes = append(c.wakes, found.start)
-		case wakesGDS:
-			c.gdsWakes = append(c.gdsWakes, found.start)
+		if found.id < 0 {
+			c.wakes[sideOf(found.id)] = append(c.wakes[sideOf(found.id)], found.start)
 		}
 		return found.id < 0
 	}))
-	var line []byte
 	known := tried{}
 	number, start, end := 0, 0, 0
 	for _, found := range c.hits {
@@ -52,7 +52,6 @@ func (s *Scanner) search(c *chunk) {
 			previous := start
 			start, end = lineAround(c.data, end, found.start)
 			number += bytes.Count(c.data[previous:start], []byte{'\n'})
-			line = c.data[start:end]
 		}
 		if marker(found.id) == markLastError {
 			if next, text := repeatedWarning(c.data, found.start, end); text != nil {
@@ -61,14 +60,8 @@ func (s *Scanner) search(c *chunk) {
 			continue
 		}
 		e := event{id: found.id, start: start, number: number}
-		at := found.start - start
-		// Text far from the hit is other writers' output, glued to the line.
-		from := max(0, at-maxPatternInput/2)
-		e.line, at = line[from:min(len(line), from+maxPatternInput)], at-from
-		if bytes.HasPrefix(line, []byte(`{"log":"`)) {
-			e.line, at = dockerLine(line), 0
-		}
-		e.record, e.at = parseRecord(e.line, at), at
+		e.line, e.at = c.near(start, end, found.start)
+		e.record = parseRecord(e.line, e.at)
 		if s.accept(&e, c.data[:start], known) {
 			c.events = append(c.events, e)
 		}

@@ -1,0 +1,4 @@
+package rules
+
+// TODO
+func bypass(c *Case) Outcome { return skipped("TODO") }

@@ -1,0 +1,4 @@
+package rules
+
+// TODO
+func lastCalls(c *Case) Outcome { return skipped("TODO") }

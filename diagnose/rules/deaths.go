@@ -1,0 +1,4 @@
+package rules
+
+// TODO
+func deaths(c *Case) Outcome { return skipped("TODO") }

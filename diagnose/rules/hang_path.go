@@ -1,0 +1,4 @@
+package rules
+
+// TODO
+func hangPath(c *Case) Outcome { return skipped("TODO") }

@@ -1,0 +1,4 @@
+package rules
+
+// TODO
+func processStates(c *Case) Outcome { return skipped("TODO") }

@@ -1,0 +1,4 @@
+package rules
+
+// TODO
+func rasStatus(c *Case) Outcome { return skipped("TODO") }

@@ -1,0 +1,4 @@
+package rules
+
+// TODO
+func recorders(c *Case) Outcome { return skipped("TODO") }

@@ -1,0 +1,4 @@
+package rules
+
+// TODO
+func stacks(c *Case) Outcome { return skipped("TODO") }

@@ -1,0 +1,4 @@
+package rules
+
+// TODO
+func watchdogs(c *Case) Outcome { return skipped("TODO") }

@@ -1,0 +1,5 @@
+- id: job.stale-lock
+  title: Ranks wait for a build that nobody runs
+  advice:
+    - kind: test
+      text: TODO

@@ -1,0 +1,7 @@
+package facts
+
+// RASReports TODO
+type RASReports struct{}
+
+// Any reports whether there is anything.
+func (RASReports) Any() bool { return false }

@@ -1,0 +1,7 @@
+package facts
+
+// Stacks TODO
+type Stacks struct{}
+
+// Any reports whether there is anything.
+func (Stacks) Any() bool { return false }
