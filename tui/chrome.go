@@ -36,7 +36,7 @@ func (m *model) footer() string {
 		return " " + strong.Render(m.notice)
 	}
 	hints, always := m.top().hints(m), []key.Binding{relabel(keys.help, "help"), keys.quit}
-	if _, typing := m.top().(*directoryScreen); typing {
+	if m.typing() {
 		always = []key.Binding{bind("ctrl+c", "quit")}
 	}
 	for {

@@ -13,7 +13,7 @@ func relabel(binding key.Binding, help string) key.Binding {
 }
 
 var keys = struct {
-	up, down, first, last, enter, back, verdict, log, nextQuote, copy, number     key.Binding
+	up, down, first, last, enter, back, verdict, log, copy, number                key.Binding
 	probe, directory, rates, topology, save, symptom, choose, help, suspend, quit key.Binding
 }{
 	up:        bind("↑ k", "previous step, or scroll up", "up", "k"),
@@ -24,7 +24,6 @@ var keys = struct {
 	back:      bind("esc", "back", "esc", "left", "backspace"),
 	verdict:   bind("v", "the verdict in full: every cause, proof and advice", "v"),
 	log:       bind("l", "open the log at the evidence", "l"),
-	nextQuote: bind("n", "in the log, the next piece of evidence", "n"),
 	copy:      bind("c", "copy the command (needs a terminal with OSC 52)", "c"),
 	number:    bind("1-9", "answer a question, or copy a numbered command", "1", "2", "3", "4", "5", "6", "7", "8", "9"),
 	probe:     bind("r", "probe again", "r"),

@@ -74,15 +74,25 @@ func (s *logScreen) show(m *model, at int) tea.Cmd {
 	}
 }
 
-func (s *logScreen) receive(msg excerptMsg) {
-	if msg.at == s.at {
+func (msg excerptMsg) deliver(*model) tea.Cmd {
+	if s := msg.screen; msg.at == s.at {
 		s.excerpt, s.drawnFor = msg.excerpt, 0
 	}
+	return nil
 }
+
+// logKeys are the keys that only the log has, for the help page.
+var logKeys = struct{ nextQuote key.Binding }{
+	nextQuote: bind("n", "in the log, the next piece of evidence", "n"),
+}
+
+func logHelp() []key.Binding { return []key.Binding{logKeys.nextQuote} }
+
+func (*logScreen) claims(msg tea.KeyPressMsg) bool { return key.Matches(msg, logHelp()...) }
 
 func (s *logScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
 	switch {
-	case key.Matches(msg, keys.nextQuote):
+	case key.Matches(msg, logKeys.nextQuote):
 		return s.show(m, (s.at+1)%len(s.quotes))
 	case key.Matches(msg, keys.log):
 		m.close()
@@ -126,7 +136,7 @@ func (s *logScreen) draw(marked, width int) {
 func (s *logScreen) hints(*model) []key.Binding {
 	hints := []key.Binding{keys.back, bind("↑↓", "scroll"), bind("pgup pgdn", "page")}
 	if len(s.quotes) > 1 {
-		hints = append(hints, relabel(keys.nextQuote, "next"))
+		hints = append(hints, relabel(logKeys.nextQuote, "next"))
 	}
 	return hints
 }

@@ -22,6 +22,22 @@ type screen interface {
 	hints(m *model) []key.Binding
 }
 
+// typist is a screen that takes text. While it is typing, pastes and every key but Ctrl-C and Ctrl-Z are its own.
+type typist interface {
+	typing() bool
+	write(text string)
+}
+
+// claimer is a screen that has its own meaning for some of the model's keys.
+type claimer interface {
+	claims(msg tea.KeyPressMsg) bool
+}
+
+// screenMsg is the outcome of a screen's own command. It arrives even if that screen has been closed since.
+type screenMsg interface {
+	deliver(m *model) tea.Cmd
+}
+
 type model struct {
 	Options
 	ctx           context.Context
@@ -118,8 +134,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.notice = ""
 		return m, tea.Batch(m.press(msg), m.watch())
 	case tea.PasteMsg:
-		if input, typing := m.top().(*directoryScreen); typing {
-			input.write(msg.Content)
+		if m.typing() {
+			m.top().(typist).write(msg.Content)
 		}
 	case factsMsg:
 		if msg.round == m.round {
@@ -131,8 +147,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		if msg.round == m.round {
 			return m, tea.Batch(m.probed(msg.err), m.watch())
 		}
-	case excerptMsg:
-		msg.screen.receive(msg)
+	case screenMsg:
+		return m, msg.deliver(m)
 	case noticeMsg:
 		m.notice = string(msg)
 	case spinner.TickMsg:
@@ -162,10 +178,15 @@ func (m *model) probed(err error) tea.Cmd {
 	return nil
 }
 
+func (m *model) typing() bool {
+	s, ok := m.top().(typist)
+	return ok && s.typing()
+}
+
 func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
-	_, typing := m.top().(*directoryScreen)
+	s, mayClaim := m.top().(claimer)
 	switch {
-	case typing && msg.String() != "ctrl+c" && !key.Matches(msg, keys.suspend):
+	case (m.typing() || mayClaim && s.claims(msg)) && msg.String() != "ctrl+c" && !key.Matches(msg, keys.suspend):
 		return m.top().press(m, msg)
 	case key.Matches(msg, keys.quit):
 		return tea.Quit
@@ -220,8 +241,12 @@ func (m *model) render() string {
 	if m.width < minWidth || m.height < minHeight {
 		lines = wrap(m.badge()+" "+m.result.Title+". Enlarge the window, or press q.", m.width)
 	} else {
-		body := fit(m.top().view(m, m.width, m.height-2), m.height-2)
-		lines = slices.Concat([]string{m.header()}, body, []string{m.footer()})
+		top := []string{m.header()}
+		if progress := progressLine(m.snapshot, m.width); progress != "" {
+			top = append(top, progress)
+		}
+		room := m.height - len(top) - 1
+		lines = slices.Concat(top, fit(m.top().view(m, m.width, room), room), []string{m.footer()})
 	}
 	for i, line := range lines {
 		lines[i] = clip(line, m.width)

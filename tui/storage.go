@@ -78,6 +78,8 @@ func (m *model) askDirectory() {
 	}
 }
 
+func (*directoryScreen) typing() bool { return true }
+
 func (s *directoryScreen) write(text string) {
 	s.typed, s.cursor = s.typed+facts.Printable(strings.Trim(text, "\r\n")), -1
 }
