@@ -21,6 +21,15 @@ type Logs struct {
 	Supplied    bool         `json:"supplied,omitempty"` // by the user, rather than found
 	// Deduplicated is set when Ray folded repeated lines, so that a missing line proves nothing.
 	Deduplicated bool `json:"deduplicated,omitempty"`
+	// Following says, for people, what is being read again as it grows. Rules never read it.
+	Following string `json:"following,omitempty"`
+}
+
+// Progress is how far a pass over the logs has come. A total is 0 while it is unknown.
+type Progress struct {
+	Bytes, TotalBytes int64
+	Files, TotalFiles int
+	Elapsed           time.Duration
 }
 
 // Recognised reports whether any line was understood.

@@ -81,6 +81,8 @@ func NewScanner(signatures []Signature) (*Scanner, error) {
 type Options struct {
 	// Stall is how long one open or read may take before its file is given up; 0 waits for ever.
 	Stall time.Duration
+	// growing says whether a file is still being written, so that a last line without its end is left for later.
+	growing func(facts.LogFile) bool
 	// chunkSize lets tests move the cuts between chunks.
 	chunkSize int
 }
@@ -98,6 +100,7 @@ func (s *Scanner) Scan(ctx context.Context, inputs []Input, options Options) (fa
 	for range searchers {
 		go func() {
 			for c := range feed.unsearched {
+				c.dropTornLine(options.growing)
 				s.search(c)
 				c.searched <- struct{}{}
 			}
@@ -105,7 +108,7 @@ func (s *Scanner) Scan(ctx context.Context, inputs []Input, options Options) (fa
 	}
 	go feed.run(inputs)
 
-	gathered := newGatherer(s)
+	gathered, progress := newGatherer(s), newMeter(ctx, inputs)
 	watchdog := time.NewTicker(time.Hour)
 	defer watchdog.Stop()
 	if options.Stall > 0 {
@@ -128,7 +131,10 @@ func (s *Scanner) Scan(ctx context.Context, inputs []Input, options Options) (fa
 			if gathered.refusal != nil {
 				return facts.Logs{}, gathered.refusal
 			}
+			progress.count(c)
 			feed.free <- c
+		case <-progress.ticks:
+			progress.tick(ctx)
 		case <-watchdog.C:
 			if options.Stall > 0 && feed.stalled() {
 				gathered.abandon(feed.current(), facts.TimedOut, fmt.Sprintf("no answer in %v", options.Stall))
