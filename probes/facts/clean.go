@@ -32,6 +32,25 @@ var secretHints = []string{
 	"hf_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "sk-", "akia",
 }
 
+// hintStarts marks the first two bytes of each hint, by their five low bits, which do not depend on case.
+var hintStarts = func() (starts [32][32]bool) {
+	for _, hint := range secretHints {
+		starts[hint[0]%32][hint[1]%32] = true
+	}
+	return starts
+}()
+
+func hasHint(text string) bool {
+	for i := 1; i < len(text); i++ {
+		if rest := text[i-1:]; hintStarts[rest[0]%32][rest[1]%32] && slices.ContainsFunc(secretHints, func(hint string) bool {
+			return len(rest) >= len(hint) && rest[2]%32 == hint[2]%32 && strings.EqualFold(rest[:len(hint)], hint)
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
 // Clean makes outside text fit to enter a Snapshot: secrets masked, no control characters, bounded in length.
 func Clean(text string) string {
 	cut := len(text) > maxText
@@ -39,8 +58,7 @@ func Clean(text string) string {
 		text = text[:maxText]
 	}
 	text = Printable(text)
-	lower := strings.ToLower(text)
-	if slices.ContainsFunc(secretHints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+	if hasHint(text) {
 		for _, secret := range secrets() {
 			text = secret.ReplaceAllString(text, "${1}***${2}")
 		}
@@ -53,15 +71,17 @@ func Clean(text string) string {
 
 // Printable replaces whatever a terminal would act on, or would draw in another order.
 func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
+	plain := 0
+	for plain < len(text) && text[plain]-' ' <= '~'-' ' {
+		plain++
+	}
+	return text[:plain] + strings.Map(func(r rune) rune {
 		switch {
-		case r >= ' ' && r <= '~':
-			return r
 		case r == '\t':
 			return ' '
 		case unicode.IsControl(r), unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
 			return utf8.RuneError
 		}
 		return r
-	}, text)
+	}, text[plain:])
 }

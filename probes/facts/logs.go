@@ -4,21 +4,22 @@ import "time"
 
 // Logs is what one pass over a job's logs found.
 type Logs struct {
-	Files       []LogFile    `json:"files,omitempty"`
-	Processes   []LogProcess `json:"processes,omitempty"` // of the latest run, in order of appearance
-	Matches     []Match      `json:"matches,omitempty"`   // in the order of the input, without repeats
-	Excerpts    []Excerpt    `json:"excerpts,omitempty"`  // for people: rules never read them
-	Remarks     []Remark     `json:"remarks,omitempty"`   // of the latest run
-	Collectives Collectives  `json:"collectives,omitzero"`
-	Benchmarks  []Benchmark  `json:"benchmarks,omitempty"`
-	Checkpoints []Checkpoint `json:"checkpoints,omitempty"`
-	GDS         GDSReports   `json:"gds,omitzero"`
-	Watchdogs   Watchdogs    `json:"watchdogs,omitzero"`
-	Recorders   Recorders    `json:"recorders,omitzero"`
-	RAS         RASReports   `json:"ras,omitzero"`
-	Stacks      Stacks       `json:"stacks,omitzero"`
-	Deaths      Deaths       `json:"deaths,omitzero"`
-	Supplied    bool         `json:"supplied,omitempty"` // by the user, rather than found
+	Files         []LogFile      `json:"files,omitempty"`
+	Processes     []LogProcess   `json:"processes,omitempty"` // of the latest run, in order of appearance
+	Matches       []Match        `json:"matches,omitempty"`   // in the order of the input, without repeats
+	Excerpts      []Excerpt      `json:"excerpts,omitempty"`  // for people: rules never read them
+	Remarks       []Remark       `json:"remarks,omitempty"`   // of the latest run
+	Collectives   Collectives    `json:"collectives,omitzero"`
+	Communicators []Communicator `json:"communicators,omitempty"` // those with COLL lines
+	Benchmarks    []Benchmark    `json:"benchmarks,omitempty"`
+	Checkpoints   []Checkpoint   `json:"checkpoints,omitempty"`
+	GDS           GDSReports     `json:"gds,omitzero"`
+	Watchdogs     Watchdogs      `json:"watchdogs,omitzero"`
+	Recorders     Recorders      `json:"recorders,omitzero"`
+	RAS           RASReports     `json:"ras,omitzero"`
+	Stacks        Stacks         `json:"stacks,omitzero"`
+	Deaths        Deaths         `json:"deaths,omitzero"`
+	Supplied      bool           `json:"supplied,omitempty"` // by the user, rather than found
 	// Deduplicated is set when Ray folded repeated lines, so that a missing line proves nothing.
 	Deduplicated bool `json:"deduplicated,omitempty"`
 	// Following says, for people, what is being read again as it grows. Rules never read it.
@@ -104,6 +105,7 @@ type LogProcess struct {
 	LastSetUp int          `json:"last_set_up,omitempty"` // the line at which it last began or connected anything
 	Open      []Membership `json:"open,omitempty"`        // communicators that it has begun and nobody has finished
 	Completed int          `json:"completed,omitempty"`   // communicators that it has finished
+	Connected bool         `json:"connected,omitempty"`   // it has connected some transport to the end
 	Ended     bool         `json:"ended,omitempty"`       // it has torn a communicator down
 }
 

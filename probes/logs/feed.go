@@ -38,6 +38,7 @@ type chunk struct {
 	lines    int
 	hits     []hit
 	events   []event
+	calls    []callLine
 	wakes    [sideCount][]int // where the literals of each format are
 }
 

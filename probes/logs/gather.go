@@ -32,6 +32,7 @@ type gatherer struct {
 	variants map[matchKey][]variant
 	restarts map[int][]int // by file, the lines at which a launcher started the job again
 	remarks  remarkReader
+	calls    callCounter
 	contexts int
 	refusal  error
 	claimed  int // the last line that a signature matched
@@ -54,6 +55,7 @@ type variant struct {
 func newGatherer(s *Scanner) *gatherer {
 	return &gatherer{
 		scanner: s, inFile: map[string]int{}, finished: map[string]bool{}, variants: map[matchKey][]variant{}, restarts: map[int][]int{},
+		calls:  callCounter{tallies: map[uint64]*tally{}, ops: map[string]string{}},
 		others: []sideReader{&watchdogReader{}, &recorderReader{}, &rasReader{}, &stackReader{}, &deathReader{}},
 	}
 }
@@ -62,6 +64,7 @@ func (g *gatherer) apply(c *chunk) {
 	if c.first {
 		g.logs.Files, g.claimed = append(g.logs.Files, facts.LogFile{}), 0
 		clear(g.inFile)
+		clear(g.calls.tallies)
 		g.benchmarks.endFile()
 		g.gds.endFile()
 	}
@@ -69,11 +72,18 @@ func (g *gatherer) apply(c *chunk) {
 	g.keepCheckpoint(c, index)
 	before := g.logs.Files[index].Lines
 	g.gds.read(c, index, before)
+	calls := c.calls
 	for i := range c.events {
 		e := &c.events[i]
 		e.number += before + 1
+		if marker(e.id) == markComplete {
+			calls = g.calls.count(g, c, calls, e.start)
+			g.calls.forget(e)
+		}
 		g.applyEvent(c, e, index)
 	}
+	g.calls.count(g, c, calls, len(c.data))
+	g.calls.endChunk(c, before)
 	g.benchmarks.read(c, index, before)
 	for _, reader := range g.others {
 		reader.read(c, index, before)
@@ -255,6 +265,7 @@ func (g *gatherer) finish() facts.Logs {
 		renumbered[i], g.logs.Processes = len(g.logs.Processes), append(g.logs.Processes, process)
 	}
 	g.logs.Remarks = g.remarks.finish(renumbered, starts)
+	g.logs.Communicators = g.calls.communicators(g.trackers, renumbered)
 	firstAttempts := map[int]int{}
 	for file, restarts := range g.restarts {
 		inFile := slices.DeleteFunc(slices.Clone(g.trackers), func(t *tracker) bool { return t.file != file })

@@ -99,51 +99,78 @@ type record struct {
 	text    []byte
 }
 
+const recordTag, levelLength = " NCCL ", len("INFO ")
+
 // parseRecord takes the last record that begins by position at, because two ranks' records can share a line.
 func parseRecord(line []byte, at int) record {
-	const tag, level = " NCCL ", "INFO "
-	r := record{text: line}
-	i := -1
-	for from := 0; from <= at || i < 0; from++ {
-		end := len(line)
-		if i >= 0 {
-			end = min(end, at+len(tag))
+	i := findTag(line, at)
+	if i < 0 {
+		return record{text: line}
+	}
+	r := record{text: line[i+len(recordTag)+levelLength:], info: i <= at && line[i+len(recordTag)] == 'I'}
+	r.process, r.device, r.origin = parsePrefix(line[:i])
+	return r
+}
+
+// findTag falls back on the first record after position at. It gives -1 if the line has none.
+func findTag(line []byte, at int) int {
+	isTag := func(i int) bool {
+		return i >= 0 && len(line) > i+len(recordTag) && string(line[i:i+len(recordTag)]) == recordTag && hasLevel(line[i+len(recordTag):])
+	}
+	// Most literals begin the message, or its level.
+	for _, i := range [...]int{at - len(recordTag) - levelLength, at - len(recordTag)} {
+		if isTag(i) {
+			return i
 		}
-		next := bytes.Index(line[from:end], []byte(tag[1:]))
+	}
+	found := -1
+	for from := 0; from <= at || found < 0; from++ {
+		end := len(line)
+		if found >= 0 {
+			end = min(end, at+2)
+		}
+		next := bytes.IndexByte(line[from:end], recordTag[1])
 		if next < 0 {
 			break
 		}
-		if from += next; from > 0 && line[from-1] == ' ' && hasLevel(line[from-1+len(tag):]) {
-			i = from - 1
+		if from += next; isTag(from - 1) {
+			found, from = from-1, from+len(recordTag)
 		}
 	}
-	if i < 0 {
-		return r
-	}
-	r.text, r.info = line[i+len(tag)+len(level):], i <= at && line[i+len(tag)] == level[0]
-	open := bytes.LastIndexByte(line[:i], '[')
-	if open < 1 {
-		return r
-	}
-	device, rest := leadingNumber(line[open+1 : i])
-	_, r.origin, _ = bytes.Cut(rest, []byte("] "))
-	r.device = device
+	return found
+}
 
-	head := bytes.TrimRight(line[:open], " ")
-	withoutThread, ok := cutNumber(head)
-	host, hasPID := cutNumber(withoutThread)
-	if !ok || !hasPID {
-		return r
+// parsePrefix reads what stands before a record's tag, from its end.
+func parsePrefix(prefix []byte) (process []byte, device int, origin []byte) {
+	open := bytes.LastIndexByte(prefix, '[')
+	if open < 1 {
+		return nil, 0, nil
 	}
+	device, rest := leadingNumber(prefix[open+1:])
+	if len(rest) > len("] ") {
+		_, origin, _ = bytes.Cut(rest, []byte("] "))
+	}
+	for open > 0 && prefix[open-1] == ' ' {
+		open--
+	}
+	withoutThread, ok := cutNumber(prefix[:open])
+	host, hasPID := cutNumber(withoutThread)
 	start := len(host)
-	for start > 0 && isHostByte(host[start-1]) {
+	for start > 0 && hostBytes[host[start-1]] {
 		start--
 	}
-	if start < len(host) {
-		r.process = withoutThread[start:]
+	if ok && hasPID && start < len(host) {
+		process = withoutThread[start:]
 	}
-	return r
+	return process, device, origin
 }
+
+var hostBytes = func() (table [256]bool) {
+	for b := range table {
+		table[b] = isHostByte(byte(b))
+	}
+	return table
+}()
 
 func hasLevel(text []byte) bool {
 	return len(text) >= 5 && (string(text[:5]) == "INFO " || string(text[:5]) == "WARN " || string(text[:5]) == "ATTN ")
@@ -177,7 +204,8 @@ type tracker struct {
 	file, firstLine, lastLine int
 	phaseLine                 keptLine
 	firstComm                 string
-	connected                 bool
+	comms                     []joinedComm
+	lastCall, lastElsewhere   int // their ordinals among the input's COLL lines
 }
 
 func (t *tracker) reach(phase facts.Phase, e *event) {
@@ -231,11 +259,11 @@ func (t *tracker) follow(e *event) (finished string) {
 	case markChannel:
 		t.transport(e.text)
 		// From 2.22 transports connect at the first collective, after Init COMPLETE.
-		if t.Phase != facts.PhaseConnecting && (t.Phase < facts.PhaseComplete || !t.connected && t.Version.Since(2, 22)) {
+		if t.Phase != facts.PhaseConnecting && (t.Phase < facts.PhaseComplete || !t.Connected && t.Version.Since(2, 22)) {
 			t.reach(facts.PhaseConnecting, e)
 		}
 	case markConnected:
-		if t.connected = true; t.Completed > 0 && len(t.Open) == 0 && t.Phase == facts.PhaseConnecting {
+		if t.Connected = true; t.Completed > 0 && len(t.Open) == 0 && t.Phase == facts.PhaseConnecting {
 			t.reach(facts.PhaseComplete, e)
 		}
 	case markComplete:
@@ -271,7 +299,9 @@ const maxOpen = 64
 
 func (t *tracker) complete(e *event) (id string) {
 	member := t.join(e)
-	t.Completed++
+	if t.Completed++; member.Size > 1 && len(t.comms) < maxJoined {
+		t.comms = append(t.comms, joinedComm{pointer: pointerAfter(e.text), id: member.ID, size: member.Size})
+	}
 	if i := slices.Index(t.Open, member); i >= 0 {
 		t.Open = slices.Delete(t.Open, i, i+1)
 	}

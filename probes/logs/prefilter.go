@@ -3,6 +3,7 @@ package logs
 import (
 	"bytes"
 	"encoding/binary"
+	"sync"
 )
 
 // The prefilter looks at eight bytes out of every four. Any literal of MinLiteral bytes or more therefore covers one
@@ -18,15 +19,20 @@ const (
 
 // prefilter finds every occurrence of a set of literals.
 type prefilter struct {
-	maybe  [1 << hashBits]uint8
-	places map[uint64][]place
+	maybe [1 << hashBits]uint8
+	// first leads, by the low bits of a hash, to a chain of places. Links count from 1.
+	first  [1 << 16]int32
+	places []place
 }
 
 // place is where a sample stands within a literal.
 type place struct {
-	literal []byte
-	offset  int
-	id      int
+	// far holds eight bytes from the literal's other end, at farAt from the sample. Nearly every miss fails on them.
+	far           uint64
+	farAt, offset int32
+	next          int32
+	id            int32
+	literal       []byte
 }
 
 // hit is an occurrence of the literal that was added with id.
@@ -34,33 +40,44 @@ type hit struct{ start, id int }
 
 func hash(sample uint64) uint64 { return sample * 0x9e3779b97f4a7c15 >> (64 - hashBits) }
 
-// commonText is on nearly every line of an NCCL log, so a literal is best sampled elsewhere.
+// commonText is on nearly every line of an NCCL log or of a training loop's, so a literal is best sampled elsewhere.
 var commonText = []byte("] NCCL INFO Channel 0 comm 0x rank nranks cudaDev sendbuff recvbuff count datatype stream 0x" +
-	" ncclCommInitRankConfig p2p channels per peer, connections localRanks local rank Setting affinity for GPU is not supported enabled transport")
+	" ncclCommInitRankConfig p2p channels per peer, connections localRanks local rank Setting affinity for GPU is not supported enabled transport network COMPLETE" +
+	" opCount iterations operations the number of Epoch:             ")
 
 func (p *prefilter) add(literal string, id int) {
 	text := []byte(literal)
-	first := len(text) - MinLiteral
-	for first > 0 && samplesCommonText(text[first:]) {
-		first--
-	}
-	if p.places == nil {
-		p.places = map[uint64][]place{}
+	first, fewest := 0, stride+1
+	for from := len(text) - MinLiteral; from >= 0 && fewest > 0; from-- {
+		if n := commonSamples(text[from:]); n < fewest {
+			first, fewest = from, n
+		}
 	}
 	for offset := first; offset < first+stride; offset++ {
-		sample := binary.LittleEndian.Uint64(text[offset:])
-		p.maybe[hash(sample)] = 1
-		p.places[sample] = append(p.places[sample], place{text, offset, id})
+		slot, far := hash(binary.LittleEndian.Uint64(text[offset:])), 0
+		if last := len(text) - gram; last-offset > offset {
+			far = last
+		}
+		p.places = append(p.places, place{binary.LittleEndian.Uint64(text[far:]), int32(far - offset), int32(offset), p.first[uint16(slot)], int32(id), text})
+		p.maybe[slot], p.first[uint16(slot)] = 1, int32(len(p.places))
 	}
 }
 
-func samplesCommonText(window []byte) bool {
+var isCommon = sync.OnceValue(func() map[uint64]bool {
+	common := map[uint64]bool{}
+	for at := range len(commonText) - gram + 1 {
+		common[binary.LittleEndian.Uint64(commonText[at:])] = true
+	}
+	return common
+})
+
+func commonSamples(window []byte) (n int) {
 	for offset := range stride {
-		if bytes.Contains(commonText, window[offset:offset+gram]) {
-			return true
+		if isCommon()[binary.LittleEndian.Uint64(window[offset:])] {
+			n++
 		}
 	}
-	return false
+	return n
 }
 
 // scan appends the hits in data, in the order of their samples. That keeps the hits of different lines in order.
@@ -81,13 +98,15 @@ func (p *prefilter) scan(data []byte, hits []hit) []hit {
 
 func (p *prefilter) verify(data []byte, from, to int, hits []hit) []hit {
 	for at := from; at < to; at += stride {
-		sample := binary.LittleEndian.Uint64(data[at:])
-		if p.maybe[hash(sample)] == 0 {
+		slot := hash(binary.LittleEndian.Uint64(data[at:]))
+		if p.maybe[slot] == 0 {
 			continue
 		}
-		for _, place := range p.places[sample] {
-			if start := at - place.offset; start >= 0 && bytes.HasPrefix(data[start:], place.literal) {
-				hits = append(hits, hit{start, place.id})
+		for link := p.first[uint16(slot)]; link != 0; link = p.places[link-1].next {
+			place := &p.places[link-1]
+			start, far := at-int(place.offset), at+int(place.farAt)
+			if start >= 0 && far+gram <= len(data) && binary.LittleEndian.Uint64(data[far:]) == place.far && bytes.HasPrefix(data[start:], place.literal) {
+				hits = append(hits, hit{start, int(place.id)})
 			}
 		}
 	}

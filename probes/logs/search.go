@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"slices"
-	"strconv"
 
 	"unstick/probes/facts"
 )
@@ -45,6 +44,7 @@ func (s *Scanner) search(c *chunk) {
 		}
 		return found.id < 0
 	}))
+	c.findCalls()
 	known := tried{}
 	number, start, end := 0, 0, 0
 	for _, found := range c.hits {
@@ -115,23 +115,28 @@ func (s *Scanner) accept(e *event, before []byte, known tried) bool {
 		return e.process != nil || marker(e.id).standsAlone()
 	}
 	signature := &s.signatures[e.id-int(markerCount)]
-	prefix, fromCufile := parseCufilePrefix(e.line)
+	message, repeats := e.text, e.info && e.process != nil
+	var prefix cufilePrefix
+	if !repeats {
+		prefix, repeats = parseCufilePrefix(e.line)
+		message = prefix.after
+	}
 	if signature.level != AnyLevel && (e.info || prefix.chatty) || signature.level == WarningOnly && !isWarning(e.line, before) {
 		return false
 	}
 	var repeated bool
-	if fromCufile {
-		e.groups, repeated = known[triedKey{e.id, string(prefix.after)}]
+	if repeats {
+		e.groups, repeated = known[triedKey{e.id, string(message)}]
 	}
 	if !repeated {
-		if e.groups = signature.pattern().FindSubmatch(e.line); fromCufile {
-			known[triedKey{e.id, string(prefix.after)}] = e.groups
+		if e.groups = signature.pattern().FindSubmatch(e.line); repeats {
+			known[triedKey{e.id, string(message)}] = e.groups
 		}
 	}
 	return e.groups != nil
 }
 
-// tried holds the groups that a pattern gave for a message of cuFile's, which repeats a few for every file and transfer.
+// tried holds the groups that a pattern gave for a message. NCCL repeats a few for every rank, and cuFile for every transfer.
 type tried map[triedKey][][]byte
 
 type triedKey struct {
@@ -241,12 +246,12 @@ func labelOf(line []byte) int {
 
 // leadingNumber gives facts.Unknown when text does not start with a number of a size that a log would hold.
 func leadingNumber(text []byte) (n int, rest []byte) {
+	const maxDigits = 18
 	digits := 0
-	for digits < len(text) && isDigit(text[digits]) {
-		digits++
+	for ; digits < len(text) && isDigit(text[digits]); digits++ {
+		n = 10*n + int(text[digits]-'0')
 	}
-	n, err := strconv.Atoi(string(text[:digits]))
-	if err != nil {
+	if digits == 0 || digits > maxDigits {
 		return facts.Unknown, text
 	}
 	return n, text[digits:]

@@ -17,10 +17,11 @@ const (
 	sideRAS
 	sideStacks
 	sideDeaths
+	sideCalls
 	sideCount
 )
 
-var sideLiterals = [sideCount]func() []string{benchmarkLiterals, gdsLiterals, watchdogLiterals, rasLiterals, stackLiterals, deathLiterals}
+var sideLiterals = [sideCount]func() []string{benchmarkLiterals, gdsLiterals, watchdogLiterals, rasLiterals, stackLiterals, deathLiterals, callLiterals}
 
 // id is negative, which keeps it apart from the markers and signatures in the prefilter.
 func (s side) id() int { return -1 - int(s) }
