@@ -58,6 +58,17 @@
   example: "AttributeError: 'GdsFile' object has no attribute 'handle'"
   summaries: ["GdsFile could not open its file, and the OSError says why. Invalid argument means that the file system has no O_DIRECT."]
 
+# The line of source that a traceback quotes. An excerpt often ends before the noise above.
+- id: cufile-torch-open-frame
+  cause: gds.fs-unsupported
+  confidence: possible
+  likely_with: [open-invalid]
+  symptom: gds-checkpoint
+  suspects: [storage.permission, gds.open-flags]
+  literals: ["os.open(filename, flags | os.O_DIRECT)"]
+  example: "    self.fd = os.open(filename, flags | os.O_DIRECT)"
+  summaries: ["GdsFile could not open its file, and the OSError says why. Invalid argument means that the file system has no O_DIRECT."]
+
 - id: open-invalid
   literals: ["[Errno 22] Invalid argument: '"]
   example: "OSError: [Errno 22] Invalid argument: '/dev/shm/model.pt'"
