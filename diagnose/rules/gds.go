@@ -15,7 +15,7 @@ func (c *Case) AsksAboutGDS() string {
 	switch directory := c.directory(); {
 	case c.Logs != nil && len(c.Logs.Checkpoints) > 0 && len(c.processes) == 0 && len(c.matches) == 0:
 		return gdsCheckpoint
-	case directory != nil && directory.Named, c.Logs != nil && c.Logs.Supplied && c.Logs.GDS.Any() && len(c.processes) == 0:
+	case directory != nil && directory.Named, c.Logs != nil && c.Logs.GDS.Any() && !c.sideChannelsWait():
 		return gdsInit
 	}
 	return ""

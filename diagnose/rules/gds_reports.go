@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,14 +31,20 @@ func (c *Case) showsGDS(m facts.Match) bool {
 	return symptom == gdsInit || symptom == gdsCheckpoint
 }
 
-// isSideChannel is true of cufile.log and of the module's lines, which are full of errors that a job survives.
-func isSideChannel(m facts.Match) bool { return m.PID != 0 || isKind(m, nvfsKind) }
+var fallsBack = regexp.MustCompile(`(?i)\bfall(?:ing|s)? ?back (?:to|on)\b`)
+
+// isSideChannel is true of cufile.log and of the module's lines, which are full of errors that a job survives, and of
+// a failed call that the program says it does without.
+func isSideChannel(m facts.Match) bool {
+	return m.PID != 0 || isKind(m, nvfsKind) || isKind(m, codeKind) && fallsBack.MatchString(m.Values["said"])
+}
 
 // sideChannelsWait reports whether the input is about more than GDS. Then they count only in the trees of GDS, so
 // that a fallback to ordinary I/O does not draw the walk away from a hang.
 func (c *Case) sideChannelsWait() bool {
 	return c.Logs != nil && !c.Logs.Supplied || len(c.processes) > 0 || c.anyMatch(func(m facts.Match) bool {
-		return isKind(m, string(facts.Xid), string(facts.SXid), "gpu-") || !c.showsGDS(m) && !isSideChannel(m) && c.provesCause(m)
+		troubles := c.provesCause(m) || c.signatures[m.Signature].Symptom != ""
+		return isKind(m, string(facts.Xid), string(facts.SXid), "gpu-") || !c.showsGDS(m) && !isSideChannel(m) && troubles
 	})
 }
 

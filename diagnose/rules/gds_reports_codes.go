@@ -123,11 +123,17 @@ func resultIn(said string) (best cufileResult, byNumber bool) {
 
 // errorCodes judges the call that says most, and of those the first: later ones fail because it did.
 func (c *Case) errorCodes(lines []facts.Match) (best []verdict.Finding) {
+	var earlier []verdict.Finding
 	bestWeight := -1
 	for _, m := range filter(lines, func(m facts.Match) bool { return isKind(m, codeKind) }) {
 		if findings, weight := c.judgeResult(m); weight > bestWeight {
-			best, bestWeight = findings, weight
+			earlier, best, bestWeight = best, findings, weight
 		}
+	}
+	// Flags belong to one file, so they do not explain a call that had failed before with another result.
+	if len(earlier) > 0 && best[0].Cause == "gds.open-flags" && earlier[0].Cause != best[0].Cause {
+		best[0].Summary += " An earlier call failed for another reason, which cufile.log should name."
+		best[0].Evidence = append(best[0].Evidence, earlier[0].Evidence...)
 	}
 	return best
 }
