@@ -83,6 +83,10 @@ func Serve(in io.Reader, out io.Writer) error {
 		ended <- struct{}{}
 	}()
 	<-ended
+	// A thread that is stuck in the kernel keeps the process, and with it the pipe, alive after its exit.
+	if pipe, ok := out.(io.Closer); ok {
+		return pipe.Close()
+	}
 	return nil
 }
 

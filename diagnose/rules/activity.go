@@ -57,7 +57,7 @@ func activity(c *Case) Outcome {
 func (c *Case) silence() (time.Duration, bool) {
 	var newest time.Time
 	if c.Logs != nil {
-		for _, file := range filter(c.Logs.Files, showsProgress) {
+		for _, file := range filter(c.Logs.Files, c.showsProgress) {
 			if file.Bytes > 0 && file.Modified.After(newest) {
 				newest = file.Modified
 			}
@@ -67,18 +67,20 @@ func (c *Case) silence() (time.Duration, bool) {
 }
 
 // showsProgress is false of cuFile's log, which its threads write to while the job stands still.
-func showsProgress(file facts.LogFile) bool {
-	return !strings.HasPrefix(path.Base(string(file.Name)), "cufile")
+func (c *Case) showsProgress(file facts.LogFile) bool {
+	name := path.Base(string(file.Name))
+	named, _ := c.configured("CUFILE_LOGFILE_PATH")
+	return !strings.HasPrefix(name, "cufile") && name != path.Base(named)
 }
 
 func (c *Case) logsGrewBy() (bytes int64) {
 	if c.Logs == nil || c.earlierLogs == nil {
 		return 0
 	}
-	for _, file := range filter(c.Logs.Files, showsProgress) {
+	for _, file := range filter(c.Logs.Files, c.showsProgress) {
 		bytes += file.Bytes
 	}
-	for _, file := range filter(c.earlierLogs.Files, showsProgress) {
+	for _, file := range filter(c.earlierLogs.Files, c.showsProgress) {
 		bytes -= file.Bytes
 	}
 	return bytes
