@@ -57,6 +57,10 @@ case $1 in
   one-core) before=(taskset -c 0); two_nodes ;;
   forced-protocol) export NCCL_PROTO=LL; two_nodes ;;
   small-messages) export NCCL_DEBUG_SUBSYS=INIT,ENV,COLL; two_nodes --elements 256 ;;
+  rank-sleeps | rank-raises | rank-broadcasts)
+    export TORCH_FR_BUFFER_SIZE=200 TORCH_FR_DUMP_TEMP_FILE=/mnt/trace_ NCCL_DEBUG_SUBSYS=INIT,ENV,COLL
+    two_nodes --stray "${1#rank-}" --timeout 20
+    ;;
   *) echo "no scenario $1" >&2; exit 2 ;;
 esac
 env -i PATH="$PATH" LD_LIBRARY_PATH="$LD_LIBRARY_PATH" TERM="$TERM" LANG=C.UTF-8 ON="${rank:+--pid $rank}" sh -c "$2"
