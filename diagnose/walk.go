@@ -62,7 +62,24 @@ func Walk(book *playbooks.Book, snapshot facts.Snapshot, symptom string) verdict
 	result.Mounts, result.LacksDirectory = w.mountsToOffer()
 	result.Unseen, result.Unread, result.Jobs = w.unseen(), w.unread(), w.otherJobs()
 	w.conclude(&result)
+	w.portray(&result)
 	return result
+}
+
+// portray adds the rank map and the timeline of a hang. Only a cause that is better than a guess has culprits.
+func (w *walk) portray(result *verdict.Result) {
+	if result.Symptom != playbooks.RunHang && result.Symptom != playbooks.InitHang {
+		return
+	}
+	var cause verdict.Cause
+	if len(result.Causes) > 0 {
+		cause.Evidence = result.Causes[0].Evidence
+	}
+	if result.Verdict == verdict.Fault {
+		cause = result.Causes[0]
+	}
+	result.RankMap = w.RankMap(cause, w.outcomes, result.Symptom == playbooks.InitHang)
+	result.Timeline = w.Timeline(cause, result.RankMap)
 }
 
 func (w *walk) subject() string {

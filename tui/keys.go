@@ -1,6 +1,13 @@
 package tui
 
-import "charm.land/bubbles/v2/key"
+import (
+	"unicode/utf8"
+
+	"charm.land/bubbles/v2/key"
+	tea "charm.land/bubbletea/v2"
+
+	"unstick/probes/facts"
+)
 
 func bind(label, help string, names ...string) key.Binding {
 	return key.NewBinding(key.WithKeys(names...), key.WithHelp(label, help))
@@ -13,8 +20,8 @@ func relabel(binding key.Binding, help string) key.Binding {
 }
 
 var keys = struct {
-	up, down, first, last, enter, back, verdict, log, copy, number                key.Binding
-	probe, directory, rates, topology, save, symptom, choose, help, suspend, quit key.Binding
+	up, down, first, last, enter, back, verdict, log, copy, number                                 key.Binding
+	probe, directory, rates, topology, ranks, timeline, save, symptom, choose, help, suspend, quit key.Binding
 }{
 	up:        bind("↑ k", "previous step, or scroll up", "up", "k"),
 	down:      bind("↓ j", "next step, or scroll down", "down", "j"),
@@ -30,6 +37,8 @@ var keys = struct {
 	directory: bind("d", "name the directory to check for GPUDirect Storage", "d"),
 	rates:     bind("m", "live rates of each rail and GPU, or a benchmark's plot", "m"),
 	topology:  bind("p", "the node's PCIe topology", "p"),
+	ranks:     bind("a", "the rank map: all ranks, by node", "a"),
+	timeline:  bind("e", "the timeline: events from the first fault to its effects", "e"),
 	save:      bind("s", "save the report as Markdown", "s"),
 	symptom:   bind("t", "change the symptom", "t"),
 	choose:    bind("o", "choose another job, or in the demo another incident", "o"),
@@ -40,3 +49,15 @@ var keys = struct {
 
 // numberOf gives the index that a number key stands for.
 func numberOf(text string) int { return int(text[0] - '1') }
+
+// edited applies a key to a line that is being typed.
+func edited(text string, msg tea.KeyPressMsg) string {
+	switch msg.String() {
+	case "backspace", "ctrl+h":
+		_, size := utf8.DecodeLastRuneInString(text)
+		return text[:len(text)-size]
+	case "ctrl+u":
+		return ""
+	}
+	return text + facts.Printable(msg.Text)
+}

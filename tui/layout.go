@@ -83,3 +83,14 @@ func frame(lines []string, left, right string, style lipgloss.Style, width int) 
 func window(cursor, count, height int) int {
 	return max(0, min(cursor-height/2, count-height))
 }
+
+// markScrolled shows at which ends a list goes on.
+func markScrolled(rows []string, above, below bool, width int) []string {
+	if above {
+		rows[0] = spread(rows[0], "↑", width)
+	}
+	if last := len(rows) - 1; below {
+		rows[last] = spread(rows[last], "↓", width)
+	}
+	return rows
+}

@@ -212,6 +212,10 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		m.screens = append(m.screens[:1], ratesPage())
 	case key.Matches(msg, keys.topology):
 		m.screens = append(m.screens[:1], newPage(func(m *model, width int) page { return page{title: "Topology", lines: Topology(m.snapshot, width)} }))
+	case key.Matches(msg, keys.ranks):
+		m.screens = append(m.screens[:1], &rankScreen{})
+	case key.Matches(msg, keys.timeline):
+		m.screens = append(m.screens[:1], &timelineScreen{})
 	case key.Matches(msg, keys.symptom):
 		m.screens = append(m.screens[:1], symptomMenu(m))
 	case key.Matches(msg, keys.choose) && m.Demos != nil:

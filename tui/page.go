@@ -148,7 +148,7 @@ func stepPage(step verdict.Step, width int) page {
 func helpPage() *pageScreen {
 	s := newPage(func(_ *model, width int) page {
 		p := page{title: "Help"}
-		for _, binding := range slices.Concat([]key.Binding{keys.up, keys.down, keys.enter, keys.verdict, keys.log}, logHelp(), []key.Binding{
+		for _, binding := range slices.Concat([]key.Binding{keys.up, keys.down, keys.enter, keys.verdict, keys.ranks, keys.timeline, keys.log}, logHelp(), []key.Binding{
 			keys.copy, keys.number, keys.probe, keys.directory, keys.rates, keys.topology, keys.save, keys.symptom, keys.choose, keys.back, keys.quit,
 		}) {
 			p.add(field(strong.Render(fmt.Sprintf("%-7s", binding.Help().Key)), binding.Help().Desc, plain, width, 0)...)

@@ -3,7 +3,6 @@ package tui
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
@@ -100,13 +99,10 @@ func (s *directoryScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
 			s.cursor = max(0, min(s.cursor, len(mounts))-1)
 		}
 		s.typed = mounts[s.cursor]
-	case name == "backspace" || name == "ctrl+h":
-		_, size := utf8.DecodeLastRuneInString(s.typed)
-		s.typed = s.typed[:len(s.typed)-size]
-	case name == "ctrl+u":
-		s.typed = ""
 	case msg.Text != "":
 		s.write(msg.Text)
+	default:
+		s.typed = edited(s.typed, msg)
 	}
 	return nil
 }

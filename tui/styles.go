@@ -35,6 +35,13 @@ var statusLooks = map[verdict.Status]look{
 	verdict.Pending: {"·", "checking", quiet},
 }
 
+var rankLooks = map[verdict.RankState]look{
+	verdict.Culprit: {"✗", "culprit", bad.Bold(true)},
+	verdict.Waiting: {"o", "waiting", doubtful},
+	verdict.Silent:  {"·", "silent", plain},
+	verdict.Done:    {"✓", "done", good},
+}
+
 var verdictLooks = map[verdict.Verdict]look{
 	verdict.Clear:        {"✓", "CLEAR", good},
 	verdict.Fault:        {"✗", "FAULT", bad},

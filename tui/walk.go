@@ -92,6 +92,12 @@ func (s *walkScreen) pressOnStep(m *model, msg tea.KeyPressMsg, at int) tea.Cmd 
 
 func (s *walkScreen) hints(m *model) []key.Binding {
 	hints := []key.Binding{relabel(keys.enter, "step"), relabel(keys.verdict, "verdict")}
+	if m.result.RankMap != nil {
+		hints = append(hints, relabel(keys.ranks, "ranks"))
+	}
+	if len(m.result.Timeline) > 0 {
+		hints = append(hints, relabel(keys.timeline, "timeline"))
+	}
 	if m.result.Tree == playbooks.Slow && len(m.result.Rates)+len(m.result.Benchmarks) > 0 {
 		hints = append(hints, relabel(keys.rates, "rates"))
 	}
@@ -159,14 +165,7 @@ func (m *model) stepRows(at, width, height int, beside bool) []string {
 		}
 	}
 	first := window(cursorRow, len(rows), height)
-	shown := rows[first:min(len(rows), first+height)]
-	if first > 0 {
-		shown[0] = spread(shown[0], "↑", width)
-	}
-	if last := len(shown) - 1; first+height < len(rows) {
-		shown[last] = spread(shown[last], "↓", width)
-	}
-	return shown
+	return markScrolled(rows[first:min(len(rows), first+height)], first > 0, first+height < len(rows), width)
 }
 
 func (m *model) stepRow(step verdict.Step, current, roomy bool, width int) []string {

@@ -85,6 +85,9 @@ func Markdown(w io.Writer, result verdict.Result) error {
 	if chain := Chain(result.Chain); chain != "" {
 		m.line("- **Chain:** %s", chain)
 	}
+	if ranks := rankSummary(result.RankMap); ranks != "" {
+		m.line("- **Ranks:** %s", ranks)
+	}
 	if len(result.RuledOut) > 0 {
 		m.line("- **Ruled out:** %s", strings.Join(result.RuledOut, ", "))
 	}
@@ -107,6 +110,7 @@ func Markdown(w io.Writer, result verdict.Result) error {
 		m.evidence(Clues(result))
 	}
 	m.causes("Causes", result.Causes)
+	m.timeline(result.Timeline)
 	m.causes("Notes", result.Notes)
 	for _, benchmark := range Plotted(result) {
 		m.line("\n## %s\n\n%s (%s)", benchmark.Title, benchmark.Summary, benchmark.Source)

@@ -85,6 +85,9 @@ func Text(w io.Writer, result verdict.Result) error {
 	if chain := Chain(result.Chain); chain != "" {
 		p.wrap("  Chain  ", chain)
 	}
+	if ranks := rankSummary(result.RankMap); ranks != "" {
+		p.wrap("  Ranks  ", ranks)
+	}
 	if cause := Leading(result); cause != nil {
 		p.WriteString("\nEvidence\n")
 		p.evidence(cause.Evidence)
@@ -104,6 +107,7 @@ func Text(w io.Writer, result verdict.Result) error {
 		p.WriteString("\nEvidence\n")
 		p.evidence(evidence)
 	}
+	p.timeline(result.Timeline)
 	if len(result.Meanwhile) > 1 {
 		p.WriteString("\nOther ways to keep the job running\n")
 		for _, advice := range result.Meanwhile[1:] {

@@ -2,7 +2,6 @@ package verdict
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,7 +50,27 @@ func foldNumbers(numbers []int, width int) string {
 	return strings.Join(ranges, ",")
 }
 
-var numberedHost = regexp.MustCompile(`^(.*?)(\d{1,9})$`)
+// splitHost gives the number that ends a name apart, as far as it fits an int.
+func splitHost(host string) (stem, digits string) {
+	at := max(len(strings.TrimRight(host, "0123456789")), len(host)-9)
+	return host[:at], host[at:]
+}
+
+// Thousands gives "16,384".
+func Thousands(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", Thousands(n/1000), n%1000)
+}
+
+// Count gives "1 rank" or "4,095 ranks".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Thousands(n) + " " + noun
+}
 
 // FoldHosts gives "login, node[017-032]".
 func FoldHosts(hosts []string) string {
@@ -62,17 +81,17 @@ func FoldHosts(hosts []string) string {
 	var order []family
 	members, padded := map[family][]int{}, map[string]bool{}
 	for _, host := range hosts {
-		if match := numberedHost.FindStringSubmatch(host); match != nil && len(match[2]) > 1 && match[2][0] == '0' {
-			padded[match[1]] = true
+		if stem, digits := splitHost(host); len(digits) > 1 && digits[0] == '0' {
+			padded[stem] = true
 		}
 	}
 	for _, host := range slices.Compact(slices.Sorted(slices.Values(hosts))) {
 		key, n := family{stem: host}, 0
-		if match := numberedHost.FindStringSubmatch(host); match != nil {
-			if key = (family{match[1], 1}); padded[key.stem] {
-				key.width = len(match[2])
+		if stem, digits := splitHost(host); digits != "" {
+			if key = (family{stem, 1}); padded[key.stem] {
+				key.width = len(digits)
 			}
-			n, _ = strconv.Atoi(match[2])
+			n, _ = strconv.Atoi(digits)
 		}
 		if members[key] == nil {
 			order = append(order, key)

@@ -101,6 +101,8 @@ type Result struct {
 	LacksDirectory bool        `json:"-"`
 	Rates          []Rate      `json:"rates,omitempty"`
 	Benchmarks     []Benchmark `json:"benchmarks,omitempty"`
+	RankMap        *RankMap    `json:"rank_map,omitempty"`
+	Timeline       []Event     `json:"timeline,omitempty"`
 	Provisional    bool        `json:"provisional,omitempty"`
 }
 
