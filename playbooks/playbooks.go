@@ -21,7 +21,10 @@ import (
 var embedded embed.FS
 
 // Symptoms lists every symptom that can be stated, whether or not it has a tree.
-var Symptoms = []string{"init-hang", RunHang, Slow, GDSInit, GDSCheckpoint}
+var Symptoms = []string{InitHang, RunHang, Slow, GDSInit, GDSCheckpoint}
+
+// InitHang is the symptom of a job that never finishes start-up.
+const InitHang = "init-hang"
 
 // RunHang is the symptom of a job that stops after start-up.
 const RunHang = "run-hang"

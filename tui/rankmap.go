@@ -155,7 +155,7 @@ func (s *rankScreen) view(m *model, width, height int) []string {
 	if s.finding {
 		bottom = []string{"", "Go to a rank or host: " + s.query + selected.Render(" ")}
 	}
-	const detailHeight = 5 // whatever the node, so that nothing above it shifts
+	const detailHeight = 4 // whatever the node, so that nothing above it shifts
 	room := height - 2 - len(top) - detailHeight
 	if room < 3 {
 		top, room = top[:2], height-4-len(bottom)
@@ -204,7 +204,7 @@ func rowStarts(nodes []verdict.Node, room int) (starts []int) {
 
 // overview draws a mark for each node, or for as few as will fit, with the first rank of each line before it.
 func (s *rankScreen) overview(ranks *verdict.RankMap, at, width, height int) []string {
-	const group = 8
+	const group = 16
 	nodes, margin := ranks.Nodes, max(len("rank"), len(strconv.Itoa(ranks.World)))
 	columns, each := group, 1
 	for margin+1+2*columns/group*(group+1) <= width {
@@ -311,12 +311,9 @@ func nodeLines(node verdict.Node, width int) []string {
 			parts = append(parts, l.style.Render(l.mark+" "+l.word)+" "+spans.Name())
 		}
 	}
-	if len(parts) > 3 {
-		parts = append(parts[:2], parts[2]+"   "+parts[3])
+	if line := strings.Join(parts, "   "); clip(line, width) == line {
+		return []string{name, line}
 	}
-	lines := []string{name}
-	for _, part := range parts {
-		lines = append(lines, clip("  "+part, width))
-	}
-	return lines
+	half := (len(parts) + 1) / 2
+	return []string{name, strings.Join(parts[:half], "   "), strings.Join(parts[half:], "   ")}
 }

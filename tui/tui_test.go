@@ -91,7 +91,7 @@ func walked(t *testing.T, from Source) *model {
 func typed(m *model, names string) string {
 	for name := range strings.FieldsSeq(names) {
 		press := tea.KeyPressMsg{Code: rune(name[0]), Text: name}
-		if code, special := map[string]rune{"enter": tea.KeyEnter, "esc": tea.KeyEscape}[name]; special {
+		if code, special := map[string]rune{"enter": tea.KeyEnter, "esc": tea.KeyEscape, "left": tea.KeyLeft, "right": tea.KeyRight}[name]; special {
 			press = tea.KeyPressMsg{Code: code}
 		}
 		m.render()
@@ -121,7 +121,7 @@ func TestTheVerdictIsWholeAt80x24(t *testing.T) {
 
 func TestEveryScreenFitsEveryWindow(t *testing.T) {
 	for _, name := range []string{"firewall", "elsewhere", "healthy"} {
-		fitsEveryWindow(t, walked(t, incident(t, name)), "", "G", "g", "enter", "esc v", "G", "l", "?", "t", "m", "p")
+		fitsEveryWindow(t, walked(t, incident(t, name)), "", "G", "g", "enter", "esc v", "G", "l", "?", "t", "m", "p", "a", "e")
 	}
 }
 
@@ -169,7 +169,7 @@ func TestChangingTheSymptom(t *testing.T) {
 	m := walked(t, incident(t, "healthy"))
 	shows(t, typed(m, ""), "CLEAR")
 	shows(t, typed(m, "t enter"), "INCONCLUSIVE")
-	shows(t, typed(m, "t 5"), "CLEAR")
+	shows(t, typed(m, "t 6"), "CLEAR")
 }
 
 func TestSavingNeverOverwrites(t *testing.T) {

@@ -16,8 +16,8 @@ const (
 	maxBlocks = 8192
 )
 
-// seat is what is known of one rank.
-type seat struct {
+// mapSeat is what is known of one rank.
+type mapSeat struct {
 	host  facts.Host
 	state verdict.RankState
 }
@@ -26,7 +26,7 @@ type seat struct {
 func (c *Case) RankMap(cause verdict.Cause, outcomes []Outcome, starting bool) *verdict.RankMap {
 	seats := c.seats(outcomes, starting)
 	seatCulprits(seats, cause)
-	maps.DeleteFunc(seats, func(number int, _ seat) bool { return number < 0 || number >= facts.MaxRanks })
+	maps.DeleteFunc(seats, func(number int, _ mapSeat) bool { return number < 0 || number >= facts.MaxRanks })
 	if len(seats) == 0 {
 		return nil
 	}
@@ -60,10 +60,10 @@ func shortNames(hosts []string) map[facts.Host]bool {
 }
 
 // seats takes any source's word that a rank waits: another may have seen only the groups in which it does not.
-func (c *Case) seats(outcomes []Outcome, starting bool) map[int]seat {
-	seats := make(map[int]seat, len(c.ranks))
+func (c *Case) seats(outcomes []Outcome, starting bool) map[int]mapSeat {
+	seats := make(map[int]mapSeat, len(c.ranks))
 	for _, r := range c.ranks {
-		s := seat{r.host, verdict.Silent}
+		s := mapSeat{r.host, verdict.Silent}
 		if r.waiting() {
 			s.state = verdict.Waiting
 		} else if starting && r.started() {
@@ -85,7 +85,7 @@ func (c *Case) seats(outcomes []Outcome, starting bool) map[int]seat {
 }
 
 // seatCulprits puts a culprit that has logged nothing on the cause's host, if it names only one.
-func seatCulprits(seats map[int]seat, cause verdict.Cause) {
+func seatCulprits(seats map[int]mapSeat, cause verdict.Cause) {
 	var only facts.Host
 	if len(cause.Hosts) == 1 {
 		only = facts.Host(cause.Hosts[0])
@@ -97,11 +97,11 @@ func seatCulprits(seats map[int]seat, cause verdict.Cause) {
 		}
 	}
 	for _, number := range cause.Ranks {
-		seats[number] = seat{cmp.Or(seats[number].host, only), verdict.Culprit}
+		seats[number] = mapSeat{cmp.Or(seats[number].host, only), verdict.Culprit}
 	}
 }
 
-func ranksPerNode(seats map[int]seat) (most int) {
+func ranksPerNode(seats map[int]mapSeat) (most int) {
 	counts := map[facts.Host]int{}
 	for _, s := range seats {
 		if s.host != "" {

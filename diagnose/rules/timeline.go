@@ -151,7 +151,7 @@ func (c *Case) happening(m facts.Match) string {
 		sentence, _, _ := strings.Cut(meaning, ". ")
 		return strings.TrimSuffix(sentence, ".") + "."
 	}
-	return message(m.Line.Text)
+	return withoutPrefixes(m.Line.Text)
 }
 
 // sightEvidence adds the cause's other lines, if they have a time. Without one they say what is, not what happened.
@@ -160,7 +160,7 @@ func (c *Case) sightEvidence(t *timeline, cause verdict.Cause) {
 		if at := (place{item.File, item.Line}); item.Line > 0 && !t.seen[at] && logtime.Parse(item.Text).Clock != logtime.None {
 			t.add(sighting{
 				kind: item.Source, line: facts.Line{File: item.File, Number: item.Line, Text: item.Text},
-				rank: writingRank(item.Text), what: func() string { return message(item.Text) },
+				rank: writingRank(item.Text), what: func() string { return withoutPrefixes(item.Text) },
 			})
 		}
 	}
@@ -176,8 +176,8 @@ func writingRank(line string) int {
 	return facts.Unknown
 }
 
-// message drops the prefixes of NCCL and PyTorch, whose rank and time the event shows itself.
-func message(line string) string {
+// withoutPrefixes drops the prefixes of NCCL and PyTorch, whose rank and time the event shows itself.
+func withoutPrefixes(line string) string {
 	for _, level := range []string{" NCCL INFO ", " NCCL WARN "} {
 		if _, rest, ok := strings.Cut(line, level); ok {
 			return rest
