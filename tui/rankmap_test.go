@@ -40,6 +40,7 @@ func waitingFor(world int, absent ...int) string {
 		}
 		prefix := fmt.Sprintf("gpu%04d:%d:%[2]d [%d] NCCL INFO ", rank/8, 100+rank, rank%8)
 		fmt.Fprintf(&text, "%sBootstrap: Using eth0:10.0.%d.%d<0>\n", prefix, rank/8/250, 1+rank/8%250)
+		fmt.Fprintf(&text, "%sNCCL version 2.26.2+cuda12.4\n", prefix)
 		fmt.Fprintf(&text, "%sncclCommInitRank comm 0x1 rank %d nranks %d cudaDev %d nvmlDev %[4]d busId 1000 commId 0xabc - Init START\n", prefix, rank, world, rank%8)
 	}
 	return text.String()

@@ -25,7 +25,8 @@ type mapSeat struct {
 // RankMap places every rank of the job. It is nil unless there are several, and something is known of one.
 func (c *Case) RankMap(cause verdict.Cause, outcomes []Outcome, starting bool) *verdict.RankMap {
 	seats := c.seats(outcomes, starting)
-	seatCulprits(seats, cause)
+	perNode := ranksPerNode(seats)
+	seatCulprits(seats, cause, perNode)
 	maps.DeleteFunc(seats, func(number int, _ mapSeat) bool { return number < 0 || number >= facts.MaxRanks })
 	if len(seats) == 0 {
 		return nil
@@ -35,7 +36,7 @@ func (c *Case) RankMap(cause verdict.Cause, outcomes []Outcome, starting bool) *
 	if m.AtLeast = m.World > size; m.World < 2 {
 		return nil
 	}
-	b := mapBuilder{block: max(ranksPerNode(seats), (m.World+maxBlocks-1)/maxBlocks), named: map[facts.Host]int{}, blocks: map[int]int{}}
+	b := mapBuilder{block: max(perNode, (m.World+maxBlocks-1)/maxBlocks), named: map[facts.Host]int{}, blocks: map[int]int{}}
 	next := 0
 	for _, number := range numbers {
 		b.addSilent(next, number)
@@ -84,20 +85,23 @@ func (c *Case) seats(outcomes []Outcome, starting bool) map[int]mapSeat {
 	return seats
 }
 
-// seatCulprits puts a culprit that has logged nothing on the cause's host, if it names only one.
-func seatCulprits(seats map[int]mapSeat, cause verdict.Cause) {
+// seatCulprits puts a culprit that has logged nothing on a host that the cause names: the one that holds the rest of
+// its block of ranks, or else the only one.
+func seatCulprits(seats map[int]mapSeat, cause verdict.Cause, perNode int) {
+	blamed, byBlock := shortNames(cause.Hosts), map[int]facts.Host{}
 	var only facts.Host
 	if len(cause.Hosts) == 1 {
 		only = facts.Host(cause.Hosts[0])
-		for _, s := range seats {
-			if s.host != only && s.host.Short() == only.Short() {
-				only = s.host
-				break
+	}
+	if len(blamed) > 0 && slices.ContainsFunc(cause.Ranks, func(number int) bool { return seats[number].host == "" }) {
+		for number, s := range seats {
+			if blamed[s.host.Short()] {
+				byBlock[number/perNode], only = max(byBlock[number/perNode], s.host), min(only, s.host) // the short name, as NCCL logs it
 			}
 		}
 	}
 	for _, number := range cause.Ranks {
-		seats[number] = mapSeat{cmp.Or(seats[number].host, only), verdict.Culprit}
+		seats[number] = mapSeat{cmp.Or(seats[number].host, byBlock[number/perNode], only), verdict.Culprit}
 	}
 }
 
