@@ -61,10 +61,15 @@ func campsBy(ranks []rank, value func(rank) string) []camp {
 
 // disagreement blames the odd ones out, if the rest are a majority.
 func (c *Case) disagreement(cause, what string, value func(rank) string) *verdict.Finding {
-	camps := campsBy(c.ranks, value)
-	if len(camps) < 2 {
+	first := ""
+	if !c.anyRank(func(r rank) bool {
+		v := value(r)
+		first = cmp.Or(first, v)
+		return v != "" && v != first
+	}) {
 		return nil
 	}
+	camps := campsBy(c.ranks, value)
 	usual, odd := camps[0], camps[1]
 	finding := &verdict.Finding{
 		Cause: cause, Confidence: verdict.Likely, Values: map[string]string{"variable": what, "value": usual.value},
@@ -136,7 +141,7 @@ func seat(r rank) (facts.Membership, bool) {
 func (c *Case) duplicateRanks() *verdict.Finding {
 	camps := campsBy(filter(c.ranks, rank.waiting), func(r rank) string {
 		if place, ok := seat(r); ok {
-			return fmt.Sprint(place.ID, " ", place.Rank)
+			return place.ID + " " + strconv.Itoa(place.Rank)
 		}
 		return ""
 	})

@@ -76,7 +76,7 @@ func (c *Case) gatherRanks() []rank {
 		}
 		return r
 	}
-	var ranks []rank
+	ranks := slices.Grow([]rank(nil), len(c.processes))
 	started := c.anyMatch(c.showsStarted)
 	taken := map[*facts.LogProcess]bool{}
 	if c.Job != nil {
@@ -175,7 +175,7 @@ func (c *Case) listeners(p *facts.Process) []facts.Socket {
 
 // spread says whether the job spans nodes, and whether that is known.
 func (c *Case) spread() (several, known bool) {
-	if len(hostsOf(c.ranks)) > 1 && (c.Job == nil || len(c.ranks) > len(c.Job.Ranks)) {
+	if c.anyRank(func(r rank) bool { return r.host != c.ranks[0].host }) && (c.Job == nil || len(c.ranks) > len(c.Job.Ranks)) {
 		return true, true
 	}
 	if c.Job == nil {

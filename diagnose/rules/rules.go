@@ -2,6 +2,8 @@
 package rules
 
 import (
+	"slices"
+
 	"unstick/diagnose/verdict"
 )
 
@@ -173,8 +175,12 @@ func sureIf(sure bool) verdict.Confidence {
 
 func filter[T any](list []T, keep func(T) bool) []T {
 	var kept []T
-	for _, item := range list {
+	for i, item := range list {
 		if keep(item) {
+			// Of thousands of ranks, either nearly all are kept or nearly none.
+			if len(kept) == 16 {
+				kept = slices.Grow(kept, len(list)-i)
+			}
 			kept = append(kept, item)
 		}
 	}

@@ -98,7 +98,9 @@ func numbersOf(ranks []rank) []int {
 func hostsOf(ranks []rank) []string {
 	var hosts []string
 	for _, r := range ranks {
-		hosts = append(hosts, string(r.host))
+		if len(hosts) == 0 || hosts[len(hosts)-1] != string(r.host) {
+			hosts = append(hosts, string(r.host))
+		}
 	}
 	return sortedSet(hosts)
 }

@@ -19,13 +19,7 @@ const (
 	callLiteral           = ": opCount "
 )
 
-// callLiterals begin with the last letter of each operation's name.
-func callLiterals() (literals []string) {
-	for _, letter := range "ertldv" {
-		literals = append(literals, string(letter)+callLiteral)
-	}
-	return literals
-}
+func callLiterals() []string { return []string{" sendbuff 0", " sendbuff ("} }
 
 // callLine is a COLL line in a chunk.
 type callLine struct {
@@ -66,9 +60,15 @@ func splitCall(data []byte, at int) (process, op []byte, pointer commPointer) {
 // findCalls runs in a searcher.
 func (c *chunk) findCalls() {
 	c.calls = c.calls[:0]
-	for _, start := range c.wakes[sideCalls] {
-		if process, op, pointer := splitCall(c.data, start+1); process != nil {
-			c.calls = append(c.calls, callLine{callKey(process, pointer), int32(start + 1), string(op) == "Send" || string(op) == "Recv"})
+	for _, at := range c.wakes[sideCalls] {
+		for at > 0 && hexBytes[c.data[at-1]] {
+			at--
+		}
+		if at -= len(callLiteral); at < 0 || string(c.data[at:at+len(callLiteral)]) != callLiteral {
+			continue
+		}
+		if process, op, pointer := splitCall(c.data, at); process != nil {
+			c.calls = append(c.calls, callLine{callKey(process, pointer), int32(at), string(op) == "Send" || string(op) == "Recv"})
 		}
 	}
 }

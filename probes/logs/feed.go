@@ -37,6 +37,7 @@ type chunk struct {
 	searched chan struct{}
 	lines    int
 	hits     []hit
+	counts   []struct{ total, seen int32 } // of hits, by id
 	events   []event
 	calls    []callLine
 	wakes    [sideCount][]int // where the literals of each format are

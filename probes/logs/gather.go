@@ -246,7 +246,8 @@ func (g *gatherer) finish() facts.Logs {
 		address facts.Address
 		comm    string
 	}
-	copies := map[identity]int{} // the same output may be in two files, as after tee
+	g.logs.Processes = slices.Grow(g.logs.Processes, len(g.trackers))
+	copies := make(map[identity]int, len(g.trackers)) // the same output may be in two files, as after tee
 	for i, t := range g.trackers {
 		if renumbered[i] = facts.Unknown; superseded[t] || t.lastLine < starts[t.file] {
 			continue

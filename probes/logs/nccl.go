@@ -165,12 +165,14 @@ func parsePrefix(prefix []byte) (process []byte, device int, origin []byte) {
 	return process, device, origin
 }
 
-var hostBytes = func() (table [256]bool) {
+var hostBytes, hexBytes = tableOf(isHostByte), tableOf(func(b byte) bool { return isDigit(b) || b >= 'a' && b <= 'f' })
+
+func tableOf(test func(byte) bool) (table [256]bool) {
 	for b := range table {
-		table[b] = isHostByte(byte(b))
+		table[b] = test(byte(b))
 	}
 	return table
-}()
+}
 
 func hasLevel(text []byte) bool {
 	return len(text) >= 5 && (string(text[:5]) == "INFO " || string(text[:5]) == "WARN " || string(text[:5]) == "ATTN ")
@@ -203,7 +205,7 @@ type tracker struct {
 	facts.LogProcess
 	file, firstLine, lastLine int
 	phaseLine                 keptLine
-	firstComm                 string
+	firstComm, lastComm       string
 	comms                     []joinedComm
 	lastCall, lastElsewhere   int // their ordinals among the input's COLL lines
 }
@@ -314,7 +316,15 @@ func (t *tracker) complete(e *event) (id string) {
 func (t *tracker) join(e *event) facts.Membership {
 	member := facts.Membership{Rank: numberAfter(e.text, "rank "), Size: numberAfter(e.text, "ranks ")}
 	if _, rest, ok := bytes.Cut(e.text, []byte("mId 0x")); ok {
-		member.ID = "0x" + string(rest[:len(rest)-len(bytes.TrimLeft(rest, "0123456789abcdef"))])
+		digits := 0
+		for digits < len(rest) && hexBytes[rest[digits]] {
+			digits++
+		}
+		// A communicator's two lines follow each other.
+		if !strings.HasPrefix(t.lastComm, "0x") || t.lastComm[len("0x"):] != string(rest[:digits]) {
+			t.lastComm = "0x" + string(rest[:digits])
+		}
+		member.ID = t.lastComm
 	}
 	if member.Rank < 0 || member.Rank >= member.Size {
 		return facts.Membership{Rank: facts.Unknown}

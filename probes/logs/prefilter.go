@@ -3,6 +3,7 @@ package logs
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 	"sync"
 )
 
@@ -41,9 +42,9 @@ type hit struct{ start, id int }
 func hash(sample uint64) uint64 { return sample * 0x9e3779b97f4a7c15 >> (64 - hashBits) }
 
 // commonText is on nearly every line of an NCCL log or of a training loop's, so a literal is best sampled elsewhere.
-var commonText = []byte("] NCCL INFO Channel 0 comm 0x rank nranks cudaDev sendbuff recvbuff count datatype stream 0x" +
+var commonText = []byte("] NCCL INFO Channel 0 comm 0x rank nranks cudaDev recvbuff count datatype stream 0x" +
 	" ncclCommInitRankConfig p2p channels per peer, connections localRanks local rank Setting affinity for GPU is not supported enabled transport network COMPLETE" +
-	" opCount iterations operations the number of Epoch:             ")
+	" iterations operations the number of Epoch:             ")
 
 func (p *prefilter) add(literal string, id int) {
 	text := []byte(literal)
@@ -84,30 +85,43 @@ func commonSamples(window []byte) (n int) {
 func (p *prefilter) scan(data []byte, hits []hit) []hit {
 	const block = 4 * stride
 	at := 0
-	for ; at+block+gram <= len(data); at += block {
-		window := (*[block + gram]byte)(data[at:])
-		if p.maybe[hash(binary.LittleEndian.Uint64(window[0:]))]|
-			p.maybe[hash(binary.LittleEndian.Uint64(window[stride:]))]|
-			p.maybe[hash(binary.LittleEndian.Uint64(window[2*stride:]))]|
-			p.maybe[hash(binary.LittleEndian.Uint64(window[3*stride:]))] != 0 {
-			hits = p.verify(data, at, at+block, hits)
+	for {
+		skipped, found := p.skip(data[at:])
+		if at += skipped; found == 0 {
+			break
 		}
+		for ; found != 0; found &= found - 1 {
+			hits = p.verify(data, at+stride*bits.TrailingZeros8(found), hits)
+		}
+		at += block
 	}
-	return p.verify(data, at, len(data)-gram+1, hits)
+	for ; at+gram <= len(data); at += stride {
+		hits = p.verify(data, at, hits)
+	}
+	return hits
 }
 
-func (p *prefilter) verify(data []byte, from, to int, hits []hit) []hit {
-	for at := from; at < to; at += stride {
-		slot := hash(binary.LittleEndian.Uint64(data[at:]))
-		if p.maybe[slot] == 0 {
-			continue
+// skip passes over blocks of four samples, and gives a bit for each sample that may hit in the block where it stops.
+// This is where a scan spends its time, so it calls nothing and keeps all that it needs in registers.
+func (p *prefilter) skip(data []byte) (skipped int, found uint8) {
+	const block = 4 * stride
+	for at := 0; at <= len(data)-block-gram; at += block {
+		window := data[at : at+block+gram : at+block+gram]
+		a, b := p.maybe[hash(binary.LittleEndian.Uint64(window[0:]))], p.maybe[hash(binary.LittleEndian.Uint64(window[stride:]))]
+		c, d := p.maybe[hash(binary.LittleEndian.Uint64(window[2*stride:]))], p.maybe[hash(binary.LittleEndian.Uint64(window[3*stride:]))]
+		if a|b|c|d != 0 {
+			return at, a | b<<1 | c<<2 | d<<3
 		}
-		for link := p.first[uint16(slot)]; link != 0; link = p.places[link-1].next {
-			place := &p.places[link-1]
-			start, far := at-int(place.offset), at+int(place.farAt)
-			if start >= 0 && far+gram <= len(data) && binary.LittleEndian.Uint64(data[far:]) == place.far && bytes.HasPrefix(data[start:], place.literal) {
-				hits = append(hits, hit{start, int(place.id)})
-			}
+	}
+	return max(0, len(data)-gram) / block * block, 0
+}
+
+func (p *prefilter) verify(data []byte, at int, hits []hit) []hit {
+	for link := p.first[uint16(hash(binary.LittleEndian.Uint64(data[at:])))]; link != 0; link = p.places[link-1].next {
+		place := &p.places[link-1]
+		start, far := at-int(place.offset), at+int(place.farAt)
+		if start >= 0 && far+gram <= len(data) && binary.LittleEndian.Uint64(data[far:]) == place.far && bytes.HasPrefix(data[start:], place.literal) {
+			hits = append(hits, hit{start, int(place.id)})
 		}
 	}
 	return hits

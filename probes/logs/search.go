@@ -38,12 +38,9 @@ func (s *Scanner) search(c *chunk) {
 		c.wakes[format] = c.wakes[format][:0]
 	}
 	c.dump.parse(c)
-	c.hits = s.thin(c.data, slices.DeleteFunc(s.prefilter.scan(c.data, c.hits[:0]), func(found hit) bool {
-		if found.id < 0 {
-			c.wakes[sideOf(found.id)] = append(c.wakes[sideOf(found.id)], found.start)
-		}
-		return found.id < 0
-	}))
+	c.hits = s.prefilter.scan(c.data, c.hits[:0])
+	s.sortOut(c)
+	c.events = slices.Grow(c.events, len(c.hits))
 	c.findCalls()
 	known := tried{}
 	number, start, end := 0, 0, 0
@@ -81,21 +78,30 @@ func (s *Scanner) search(c *chunk) {
 // routineKept leaves room for hits that the pattern rejects.
 const routineKept = 32
 
-// thin drops the hits of routine lines, other than the first and last few of each in the chunk.
-func (s *Scanner) thin(data []byte, hits []hit) []hit {
-	total, seen := make([]int32, int(markerCount)+len(s.signatures)), make([]int32, int(markerCount)+len(s.signatures))
-	for _, found := range hits {
-		total[found.id]++
+// sortOut hands the side readers their hits, and drops those of routine lines, other than the first and last few of each.
+func (s *Scanner) sortOut(c *chunk) {
+	if c.counts == nil {
+		c.counts = make([]struct{ total, seen int32 }, int(markerCount)+len(s.signatures))
 	}
-	kept := hits[:0]
-	for _, found := range hits {
-		seen[found.id]++
-		routine := found.id >= int(markerCount) && s.signatures[found.id-int(markerCount)].routine || saysLittle(data, found)
-		if !routine || seen[found.id] <= routineKept || total[found.id]-seen[found.id] < routineKept {
-			kept = append(kept, found)
+	clear(c.counts)
+	hits := c.hits[:0]
+	for _, found := range c.hits {
+		if found.id < 0 {
+			c.wakes[sideOf(found.id)] = append(c.wakes[sideOf(found.id)], found.start)
+		} else {
+			hits = append(hits, found)
+			c.counts[found.id].total++
 		}
 	}
-	return kept
+	c.hits = hits[:0]
+	for _, found := range hits {
+		count := &c.counts[found.id]
+		count.seen++
+		routine := found.id >= int(markerCount) && s.signatures[found.id-int(markerCount)].routine || saysLittle(c.data, found)
+		if !routine || count.seen <= routineKept || count.total-count.seen < routineKept {
+			c.hits = append(c.hits, found)
+		}
+	}
 }
 
 // turn orders the events of one line: signatures, then fallbacks, each as they were given, then markers.
