@@ -7,35 +7,30 @@ import (
 )
 
 // A log may be nothing but COLL lines, and their sizes need only a sample. A short log is read whole.
-const sampleWindows, sampleWindow = 32, 1 << 10
+const samplesPerChunk = 100
 
 // elementSizes is indexed by ncclDataType_t.
 var elementSizes = []float64{1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 1, 1}
 
-// sampleCollectives reads the COLL lines in evenly spaced windows of a chunk that follows so many lines of its file.
-func sampleCollectives(into *facts.Collectives, data []byte, file, linesBefore int) {
-	key := []byte(": opCount ")
-	step := max(sampleWindow, len(data)/sampleWindows)
-	for from := 0; from < len(data); from += step {
-		window := data[:min(len(data), from+sampleWindow+len(key)-1)]
-		for at := from; ; at += len(key) {
-			next := bytes.Index(window[at:], key)
-			if next < 0 {
-				break
-			}
-			at += next
-			near := data[max(0, at-maxPatternInput):min(len(data), at+maxPatternInput)]
-			middle := min(at, maxPatternInput)
-			start, end := lineAround(near, 0, middle)
-			size, ranks := parseCollective(near[start:middle], near[middle:end])
-			if size <= 0 {
-				continue
-			}
-			into.Sampled, into.Bytes, into.Ranks = into.Sampled+1, into.Bytes+size, max(into.Ranks, ranks)
-			if size > into.Largest {
-				number := linesBefore + 1 + bytes.Count(data[:at], []byte{'\n'})
-				into.Largest, into.Line = size, facts.Line{File: file, Number: number, Text: facts.Clean(string(near[start:end]))}
-			}
+// sampleCollectives reads evenly spaced COLL lines of a chunk that follows so many lines of its file.
+func sampleCollectives(into *facts.Collectives, c *chunk, file, linesBefore int) {
+	wakes := c.wakes[sideCalls]
+	// An odd step is less likely to fall in with the job's own rhythm.
+	for i := 0; i < len(wakes); i += len(wakes)/samplesPerChunk | 1 {
+		at := wakes[i]
+		start, end := lineAround(c.data[:min(len(c.data), at+maxPatternInput)], max(0, at-maxPatternInput), at)
+		key := bytes.LastIndex(c.data[start:at], []byte(callLiteral))
+		if key < 0 {
+			continue
+		}
+		size, ranks := parseCollective(c.data[start:start+key], c.data[at:end])
+		if size <= 0 {
+			continue
+		}
+		into.Sampled, into.Bytes, into.Ranks = into.Sampled+1, into.Bytes+size, max(into.Ranks, ranks)
+		if size > into.Largest {
+			number := linesBefore + 1 + bytes.Count(c.data[:at], []byte{'\n'})
+			into.Largest, into.Line = size, facts.Line{File: file, Number: number, Text: facts.Clean(string(c.data[start:end]))}
 		}
 	}
 }

@@ -89,7 +89,7 @@ func (g *gatherer) apply(c *chunk) {
 		reader.read(c, index, before)
 	}
 	c.file.Lines = before + c.lines
-	sampleCollectives(&g.logs.Collectives, c.data, index, before)
+	sampleCollectives(&g.logs.Collectives, c, index, before)
 	if c.file.State != facts.NotCollected {
 		if len(c.data) > 0 && c.data[len(c.data)-1] != '\n' {
 			c.file.Lines++

@@ -55,7 +55,7 @@ func scan(t testing.TB, chunkSize int, inputs ...Input) (facts.Logs, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return scanner.Scan(context.Background(), inputs, Options{chunkSize: chunkSize})
+	return scanner.Scan(context.Background(), inputs, Options{ChunkSize: chunkSize})
 }
 
 func scanText(t testing.TB, text string) facts.Logs {

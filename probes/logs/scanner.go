@@ -83,8 +83,8 @@ type Options struct {
 	Stall time.Duration
 	// growing says whether a file is still being written, so that a last line without its end is left for later.
 	growing func(facts.LogFile) bool
-	// chunkSize lets tests move the cuts between chunks.
-	chunkSize int
+	// ChunkSize lets tests move the cuts between chunks.
+	ChunkSize int
 }
 
 // maxSearchers is where reading, which is sequential, becomes the limit.
@@ -96,7 +96,7 @@ func (s *Scanner) Scan(ctx context.Context, inputs []Input, options Options) (fa
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	searchers := min(runtime.GOMAXPROCS(0), maxSearchers)
-	feed := newFeed(ctx, 2*searchers+2, options.chunkSize)
+	feed := newFeed(ctx, 2*searchers+2, options.ChunkSize)
 	for range searchers {
 		go func() {
 			for c := range feed.unsearched {

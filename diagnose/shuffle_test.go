@@ -1,0 +1,54 @@
+package diagnose
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"unstick/diagnose/verdict"
+	"unstick/probes/facts"
+	"unstick/probes/logs"
+	"unstick/probes/logtest"
+)
+
+func TestTheVerdictDependsOnNeitherInterleavingNorChunks(t *testing.T) {
+	scanner, err := logs.NewScanner(loadBook(t).ForScanner())
+	if err != nil {
+		t.Fatal(err)
+	}
+	random := rand.New(rand.NewPCG(6, 6))
+	for _, shape := range logtest.Shapes {
+		for _, fault := range logtest.Faults {
+			job := logtest.Job{Ranks: 24, Steps: 3, Shape: shape, Fault: fault, Culprit: random.IntN(24)}
+			want, first := fmt.Sprintf("%s at %s, rank %d", fault, logtest.Host(job.Culprit), job.Culprit), ""
+			for round := range 8 {
+				var log bytes.Buffer
+				input, chunkSize := logs.Input{Name: "log", Stream: &log}, 600+random.IntN(20_000)
+				if err = job.Interleave(&log, 1+random.IntN(2*job.Ranks), random); round == 0 {
+					input.Path = t.TempDir()
+					err = job.Folder(input.Path)
+				}
+				if err != nil {
+					t.Fatal(err)
+				}
+				found, err := scanner.Scan(context.Background(), []logs.Input{input}, logs.Options{ChunkSize: chunkSize})
+				found.Supplied = true
+				result := Walk(loadBook(t), facts.Snapshot{Now: time.Unix(1, 0), Logs: facts.Read("log", time.Unix(1, 0), found, err)}, "")
+				right := fault == logtest.None && result.Verdict == verdict.Clear
+				if result.Verdict == verdict.Fault {
+					right = result.Causes[0].ID+" at "+result.Causes[0].Where() == want
+				}
+				if round == 0 {
+					first = outline(result)
+				}
+				if !right || outline(result) != first {
+					t.Errorf("%s, round %d, chunks of %d: got %s, and %s from a folder; want %s", shape, round, chunkSize, outline(result), first, want)
+					break
+				}
+			}
+		}
+	}
+}
