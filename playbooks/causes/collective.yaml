@@ -31,5 +31,6 @@
       unless: unproven
       text: Make every rank call the same collectives in the same order, with the same sizes and types. Look for a branch on the rank or its data.
     - kind: test
+      unless: compared
       text: Have PyTorch compare the ranks' calls. It stops at the first that differs, with a traceback, and slows the job.
       set: [TORCH_DISTRIBUTED_DEBUG=DETAIL]

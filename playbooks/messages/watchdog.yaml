@@ -1,0 +1,26 @@
+# What shows that ranks disagree on a collective. The watchdogs' own lines are parsed in probes/logs/watchdog.go.
+
+- id: gloo-sizes-differ
+  cause: collective.mismatch
+  literals: ["op.preamble.length <= op.nbytes"]
+  example: "what():  [enforce fail at gloo/transport/tcp/pair.cc:456] op.preamble.length <= op.nbytes. 4096 vs 4"
+  confidence: confirmed
+  symptom: run-hang
+  summaries: ["Gloo received more data than this rank's call has room for, so the ranks made different calls."]
+
+# After a timeout the other rank's count is 0 or garbage, and proves nothing.
+- id: ddp-models-differ
+  cause: collective.mismatch
+  literals: [DDP expects same model across all ranks, of the same param in process 0]
+  pattern: 'has [1-9]\d{0,4} params, while rank \d+ has inconsistent [1-9]\d{0,4} params|appears not to match s'
+  example: "RuntimeError: DDP expects same model across all ranks, but Rank 1 has 291 params, while rank 0 has inconsistent 290 params."
+  confidence: likely
+  symptom: run-hang
+  summaries: ["DDP compared the ranks' models, and their parameters differ. Each rank must build the same one."]
+
+- id: ddp-reduction-unfinished
+  literals: [Expected to have finished reduction in the prior]
+  example: "RuntimeError: Expected to have finished reduction in the prior iteration before starting a new one."
+  symptom: run-hang
+  suspects: [collective.mismatch]
+  summaries: ["Some parameters got no gradient, so this rank skipped their all-reduce. Use them all, or set find_unused_parameters=True."]
