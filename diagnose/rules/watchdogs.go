@@ -112,7 +112,7 @@ func (c *Case) qualifyAbsence(finding *verdict.Finding, all alarms, end waits.Co
 		finding.Evidence = slices.Insert(finding.Evidence, 0, c.quote(all.stuck[i].Line))
 	} else if end.Kind == waits.Absent && len(end.Waits[0].Behind) > 0 {
 		// A counter rises only once NCCL has returned.
-		finding.Summary += " A rank that is stuck inside that call looks the same."
+		finding.Summary += " The absent rank is busy elsewhere, or stuck while launching that call."
 		finding.Confidence = sureIf(othersAllWait && c.world() > 0)
 	}
 }
@@ -178,11 +178,4 @@ func speakers(all alarms, lines []facts.Alarm) string {
 		return count(len(lines), "rank")
 	}
 	return verdict.NameRanks(sortedSet(ranks))
-}
-
-func vague(findings []verdict.Finding) []verdict.Finding {
-	for i := range findings {
-		findings[i].Vague = true
-	}
-	return findings
 }

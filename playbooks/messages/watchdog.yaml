@@ -2,7 +2,8 @@
 
 - id: gloo-sizes-differ
   cause: collective.mismatch
-  literals: ["op.preamble.length <= op.nbytes"]
+  literals: ["= op.nbytes. "]
+  pattern: op\.preamble\.length
   example: "what():  [enforce fail at gloo/transport/tcp/pair.cc:456] op.preamble.length <= op.nbytes. 4096 vs 4"
   confidence: confirmed
   symptom: run-hang
