@@ -46,7 +46,7 @@ func watchdogs(c *Case) Outcome {
 		return c.allButQuiet(all, quiet, end.States)
 	case end.Kind == waits.Stalled && len(end.Waits[0].Waiters) == world && inOneCall(end.Waits[0]):
 		outcome.RulesOut = []string{rankAbsent}
-		outcome.Findings = vague(suspects(outcome.Detail+".", outcome.Evidence, nil, "rdma.link-flap", "gpu.fault", collectiveMismatch))
+		outcome.Findings = vague(suspects(outcome.Detail+".", outcome.Evidence, nil, c.pathSuspect(), "gpu.fault", collectiveMismatch))
 		return outcome
 	}
 	return c.whoIsUnknown(all, end)
@@ -134,7 +134,7 @@ func (c *Case) allButQuiet(all alarms, quiet []int, states map[int]verdict.RankS
 
 // whoIsUnknown lists what may lie behind lines that all come from victims.
 func (c *Case) whoIsUnknown(all alarms, end waits.Conclusion) Outcome {
-	causes := []string{rankAbsent, collectiveMismatch, "job.rank-crashed", "rdma.link-flap"}
+	causes := []string{rankAbsent, collectiveMismatch, "job.rank-crashed", c.pathSuspect()}
 	lines := slices.Concat(all.timeouts, all.signals, all.stuck)
 	var detail, more string
 	switch {
@@ -148,7 +148,7 @@ func (c *Case) whoIsUnknown(all alarms, end waits.Conclusion) Outcome {
 		more = "Those may be waiting in other groups, or the call itself may be the mistake."
 	case len(end.Waits) == 1 && end.Waits[0].Call.Seq > 0 && !inOneCall(end.Waits[0]):
 		detail, more = capital(speakers(all, all.timeouts))+" timed out in different collectives", "Some finished a call that others are still in, as when sizes differ."
-		causes = []string{collectiveMismatch, "gpu.fault", "rdma.link-flap", rankAbsent}
+		causes = []string{collectiveMismatch, "gpu.fault", c.pathSuspect(), rankAbsent}
 	default:
 		detail, more = capital(speakers(all, all.timeouts))+" timed out", "A rank that times out was waiting, and these lines do not show for whom."
 		if len(end.Waits) == 1 && end.Waits[0].Call.Op != "" {
@@ -178,4 +178,12 @@ func speakers(all alarms, lines []facts.Alarm) string {
 		return count(len(lines), "rank")
 	}
 	return verdict.NameRanks(sortedSet(ranks))
+}
+
+// pathSuspect stands for the path between the ranks, which a later step examines.
+func (c *Case) pathSuspect() string {
+	if c.oneNode() {
+		return "gpu.nvlink-down"
+	}
+	return "rdma.port-down"
 }
