@@ -51,7 +51,7 @@ launch() { # launch NODE [OPTION...]: later options win
   local rank=0
   [ "$1" = a ] || rank=1
   enter "$1" torchrun --nnodes 2 --node-rank $rank --master-addr node-a --master-port 29500 \
-    --rdzv-conf "timeout=$patience" "${@:2}" "$here/train.py" >"$out/logs/$1.log" 2>&1 &
+    --rdzv-conf "timeout=$patience" "${@:2}" "$here/${program:-train.py}" >"$out/logs/$1.log" 2>&1 &
   agent_pid[$1]=$!
 }
 

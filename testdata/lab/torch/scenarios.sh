@@ -82,3 +82,37 @@ wrong-gloo-interface() {
   rm /run/lab/hold
   await 120 ended b
 }
+
+every_rank_has() { [ "$(find /run/lab -name "$1-*" | wc -l)" = 4 ]; }
+
+# in_groups FAULT: four ranks in three process groups. It leaves their flight recorders in pickle/ and json/, and
+# what py-spy says of them in stacks/.
+in_groups() {
+  local n rank
+  mkdir "$out"/{pickle,json,stacks}
+  for n in a b; do
+    program=groups.py FAULT=$1 DUMPS=$out TORCH_FR_BUFFER_SIZE=16 launch $n --nproc-per-node 2
+  done
+  await 120 every_rank_has training
+  sleep 1
+  touch /run/lab/dump
+  for rank in 0 1 2 3; do
+    n=a
+    ((rank < 2)) || n=b
+    enter $n py-spy dump --pid "$(</run/lab/pid-$rank)" >"$out/stacks/rank$rank.txt"
+  done
+  await 20 every_rank_has dumped
+  [ "$1" = none ] || await 60 grep -rq 'Timed out waiting' "$out/logs"
+}
+
+groups-healthy() { in_groups none; }
+
+# Rank 3 stalls. Rank 2 waits for it in their pair, so the default group misses both.
+groups-stall() { in_groups stall; }
+
+# Rank 3 takes the default group before its pair, and rank 2 its pair before the default group.
+groups-deadlock() { in_groups deadlock; }
+
+groups-mismatch() { in_groups mismatch; }
+
+groups-stale-lock() { in_groups stale-lock; }
