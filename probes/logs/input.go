@@ -22,6 +22,7 @@ import (
 	"unstick/probes/checkpoint"
 	"unstick/probes/facts"
 	"unstick/probes/host"
+	"unstick/probes/recorder"
 )
 
 const (
@@ -194,7 +195,16 @@ func (w walker) unwrap(file facts.LogFile, source io.Reader, at depth) error {
 	case len(head) > tarMagicAt && bytes.HasPrefix(head[tarMagicAt:], []byte("ustar")):
 		return w.tar(file, r, depth{at.archives + 1, at.layers})
 	case len(head) > 0 && head[0] >= 0xef: // may begin a byte order mark; the decoder would slow all other text down
-		return w.sink.text(file, transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+		r = bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+		if head, err = r.Peek(checkpoint.HeadSize); err != nil && !errors.Is(err, io.EOF) {
+			return w.sink.text(file, io.MultiReader(bytes.NewReader(head), failing{err}))
+		}
+	}
+	switch isDump, err := recorder.Recognise(head); {
+	case err != nil:
+		return w.fail(file, err)
+	case isDump:
+		return w.dump(file, r)
 	}
 	return w.sink.text(file, r)
 }

@@ -1,0 +1,117 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"unstick/diagnose/verdict"
+	"unstick/diagnose/waits"
+	"unstick/probes/facts"
+)
+
+// sameSize lists the collectives to which all members must pass as many elements. The others may be uneven.
+var sameSize = []string{
+	"all_reduce", "broadcast", "reduce", "_all_gather_base", "_reduce_scatter_base", "all_gather_into_tensor", "reduce_scatter_tensor",
+}
+
+// scene says where each rank's Python code is, or else its GPU, which has come only as far as its oldest unfinished call.
+func (r *recording) scene(onGPUs bool) waits.Scene {
+	worded := make([]waits.Call, len(r.Operations))
+	for i, o := range r.Operations {
+		if worded[i] = (waits.Call{Op: o.Name, Type: o.Type}); slices.Contains(sameSize, o.Name) {
+			worded[i].Size = strconv.FormatInt(o.Elements, 10)
+		}
+	}
+	scene := waits.Scene{Whole: r.whole()}
+	for _, g := range r.groups {
+		group := waits.Group{Name: g.name, Members: g.members, Places: make([]waits.Place, len(g.seats))}
+		for i, s := range g.seats {
+			group.Places[i] = r.place(s, worded, onGPUs)
+		}
+		scene.Groups = append(scene.Groups, group)
+		if !onGPUs {
+			scene.Groups = append(scene.Groups, r.transfers(g)...)
+		}
+	}
+	// A rank that has made no call yet has a dump all the same.
+	var idle waits.Group
+	for _, d := range r.dumps {
+		if len(d.Places) == 0 {
+			idle.Places = append(idle.Places, waits.Place{Rank: d.Rank, Waiting: waits.No})
+		}
+	}
+	scene.Groups = append(scene.Groups, idle)
+	return scene
+}
+
+func (r *recording) place(s seat, worded []waits.Call, onGPUs bool) waits.Place {
+	place := waits.Place{Rank: s.dump.Rank, Entered: s.entered, Waiting: waits.No, Evidence: func() verdict.Evidence { return r.evidence(s) }}
+	oldest := s.oldest()
+	if s.group.mixed {
+		if place.Entered = 0; oldest != nil {
+			place.Waiting = waits.Yes
+		}
+		return place
+	}
+	place.Calls = make([]waits.Call, 0, len(s.Calls))
+	for _, call := range s.Calls {
+		if call.Peer != facts.Unknown {
+			continue
+		}
+		place.Calls = append(place.Calls, worded[call.Operation])
+		place.Calls[len(place.Calls)-1].Seq = call.Seq
+		if !call.Unfinished && s.counted && r.mayHaveFailed(s, call) {
+			place.Waiting = waits.Perhaps
+		}
+	}
+	// A call that another member has finished holds nobody up: this dump was only written sooner.
+	if oldest == nil || s.entered <= s.group.passed {
+		return place
+	}
+	place.Waiting = waits.Yes
+	if onGPUs {
+		if place.Entered = oldest.Seq; oldest.Order != r.head[s.dump.Rank] {
+			place.Entered, place.Waiting = oldest.Seq-1, waits.No
+		}
+	}
+	return place
+}
+
+// transfers makes a group of two for each send or receive whose peer has not posted the other half.
+func (r *recording) transfers(g *recordedGroup) (groups []waits.Group) {
+	type transfer struct {
+		rank, peer int
+		name       string
+	}
+	var unfinished []transfer
+	posted := map[transfer]bool{}
+	for _, s := range g.seats {
+		for _, call := range s.Calls {
+			if call.Peer >= 0 && int(call.Peer) < len(g.members) {
+				if t := (transfer{s.dump.Rank, g.members[call.Peer], r.Operations[call.Operation].Name}); !posted[t] && t.rank != t.peer {
+					posted[t], unfinished = true, append(unfinished, t)
+				}
+			}
+		}
+	}
+	for _, t := range unfinished {
+		half, towards := "send", "from"
+		if t.name == "send" {
+			half, towards = "recv", "to"
+		}
+		waiter := waits.Place{Rank: t.rank, Entered: 1, Waiting: waits.Yes, Calls: []waits.Call{{Op: t.name}}, Evidence: func() verdict.Evidence {
+			return reading(r.source(r.byRank[t.rank]), "Rank %d has not finished a %s %s rank %d in %s", t.rank, t.name, towards, t.peer, g.name)
+		}}
+		group := waits.Group{Name: fmt.Sprintf("the transfer %s rank %d in %s", towards, t.peer, g.name), Members: []int{t.rank, t.peer}, Places: []waits.Place{waiter}}
+		if r.byRank[t.peer] != nil {
+			peer := waits.Place{Rank: t.peer, Waiting: waits.No}
+			if posted[transfer{t.peer, t.rank, half}] {
+				peer.Entered = 1
+			}
+			group.Places = append(group.Places, peer)
+		}
+		groups = append(groups, group)
+	}
+	return groups
+}
