@@ -1,5 +1,13 @@
 package rules
 
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unstick/probes/facts"
+)
+
 // stance is what a stack says of its process.
 type stance int
 

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -25,11 +24,13 @@ func (r *recording) scene(onGPUs bool) waits.Scene {
 	}
 	scene := waits.Scene{Whole: r.whole()}
 	for _, g := range r.groups {
-		group := waits.Group{Name: g.name, Members: g.members, Places: make([]waits.Place, len(g.seats))}
-		for i, s := range g.seats {
+		group := waits.Group{Name: g.name, Members: g.members, Places: make([]waits.Place, len(g.places))}
+		for i, s := range g.places {
 			group.Places[i] = r.place(s, worded, onGPUs)
 		}
 		scene.Groups = append(scene.Groups, group)
+	}
+	for _, g := range r.groups {
 		if !onGPUs {
 			scene.Groups = append(scene.Groups, r.transfers(g)...)
 		}
@@ -45,7 +46,7 @@ func (r *recording) scene(onGPUs bool) waits.Scene {
 	return scene
 }
 
-func (r *recording) place(s seat, worded []waits.Call, onGPUs bool) waits.Place {
+func (r *recording) place(s recordedPlace, worded []waits.Call, onGPUs bool) waits.Place {
 	place := waits.Place{Rank: s.dump.Rank, Entered: s.entered, Waiting: waits.No, Evidence: func() verdict.Evidence { return r.evidence(s) }}
 	oldest := s.oldest()
 	if s.group.mixed {
@@ -56,7 +57,7 @@ func (r *recording) place(s seat, worded []waits.Call, onGPUs bool) waits.Place 
 	}
 	place.Calls = make([]waits.Call, 0, len(s.Calls))
 	for _, call := range s.Calls {
-		if call.Peer != facts.Unknown {
+		if call.Transfer {
 			continue
 		}
 		place.Calls = append(place.Calls, worded[call.Operation])
@@ -78,20 +79,37 @@ func (r *recording) place(s seat, worded []waits.Call, onGPUs bool) waits.Place 
 	return place
 }
 
-// transfers makes a group of two for each send or receive whose peer has not posted the other half.
+// nameStall corrects the call of a wait in which nobody is behind: a place's first call may be a finished one.
+func (r *recording) nameStall(scene waits.Scene, wait *waits.Wait) {
+	for i, g := range r.groups {
+		if wait.Group != &scene.Groups[i] || len(wait.Behind) > 0 {
+			continue
+		}
+		for _, s := range g.places {
+			if call := s.oldest(); call != nil && s.dump.Rank == wait.Waiters[0] {
+				wait.Call = waits.Call{Seq: call.Seq, Op: r.Operations[call.Operation].Name}
+			}
+		}
+	}
+}
+
+// transfers makes a group of two for each unfinished send or receive. The peer is behind until it posts the other half.
 func (r *recording) transfers(g *recordedGroup) (groups []waits.Group) {
 	type transfer struct {
 		rank, peer int
 		name       string
 	}
+	unnumbered := []waits.Call{{Op: "a transfer"}}
 	var unfinished []transfer
 	posted := map[transfer]bool{}
-	for _, s := range g.seats {
+	for _, s := range g.places {
 		for _, call := range s.Calls {
 			if call.Peer >= 0 && int(call.Peer) < len(g.members) {
 				if t := (transfer{s.dump.Rank, g.members[call.Peer], r.Operations[call.Operation].Name}); !posted[t] && t.rank != t.peer {
 					posted[t], unfinished = true, append(unfinished, t)
 				}
+			} else if call.Transfer { // for whom it waits is unknown, but it is not idle
+				groups = append(groups, waits.Group{Name: g.name, Places: []waits.Place{{Rank: s.dump.Rank, Waiting: waits.Yes, Calls: unnumbered}}})
 			}
 		}
 	}
@@ -100,14 +118,14 @@ func (r *recording) transfers(g *recordedGroup) (groups []waits.Group) {
 		if t.name == "send" {
 			half, towards = "recv", "to"
 		}
-		waiter := waits.Place{Rank: t.rank, Entered: 1, Waiting: waits.Yes, Calls: []waits.Call{{Op: t.name}}, Evidence: func() verdict.Evidence {
+		waiter := waits.Place{Rank: t.rank, Waiting: waits.Yes, Calls: unnumbered, Evidence: func() verdict.Evidence {
 			return reading(r.source(r.byRank[t.rank]), "Rank %d has not finished a %s %s rank %d in %s", t.rank, t.name, towards, t.peer, g.name)
 		}}
-		group := waits.Group{Name: fmt.Sprintf("the transfer %s rank %d in %s", towards, t.peer, g.name), Members: []int{t.rank, t.peer}, Places: []waits.Place{waiter}}
+		group := waits.Group{Name: g.name, Members: []int{t.rank, t.peer}, Places: []waits.Place{waiter}}
 		if r.byRank[t.peer] != nil {
-			peer := waits.Place{Rank: t.peer, Waiting: waits.No}
+			peer := waits.Place{Rank: t.peer, Entered: -1, Waiting: waits.No}
 			if posted[transfer{t.peer, t.rank, half}] {
-				peer.Entered = 1
+				peer.Entered = 0
 			}
 			group.Places = append(group.Places, peer)
 		}

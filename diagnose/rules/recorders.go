@@ -31,6 +31,9 @@ func recorders(c *Case) Outcome {
 	}
 	scene := r.scene(false)
 	end := waits.Follow(scene)
+	if len(end.Waits) > 0 {
+		r.nameStall(scene, &end.Waits[0])
+	}
 	if stalled := r.stalledGPUs(); len(stalled) > 0 && end.Kind != waits.Flowing && len(end.Culprits) == 0 && end.Kind != waits.Mismatched {
 		return r.stalledOutcome(stalled, end)
 	}
@@ -81,9 +84,9 @@ func (r *recording) brief() bool {
 
 // stalledGPUs finds ranks whose oldest unfinished collective is one that the rest of its group have left behind.
 // They took part in it, or it could not have ended, so it is their view of the GPU that has stopped.
-func (r *recording) stalledGPUs() (stalled []seat) {
+func (r *recording) stalledGPUs() (stalled []recordedPlace) {
 	for _, g := range r.groups {
-		for _, s := range g.seats {
+		for _, s := range g.places {
 			if call := s.oldest(); call != nil && !s.dump.Gloo && call.Order == r.head[s.dump.Rank] && call.Seq+1 < g.finished {
 				stalled = append(stalled, s)
 			}
@@ -95,7 +98,7 @@ func (r *recording) stalledGPUs() (stalled []seat) {
 	return stalled
 }
 
-func (r *recording) stalledOutcome(stalled []seat, end waits.Conclusion) Outcome {
+func (r *recording) stalledOutcome(stalled []recordedPlace, end waits.Conclusion) Outcome {
 	var ranks []int
 	for _, s := range stalled {
 		ranks = append(ranks, s.dump.Rank)
@@ -112,7 +115,7 @@ func (r *recording) stalledOutcome(stalled []seat, end waits.Conclusion) Outcome
 
 func (r *recording) source(d *facts.Dump) string { return string(r.c.Logs.Files[d.File].Name) }
 
-func (r *recording) evidence(s seat) verdict.Evidence {
+func (r *recording) evidence(s recordedPlace) verdict.Evidence {
 	group, rank := s.group.name, s.dump.Rank
 	if call := s.oldest(); call != nil {
 		return reading(r.source(s.dump), "Rank %d has not finished %s #%d of %s", rank, r.Operations[call.Operation].Name, call.Seq, group)

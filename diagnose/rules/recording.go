@@ -23,7 +23,7 @@ type recording struct {
 	world  int
 	head   map[int]int32 // for each rank, the order of its oldest unfinished call
 	// outdated are ranks whose dump shows an earlier run, or an earlier moment of this one.
-	outdated []int
+	outdated  []int
 	staggered bool // the job made progress from one dump to the next
 
 	hangKnown, hangLogged bool
@@ -32,15 +32,15 @@ type recording struct {
 type recordedGroup struct {
 	name    string
 	members []int // nil if unknown
-	seats   []seat
+	places  []recordedPlace
 	// passed is the last collective that some member finished and that cannot end without all of them.
 	// finished is the last of any kind.
 	passed, finished int64
 	mixed            bool // its members' numbers cannot be compared
 }
 
-// seat is a rank's place in a group.
-type seat struct {
+// recordedPlace is a rank's place in a group.
+type recordedPlace struct {
 	*facts.DumpPlace
 	dump    *facts.Dump
 	group   *recordedGroup
@@ -48,13 +48,13 @@ type seat struct {
 	counted bool // entered was recorded, not inferred
 }
 
-func (s seat) collectives() []facts.RecordedCall {
-	return filter(s.Calls, func(call facts.RecordedCall) bool { return call.Peer == facts.Unknown })
+func (s recordedPlace) collectives() []facts.RecordedCall {
+	return filter(s.Calls, func(call facts.RecordedCall) bool { return !call.Transfer })
 }
 
 // oldest gives the first unfinished collective, or nil.
-func (s seat) oldest() *facts.RecordedCall {
-	if i := slices.IndexFunc(s.Calls, func(call facts.RecordedCall) bool { return call.Unfinished && call.Peer == facts.Unknown }); i >= 0 {
+func (s recordedPlace) oldest() *facts.RecordedCall {
+	if i := slices.IndexFunc(s.Calls, func(call facts.RecordedCall) bool { return call.Unfinished && !call.Transfer }); i >= 0 {
 		return &s.Calls[i]
 	}
 	return nil
@@ -142,7 +142,7 @@ func (r *recording) arrange() {
 					everyone = g
 				}
 			}
-			g.seats, g.mixed = append(g.seats, seat{DumpPlace: place, dump: d, group: g}), g.mixed || place.Mixed
+			g.places, g.mixed = append(g.places, recordedPlace{DumpPlace: place, dump: d, group: g}), g.mixed || place.Mixed
 			for _, call := range place.Calls {
 				if head, has := r.head[rank]; call.Unfinished && (!has || call.Order < head) {
 					r.head[rank] = call.Order
@@ -171,15 +171,15 @@ func groupWords(g facts.RecordedGroup) string {
 // count works out how far each member of a group has come.
 func (r *recording) count(g *recordedGroup) {
 	// pg_status counts sends and receives too, so it says nothing of collectives in a group that has any.
-	statusCounts := !slices.ContainsFunc(g.seats, func(s seat) bool { return s.Transfers })
+	statusCounts := !slices.ContainsFunc(g.places, func(s recordedPlace) bool { return s.Transfers })
 	awaited := int64(0) // the first collective that is unfinished anywhere
-	for _, s := range g.seats {
+	for _, s := range g.places {
 		if call := s.oldest(); call != nil && (awaited == 0 || call.Seq < awaited) {
 			awaited = call.Seq
 		}
 	}
-	for i := range g.seats {
-		s := &g.seats[i]
+	for i := range g.places {
+		s := &g.places[i]
 		switch s.counted = true; {
 		case s.Entered != facts.Unknown:
 			s.entered = s.Entered
@@ -201,18 +201,18 @@ func (r *recording) count(g *recordedGroup) {
 	}
 	// A dump of unfinished calls does not say what kind the others were. A root gets only a few broadcasts ahead.
 	const rootLead = 8
-	if g.passed = max(g.passed, g.finished-rootLead); !r.hangKnown && !slices.ContainsFunc(g.seats, seat.showsFinished) {
+	if g.passed = max(g.passed, g.finished-rootLead); !r.hangKnown && !slices.ContainsFunc(g.places, recordedPlace.showsFinished) {
 		g.passed = g.finished
 	}
 }
 
-func (s seat) showsFinished() bool {
+func (s recordedPlace) showsFinished() bool {
 	return slices.ContainsFunc(s.Calls, func(call facts.RecordedCall) bool { return !call.Unfinished })
 }
 
 // mayHaveFailed is for a rank's very last call, once the job is known to have hung: Gloo records a call that timed
 // out as finished, and NCCL one that was aborted.
-func (r *recording) mayHaveFailed(s seat, call facts.RecordedCall) bool {
+func (r *recording) mayHaveFailed(s recordedPlace, call facts.RecordedCall) bool {
 	if int(call.Order) != s.dump.Entries-1 {
 		return false
 	}
@@ -229,7 +229,7 @@ func needsAll(operation string) bool {
 // overtaken finds dumps that lack a collective which could not have ended without their rank.
 func (r *recording) overtaken() (dumps []*facts.Dump) {
 	for _, g := range r.groups {
-		for _, s := range g.seats {
+		for _, s := range g.places {
 			if s.counted && !g.mixed && s.entered < g.passed {
 				dumps = append(dumps, s.dump)
 			}
@@ -241,8 +241,8 @@ func (r *recording) overtaken() (dumps []*facts.Dump) {
 // fromLongerRun finds dumps that had finished a collective well before another rank entered it, or an earlier one.
 func (r *recording) fromLongerRun() (dumps []*facts.Dump) {
 	for _, g := range r.groups {
-		latest := slices.MaxFunc(g.seats, func(a, b seat) int { return cmp.Compare(a.At, b.At) })
-		for _, s := range g.seats {
+		latest := slices.MaxFunc(g.places, func(a, b recordedPlace) int { return cmp.Compare(a.At, b.At) })
+		for _, s := range g.places {
 			if !g.mixed && s.At > 0 && time.Duration(latest.At-s.dump.Last) > dumpSpread && slices.ContainsFunc(s.Calls, func(call facts.RecordedCall) bool {
 				return !call.Unfinished && call.Seq >= latest.entered && !r.mayHaveFailed(s, call) && needsAll(r.Operations[call.Operation].Name)
 			}) {

@@ -49,6 +49,8 @@ func stacks(c *Case) Outcome {
 		return c.stackFinding(finding, locked, filter(herds, func(h herd) bool { return h.stance != atBuildLock }), true)
 	case len(with(inStartUp)) > 0:
 		return skipped("the stacks are of start-up")
+	case c.Logs.Recorders.Any() && !c.hangLogged() && c.newRecording().staggered:
+		return pass("The flight recorders show progress")
 	case !slices.ContainsFunc(all, func(p spied) bool { return !p.moved }):
 		return pass("Every stack moved between two looks")
 	}
@@ -204,8 +206,8 @@ func (c *Case) herdEvidence(herds []herd) []verdict.Evidence {
 	const maxHerds = 4
 	var evidence []verdict.Evidence
 	for _, h := range herds[:min(len(herds), maxHerds)] {
-		evidence = append(evidence, reading("the stack of "+nameSpied(h.members), "%s", stackWords(h.frames)), c.quote(h.members[0].Line))
+		source := string(c.Logs.Files[h.members[0].Line.File].Name)
+		evidence = append(evidence, reading(source, "%s: %s", capital(nameSpied(h.members)), stackWords(h.frames)))
 	}
 	return evidence
 }
-

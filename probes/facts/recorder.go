@@ -50,9 +50,10 @@ type DumpPlace struct {
 // RecordedCall is one entry of a dump.
 type RecordedCall struct {
 	Seq        int64 `json:"seq"`
-	Order      int32 `json:"order"`     // among the dump's entries
-	Operation  int32 `json:"operation"` // an index into Operations
-	Peer       int32 `json:"peer"`      // of a send or receive, by its rank within the group; else Unknown
+	Order      int32 `json:"order"`              // among the dump's entries
+	Operation  int32 `json:"operation"`          // an index into Operations
+	Peer       int32 `json:"peer"`               // of a send or receive, by its rank within the group, or Unknown
+	Transfer   bool  `json:"transfer,omitempty"` // a send or receive
 	Unfinished bool  `json:"unfinished,omitempty"`
 }
 

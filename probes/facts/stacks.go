@@ -11,11 +11,11 @@ func (s Stacks) Any() bool { return len(s.Processes) > 0 }
 
 // DumpedProcess is one look at one process.
 type DumpedProcess struct {
-	Line   Line `json:"line"`           // where its main thread begins
-	Host   Host `json:"host,omitempty"` // from a prefix such as pdsh's
-	PID    int  `json:"pid,omitempty"`
-	Label  int  `json:"label"`            // the launcher's number before its lines, or Unknown
-	Stack  int  `json:"stack"`            // an index into Distinct
+	Line  Line `json:"line"`           // where its main thread begins
+	Host  Host `json:"host,omitempty"` // from a prefix such as pdsh's
+	PID   int  `json:"pid,omitempty"`
+	Label int  `json:"label"` // the launcher's number before its lines, or Unknown
+	Stack int  `json:"stack"` // an index into Distinct
 }
 
 // Frame is a Python function's place in a stack. Stacks begin with the innermost.

@@ -123,7 +123,7 @@ func (s *summary) sift(index int, entry value) {
 		return
 	}
 	name := s.bytes(s.field(entry, "profiling_name"))
-	transfer := bytes.Contains(name, []byte(":send")) || bytes.Contains(name, []byte(":recv"))
+	transfer := isTransfer(name)
 	transfers := s.number(s.field(entry, "p2p_seq_id"))
 	g.Place.Transfers = g.Place.Transfers || transfer || transfers > 0
 	if transfer && g.batch.open && g.batch.seq == transfers {
@@ -150,6 +150,10 @@ func (s *summary) sift(index int, entry value) {
 	} else if len(g.finished) < keptFinished {
 		g.finished = append(g.finished, index)
 	}
+}
+
+func isTransfer(title []byte) bool {
+	return bytes.Contains(title, []byte(":send")) || bytes.Contains(title, []byte(":recv"))
 }
 
 // readStatus fills in the groups that have no entry, because the buffer has wrapped or only unfinished calls were
@@ -192,6 +196,7 @@ func (s *summary) call(entry value) (facts.RecordedCall, facts.Operation) {
 	if peer, err := strconv.ParseInt(ends[strings.LastIndexAny(ends, "->")+1:], 10, 32); err == nil {
 		call.Peer = int32(peer)
 	}
+	call.Transfer = isTransfer([]byte(title))
 	operation := facts.Operation{Name: name, Type: string(s.name(s.item(s.field(entry, "input_dtypes"), 0)))}
 	tensors := s.within(s.field(entry, "input_sizes"), list)
 	for _, tensor := range tensors[:min(len(tensors), maxTensors)] {

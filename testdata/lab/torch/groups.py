@@ -1,4 +1,4 @@
-"""Four ranks on Gloo, in the default group and in two pairs. FAULT says what goes wrong at the fourth step.
+"""Four ranks on Gloo, in the default group and in two pairs. FAULT says what goes wrong at the fifth step.
 
 Each rank writes its flight recorder to DUMPS when the lab asks.
 """
@@ -18,7 +18,7 @@ FLAGS = Path("/run/lab")
 DUMPS = Path(os.environ["DUMPS"])
 FAULT = os.environ["FAULT"]
 RANK = int(os.environ["RANK"])
-TIMEOUT = timedelta(seconds=8)
+TIMEOUT = timedelta(seconds=15)
 
 
 def dump_on_request() -> None:
@@ -58,6 +58,8 @@ def main() -> None:
     threading.Thread(target=dump_on_request, daemon=True).start()
     for _ in range(3):
         step(pair, "none")
+        c10d._dump_fr_trace()  # the first call imports for seconds, which must not count towards the timeout
+    step(pair, "none")
     for group in (pair, dist.group.WORLD):
         dist.distributed_c10d._set_pg_timeout(TIMEOUT, group)
     print(f"rank {RANK} is training", flush=True)
