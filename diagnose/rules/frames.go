@@ -68,8 +68,8 @@ func frameWords(f facts.Frame) string {
 // ownFrame tells the job's code from PyTorch's and Python's. py-spy shortens paths, so a few modules go by name.
 func ownFrame(f facts.Frame) bool {
 	file := "/" + string(f.File)
-	library := []string{"/torch/", "/<", "/threading.py", "/queue.py", "/selectors.py", "/socket.py", "/ssl.py", "/subprocess.py", "/multiprocessing/", "/contextlib.py"}
-	return !slices.ContainsFunc(library, func(part string) bool { return strings.Contains(file, part) })
+	library := []string{"-packages/torch/", "/torch/distributed/", "/<", "/threading.py", "/queue.py", "/selectors.py", "/socket.py", "/ssl.py", "/subprocess.py", "/multiprocessing/", "/contextlib.py"}
+	return !strings.HasPrefix(file, "/torch/") && !slices.ContainsFunc(library, func(part string) bool { return strings.Contains(file, part) })
 }
 
 // whereIn gives the job's innermost frame, and what it called.

@@ -6,7 +6,6 @@ import (
 
 	"unstick/diagnose/verdict"
 	"unstick/diagnose/waits"
-	"unstick/probes/facts"
 )
 
 // sameSize lists the collectives to which all members must pass as many elements. The others may be uneven.

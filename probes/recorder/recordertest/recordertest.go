@@ -176,10 +176,11 @@ func (p *pickler) once(key any, write func()) {
 	}
 }
 
+const perNode = 8
+
 // Hang gives one rank's dump of a job that takes turns between its node's group of eight and the default group.
 // The culprit stops before its node's, so that the default group misses eight ranks.
 func Hang(rank, ranks, entries, culprit int) Dump {
-	const perNode = 8
 	everyone := Group{Description: "default_pg"}
 	for r := range ranks {
 		everyone.Ranks = append(everyone.Ranks, r)
@@ -204,8 +205,12 @@ func Hang(rank, ranks, entries, culprit int) Dump {
 
 // WriteHang writes the pickle of each rank of Hang to a folder. 2,000 entries make about 370 kB a rank.
 func WriteHang(folder string, ranks, entries, culprit int) error {
+	var pickle []byte
 	for rank := range ranks {
-		if err := os.WriteFile(filepath.Join(folder, fmt.Sprintf("trace_%d", rank)), Hang(rank, ranks, entries, culprit).Pickle(), 0o600); err != nil {
+		if rank%perNode == 0 || rank/perNode == culprit/perNode { // the others repeat their neighbour's
+			pickle = Hang(rank, ranks, entries, culprit).Pickle()
+		}
+		if err := os.WriteFile(filepath.Join(folder, fmt.Sprintf("trace_%d", rank)), pickle, 0o600); err != nil {
 			return err
 		}
 	}

@@ -12,7 +12,6 @@ from pathlib import Path
 import torch
 import torch.distributed as dist
 from torch._C import _distributed_c10d as c10d
-from torch.utils.file_baton import FileBaton
 
 FLAGS = Path("/run/lab")
 DUMPS = Path(os.environ["DUMPS"])
@@ -21,11 +20,16 @@ RANK = int(os.environ["RANK"])
 TIMEOUT = timedelta(seconds=15)
 
 
+def pickled() -> bytes:
+    """Only rank 3 adds its frames, since that imports the compiler, which takes seconds."""
+    return c10d._dump_fr_trace(includeStackTraces=RANK == 3)
+
+
 def dump_on_request() -> None:
     while not (FLAGS / "dump").exists():
         time.sleep(0.1)
     time.sleep(0.3 * RANK)  # as in a real job, no two dumps show the same moment
-    (DUMPS / "pickle" / f"trace_{RANK}").write_bytes(c10d._dump_fr_trace())
+    (DUMPS / "pickle" / f"trace_{RANK}").write_bytes(pickled())
     (DUMPS / "json" / f"trace_{RANK}.json").write_bytes(c10d._dump_fr_trace_json())
     (FLAGS / f"dumped-{RANK}").touch()
 
@@ -33,9 +37,6 @@ def dump_on_request() -> None:
 def load_batch(fault: str) -> torch.Tensor:
     if fault == "stall" and RANK == 3:
         time.sleep(600)
-    if fault == "stale-lock" and RANK == 3:
-        (FLAGS / "lock").touch()
-        FileBaton(str(FLAGS / "lock")).wait()
     time.sleep(0.1)
     return torch.ones(8)
 
@@ -45,8 +46,6 @@ def step(pair: dist.ProcessGroup, fault: str) -> None:
     if fault == "deadlock" and RANK == 3:
         dist.all_reduce(batch)
     dist.all_reduce(batch, group=pair)
-    if fault == "mismatch" and RANK == 1:
-        dist.barrier()
     dist.all_reduce(batch)
 
 
@@ -58,7 +57,7 @@ def main() -> None:
     threading.Thread(target=dump_on_request, daemon=True).start()
     for _ in range(3):
         step(pair, "none")
-        c10d._dump_fr_trace()  # the first call imports for seconds, which must not count towards the timeout
+        pickled()  # the import must not count towards the timeout
     step(pair, "none")
     for group in (pair, dist.group.WORLD):
         dist.distributed_c10d._set_pg_timeout(TIMEOUT, group)

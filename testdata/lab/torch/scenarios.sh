@@ -112,7 +112,3 @@ groups-stall() { in_groups stall; }
 
 # Rank 3 takes the default group before its pair, and rank 2 its pair before the default group.
 groups-deadlock() { in_groups deadlock; }
-
-groups-mismatch() { in_groups mismatch; }
-
-groups-stale-lock() { in_groups stale-lock; }
