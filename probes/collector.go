@@ -31,7 +31,8 @@ type Collector struct {
 
 	mu       sync.Mutex
 	aimed    atomic.Pointer[string] // in place of Storage
-	fromPipe *facts.Logs            // what cannot be read a second time
+	asked    rasMemory
+	fromPipe *facts.Logs // what cannot be read a second time
 }
 
 // Collect sends each update as it arrives, one at a time, and returns when no fact is pending. pid names a process
@@ -47,7 +48,7 @@ func (c *Collector) Collect(ctx context.Context, pid int, send func(facts.Snapsh
 		send(update)
 	}
 	here := facts.Subject{Host: facts.Host(facts.Printable(c.hostName()))}
-	choice := job.Choice{PID: pid}
+	find := request{Subject: here, Choice: job.Choice{PID: pid}}
 	if len(c.Paths) > 0 {
 		emit(here.Mark(facts.KindLogs, facts.Status{State: facts.Pending}))
 		found, err := c.scan(ctx)
@@ -57,17 +58,18 @@ func (c *Collector) Collect(ctx context.Context, pid int, send func(facts.Snapsh
 		// A laptop is never blamed for a cluster's log, nor today's job for yesterday's.
 		for _, process := range found.Processes {
 			if process.Host == here.Host.Short() {
-				choice.LoggedPIDs = append(choice.LoggedPIDs, process.PID)
+				find.Choice.LoggedPIDs = append(find.Choice.LoggedPIDs, process.PID)
 			}
 		}
 		update := facts.Snapshot{Logs: facts.Read("the logs given", time.Now(), found, nil)}
-		if c.Offline || pid == 0 && c.Root == "" && c.directory() == "" && choice.LoggedPIDs == nil {
+		if c.Offline || pid == 0 && c.Root == "" && c.directory() == "" && find.Choice.LoggedPIDs == nil {
 			emit(update)
 			return nil
 		}
+		find.Logged = loggedVersions(found)
 		emit(update.Merge(here.Mark(facts.KindJobs, facts.Status{State: facts.Pending})))
 	}
-	c.probeNode(ctx, here, choice, emit)
+	c.probeNode(ctx, find, emit)
 	return nil
 }
 
@@ -128,14 +130,14 @@ func nothingReadable(files []facts.LogFile) error {
 }
 
 // probeNode finds the job, and as soon as it is known starts the probes that need it.
-func (c *Collector) probeNode(ctx context.Context, here facts.Subject, choice job.Choice, emit func(facts.Snapshot)) {
+func (c *Collector) probeNode(ctx context.Context, find request, emit func(facts.Snapshot)) {
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
 	deadline, _ := ctx.Deadline()
 	var others sync.WaitGroup
 	defer others.Wait()
 	started := false
-	find := request{Kinds: []facts.Kind{facts.KindJobs}, Subject: here, Deadline: deadline, Root: c.Root, Choice: choice}
+	find.Kinds, find.Deadline, find.Root = []facts.Kind{facts.KindJobs}, deadline, c.Root
 	emit(find.mark(facts.Status{State: facts.Pending}))
 	runWorker(ctx, find, func(update facts.Snapshot) {
 		if started {
@@ -143,24 +145,37 @@ func (c *Collector) probeNode(ctx context.Context, here facts.Subject, choice jo
 			return
 		}
 		started = true
-		requests := c.followUps(find, update.Node(here.Host).Jobs.Latest())
+		jobs := update.Node(find.Subject.Host).Jobs.Latest()
+		requests := c.followUps(find, jobs)
+		if jobs.Job() != nil {
+			if answers, resting := c.asked.recall(jobs.Chosen, time.Now()); resting {
+				update = update.Merge(answers)
+			} else {
+				requests[0].Kinds = append(requests[0].Kinds, facts.KindRAS)
+			}
+		}
 		for _, next := range requests {
 			update = update.Merge(next.mark(facts.Status{State: facts.Pending}))
 		}
 		emit(update)
 		for _, next := range requests {
-			others.Go(func() { runWorker(ctx, next, emit) })
+			others.Go(func() {
+				runWorker(ctx, next, func(update facts.Snapshot) {
+					c.asked.note(next.Subject, update)
+					emit(update)
+				})
+			})
 		}
 	})
 }
 
 // followUps gives NVML a worker of its own, because a driver can end the process that calls it.
 func (c *Collector) followUps(find request, jobs *facts.Jobs) []request {
-	rest := request{Subject: find.Subject, Deadline: find.Deadline, Root: c.Root, Job: jobs.Job(), Storage: c.directory()}
+	rest := request{Subject: find.Subject, Deadline: find.Deadline, Root: c.Root, Job: jobs.Job(), Storage: c.directory(), Logged: find.Logged}
 	rest.Kinds = []facts.Kind{facts.KindSettings, facts.KindLinks, facts.KindRDMA, facts.KindKernel, facts.KindPCIe, facts.KindSystem, facts.KindCounters, facts.KindGDS, facts.KindStorage}
 	if rest.Job != nil {
 		rest.Subject.Namespace = rest.Job.Namespace
-		rest.Kinds = append(rest.Kinds, facts.KindSockets, facts.KindFirewall, facts.KindRendezvous, facts.KindUsage)
+		rest.Kinds = append(rest.Kinds, facts.KindSockets, facts.KindFirewall, facts.KindRendezvous, facts.KindUsage, facts.KindBuilds)
 		if len(c.Paths) == 0 {
 			rest.Kinds, rest.Signatures = append(rest.Kinds, facts.KindLogs), c.Signatures
 		}

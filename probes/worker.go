@@ -50,6 +50,7 @@ type request struct {
 	Storage    string           `json:"storage,omitempty"` // the directory that the user named
 	Watch      bool             `json:"watch,omitempty"`   // go on sampling until standard input closes
 	Signatures []logs.Signature `json:"signatures,omitempty"`
+	Logged     []facts.Version  `json:"logged,omitempty"` // the releases of NCCL in the logs that the user gave
 	Excerpt    *excerptRequest  `json:"excerpt,omitempty"`
 }
 
@@ -72,7 +73,7 @@ func Serve(in io.Reader, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	w.encoder, w.machine = encoder, host.At(w.Root)
+	w.encoder, w.machine, w.scanned = encoder, host.At(w.Root), make(chan []facts.Version, 2)
 	ended := make(chan struct{}, 2)
 	go func() {
 		_, _ = io.Copy(io.Discard, in)
@@ -94,6 +95,7 @@ type worker struct {
 	request
 	machine host.Machine
 	encoder *facts.Encoder
+	scanned chan []facts.Version // the releases of NCCL in each of the two scans of the job's logs
 }
 
 func (w *worker) send(update facts.Snapshot) {
@@ -130,6 +132,8 @@ var probes = map[facts.Kind]func(*worker){
 	facts.KindLoad:       moving("NVML", gpu.ReadLoad, func(n *facts.Node) *facts.Fact[facts.Load] { return &n.Load }),
 	facts.KindUsage:      moving("the job's use of processors and storage", usage.Read, func(n *facts.Node) *facts.Fact[facts.Usage] { return &n.Usage }),
 	facts.KindGDS:        moving("cuFile and its drivers", gds.Read, func(n *facts.Node) *facts.Fact[facts.GDS] { return &n.GDS }),
+	facts.KindRAS:        (*worker).ras,
+	facts.KindBuilds:     ofNode("PyTorch's extension folders", job.ReadBuilds, func(n *facts.Node) *facts.Fact[facts.Builds] { return &n.Builds }),
 	facts.KindStorage:    (*worker).storage,
 	facts.KindSystem:     ofNode("the operating system", system.Read, func(n *facts.Node) *facts.Fact[facts.System] { return &n.System }),
 }
@@ -250,7 +254,9 @@ func (w *worker) logs() {
 		if err != nil {
 			return facts.Logs{}, err
 		}
-		return scanner.Scan(ctx, inputs, logs.Options{Stall: min(stallLimit, time.Until(w.Deadline)/2)})
+		found, err := scanner.Scan(ctx, inputs, logs.Options{Stall: min(stallLimit, time.Until(w.Deadline)/2)})
+		w.scanned <- loggedVersions(found)
+		return found, err
 	}
 	sample(w, "the job's logs", read, worthRescanning, func(f facts.Fact[facts.Logs]) facts.Snapshot { return facts.Snapshot{Logs: f} })
 }

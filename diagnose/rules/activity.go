@@ -46,6 +46,8 @@ func activity(c *Case) Outcome {
 		quiet = "Log silent for " + span(silence) + ", and no I/O to speak of"
 	}
 	switch {
+	case c.rasAdvances():
+		return pass("RAS shows collectives being launched")
 	case c.running():
 		return pass(quiet + ", which is normal after start-up")
 	case c.logsGrewBy() > 0 && !c.anyRank(rank.waiting):

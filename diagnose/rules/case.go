@@ -39,6 +39,9 @@ type Case struct {
 	load     facts.Fact[facts.Load]
 	usage    facts.Fact[facts.Usage]
 
+	ras    facts.Fact[facts.RAS]
+	builds *facts.Builds
+
 	// The samples before the newest, and the time since.
 	earlierJob      *facts.Job
 	earlierSockets  *facts.Sockets
@@ -74,6 +77,7 @@ func NewCase(book *playbooks.Book, snapshot facts.Snapshot, stated bool) *Case {
 		c.Kernel, c.PCIe, c.System = node.Kernel.Latest(), node.PCIe.Latest(), node.System.Latest()
 		c.GDS, c.earlierGDS, c.Storage = node.GDS.Latest(), node.GDS.Previous(), node.Storage.Latest()
 		c.counters, c.load, c.usage = node.Counters, node.Load, node.Usage
+		c.ras, c.builds = node.RAS, node.Builds.Latest()
 		c.Links, c.Settings = node.Networks[0].Links.Latest(), node.Settings.Latest()
 		if c.Job != nil {
 			c.Subject.Namespace = c.Job.Namespace

@@ -48,10 +48,8 @@ func progress(c *Case) Outcome {
 	// A rank that retries its rendezvous keeps its log growing too. One that uses Gloo may never need NCCL.
 	needsNCCL := c.world() > 1 && !c.anyRank(func(r rank) bool { return r.live != nil && r.live.GlooLoops > 0 })
 	idle := !c.anyRank(rank.started) && c.work() == nil && c.world() != 1 && !c.solitary() && (needsNCCL || c.logsGrewBy() == 0)
-	if closed := c.abandonedConnections(); len(closed) > 0 && len(waiting) == 0 {
+	if outcome.Findings = c.abandoned(); len(outcome.Findings) > 0 {
 		outcome.Status, outcome.Symptom = verdict.Suspect, runHang
-		outcome.Findings = suspects("The other nodes have closed every connection to this one.",
-			[]verdict.Evidence{reading("TCP sockets", "CLOSE-WAIT %s -> %s", closed[0].Local, closed[0].Remote)}, nil, "job.rank-crashed")
 		return outcome
 	}
 	if len(waiting) == 0 && !idle {
@@ -71,13 +69,15 @@ func progress(c *Case) Outcome {
 	return outcome
 }
 
-// abandonedConnections gives the job's connections to other nodes if their ranks have closed all of them.
-func (c *Case) abandonedConnections() []facts.Socket {
+// abandoned suspects a death if the ranks of other nodes have closed all their connections to this one.
+func (c *Case) abandoned() []verdict.Finding {
 	remote := filter(c.remoteSockets(), c.carriesNCCL)
-	if !c.severalNodes() || !c.still() || slices.ContainsFunc(remote, func(s facts.Socket) bool { return s.State != facts.PeerClosed }) {
+	if len(remote) == 0 || c.anyRank(rank.waiting) || !c.severalNodes() || !c.still() ||
+		slices.ContainsFunc(remote, func(s facts.Socket) bool { return s.State != facts.PeerClosed }) {
 		return nil
 	}
-	return remote
+	return suspects("The other nodes have closed every connection to this one.",
+		[]verdict.Evidence{reading("TCP sockets", "CLOSE-WAIT %s -> %s", remote[0].Local, remote[0].Remote)}, nil, "job.rank-crashed")
 }
 
 func vague(findings []verdict.Finding) []verdict.Finding {

@@ -45,7 +45,7 @@
       checks: NCCL's own count of each rank's operations, asked twice.
       why: Counts differ in a healthy job too, so only a gap that does not move is a hang. A query can kill a rank of NCCL 2.26.
       rule: ras
-      facts: [logs, jobs]
+      facts: [logs, jobs, ras]
       causes: [collective.rank-absent, collective.mismatch, job.rank-crashed]
       commands:
         - grep -m1 'NCCL version' {log}; ss -ltnp 'sport = 28028'
@@ -69,7 +69,7 @@
       checks: The states of each rank's threads, what they wait for, and which GPU is idle.
       why: A rank that waits in NCCL keeps its GPU and a core busy. The quiet one is the culprit.
       rule: processes
-      facts: [jobs, load]
+      facts: [jobs, load, usage, ras, builds]
       causes: [collective.rank-absent, storage.hung, job.stale-lock]
       commands:
         - ps -eLo pid,stat,pcpu,wchan:24,comm | grep -E 'python|pt_'

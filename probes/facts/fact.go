@@ -62,12 +62,15 @@ const (
 	KindGDS        Kind = "gds"
 	KindStorage    Kind = "storage"
 	KindUsage      Kind = "usage"
+	KindRAS        Kind = "ras"
+	KindBuilds     Kind = "builds"
 )
 
 // Kinds lists every kind of fact.
 var Kinds = []Kind{
 	KindJobs, KindSettings, KindLogs, KindLinks, KindSockets, KindFirewall,
 	KindRendezvous, KindRDMA, KindGPUs, KindKernel, KindPCIe, KindSystem, KindCounters, KindLoad, KindUsage, KindGDS, KindStorage,
+	KindRAS, KindBuilds,
 }
 
 const (

@@ -86,6 +86,7 @@ type Process struct {
 	Name     string    `json:"name"`
 	State    string    `json:"state"` // the letter in /proc/PID/stat
 	Waits    string    `json:"waits,omitempty"`
+	Sleeps   uint64    `json:"sleeps,omitempty"` // how often its main thread has gone to sleep
 	Started  time.Time `json:"started"`
 	Placement
 	// Env holds only the variables that rules need. It is nil when unknown: denied, or wiped by setproctitle.
@@ -94,6 +95,7 @@ type Process struct {
 	Library   Path              `json:"library,omitempty"` // the mapped file that holds NCCL
 	Sockets   []uint64          `json:"sockets,omitempty"` // inodes
 	GlooLoops int               `json:"gloo_loops,omitempty"`
+	Bypasses  []Path            `json:"bypasses,omitempty"` // mapped libraries that move data between GPUs without NCCL
 	IO
 	Helpers   IO         `json:"helpers,omitzero"`
 	Compilers []Compiler `json:"compilers,omitempty"`

@@ -30,6 +30,8 @@ type Node struct {
 	Usage      Fact[Usage]      `json:"usage,omitzero"`
 	GDS        Fact[GDS]        `json:"gds,omitzero"`
 	Storage    Fact[Storage]    `json:"storage,omitzero"`
+	RAS        Fact[RAS]        `json:"ras,omitzero"`
+	Builds     Fact[Builds]     `json:"builds,omitzero"`
 	// Networks is keyed by Job.Namespace.
 	Networks map[uint64]Network `json:"networks,omitempty"`
 }
@@ -73,6 +75,8 @@ func (n Node) merge(update Node) Node {
 	n.Usage = n.Usage.keeping(keptReadings, update.Usage)
 	n.GDS = n.GDS.merge(update.GDS)
 	n.Storage = n.Storage.merge(update.Storage)
+	n.RAS = n.RAS.merge(update.RAS)
+	n.Builds = n.Builds.merge(update.Builds)
 	n.Networks = mergeMaps(n.Networks, update.Networks, Network.merge)
 	return n
 }
@@ -139,6 +143,10 @@ func statusIn(s *Snapshot, node *Node, network *Network, kind Kind) *Status {
 		return &node.GDS.Status
 	case KindStorage:
 		return &node.Storage.Status
+	case KindRAS:
+		return &node.RAS.Status
+	case KindBuilds:
+		return &node.Builds.Status
 	case KindLinks:
 		return &network.Links.Status
 	case KindSockets:

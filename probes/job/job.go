@@ -112,11 +112,12 @@ var compilers = []string{
 
 func (t *table) describeRank(p *process, placement facts.Placement, ranks []*process) facts.Process {
 	rank := facts.Process{
-		PID: p.pid(), InnerPID: t.innerPID(p), Name: facts.Printable(p.stat.Comm), State: p.stat.State,
+		PID: p.pid(), InnerPID: p.pid(), Name: facts.Printable(p.stat.Comm), State: p.stat.State,
 		Started:   t.boot.Add(time.Duration(p.stat.Starttime) * time.Second / userHZ),
-		Placement: placement, Env: p.env, GPUs: p.gpus, Library: facts.Path(facts.Printable(p.library)), Sockets: p.sockets,
+		Placement: placement, Env: p.env, GPUs: p.gpus, Library: facts.Path(facts.Printable(p.library)), Sockets: p.sockets, Bypasses: p.bypasses,
 		Waits: strings.TrimPrefix(host.Text(t.machine.Proc(p.pid(), "wchan")), "0"),
 	}
+	t.addStatus(&rank)
 	if p.agent != nil {
 		standInForRanks(&rank, *p.agent)
 	}
@@ -157,13 +158,15 @@ func (t *table) addWork(rank *facts.Process, member *process) {
 	}
 }
 
-func (t *table) innerPID(p *process) int {
-	if proc, err := t.procfs.Proc(p.pid()); err == nil {
-		if status, err := proc.NewStatus(); err == nil && len(status.NSpids) > 0 {
-			return int(status.NSpids[len(status.NSpids)-1])
-		}
+func (t *table) addStatus(rank *facts.Process) {
+	proc, err := t.procfs.Proc(rank.PID)
+	if err != nil {
+		return
 	}
-	return p.pid()
+	status, _ := proc.NewStatus()
+	if rank.Sleeps = status.VoluntaryCtxtSwitches; len(status.NSpids) > 0 {
+		rank.InnerPID = int(status.NSpids[len(status.NSpids)-1])
+	}
 }
 
 // command is the program and its script. Other arguments would help little, and may hold secrets.

@@ -44,8 +44,9 @@ type private struct {
 	sockets   []uint64
 	gpus      []int
 	library   string // the mapped file that holds NCCL
-	cudaHint  bool   // for another user's process: a thread that CUDA or PyTorch's NCCL backend started
-	cpuTorch  bool   // it has loaded PyTorch and has a master to meet, which is all that shows of a job on Gloo
+	bypasses  []facts.Path
+	cudaHint  bool // for another user's process: a thread that CUDA or PyTorch's NCCL backend started
+	cpuTorch  bool // it has loaded PyTorch and has a master to meet, which is all that shows of a job on Gloo
 	agent     *facts.Agent
 }
 
@@ -147,14 +148,25 @@ func (p *private) readMaps(m host.Machine, pid int) {
 	for mapped := range host.MappedFiles(file) {
 		switch name := path.Base(mapped); {
 		case strings.HasPrefix(name, "libnccl.so"):
+			if !strings.HasPrefix(path.Base(p.library), "libnccl.so") {
+				p.library = mapped
+			}
+		case name == "libtorch_cuda.so" && p.library == "":
 			p.library = mapped
-			return
-		case name == "libtorch_cuda.so":
-			p.library = mapped
+		case bypassesNCCL(mapped):
+			if library := facts.Path(facts.Printable(mapped)); !slices.Contains(p.bypasses, library) {
+				p.bypasses = append(p.bypasses, library)
+			}
 		case name == "libtorch_cpu.so":
 			p.cpuTorch = p.env["MASTER_PORT"] != ""
 		}
 	}
+}
+
+// bypassesNCCL goes by the plugins that NVSHMEM loads as it starts. PyTorch maps libnvshmem_host whether or not it is used.
+func bypassesNCCL(mapped string) bool {
+	name := path.Base(mapped)
+	return strings.HasPrefix(name, "nvshmem_transport_") || strings.HasPrefix(name, "nvshmem_bootstrap_") || strings.Contains(mapped, "/vllm/_C.")
 }
 
 func threadNames(m host.Machine, pid int) []string {

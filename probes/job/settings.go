@@ -24,16 +24,21 @@ func ReadSettings(m host.Machine, job facts.Job) (facts.Settings, error) {
 		return facts.Settings{}, fs.ErrPermission
 	}
 	rank := job.Lead()
-	inJob := func(name string) string {
+	inJob := locator(m, rank)
+	settings := facts.Settings{Version: libraryVersion(string(rank.Library), inJob)}
+	addConf(&settings, userConf(rank, job.UID, settings.Version), inJob)
+	addConf(&settings, systemConf, inJob)
+	return settings, nil
+}
+
+// locator turns a rank's name for a file into ours.
+func locator(m host.Machine, rank facts.Process) func(string) string {
+	return func(name string) string {
 		if path.IsAbs(name) {
 			return host.Machine{Root: m.Proc(rank.PID, "root")}.Resolve(name)
 		}
 		return m.Proc(rank.PID, "cwd") + "/" + name
 	}
-	settings := facts.Settings{Version: libraryVersion(string(rank.Library), inJob)}
-	addConf(&settings, userConf(rank, job.UID, settings.Version), inJob)
-	addConf(&settings, systemConf, inJob)
-	return settings, nil
 }
 
 const systemConf = "/etc/nccl.conf"

@@ -1,12 +1,92 @@
 package logs
 
-import "unstick/probes/facts"
+import (
+	"bytes"
+	"slices"
 
-// TODO
-func rasLiterals() []string { return nil }
+	"unstick/probes/facts"
+	"unstick/probes/ras"
+)
 
-type rasReader struct{}
+const (
+	// rasPatience is in lines, and spans what a job may log in the middle of a report.
+	rasPatience = 50
+	// rasLookBack is in lines. An entry's heading has no literal, and stands just above one.
+	rasLookBack  = 2
+	maxDeadPeers = 64
+	// rasDeclaring is logged with NCCL_DEBUG_SUBSYS=RAS: "RAS declaring peer 10.0.0.2<40001> as DEAD".
+	rasDeclaring = "RAS declaring peer "
+)
 
-func (r *rasReader) read(c *chunk, file, linesBefore int) {}
+func rasLiterals() []string { return append(ras.Literals(), rasDeclaring) }
 
-func (r *rasReader) finish(into *facts.Logs, starts map[int]int) {}
+// rasReader is woken by a literal, and then shows the parser every line until it has recognised none for a while.
+type rasReader struct {
+	parser ras.Parser
+	dead   []facts.RASProcess
+	until  int // the last line to look at, unless it is woken again
+
+	file, number int
+	line         []byte
+}
+
+func (r *rasReader) read(c *chunk, file, linesBefore int) {
+	if file != r.file {
+		r.parser.End()
+		r.file, r.until = file, 0
+	}
+	r.number = linesBefore
+	wakes := c.wakes[sideRAS]
+	for at := 0; at < len(c.data); {
+		for len(wakes) > 0 && wakes[0] < at {
+			wakes = wakes[1:]
+		}
+		if r.number >= r.until {
+			if len(wakes) == 0 {
+				return
+			}
+			skipped := c.data[at:wakes[0]]
+			for range rasLookBack + 1 {
+				skipped = skipped[:max(0, bytes.LastIndexByte(skipped, '\n'))]
+			}
+			r.number += bytes.Count(skipped, []byte{'\n'})
+			at += len(skipped)
+			r.until = r.number + rasLookBack + 2
+			r.parser.Quote = r.quote
+		}
+		r.line, _, _ = bytes.Cut(c.data[at:], []byte{'\n'})
+		at, r.number = at+len(r.line)+1, r.number+1
+		if bytes.HasPrefix(r.line, []byte(`{"log":"`)) {
+			r.line = dockerLine(r.line)
+		}
+		if r.line = bytes.TrimSuffix(r.line, []byte{'\r'}); r.parser.Read(r.line) {
+			r.until = r.number + rasPatience
+		} else {
+			r.readDeath()
+		}
+	}
+}
+
+func (r *rasReader) quote() facts.Line {
+	return facts.Line{File: r.file, Number: r.number, Text: facts.Clean(string(r.line[:min(len(r.line), maxPatternInput)]))}
+}
+
+func (r *rasReader) readDeath() {
+	_, rest, _ := bytes.Cut(r.line, []byte(rasDeclaring))
+	peer, _, found := bytes.Cut(rest, []byte("<"))
+	if !found || len(r.dead) == maxDeadPeers {
+		return
+	}
+	address := facts.ParseAddress(string(peer))
+	if address.IsValid() && !slices.ContainsFunc(r.dead, func(p facts.RASProcess) bool { return p.Address == address }) {
+		r.dead = append(r.dead, facts.RASProcess{Address: address, Dead: true, Line: r.quote()})
+	}
+}
+
+func (r *rasReader) finish(into *facts.Logs, starts map[int]int) {
+	earlier := func(line facts.Line) bool { return line.Number < starts[line.File] }
+	into.RAS = facts.RASReports{
+		Reports: slices.DeleteFunc(slices.Clone(r.parser.Reports()), func(report facts.RASReport) bool { return earlier(report.Line) }),
+		Dead:    slices.DeleteFunc(slices.Clone(r.dead), func(p facts.RASProcess) bool { return earlier(p.Line) }),
+	}
+}

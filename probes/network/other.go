@@ -27,3 +27,6 @@ func ReadFirewall(host.Machine, facts.Job) (facts.Firewall, error) {
 
 // ReadCounters needs Linux.
 func ReadCounters(host.Machine, *facts.Job, map[string]bool) []facts.LinkCounters { return nil }
+
+// ListenersOn needs Linux.
+func ListenersOn(host.Machine, facts.Job, uint16) ([]facts.Endpoint, int) { return nil, 0 }

@@ -1,0 +1,90 @@
+package rules
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"unstick/diagnose/verdict"
+	"unstick/probes/facts"
+)
+
+const (
+	staleLock = "job.stale-lock"
+
+	// PyTorch looks for the lock ten times a second. On a network file system each look may sleep too.
+	slowestPoll, fastestPoll = 6, 35
+	// longestCompile is how long another node's compiler may work without touching the build folder.
+	longestCompile = 30 * time.Minute
+	// lastFewLines allows for warnings after the line that names the build folder.
+	lastFewLines = 5
+)
+
+// pollsForLock tells a rank that waits for a build from one that merely has an old lock in its cache.
+func (c *Case) pollsForLock(r rank) bool {
+	if r.live == nil || c.earlier(r.live) == nil || c.interval <= 0 {
+		return false
+	}
+	before := c.earlier(r.live)
+	rate := rise(before.Sleeps, r.live.Sleeps) / c.interval.Seconds()
+	// Python sleeps in select up to 3.10. Some kernels do not say where a thread waits.
+	naps := func(p *facts.Process) bool {
+		return p.State == "S" && (p.Waits == "" || slices.ContainsFunc([]string{"nanosleep", "select", "poll_schedule"}, func(name string) bool { return strings.Contains(p.Waits, name) }))
+	}
+	return rate >= slowestPoll && rate <= fastestPoll && (naps(before) || naps(r.live)) && !c.getsSomethingDone(r)
+}
+
+func (c *Case) staleLocks() []verdict.Finding {
+	if c.builds == nil || c.builds.Compiling || len(c.builds.Locks) == 0 || slices.ContainsFunc(c.builds.Locks, func(l facts.BuildLock) bool { return l.Held }) {
+		return nil
+	}
+	pollers := filter(c.ranks, c.pollsForLock)
+	computing := c.gpusThat(func(g facts.GPULoad) bool { return g.MemoryBusy > spinningMemory })
+	if len(pollers) == 0 || len(computing) > 0 {
+		return nil
+	}
+	lock := slices.MaxFunc(c.builds.Locks, func(a, b facts.BuildLock) int { return a.Changed.Compare(b.Changed) })
+	age := c.Now.Sub(lock.Changed)
+	// A lock that is newer than the job is most likely one of its ranks', on a node that shares the folder.
+	if !c.oneNode() && age < longestCompile && lock.Changed.After(pollers[0].live.Started.Add(-clockSkew)) {
+		return nil
+	}
+	return []verdict.Finding{{
+		Cause: staleLock, Confidence: verdict.Likely, Hosts: c.here(), Values: map[string]string{"lock": string(lock.Path)},
+		Summary: fmt.Sprintf("%s %s for the build of %s, but nothing on this node holds its lock or compiles.",
+			capital(nameRanks(pollers)), verb(len(pollers), "waits", "wait"), path.Base(path.Dir(string(lock.Path)))),
+		Evidence: append(evidenceFor(c.builds.Locks, 4, func(l facts.BuildLock) verdict.Evidence {
+			return reading(string(l.Path), "its folder last changed %s ago", span(c.Now.Sub(l.Changed)))
+		}), reading(fmt.Sprintf("/proc/%d", pollers[0].live.PID), "wakes about ten times a second, as PyTorch does to look for the lock")),
+	}}
+}
+
+// loggedLock finds output that ends where PyTorch tries for the lock: whoever gets it says so at once.
+func (c *Case) loggedLock() Outcome {
+	waits := filter(c.matches, func(m facts.Match) bool { return m.Signature == "extension-root" })
+	if len(waits) == 0 {
+		return c.without(facts.KindJobs, "the process table")
+	}
+	last := slices.MaxFunc(waits, func(a, b facts.Match) int { return a.Last - b.Last })
+	// With ranks in one file, those that wait may speak after the one that builds.
+	builds, loads := 0, 0
+	for _, m := range c.matches {
+		switch after := m.Line.File != last.Line.File || m.Last > last.Last; {
+		case m.Signature == "extension-build" && after, m.Signature == "extension-loaded" && after:
+			return c.without(facts.KindJobs, "the process table")
+		case m.Signature == "extension-build":
+			builds = max(builds, m.Last)
+		case m.Signature == "extension-loaded":
+			loads = max(loads, m.Last)
+		}
+	}
+	if builds > loads || c.Logs.Files[last.Line.File].Lines-last.Last > lastFewLines && !c.Logs.Watchdogs.Any() || !c.saidToHang() {
+		return c.without(facts.KindJobs, "the process table")
+	}
+	return found(verdict.Finding{
+		Cause: staleLock, Confidence: verdict.Likely, Evidence: []verdict.Evidence{c.quoteMatch(last)}, Values: map[string]string{"build_root": last.Values["root"]},
+		Summary: "The output stops where PyTorch takes an extension's build lock, and no rank says that it builds.",
+	})
+}

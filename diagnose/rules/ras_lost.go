@@ -1,0 +1,68 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"unstick/diagnose/verdict"
+	"unstick/probes/facts"
+)
+
+// lostRanks judges the processes that a communicator has and RAS cannot reach.
+func (c *Case) lostRanks(view rasView, cast *rasCast) (Outcome, bool) {
+	lost, missing := cast.missing(view.now)
+	if view.live && view.before != nil {
+		// One that missed a single query was only slow.
+		earlier, n := cast.missing(view.before)
+		lost, missing = among(lost, earlier), min(missing, n)
+		if len(lost) == 0 && len(earlier) > 0 {
+			missing = 0
+		}
+	}
+	if missing == 0 {
+		return Outcome{}, false
+	}
+	dead := slices.ContainsFunc(lost, func(n int) bool { return cast.members[n].Dead })
+	frozen := !dead && (view.now.Timeouts > 0 || view.before != nil && view.before.Timeouts > 0) ||
+		slices.ContainsFunc(lost, func(n int) bool { return cast.rankOf(n).live != nil })
+	who, hosts := cmp.Or(cast.name(lost), count(missing, "rank")), cast.hosts(lost)
+	finding := verdict.Finding{Cause: "job.rank-crashed", Confidence: verdict.Likely, Hosts: hosts}
+	state := verb(missing, "has gone: its connections are closed", "have gone: their connections are closed")
+	switch {
+	case frozen:
+		finding.Cause, state = rankAbsent, verb(missing, "does not answer: it is", "do not answer: they are")+" stopped, frozen or cut off"
+		finding.Confidence = likelyIf(view.before != nil || c.Stated)
+	case dead:
+		state = verb(missing, "has", "have") + " been out of reach for over a minute"
+	}
+	finding.Summary = fmt.Sprintf("According to RAS, %s %s.", who, state)
+	finding.Evidence = evidenceFor(lost, 3, func(n int) verdict.Evidence {
+		return c.rasEvidence(view, cast.members[n].Line, "no data from process %d on %s", cast.members[n].PID, cast.members[n].Address)
+	})
+	if i := slices.IndexFunc(view.now.Comms, func(comm facts.RASComm) bool { return comm.Missing.Size > 0 }); len(lost) == 0 {
+		finding.Evidence = append(finding.Evidence, c.rasEvidence(view, view.now.Comms[i].Missing.Line, "no data from %s", who))
+	}
+	// When one rank dies, its launcher ends the others of that node.
+	if allGlobal(lost) && (frozen || len(lost) == 1) {
+		finding.Ranks = lost
+	}
+	outcome := Outcome{Symptom: runHang, Detail: capital(who) + " " + strings.Split(state, ":")[0], States: cast.states(lost)}
+	if view.now.Running == 0 && view.now.Starting > 0 {
+		outcome.Symptom, finding.Confidence = "", verdict.Possible
+	}
+	switch size := max(cast.world, missing); {
+	case len(hosts) != 1 || missing > 1 && cast.world > 0 && (2*missing > size || 2*missing == size && (frozen || dead)):
+		// Each side of a broken network misses the other, and a job that ends leaves its slowest ranks alone.
+		outcome.Findings = suspects(finding.Summary, finding.Evidence, nil, "job.rank-crashed", "net.interface-down")
+		if c.work() != nil {
+			outcome.Symptom = ""
+		}
+		return outcome, true
+	case frozen:
+		finding.Values = cast.spyValues(lost[0], cast.anyOtherThan(lost))
+	}
+	outcome.Findings = []verdict.Finding{finding}
+	return outcome, true
+}
