@@ -132,7 +132,7 @@ func TestLabAnotherUserIsToldToUseSudo(t *testing.T) {
 	}
 }
 
-// Diagnosis only reads: it connects to nothing, and opens nothing for writing.
+// Diagnosis only reads: where no rank listens for RAS it connects to nothing, and it opens nothing for writing.
 func TestLabDoesNoHarm(t *testing.T) {
 	needLab(t)
 	t.Parallel()

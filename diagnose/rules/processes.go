@@ -128,7 +128,9 @@ func (c *Case) idleAmongBusy() []verdict.Finding {
 
 func (c *Case) getsSomethingDone(r rank) bool {
 	doing, _ := workOf(r.live, c.earlier(r.live), c.interval)
-	return doing != "" || c.saving(r)
+	own, _ := usageOf(cmp.Or(c.usage.Latest(), &facts.Usage{}), r)
+	flushes := slices.ContainsFunc(flushing, func(name string) bool { return strings.Contains(own.BlockedIn, name) })
+	return doing != "" || c.saving(r) || flushes && !c.longSilent()
 }
 
 // flushing holds parts of the names of the kernel functions in which a save waits for its data to reach the drive.
@@ -143,9 +145,8 @@ func (c *Case) stuckOnStorage() []verdict.Finding {
 			return false
 		}
 		wait, before := c.ioWaitOf(r), c.earlier(r.live)
-		saving := slices.ContainsFunc(flushing, func(name string) bool { return strings.Contains(wait.usage.BlockedIn, name) })
 		// A rank that waits for its loaders goes on polling them, which reads a few bytes.
-		if wait.samples < samples || before == nil || before.Helpers != r.live.Helpers || c.getsSomethingDone(r) || saving && !c.longSilent() {
+		if wait.samples < samples || before == nil || before.Helpers != r.live.Helpers || c.getsSomethingDone(r) {
 			return false
 		}
 		if first.samples == 0 {

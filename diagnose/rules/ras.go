@@ -85,7 +85,7 @@ func rasStatus(c *Case) Outcome {
 	switch {
 	case view.now == nil:
 		return c.withoutRAS()
-	case view.live && awaiting(c.ras):
+	case view.live && (awaiting(c.ras) || c.earlierJob == nil && c.Status(facts.KindJobs).State == facts.Pending || awaiting(c.load)):
 		return Outcome{Status: verdict.Pending}
 	}
 	outcome := c.judgeRAS(view)

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -193,8 +194,8 @@ func (c *Case) gapExcuse(view rasView, cast *rasCast, awaited []int) string {
 	}
 	for _, n := range awaited {
 		if r := cast.rankOf(n); r.live != nil && c.interval > 0 {
-			if doing, _ := workOf(r.live, c.earlier(r.live), c.interval); doing != "" {
-				return capital(nameRanks([]rank{r})) + " is behind, but " + doing
+			if doing, _ := workOf(r.live, c.earlier(r.live), c.interval); c.getsSomethingDone(r) {
+				return capital(nameRanks([]rank{r})) + " is behind, but " + cmp.Or(doing, "saving")
 			}
 		}
 	}

@@ -22,6 +22,12 @@
   scenario: mtu-mismatch
   nccl: 2.30.7
   node: a
+- name: rank-behind
+  story: The job ran, then went quiet. No rank has printed an error.
+  cause: collective.rank-absent
+  scenario: rank-behind
+  nccl: 2.30.7
+  node: a
 - name: elsewhere
   story: This node looks fine, and the job still waits.
   cause: ""

@@ -118,6 +118,27 @@ mtu-mismatch() { switched eth0 10.0.0.1/24 10.0.0.2/24 9000 1500; quad; await 40
 interface-down() { eth0; quad; running; ip -n b link set eth0 down; sleep 2; }
 
 rank-stopped() { eth0; quad; running; signal STOP 3; }
+rank-killed() { eth0; quad; running; signal KILL 2; sleep 1; }
+
+# Rank 3 stops after three all-reduces, and the others launch five.
+rank-behind() {
+  eth0
+  start a 0 4 0 LAB_OPS=5 "$@"; start a 1 4 1 LAB_OPS=5 "$@"; start b 2 4 0 LAB_OPS=5 "$@"; start b 3 4 1 "$@"
+  running
+  sleep 1
+}
+
+# Another program listens on RAS's port: beside the ranks, alone, or while they listen elsewhere.
+stranger() {
+  local n
+  for n in a b; do
+    enter $n nc -dlk 127.0.0.1 28028 >/dev/null &
+    await 10 sh -c "ip netns exec $n ss -Hltn | grep -q :28028"
+  done
+}
+ras-port-shared() { stranger; rank-behind; }
+ras-port-taken() { stranger; rank-behind NCCL_RAS_ENABLE=0; }
+ras-port-moved() { stranger; rank-behind NCCL_RAS_ADDR=localhost:28999; }
 
 # Node a's logs are on a FUSE mount whose daemon has stopped.
 log-mount-hung() {
