@@ -51,7 +51,10 @@ func init() {
 			s.launched(4)
 			s.Nodes[0].RAS.Latest().Report.Comms[0].Missing = facts.RASTally{Size: 1, Ranks: []int{2}}
 		}, "clear"},
-		{"RAS never answered", "healthy", func(s *scene) { s.Nodes[0].RAS = facts.Read("", s.Now, facts.RAS{Obstacle: facts.RASNoAnswer}, nil) }, "clear"},
+		{"RAS never answered", "healthy", func(s *scene) { s.Nodes[0].RAS = facts.Read("", s.Now, facts.RAS{Obstacle: facts.RASNoAnswer}, nil) }, "inconclusive"},
+		{"it may not be asked", "healthy", func(s *scene) {
+			s.Nodes[0].RAS = facts.Read("", s.Now, facts.RAS{Obstacle: facts.RASUnsafeVersion}, nil)
+		}, "clear"},
 
 		{"ranks poll an old lock", "healthy", lockAged(time.Hour, 10, facts.Builds{}), "likely job.stale-lock"},
 		{"nobody polls it", "healthy", lockAged(time.Hour, 0, facts.Builds{}), "not job.stale-lock"},
@@ -70,7 +73,9 @@ func TestWhatEachRankIsDoing(t *testing.T) {
 	flushes := usages(func(_ float64, u *facts.Usage) {
 		u.Ranks[oddGPU].Blocked, u.Ranks[oddGPU].BlockedIn = 1, "folio_wait_writeback"
 	})
-	still := func(s *scene) { s.ranks(func(p *facts.Process) { p.IO, p.Helpers = facts.IO{}, facts.IO{} }) }
+	still := inTurn(usages(func(_ float64, u *facts.Usage) { u.Mounts = nil }), func(s *scene) {
+		s.ranks(func(p *facts.Process) { p.IO, p.Helpers = facts.IO{}, facts.IO{} })
+	})
 	for _, test := range []struct {
 		name   string
 		change func(*scene)
@@ -100,7 +105,7 @@ func TestAdviceShowsTheStacksOfACulpritAndAVictim(t *testing.T) {
 		var commands []string
 		for _, advice := range s.walk(t).Causes[0].Advice {
 			if strings.HasPrefix(advice.Command, "py-spy dump") && !strings.Contains(advice.Command, "PID") {
-				commands = append(commands, advice.Command)
+				commands = append(commands, advice.Text+advice.Command)
 			}
 		}
 		if len(commands) != 2 || commands[0] == commands[1] {

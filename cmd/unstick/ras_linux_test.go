@@ -13,7 +13,7 @@ import (
 	"unstick/diagnose/verdict"
 )
 
-var connectedTo = regexp.MustCompile(`connect\(.*AF_INET.*htons\((\d+)\).*"([^"]+)"`)
+var connectedTo = regexp.MustCompile(`connect\(.*AF_INET.*htons\((\d+)\)[^"]*"([^"]+)"`)
 
 // The trace of every connect is the proof: a listener that must not be asked is not even called.
 func TestLabAsksRASOnlyWhenItIsSafe(t *testing.T) {

@@ -91,15 +91,15 @@ func rasStatus(c *Case) Outcome {
 	outcome := c.judgeRAS(view)
 	// A screen that probes again and again is given the last answers for a while.
 	if view.live && outcome.Detail != "" {
-		if age := c.Now.Sub(c.ras.Samples[len(c.ras.Samples)-1].At); age > stale {
+		if age := c.Now.Sub(c.ras.Samples[len(c.ras.Samples)-1].At); age > rasStale {
 			outcome.Detail += " (" + span(age) + " ago)"
 		}
 	}
 	return outcome
 }
 
-// stale is longer than a round of probes.
-const stale = 6 * time.Second
+// rasStale is longer than a round of probes.
+const rasStale = 6 * time.Second
 
 func (c *Case) judgeRAS(view rasView) Outcome {
 	// A job that makes progress is not waiting for whoever is missing, and a rank that drops out may close a gap.
@@ -178,7 +178,10 @@ func (c *Case) withoutRAS() Outcome {
 	case facts.RASOutOfReach:
 		return unknown("Asking this job needs root")
 	}
-	return unknown("RAS did not answer in time")
+	if !c.running() || c.work() != nil {
+		return unknown("RAS did not answer in time")
+	}
+	return Outcome{Status: verdict.Suspect, Symptom: runHang, Detail: "RAS did not answer, as when a rank has just frozen"}
 }
 
 // rasErrors does not blame a rank for its error, which is as often the effect of a peer's.

@@ -24,18 +24,16 @@ func (c *Case) lostRanks(view rasView, cast *rasCast) (Outcome, bool) {
 	if missing == 0 {
 		return Outcome{}, false
 	}
-	dead := slices.ContainsFunc(lost, func(n int) bool { return cast.members[n].Dead })
-	frozen := !dead && (view.now.Timeouts > 0 || view.before != nil && view.before.Timeouts > 0) ||
-		slices.ContainsFunc(lost, func(n int) bool { return cast.rankOf(n).live != nil })
 	who, hosts := cmp.Or(cast.name(lost), count(missing, "rank")), cast.hosts(lost)
 	finding := verdict.Finding{Cause: "job.rank-crashed", Confidence: verdict.Likely, Hosts: hosts}
-	state := verb(missing, "has gone: its connections are closed", "have gone: their connections are closed")
+	gone, frozen := c.fateOf(view, cast, lost)
+	state := verb(missing, "does not answer: it has died, or else is", "do not answer: they have died, or else are") + " frozen or cut off"
 	switch {
+	case gone:
+		state = verb(missing, "has gone", "have gone")
 	case frozen:
-		finding.Cause, state = rankAbsent, verb(missing, "does not answer: it is", "do not answer: they are")+" stopped, frozen or cut off"
+		finding.Cause, state = rankAbsent, verb(missing, "does not answer: it seems", "do not answer: they seem")+" stopped, frozen or cut off"
 		finding.Confidence = likelyIf(view.before != nil || c.Stated)
-	case dead:
-		state = verb(missing, "has", "have") + " been out of reach for over a minute"
 	}
 	finding.Summary = fmt.Sprintf("According to RAS, %s %s.", who, state)
 	finding.Evidence = evidenceFor(lost, 3, func(n int) verdict.Evidence {
@@ -53,7 +51,7 @@ func (c *Case) lostRanks(view rasView, cast *rasCast) (Outcome, bool) {
 		outcome.Symptom, finding.Confidence = "", verdict.Possible
 	}
 	switch size := max(cast.world, missing); {
-	case len(hosts) != 1 || missing > 1 && cast.world > 0 && (2*missing > size || 2*missing == size && (frozen || dead)):
+	case len(hosts) != 1 || missing > 1 && cast.world > 0 && (2*missing > size || 2*missing == size && !gone):
 		// Each side of a broken network misses the other, and a job that ends leaves its slowest ranks alone.
 		outcome.Findings = suspects(finding.Summary, finding.Evidence, nil, "job.rank-crashed", "net.interface-down")
 		if c.work() != nil {
@@ -65,4 +63,25 @@ func (c *Case) lostRanks(view rasView, cast *rasCast) (Outcome, bool) {
 	}
 	outcome.Findings = []verdict.Finding{finding}
 	return outcome, true
+}
+
+// fateOf gives neither where nothing tells. RAS waits for a frozen process only in its first five seconds, and after
+// that reports it just as it does one that has exited.
+func (c *Case) fateOf(view rasView, cast *rasCast, lost []int) (gone, frozen bool) {
+	if len(lost) == 0 {
+		return false, false
+	}
+	first := cast.members[lost[0]]
+	timedOut := view.now.Timeouts > 0 || view.before != nil && view.before.Timeouts > 0
+	switch {
+	case !view.live:
+		return false, timedOut && !first.Dead
+	case cast.rankOf(lost[0]).live != nil:
+		return false, true
+	case c.bootstrap != nil && c.bootstrap.address == first.Address,
+		slices.ContainsFunc(c.remoteSockets(), func(s facts.Socket) bool { return s.State == facts.PeerClosed && s.Remote.Address == first.Address }):
+		return true, false
+	}
+	// A launcher soon ends the siblings of a rank that has died, so one that is missing alone is still there.
+	return false, timedOut || len(lost) == 1 && c.Job.Lead().LocalWorld > 1
 }

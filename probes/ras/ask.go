@@ -17,9 +17,9 @@ import (
 
 const (
 	defaultPort = 28028
-	// gatherSeconds is how long NCCL waits for a silent process. Its default of 5 would use up the whole budget.
+	// gatherSeconds is how long NCCL waits for a process that it knows to be silent. Its default is 5.
 	gatherSeconds = 1
-	// answerLimit allows for a report that had to wait for one.
+	// answerLimit allows for that. A rank that has only just frozen holds the answer up for longer.
 	answerLimit = 3 * time.Second
 	// maxJSONRanks keeps a rank's RAS thread from formatting megabytes. Text is short at any size.
 	maxJSONRanks = 1024

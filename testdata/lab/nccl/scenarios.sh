@@ -117,7 +117,7 @@ mtu-mismatch() { switched eth0 10.0.0.1/24 10.0.0.2/24 9000 1500; quad; await 40
 
 interface-down() { eth0; quad; running; ip -n b link set eth0 down; sleep 2; }
 
-rank-stopped() { eth0; quad; running; signal STOP 3; }
+rank-stopped() { eth0; quad; running; signal STOP 3; sleep 6; } # RAS takes five seconds to notice
 rank-killed() { eth0; quad; running; signal KILL 2; sleep 1; }
 
 # Rank 3 stops after three all-reduces, and the others launch five.
