@@ -1,142 +1,243 @@
 package tui
 
 import (
-	"fmt"
+	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"charm.land/bubbles/v2/key"
-	"charm.land/bubbles/v2/viewport"
 	tea "charm.land/bubbletea/v2"
 
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
+	"unstick/probes/logs"
 )
 
-// logScreen shows a log around a piece of evidence: at once from the Snapshot's excerpt, then from the file itself.
+// logScreen shows a window of rows from the whole input: at once from the Snapshot's excerpts, then from the files.
 type logScreen struct {
-	logs     *facts.Logs
-	quotes   []verdict.Evidence
-	at       int
-	excerpt  facts.Excerpt
-	viewport viewport.Model
-	drawnFor int // the width that the viewport's lines were wrapped to; 0 when they are out of date
+	logs   *facts.Logs
+	quotes []logs.Row // the evidence
+	quote  int
+
+	reader  logReader
+	showing logChoice // what the window's rows were chosen by
+	window  logs.Window
+	cursor  int
+	top     int // the first row on the screen
+	page    int // how many were on it
+	shift   int // columns scrolled off to the left
+	unwrap  bool
+
+	search logSearch
+	prompt *logPrompt
 }
 
-type excerptMsg struct {
-	screen  *logScreen
-	at      int
-	excerpt facts.Excerpt
+// logChoice says which lines have a row.
+type logChoice struct {
+	fold   bool
+	filter string
+	group  *logs.Row // the folded row that has been opened
 }
 
-// openLog shows the end of the first log when none of the evidence is a line of one.
+type logPrompt struct {
+	label, typed string
+	accept       func(m *model, typed string) tea.Cmd
+}
+
+var logKeys = struct{ search, next, previous, firstError, filter, fold, group, quote, wrap, left, right, pageUp, pageDown key.Binding }{
+	search:     bind("/", "in the log, search; a capital makes case matter", "/"),
+	next:       bind("n N", "in the log, the next or previous match", "n"),
+	previous:   bind("N", "", "N"),
+	firstError: bind("e", "in the log, the first error; n and N then go to the others", "e"),
+	filter:     bind("f", "in the log, only some ranks or hosts: 3, 0-7, node-b, gpu04*", "f"),
+	fold:       bind("u", "in the log, unfold or fold all; enter opens one folded row", "u"),
+	group:      bind("enter", "", "enter"),
+	quote:      bind("tab", "in the log, the next piece of evidence", "tab"),
+	wrap:       bind("w", "in the log, wrap long lines, or scroll them with ← →", "w"),
+	left:       bind("←", "", "left"),
+	right:      bind("→", "", "right"),
+	pageUp:     bind("pgup", "", "pgup", "b", "ctrl+b"),
+	pageDown:   bind("pgdn", "", "pgdown", "space", "ctrl+f"),
+}
+
+// logHelp gives the keys that only the log has, for the help page.
+func logHelp() []key.Binding {
+	return []key.Binding{logKeys.search, logKeys.next, logKeys.firstError, logKeys.filter, logKeys.fold, logKeys.quote, logKeys.wrap}
+}
+
+var logEnd = logs.Place{File: math.MaxInt32}
+
+// openLog shows the end of the logs when none of the evidence is a line of one.
 func (m *model) openLog(evidence []verdict.Evidence) tea.Cmd {
-	s := &logScreen{logs: m.snapshot.Logs.Latest(), viewport: viewport.New()}
-	if s.logs == nil {
-		s.logs = &facts.Logs{}
-	}
-	for _, item := range evidence {
-		if item.Line > 0 && item.File < len(s.logs.Files) && !slices.Contains(s.quotes, item) {
-			s.quotes = append(s.quotes, item)
-		}
-	}
-	if len(s.quotes) == 0 {
-		for i, file := range s.logs.Files {
-			if file.Lines > 0 {
-				s.quotes = append(s.quotes, verdict.Evidence{File: i, Line: file.Lines})
-			}
-		}
-	}
-	if len(s.quotes) == 0 {
+	found := m.snapshot.Logs.Latest()
+	if found == nil || !slices.ContainsFunc(found.Files, func(file facts.LogFile) bool { return file.Lines > 0 }) {
 		m.notice = "There is no log to show."
 		return nil
 	}
+	s, withQuotes := &logScreen{showing: logChoice{fold: true}}, *found
+	s.logs, withQuotes.Excerpts = &withQuotes, slices.Clone(found.Excerpts)
+	for _, item := range evidence {
+		quote := logs.Row{Place: logs.Place{File: item.File, Line: item.Line}, Text: item.Text}
+		if item.Line > 0 && item.File < len(found.Files) && !s.isQuote(quote.Place) {
+			s.quotes = append(s.quotes, quote)
+			s.logs.Excerpts = append(s.logs.Excerpts, facts.Excerpt{File: item.File, First: item.Line, Lines: []string{item.Text}})
+		}
+	}
 	m.open(s)
-	return s.show(m, 0)
-}
-
-func (s *logScreen) show(m *model, at int) tea.Cmd {
-	quote := s.quotes[at]
-	s.at, s.drawnFor, s.excerpt = at, 0, facts.Excerpt{First: quote.Line, Lines: []string{quote.Text}}
-	for _, excerpt := range s.logs.Excerpts {
-		holds := excerpt.File == quote.File && quote.Line >= excerpt.First && quote.Line < excerpt.First+len(excerpt.Lines)
-		if holds && len(excerpt.Lines) >= len(s.excerpt.Lines) {
-			s.excerpt = excerpt
-		}
+	if len(s.quotes) == 0 {
+		return s.begin(m, logs.Row{Place: logEnd})
 	}
-	ctx, source, file := m.ctx, m.Source, s.logs.Files[quote.File]
-	return func() tea.Msg {
-		excerpt, err := source.Excerpt(ctx, file, quote.Line)
-		if err != nil {
-			return nil // the Snapshot's excerpt stays
-		}
-		return excerptMsg{s, at, excerpt}
+	return s.begin(m, s.quotes[0])
+}
+
+func (s *logScreen) isQuote(place logs.Place) bool {
+	return slices.ContainsFunc(s.quotes, func(quote logs.Row) bool { return quote.Place == place })
+}
+
+func (s *logScreen) current() logs.Row {
+	if s.cursor >= len(s.window.Rows) {
+		return logs.Row{}
 	}
+	return s.window.Rows[s.cursor]
 }
 
-func (msg excerptMsg) deliver(*model) tea.Cmd {
-	if s := msg.screen; msg.at == s.at {
-		s.excerpt, s.drawnFor = msg.excerpt, 0
-	}
-	return nil
+func (s *logScreen) typing() bool { return s.prompt != nil }
+
+func (s *logScreen) write(text string) {
+	s.prompt.typed += facts.Printable(strings.Trim(text, "\r\n"))
 }
 
-// logKeys are the keys that only the log has, for the help page.
-var logKeys = struct{ nextQuote key.Binding }{
-	nextQuote: bind("n", "in the log, the next piece of evidence", "n"),
+func (s *logScreen) claims(msg tea.KeyPressMsg) bool {
+	return key.Matches(msg, append(logHelp(), logKeys.previous, logKeys.pageUp, keys.back)...)
 }
-
-func logHelp() []key.Binding { return []key.Binding{logKeys.nextQuote} }
-
-func (*logScreen) claims(msg tea.KeyPressMsg) bool { return key.Matches(msg, logHelp()...) }
 
 func (s *logScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
+	const columns = 20
+	choice := s.showing
 	switch {
-	case key.Matches(msg, logKeys.nextQuote):
-		return s.show(m, (s.at+1)%len(s.quotes))
-	case key.Matches(msg, keys.log):
+	case s.prompt != nil:
+		return s.edit(m, msg)
+	case key.Matches(msg, logKeys.left) && s.unwrap:
+		s.shift = max(0, s.shift-columns)
+	case key.Matches(msg, logKeys.right):
+		s.unwrap, s.shift = true, min(s.shift+columns, len(s.current().Text))
+	case key.Matches(msg, logKeys.wrap):
+		s.unwrap, s.shift = !s.unwrap, 0
+	case key.Matches(msg, keys.back) && s.reader.busy():
+		s.reader.stop()
+		m.notice = "Stopped."
+	case key.Matches(msg, keys.back, logKeys.group) && choice.group != nil:
+		return s.show(m, logChoice{fold: true, filter: choice.filter}, *choice.group)
+	case key.Matches(msg, keys.back) && choice.filter != "":
+		return s.setFilter(m, "")
+	case key.Matches(msg, keys.back, keys.log):
+		s.reader.stop()
 		m.close()
+	case key.Matches(msg, logKeys.group) && s.current().Count > 1:
+		return s.show(m, logChoice{filter: choice.filter, group: new(s.current())}, s.current())
+	case key.Matches(msg, logKeys.fold):
+		return s.show(m, logChoice{fold: !choice.fold && choice.group == nil, filter: choice.filter}, s.current())
+	case key.Matches(msg, logKeys.search):
+		s.prompt = &logPrompt{label: "Search for: ", accept: s.searchText}
+	case key.Matches(msg, logKeys.filter):
+		s.prompt = &logPrompt{label: "Ranks or hosts (3, 0-7, node-b, gpu04*): ", accept: s.setFilter}
+	case key.Matches(msg, logKeys.firstError):
+		s.search = logSearch{errors: true}
+		return s.seek(m, logs.Place{}, forwards)
+	case key.Matches(msg, logKeys.next) && s.search.active():
+		return s.seek(m, s.current().Place, forwards)
+	case key.Matches(msg, logKeys.previous) && s.search.active():
+		return s.seek(m, s.current().Place, backwards)
+	case key.Matches(msg, logKeys.next, logKeys.quote):
+		return s.nextQuote(m, forwards)
+	case key.Matches(msg, logKeys.previous):
+		return s.nextQuote(m, backwards)
 	default:
-		scroll(&s.viewport, msg)
+		return s.scroll(m, msg)
 	}
 	return nil
 }
 
-func (s *logScreen) view(_ *model, width, height int) []string {
-	quote := s.quotes[s.at]
-	s.viewport.SetWidth(width - 4)
-	s.viewport.SetHeight(height - 2)
-	if s.drawnFor != width {
-		s.drawnFor = width
-		s.draw(quote.Line, width-4)
+func (s *logScreen) edit(m *model, msg tea.KeyPressMsg) tea.Cmd {
+	switch prompt := s.prompt; msg.String() {
+	case "enter":
+		s.prompt = nil
+		return prompt.accept(m, prompt.typed)
+	case "esc":
+		s.prompt = nil
+	case "backspace", "ctrl+h":
+		_, size := utf8.DecodeLastRuneInString(prompt.typed)
+		prompt.typed = prompt.typed[:len(prompt.typed)-size]
+	case "ctrl+u":
+		prompt.typed = ""
+	default:
+		s.write(msg.Text)
 	}
-	name := string(s.logs.Files[quote.File].Name)
-	if over := len([]rune(name)) - (width - 30); over > 0 {
-		name = "…" + string([]rune(name)[over:])
-	}
-	title := strong.Render(fmt.Sprintf("%s:%d", name, quote.Line))
-	return frame(strings.Split(s.viewport.View(), "\n"), title, fmt.Sprintf("%d of %d", s.at+1, len(s.quotes)), quiet, width)
+	return nil
 }
 
-func (s *logScreen) draw(marked, width int) {
-	digits := len(fmt.Sprint(s.excerpt.First + len(s.excerpt.Lines)))
-	var rows []string
-	markedRow := 0
-	for i, text := range s.excerpt.Lines {
-		gutter, style := quiet.Render(fmt.Sprintf(" %*d ", digits, s.excerpt.First+i)), plain
-		if s.excerpt.First+i == marked {
-			gutter, style, markedRow = heading.Render(fmt.Sprintf("▸%*d ", digits, marked)), heading, len(rows)
-		}
-		rows = append(rows, field(gutter, text, style, width, 0)...)
+// setFilter unfolds, since a rank's lines are read as a story, and folds again when the filter goes.
+func (s *logScreen) setFilter(m *model, text string) tea.Cmd {
+	filter, err := logs.ParseFilter(text)
+	if err != nil {
+		m.notice = err.Error()
+		return nil
 	}
-	s.viewport.SetContentLines(rows)
-	s.viewport.SetYOffset(window(markedRow, len(rows), s.viewport.Height()))
+	if !filter.Any() {
+		text = ""
+	}
+	return s.show(m, logChoice{fold: text == "", filter: text}, s.current())
+}
+
+func (s *logScreen) nextQuote(m *model, step int) tea.Cmd {
+	if len(s.quotes) == 0 {
+		m.notice = "None of the evidence is a line of a log."
+		return nil
+	}
+	s.quote = (s.quote + step + len(s.quotes)) % len(s.quotes)
+	return s.goTo(m, logChoice{fold: s.showing.fold}, s.quotes[s.quote])
+}
+
+func (s *logScreen) scroll(m *model, msg tea.KeyPressMsg) tea.Cmd {
+	switch {
+	case key.Matches(msg, keys.first) && s.window.AtStart:
+		s.cursor = 0
+	case key.Matches(msg, keys.first):
+		return s.show(m, s.showing, logs.Row{})
+	case key.Matches(msg, keys.last): // the file may have grown
+		return s.show(m, s.showing, logs.Row{Place: logEnd})
+	case key.Matches(msg, keys.up):
+		s.cursor--
+	case key.Matches(msg, keys.down):
+		s.cursor++
+	case key.Matches(msg, logKeys.pageUp):
+		s.cursor, s.top = s.top-1, s.top-s.page
+	case key.Matches(msg, logKeys.pageDown):
+		s.cursor, s.top = s.top+s.page, s.top+s.page
+	}
+	s.cursor = max(0, min(s.cursor, len(s.window.Rows)-1))
+	return s.readAhead(m)
 }
 
 func (s *logScreen) hints(*model) []key.Binding {
-	hints := []key.Binding{keys.back, bind("↑↓", "scroll"), bind("pgup pgdn", "page")}
-	if len(s.quotes) > 1 {
-		hints = append(hints, relabel(logKeys.nextQuote, "next"))
+	if s.prompt != nil {
+		return []key.Binding{bind("enter", "go"), bind("esc", "cancel")}
 	}
-	return hints
+	hints := []key.Binding{keys.back, relabel(logKeys.search, "search")}
+	if s.reader.busy() {
+		hints[0] = relabel(keys.back, "stop")
+	}
+	if s.search.active() {
+		hints = append(hints, relabel(logKeys.next, "next"))
+	}
+	fold := relabel(logKeys.fold, "unfold")
+	if !s.showing.fold && s.showing.group == nil {
+		fold = relabel(logKeys.fold, "fold")
+	}
+	hints = append(hints, relabel(logKeys.firstError, "error"), relabel(logKeys.filter, "filter"), fold)
+	if len(s.quotes) > 1 {
+		hints = append(hints, relabel(logKeys.quote, "proof"))
+	}
+	return append(hints, relabel(logKeys.wrap, "wrap"), relabel(logKeys.group, "open a fold"))
 }
