@@ -32,12 +32,13 @@ type Demo struct {
 
 // Options say what to walk.
 type Options struct {
-	Book    *playbooks.Book
-	Source  Source
-	Symptom string
-	PID     int
-	Demos   []Demo // when Source is one of them
-	Demo    int
+	Book     *playbooks.Book
+	Source   Source
+	Follower Follower // nil unless the verdict is to keep up with the logs
+	Symptom  string
+	PID      int
+	Demos    []Demo // when Source is one of them
+	Demo     int
 }
 
 // frameRate is the highest that Bubble Tea allows. The first frame waits for a whole tick.
@@ -51,7 +52,7 @@ func Run(options Options) (verdict.Result, error) {
 	ctx, cancel := signal.NotifyContext(context.Background(), syscall.SIGHUP)
 	defer cancel()
 	m := newModel(ctx, options)
-	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithOutput(os.Stdout), tea.WithFPS(frameRate)).Run()
+	_, err := tea.NewProgram(following{m}, tea.WithContext(ctx), tea.WithOutput(os.Stdout), tea.WithFPS(frameRate)).Run()
 	switch {
 	case errors.Is(err, tea.ErrProgramPanic):
 		return m.result, fmt.Errorf("%w: %w", ErrCrashed, err)

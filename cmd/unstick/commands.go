@@ -22,6 +22,7 @@ type app struct {
 	root    string
 	storage string
 	offline bool
+	follow  bool
 	format  string
 	timeout time.Duration
 	status  int
@@ -51,6 +52,7 @@ logs, or - for standard input. It only reads, except under "unstick test".
   sudo unstick                  the same, with firewall rules and every user
   unstick --symptom slow        find the bottleneck of a job that runs
   unstick slurm-4711.out        walk through a log
+  unstick --follow logs/        keep the verdict up to date as they grow
   docker logs job 2>&1 | unstick -
   unstick check --format json   print the diagnosis, for scripts
   unstick demo                  see it work; needs no GPU`,
@@ -66,7 +68,8 @@ logs, or - for standard input. It only reads, except under "unstick test".
 		Example: `  unstick check
   unstick check --pid 4242 --format markdown >ticket.md
   unstick check --root /host
-  unstick check --offline --symptom init-hang logs/`,
+  unstick check --offline --symptom init-hang logs/
+  kubectl logs -f job-0 | unstick check --follow --format json -`,
 		RunE: func(cmd *cobra.Command, paths []string) error { return a.diagnose(cmd, paths, false) },
 	}
 	record := &cobra.Command{Use: "__record", Hidden: true, RunE: a.record}
@@ -77,13 +80,16 @@ logs, or - for standard input. It only reads, except under "unstick test".
 		cmd.Flags().BoolVar(&a.offline, "offline", false, "read PATH only, and never probe this machine")
 		cmd.Flags().DurationVar(&a.timeout, "timeout", defaultTimeout, "the budget for live probes")
 	}
+	for _, cmd := range []*cobra.Command{root, check} {
+		cmd.Flags().BoolVar(&a.follow, "follow", false, "keep reading the logs as they grow, until Ctrl-C")
+	}
 	demo := &cobra.Command{
 		Use: "demo [NAME]", Short: "Walk through a recorded incident", Args: cobra.MaximumNArgs(1),
 		Example: "  unstick demo\n  unstick demo mtu --format markdown", RunE: a.demo,
 	}
 	demo.SetHelpFunc(demoHelp(demo.HelpFunc()))
 	for _, cmd := range []*cobra.Command{root, check, demo} {
-		cmd.Flags().StringVar(&a.symptom, "symptom", "", "init-hang, slow, gds-init or gds-checkpoint; inferred when left out")
+		cmd.Flags().StringVar(&a.symptom, "symptom", "", "init-hang, run-hang, slow, gds-init or gds-checkpoint;\ninferred when left out")
 		cmd.Flags().StringVar(&a.format, "format", "text", "text, json or markdown")
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {

@@ -3,13 +3,16 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
 	"unstick/diagnose"
 	"unstick/diagnose/report"
+	"unstick/diagnose/verdict"
 	"unstick/playbooks"
 	"unstick/probes"
 	"unstick/probes/facts"
@@ -51,22 +54,57 @@ func (a *app) diagnose(cmd *cobra.Command, paths []string, interactive bool) err
 	if err != nil {
 		return err
 	}
-	return a.walk(cmd, tui.Options{Book: book, Source: a.collector(book, paths)}, interactive)
+	collector := a.collector(book, paths)
+	options := tui.Options{Book: book, Source: collector}
+	if a.follow {
+		follower := probes.NewFollower(collector)
+		options.Source, options.Follower = follower, follower
+	}
+	if interactive {
+		options.Source = showingProgress{collector, options.Source}
+	}
+	return a.walk(cmd, options, interactive)
 }
 
 func (a *app) walk(cmd *cobra.Command, options tui.Options, interactive bool) error {
-	options.Symptom, options.PID = a.symptom, a.pid
-	if interactive {
-		result, err := tui.Run(options)
-		if a.status = result.Verdict.ExitCode(); err != nil || result.Provisional && len(result.Causes) == 0 {
-			return err
-		}
-		// The screen is gone, so leave the answer in the scrollback.
-		return report.Brief(cmd.OutOrStdout(), result)
+	if options.Symptom, options.PID = a.symptom, a.pid; !interactive {
+		return a.check(cmd, options)
 	}
-	var snapshot facts.Snapshot
-	if err := options.Source.Collect(cmd.Context(), a.pid, func(update facts.Snapshot) { snapshot = snapshot.Merge(update) }); err != nil {
+	result, err := tui.Run(options)
+	if a.status = result.Verdict.ExitCode(); err != nil {
 		return err
+	}
+	// The screen is gone, so leave the answer in the scrollback.
+	switch {
+	case result.Provisional && len(result.Causes) == 0:
+		a.stopped(cmd)
+		return nil
+	case result.Provisional:
+		fmt.Fprintln(cmd.ErrOrStderr(), "Stopped before everything was read. So far:")
+	}
+	return report.Brief(cmd.OutOrStdout(), result)
+}
+
+func (a *app) stopped(cmd *cobra.Command) {
+	fmt.Fprintln(cmd.ErrOrStderr(), "Stopped before everything was read, so there is no verdict.")
+	a.status = verdict.Inconclusive.ExitCode()
+}
+
+func (a *app) check(cmd *cobra.Command, options tui.Options) error {
+	// SIGHUP is left alone, for nohup.
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	var snapshot facts.Snapshot
+	reading, erase := progressOnStderr(ctx)
+	err := options.Source.Collect(reading, a.pid, func(update facts.Snapshot) { snapshot = snapshot.Merge(update) })
+	switch erase(); {
+	case ctx.Err() != nil:
+		a.stopped(cmd)
+		return nil
+	case err != nil:
+		return err
+	case options.Follower != nil:
+		return a.printChanges(ctx, cmd, options, snapshot)
 	}
 	result := diagnose.Walk(options.Book, snapshot, a.symptom)
 	a.status = result.Verdict.ExitCode()

@@ -1,0 +1,62 @@
+package tui
+
+import (
+	"context"
+
+	tea "charm.land/bubbletea/v2"
+
+	"unstick/diagnose/report"
+	"unstick/probes/facts"
+)
+
+// Follower supplies the facts anew when the logs have grown.
+type Follower interface {
+	// Next waits, and gives what replaces known. cited are the logs that prove its fault. After an error none follows.
+	Next(ctx context.Context, pid int, known facts.Snapshot, cited []int) (facts.Snapshot, error)
+}
+
+// following goes on from where a round of probing ends. Later facts come whole, so that the verdict does not flicker.
+type following struct{ *model }
+
+func (f following) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	_, cmd := f.model.Update(msg)
+	if probed, ok := msg.(probedMsg); ok && probed.round == f.round && probed.err == nil && f.Follower != nil {
+		cmd = tea.Batch(cmd, f.follow())
+	}
+	return f, cmd
+}
+
+type followedMsg struct {
+	round int
+	next  facts.Snapshot
+	err   error
+}
+
+func (m *model) follow() tea.Cmd {
+	ctx, round, follower, pid, known, cited := m.roundCtx, m.round, m.Follower, m.PID, m.snapshot, report.Cited(m.result)
+	return func() tea.Msg {
+		next, err := follower.Next(ctx, pid, known, cited)
+		return followedMsg{round, next, err}
+	}
+}
+
+func (msg followedMsg) deliver(m *model) tea.Cmd {
+	if msg.round != m.round {
+		return nil
+	}
+	if msg.err != nil {
+		if m.notice = "No longer following: " + facts.Printable(msg.err.Error()) + "."; m.snapshot.Logs.Latest() != nil {
+			last := *m.snapshot.Logs.Latest()
+			last.Following = m.notice
+			m.snapshot.Logs = facts.Read(m.snapshot.Logs.Source, m.snapshot.Now, last, nil)
+		}
+		return nil
+	}
+	kept := facts.Snapshot{Answers: m.snapshot.Answers}
+	if m.watching {
+		kept.Nodes = m.snapshot.Nodes // with the readings that the screen plots
+	}
+	m.snapshot = kept.Merge(msg.next)
+	m.walk()
+	return m.follow()
+}
