@@ -98,6 +98,7 @@ func NewCase(book *playbooks.Book, snapshot facts.Snapshot, stated bool) *Case {
 	c.bootstrap = c.chooseInterface()
 	c.ranks = c.gatherRanks()
 	c.matches = slices.DeleteFunc(c.matches, c.predatesRanks)
+	c.matches = c.withoutSurvived()
 	return c
 }
 

@@ -159,20 +159,25 @@ func recurrence(lines []facts.Match) string {
 
 // writersOf names the hosts and ranks that wrote the lines, and nobody if every host of several did.
 func (c *Case) writersOf(lines []facts.Match) (hosts []string, ranks []int) {
-	wrote := map[*facts.LogProcess]bool{}
+	wrote, all := map[*facts.LogProcess]bool{}, c.roster()
 	for _, m := range lines {
 		switch {
 		case m.Process != facts.Unknown:
 			wrote[&c.Logs.Processes[m.Process]] = true
 		case m.Host != "":
 			hosts = append(hosts, string(m.Host))
-		case m.Label != facts.Unknown && strings.Contains(m.Line.Text, fmt.Sprintf("[rank%d]:", m.Label)):
-			// Only PyTorch's label is sure to be a rank: srun's numbers a task, which may be a whole node.
-			ranks = append(ranks, m.Label)
+		default:
+			who := all.identify(rankLabel(m), m.Label, facts.Unknown, "")
+			if who.rank != facts.Unknown {
+				ranks = append(ranks, who.rank)
+			}
+			if who.host != "" {
+				hosts = append(hosts, string(who.host))
+			}
 		}
 	}
 	writers := filter(c.ranks, func(r rank) bool { return wrote[r.logged] })
-	if len(writers) == len(c.ranks) && len(hostsOf(writers)) > 1 {
+	if len(writers) == len(c.ranks) && len(hostsOf(writers)) > 1 || len(sortedSet(hosts)) > 1 && len(sortedSet(ranks)) == c.world() {
 		return nil, nil
 	}
 	return sortedSet(append(hosts, hostsOf(writers)...)), sortedSet(append(ranks, numbersOf(writers)...))
@@ -206,7 +211,7 @@ func logErrors(c *Case) Outcome {
 			Symptom: c.symptomOf(failures[0]), Evidence: evidenceFor(failures, 4, c.quoteMatch),
 		}
 	}
-	outcome.Findings = c.suspectsOf(lines, len(failures) > 0)
+	outcome.Findings = append(c.suspectsOf(lines, len(failures) > 0), c.deathsAtStartUp()...)
 	return outcome
 }
 

@@ -19,6 +19,7 @@ type gpuEvent struct {
 	class     xidClass
 	evidence  verdict.Evidence
 	host      string
+	pid       int  // that a saved line names, or 0
 	current   bool // within the job's lifetime; a supplied log is taken to be
 	onUsedGPU bool
 	logged    bool
@@ -36,16 +37,47 @@ func (e gpuEvent) describe() string {
 	}[e.class]
 }
 
+func isXid(m facts.Match) bool { return isKind(m, string(facts.Xid)) }
+
+var xidProcess = regexp.MustCompile(`, pid=(\d+)`)
+
+// ranksHitBy joins a saved line to the job's log: by its process, or else by its GPU on a host that is known.
+func (c *Case) ranksHitBy(e gpuEvent) []rank {
+	if !e.logged {
+		return c.ranksOnGPU(e.Bus)
+	}
+	var onGPU []facts.ProcessGPU
+	for _, g := range c.Logs.Deaths.GPUs {
+		if g.Bus == e.Bus && (e.host == "" || g.Host == facts.Host(e.host).Short()) {
+			onGPU = append(onGPU, g)
+		}
+	}
+	// Every node has a GPU at that address, and dmesg names no host.
+	if named := filter(onGPU, func(g facts.ProcessGPU) bool { return g.PID == e.pid }); len(named) > 0 {
+		onGPU = named
+	}
+	if len(onGPU) == 0 || slices.ContainsFunc(onGPU, func(g facts.ProcessGPU) bool { return g.Host != onGPU[0].Host }) ||
+		e.host == "" && onGPU[0].PID != e.pid && !c.oneNode() {
+		return nil
+	}
+	return filter(c.ranks, func(r rank) bool {
+		return r.logged != nil && slices.Contains(onGPU, facts.ProcessGPU{Host: r.logged.Host, PID: r.logged.PID, Bus: e.Bus})
+	})
+}
+
 // gpuEvents lists the gravest first, and within a class the earliest.
 func (c *Case) gpuEvents() (events []gpuEvent) {
+	kinds := []facts.GPUMessageKind{facts.Xid, facts.SXid, facts.OffTheBus, facts.InitFailed}
 	for _, m := range c.matches {
-		kinds := []facts.GPUMessageKind{facts.Xid, facts.SXid, facts.OffTheBus, facts.InitFailed}
 		i := slices.IndexFunc(kinds, func(kind facts.GPUMessageKind) bool { return strings.HasPrefix(m.Signature, string(kind)) })
 		// A job's own output holds such lines when its script prints the kernel's log, whatever their age.
 		if i >= 0 && c.Logs.Supplied {
 			events = append(events, gpuEvent{
 				GPUMessage: facts.NewGPUMessage(kinds[i], m.Values), evidence: c.quoteMatch(m), host: m.Values["host"], current: true, logged: true,
 			})
+			if pid := xidProcess.FindStringSubmatch(m.Line.Text); pid != nil {
+				events[len(events)-1].pid, _ = strconv.Atoi(pid[1])
+			}
 		}
 	}
 	// Without the GPUs, the kernel's events cannot be joined to the job's, nor be known to have been put right.
@@ -174,8 +206,9 @@ func (c *Case) judgeGPUEvents(events []gpuEvent) (findings []verdict.Finding) {
 			if e.host != "" {
 				finding.Hosts = append(finding.Hosts, e.host)
 			}
-			if !e.logged {
-				finding.Ranks = append(finding.Ranks, numbersOf(c.ranksOnGPU(e.Bus))...)
+			hit := c.ranksHitBy(e)
+			if finding.Ranks = append(finding.Ranks, numbersOf(hit)...); e.host == "" {
+				finding.Hosts = append(finding.Hosts, hostsOf(hit)...)
 			}
 		}
 		finding.Hosts, finding.Ranks = sortedSet(finding.Hosts), sortedSet(finding.Ranks)

@@ -36,7 +36,7 @@
 
 - id: rdma.link-flap
   title: A link goes down and comes back
-  role: costs-speed
+  explains: [rdma.retry-exceeded]
   advice:
     - kind: fix
       unless: unproven

@@ -2,7 +2,7 @@
 
 - id: gpu.fault
   title: A GPU has failed
-  explains: [job.rank-crashed, launch.missing-ranks, collective.rank-absent, gpu.nvlink-down, gpu.p2p-off]
+  explains: [job.rank-crashed, launch.missing-ranks, collective.rank-absent, rdma.retry-exceeded, gpu.nvlink-down, gpu.p2p-off]
   advice:
     - kind: test
       when: stuck

@@ -8,7 +8,18 @@
 
 - id: job.rank-crashed
   title: A rank has died
+  explains: [collective.rank-absent, collective.straggler, rdma.retry-exceeded]
   advice:
+    - kind: test
+      when: kernel_bug
+      text: Run again so that the error comes from the call that caused it. CUDA reports it late, and an index out of range is the usual cause.
+      set: [CUDA_LAUNCH_BLOCKING=1]
+    - kind: fix
+      text: Fix the error at {where}, or the input that led to it. The other ranks' errors follow from it.
+    - kind: test
+      when: signal
+      text: Run again with Python's stack printed at the crash, to see which library it is in.
+      set: [PYTHONFAULTHANDLER=1]
     - kind: test
       text: Read the end of that rank's own output, and the kernel log of its node.
       command: sudo dmesg -T | grep -iE 'killed process|segfault|xid' | tail
@@ -40,20 +51,49 @@
 
 - id: job.host-oom
   title: The host is out of memory
+  explains: [job.rank-crashed, collective.rank-absent, collective.straggler, rdma.retry-exceeded, launch.missing-ranks]
   advice:
+    - kind: fix
+      when: limit
+      text: Ask for more memory (--mem in Slurm, the pod's limit in Kubernetes). /dev/shm and pinned buffers count too.
+    - kind: fix
+      when: proven
+      text: Use less host memory, with fewer loader workers, less offloading, or checkpoints saved in shards.
     - kind: test
-      text: TODO
+      text: On that node, see whom the kernel killed, and how much memory it held.
+      command: sudo dmesg -T | grep -iE 'oom-kill|killed process' | tail
+    - kind: fix
+      unless: proven
+      text: Use less host memory, with fewer loader workers, less offloading, or checkpoints saved in shards.
 
 - id: job.killed
   title: The job was killed from outside
+  explains: [collective.rank-absent, collective.straggler, rdma.retry-exceeded]
   advice:
+    - kind: fix
+      when: time_limit
+      text: Resume from the last checkpoint with a longer limit. If its last step came long before the end, it had hung first.
+    - kind: fix
+      when: preempted
+      text: Resume from the last checkpoint. Save one on SIGTERM, or use a queue that is not preempted.
+    - kind: fix
+      when: hangup
+      text: Start it under tmux, setsid or the scheduler. nohup is not enough, since torchrun handles SIGHUP itself.
     - kind: test
-      text: TODO
+      when: node_failed
+      text: See why the node went down, and resume without it.
+      command: sinfo -R
+    - kind: test
+      text: Find who ended it. Ask the scheduler, or read the log of whatever supervises the job.
+      command: sacct -X -o JobID,State%30,Elapsed,Timelimit,End
 
 - id: job.gpu-oom
   title: A GPU is out of memory
-  explains: [job.rank-crashed, launch.missing-ranks, rendezvous.unreachable]
+  explains: [job.rank-crashed, launch.missing-ranks, rendezvous.unreachable, collective.rank-absent, collective.straggler, rdma.retry-exceeded]
   advice:
+    - kind: fix
+      when: size
+      text: Use a smaller batch or sequence, or activation checkpointing. If the error shows much memory that is not PyTorch's, look for another process.
     - kind: test
       text: See what holds the memory of GPU {gpu}. Look for an earlier job's processes, and for several ranks on one GPU.
       command: nvidia-smi --query-compute-apps=gpu_bus_id,pid,name,used_memory --format=csv

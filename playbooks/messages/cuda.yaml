@@ -132,7 +132,7 @@
 - id: app-gpu-full-at-start
   cause: job.gpu-oom
   literals: ["error: out of memory", "'out of memory'", "Error 2: out of memory", "RESOURCE_EXHAUSTED: Out of memory", "Failed to CUDA calloc", CUBLAS_STATUS_ALLOC_FAILED]
-  pattern: 'Error: CUDA (?:\w+ )?error: (?:out of memory|CUBLAS_STATUS_ALLOC)|Test CUDA failure|Error.*(?:Error 2:|RESOURCE_EXHAUSTED)|^\W*(?:rank\d+\W+)?Failed to CUDA calloc'
+  pattern: 'Error: CUDA (?:\w+ )?error: (?:out of memory|CUBLAS_STATUS_ALLOC)|Test CUDA failure|Error.*Error 2:|(?:RuntimeError|ValueError|ResourceExhaustedError): RESOURCE_EXHAUSTED|^\W*(?:rank\d+\W+)?Failed to CUDA calloc'
   example: "RuntimeError: CUDA error: out of memory"
   confidence: likely
   suspects: [launch.duplicate-gpu, gpu.fault]

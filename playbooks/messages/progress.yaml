@@ -8,6 +8,13 @@
   started: true
   summaries: [The job has run training steps.]
 
+# torchvision's recipes, and MLPerf.
+- id: met-recipes
+  literals: ["  max mem: ", '"key": "epoch_stop"', '"key": "run_stop"']
+  example: "Epoch: [3]  [ 20/500]  eta: 0:04:11  time: 0.5120  data: 0.0001  max mem: 21004"
+  started: true
+  summaries: [The job has run training steps.]
+
 # No pattern, since a long log has millions of these.
 - id: met-megatron
   literals: [elapsed time per iteration]

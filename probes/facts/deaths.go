@@ -47,7 +47,7 @@ const (
 // Exception is one that any number of processes raised at the same place, with the same message but for its numbers.
 type Exception struct {
 	Error
-	Root    Error    `json:"root,omitzero"`      // the first of a chain, if this is the last
+	Root    Error    `json:"root,omitzero"` // the first of a chain, if this is the last
 	Fate    Fate     `json:"fate"`
 	Frame   Line     `json:"frame,omitzero"`     // the innermost that is not an installed package's, or else the innermost
 	Where   string   `json:"where,omitempty"`    // that frame, as "train.py:17"

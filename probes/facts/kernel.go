@@ -13,6 +13,16 @@ type Kernel struct {
 	Booted  time.Time     `json:"booted,omitzero"`
 	Links   []LinkHistory `json:"links,omitempty"` // of those that have gone down, the latest last
 	NVFS    []KernelLine  `json:"nvfs,omitempty"`  // what nvidia-fs has said since it last loaded, the latest last
+
+	OOMKills []OOMKill `json:"oom_kills,omitempty"` // the last few, the latest last
+}
+
+// OOMKill is a process that the kernel killed for lack of memory, on the node or in a cgroup.
+type OOMKill struct {
+	PID  int       `json:"pid"` // in the host's namespace
+	Name string    `json:"name"`
+	At   time.Time `json:"at"`
+	Text string    `json:"text"`
 }
 
 // KernelLine is the last of a message's repeats.

@@ -1,4 +1,4 @@
-// Package kernel reads what the GPU, network and nvidia-fs drivers have written to the kernel's log.
+// Package kernel reads what the OOM killer and the GPU, network and nvidia-fs drivers have written to the kernel's log.
 package kernel
 
 import (
@@ -57,6 +57,10 @@ func (r *ring) add(record string) {
 	at := r.booted.Add(time.Duration(micros) * time.Microsecond)
 	if facts.FromNVFS(text) {
 		r.addNVFS(text, at)
+		return
+	}
+	if strings.Contains(text, "Killed process ") {
+		r.addOOMKill(text, at)
 		return
 	}
 	if !strings.Contains(text, "NVRM: ") && !strings.Contains(text, "SXid") {

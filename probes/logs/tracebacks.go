@@ -61,7 +61,7 @@ func pyWriterOf(line []byte) pyWriter {
 type traceback struct {
 	open    int // several, when processes write without a prefix
 	strays  int
-	column  int // where the writer's prefix ends
+	column  int  // where the writer's prefix ends
 	framed  bool // its outermost frame has been read
 	told    bool // its fate is known from what came before the frames
 	fate    facts.Fate
@@ -361,7 +361,9 @@ func (r *tracebackReader) keep(t *traceback) {
 }
 
 func (t *traceback) describe(raisers []facts.Raiser) facts.Exception {
-	quote := func(kept keptLine) facts.Line { return lineAt(facts.LinePlace{File: t.raiser.File, Number: kept.number}, kept.text) }
+	quote := func(kept keptLine) facts.Line {
+		return lineAt(facts.LinePlace{File: t.raiser.File, Number: kept.number}, kept.text)
+	}
 	asError := func(kept keptLine) facts.Error {
 		class, message := splitError(kept.text, t.column)
 		return facts.Error{Type: facts.Clean(string(class)), Message: facts.Clean(string(message)), Line: quote(kept)}
