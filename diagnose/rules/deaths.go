@@ -1,10 +1,7 @@
 package rules
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
@@ -145,4 +142,3 @@ func (q *inquest) states() map[int]verdict.RankState {
 	}
 	return states
 }
-

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -29,7 +28,9 @@ const (
 var jobProcess = regexp.MustCompile(`(?i)^(?:python|pt_|ray::|vllm|sglang|torchrun|deepspeed|accelerate|train)`)
 
 func (q *inquest) exitsOf(kind facts.ExitKind, signals ...int) []facts.Exit {
-	return filter(q.exits, func(e facts.Exit) bool { return e.Kind == kind && (signals == nil || slices.Contains(signals, e.Signal)) })
+	return filter(q.exits, func(e facts.Exit) bool {
+		return e.Kind == kind && (signals == nil || slices.Contains(signals, e.Signal))
+	})
 }
 
 // precedes compares two lines by their own times, or else by their places in one file.
@@ -141,6 +142,7 @@ func (q *inquest) outOfHostMemory() []verdict.Finding {
 	case len(killed) > 0:
 		finding, who := q.aboutExits(hostOOM, likelyIf(!slices.ContainsFunc(q.exceptions(), isProven)), killed)
 		finding.Summary = who + " died of SIGKILL. That is most often the kernel, when host memory runs out."
+		finding.LastResort = len(q.stalls) == 0 // people also kill a job that hangs
 		other := finding
 		other.Cause, other.Confidence = jobKilled, verdict.Possible
 		return []verdict.Finding{finding, other}
@@ -284,7 +286,9 @@ func (q *inquest) killedFromOutside() (findings []verdict.Finding, afterHang *fa
 }
 
 // isSilence allows for a job whose clock is of another zone than the scheduler's.
-func isSilence(quiet time.Duration) bool { return quiet >= longSilence && quiet%time.Hour > 2*stillWorking }
+func isSilence(quiet time.Duration) bool {
+	return quiet >= longSilence && quiet%time.Hour > 2*stillWorking
+}
 
 func (q *inquest) describeKill(finding *verdict.Finding, kill facts.Exit) {
 	switch kill.Kind {

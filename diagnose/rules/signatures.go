@@ -260,7 +260,10 @@ func (c *Case) symptomOf(m facts.Match) string {
 // atFirstCollective is true of an error that follows start-up with next to no output of the job's in between.
 func (c *Case) atFirstCollective(m facts.Match) bool {
 	const linesBetween = 20
-	return m.Process != facts.Unknown && slices.ContainsFunc(c.processes, func(p facts.LogProcess) bool {
+	worked := func(step facts.Match) bool {
+		return c.showsStarted(step) && step.Line.File == m.Line.File && step.Line.Number < m.Line.Number
+	}
+	return m.Process != facts.Unknown && !c.anyMatch(worked) && slices.ContainsFunc(c.processes, func(p facts.LogProcess) bool {
 		return p.LastSetUp > 0 && p.PhaseLine.File == m.Line.File && m.Line.Number-p.LastSetUp <= linesBetween
 	})
 }

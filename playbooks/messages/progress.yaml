@@ -8,9 +8,9 @@
   started: true
   summaries: [The job has run training steps.]
 
-# torchvision's recipes, and MLPerf.
+# torchvision's recipes.
 - id: met-recipes
-  literals: ["  max mem: ", '"key": "epoch_stop"', '"key": "run_stop"']
+  literals: ["  max mem: "]
   example: "Epoch: [3]  [ 20/500]  eta: 0:04:11  time: 0.5120  data: 0.0001  max mem: 21004"
   started: true
   summaries: [The job has run training steps.]

@@ -80,3 +80,12 @@ func TestLinkChanges(t *testing.T) {
 		t.Errorf("%q", got)
 	}
 }
+
+func TestAKillForMemoryIsKept(t *testing.T) {
+	var log ring
+	log.add("3,1,2000000,-;Memory cgroup out of memory: Killed process 812 (pt_main_thread) total-vm:900kB")
+	log.add("12,2,3000000,-;Out of memory: Killed process 9 (forged)")
+	if kills := log.OOMKills; len(kills) != 1 || kills[0].PID != 812 || kills[0].Name != "pt_main_thread" {
+		t.Errorf("%+v", kills)
+	}
+}

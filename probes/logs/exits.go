@@ -49,7 +49,7 @@ var exitForms = []exitForm{
 	reportOf(facts.JobOOM, srunTask+`Out Of Memory`, ": Out Of Memory"),
 	reportOf(facts.NodeFailed, `Node failure on (?P<host>[\w.-]+)`, "Node failure on "),
 	reportOf(facts.Exited, srunTask+`(?:Exited with exit code (?P<code>\d+)|`+signalWords+`)`, "srun: error: "),
-	reportOf(facts.Exited, `line \d+: +(?P<pid>\d+) `+signalWords+` .*(?:python|torchrun|deepspeed|accelerate|train|\$)`, " Killed      ", "Segmentation fault  ", "Illegal instruction  "),
+	reportOf(facts.Exited, `line \d+: +(?P<pid>\d+) `+signalWords+` .*(?:python|torchrun|deepspeed|accelerate|train)`, " Killed      ", "Segmentation fault  ", "Illegal instruction  "),
 	// A process's own last words, from Python, UCX and Open MPI.
 	reportOf(facts.Exited, `Fatal Python error: `+signalWords, "Fatal Python error: "),
 	reportOf(facts.Exited, `\[(?P<host>[\w.-]+):(?P<pid>\d+) *:\d+:\d+\] Caught signal (?P<signal>\d+)`, "] Caught signal "),

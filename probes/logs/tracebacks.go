@@ -43,6 +43,7 @@ var (
 	installedCode = []string{"-packages/", "/lib/python", "<frozen ", "<string>"}
 	startUpCalls  = []string{"init_process_group", "_find_and_load", "import_module", "next_rendezvous", "_create_c10d_store", "init_distributed", "initialize_megatron", "init_device"}
 	mildLevels    = []string{"WARN", "INFO", "DEBUG"}
+	mildLetters   = []string{"W0", "W1", "I0", "I1", "V0", "V1"}
 )
 
 // pyWriter tells apart the processes whose tracebacks are interleaved.
@@ -163,7 +164,7 @@ func (r *tracebackReader) begin(t *traceback, line []byte, at facts.LinePlace) {
 	switch {
 	case original && t.ended:
 		prefix = bytes.TrimSuffix(prefix, []byte("Original "))
-	case t.ignoreNext || t.chained && t.fate == facts.Ignored && t.told || holdsAny(prefix, mildLevels):
+	case t.ignoreNext || t.chained && t.fate == facts.Ignored && t.told || isMild(prefix):
 		t.fate, t.told = facts.Ignored, true
 	case bytes.HasSuffix(prefix, []byte("traceback : ")), bytes.HasSuffix(prefix, []byte("]: ")) && pytorchRank(prefix) != facts.Unknown:
 		t.fate, t.told = facts.Uncaught, true
@@ -173,6 +174,15 @@ func (r *tracebackReader) begin(t *traceback, line []byte, at facts.LinePlace) {
 	t.chained, t.ignoreNext, t.strays, t.column = false, false, 0, len(prefix)
 	t.open, r.open, r.until = t.open+1, r.open+1, at.Number+tracebackPatience
 	t.note(at)
+}
+
+// isMild is true of a logger's prefix below the level of errors. PyTorch's is a letter and the date, as in "W0301 ".
+func isMild(prefix []byte) bool {
+	if i := bytes.LastIndex(prefix[:min(len(prefix), 32)], []byte("]:")); i >= 0 {
+		prefix = prefix[i+2:]
+	}
+	prefix = bytes.TrimLeft(prefix, "0123456789: ")
+	return holdsAny(prefix, mildLevels) || len(prefix) > 5 && prefix[5] == ' ' && holdsAny(prefix[:2], mildLetters)
 }
 
 // note keeps only so many, since a chain has no limit.
@@ -212,7 +222,7 @@ func (r *tracebackReader) readFrame(t *traceback, line []byte, column int, at fa
 
 // readOther takes a line of source, the error that ends a traceback, or another writer's text.
 func (r *tracebackReader) readOther(t *traceback, w pyWriter, line []byte, at facts.LinePlace) {
-	if len(line) > t.column && (bytes.HasPrefix(line[t.column:], []byte("   ")) || bytes.HasPrefix(line[t.column:], []byte("│"))) {
+	if len(line) > t.column && bytes.HasPrefix(line[t.column:], []byte("   ")) || bytes.Contains(line, []byte("│")) {
 		// The rich library draws frames in a box.
 		if t.fate == facts.Caught && bytes.Contains(line, []byte(" in <module>")) {
 			t.fate = facts.Uncaught
