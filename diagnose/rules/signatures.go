@@ -251,17 +251,20 @@ func (c *Case) symptomOf(m facts.Match) string {
 		return signature.Symptom
 	case c.anyRank(func(r rank) bool { return r.known && !r.started() }), (!signature.Effect || signature.Cause != "") && c.atFirstCollective(m):
 		return initHang
-	case !known && c.AnyStarted():
+	case (!known || signature.Symptom == "" && signature.Blames && strikesLate(signature.Cause)) && c.AnyStarted():
 		return runHang
 	}
 	return cmp.Or(signature.Symptom, initHang)
 }
 
+func strikesLate(cause string) bool { return cause == "job.gpu-oom" || cause == gpuFault }
+
 // atFirstCollective is true of an error that follows start-up with next to no output of the job's in between.
 func (c *Case) atFirstCollective(m facts.Match) bool {
 	const linesBetween = 20
-	worked := func(step facts.Match) bool {
-		return c.showsStarted(step) && step.Line.File == m.Line.File && step.Line.Number < m.Line.Number
+	worked := func(other facts.Match) bool {
+		return c.showsStarted(other) && other.Line.File == m.Line.File && other.Line.Number < m.Line.Number ||
+			other.Signature == "watchdog-timeout" && !strings.Contains(other.Line.Text, "(SeqNum=1,")
 	}
 	return m.Process != facts.Unknown && !c.anyMatch(worked) && slices.ContainsFunc(c.processes, func(p facts.LogProcess) bool {
 		return p.LastSetUp > 0 && p.PhaseLine.File == m.Line.File && m.Line.Number-p.LastSetUp <= linesBetween

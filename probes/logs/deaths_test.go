@@ -16,7 +16,7 @@ import (
 func deathsIn(t testing.TB, log string, chunkSize int) facts.Deaths {
 	t.Helper()
 	scanner, _ := NewScanner(nil)
-	found, err := scanner.Scan(context.Background(), []Input{{Stream: strings.NewReader(log)}}, Options{chunkSize: chunkSize})
+	found, err := scanner.Scan(context.Background(), []Input{{Stream: strings.NewReader(log)}}, Options{ChunkSize: chunkSize})
 	if err != nil {
 		t.Fatal(err)
 	}
