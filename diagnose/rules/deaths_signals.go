@@ -236,8 +236,8 @@ var programXids = []int{13, 31, 43}
 const (
 	// stillWorking is how soon after the job's last line an end shows that it had not hung.
 	stillWorking = 2 * time.Minute
-	// longSilence is more than a step or a checkpoint takes.
-	longSilence = 20 * time.Minute
+	// hungSilence is more than a step or a checkpoint takes.
+	hungSilence = 20 * time.Minute
 )
 
 // killedFromOutside gives instead the report of a kill, if that only ended a hang.
@@ -287,7 +287,7 @@ func (q *inquest) killedFromOutside() (findings []verdict.Finding, afterHang *fa
 
 // isSilence allows for a job whose clock is of another zone than the scheduler's.
 func isSilence(quiet time.Duration) bool {
-	return quiet >= longSilence && quiet%time.Hour > 2*stillWorking
+	return quiet >= hungSilence && quiet%time.Hour > 2*stillWorking
 }
 
 func (q *inquest) describeKill(finding *verdict.Finding, kill facts.Exit) {

@@ -90,6 +90,13 @@ func TestDeathsDoNotDependOnTheFormOfTheLog(t *testing.T) {
 	}
 }
 
+func TestThousandsOfRanksRaiseInStep(t *testing.T) {
+	const ranks = tracebackPatience + 100
+	if e := deathsIn(t, manyTracebacks(ranks), 0).Exceptions; len(e) != 2 || len(e[0].Raisers) != ranks-1 {
+		t.Errorf("got %d exceptions", len(e))
+	}
+}
+
 func BenchmarkEveryRankRaises(b *testing.B) {
 	log := manyTracebacks(4096)
 	for b.Loop() {

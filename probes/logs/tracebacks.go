@@ -17,8 +17,8 @@ const (
 	cppError        = "  what():  "
 	watchdogsError  = "terminated with exception: CUDA error"
 
-	// tracebackPatience is in lines, which thousands of ranks may write between two of one rank's.
-	tracebackPatience = 20_000
+	// tracebackPatience is how many lines may pass in which no open traceback goes on.
+	tracebackPatience = 5000
 	// A traceback is given up after so many of its writer's lines that are not its own. Without a header it may be a
 	// stack that was printed on purpose, so an error further on is not its end.
 	maxStrays, maxHeadlessStrays = 40, 2
@@ -223,6 +223,9 @@ func (r *tracebackReader) readFrame(t *traceback, line []byte, column int, at fa
 // readOther takes a line of source, the error that ends a traceback, or another writer's text.
 func (r *tracebackReader) readOther(t *traceback, w pyWriter, line []byte, at facts.LinePlace) {
 	if len(line) > t.column && bytes.HasPrefix(line[t.column:], []byte("   ")) || bytes.Contains(line, []byte("│")) {
+		if w.label != facts.Unknown {
+			r.until = at.Number + tracebackPatience
+		}
 		// The rich library draws frames in a box.
 		if t.fate == facts.Caught && bytes.Contains(line, []byte(" in <module>")) {
 			t.fate = facts.Uncaught
