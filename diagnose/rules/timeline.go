@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"unstick/diagnose/logtime"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
+	"unstick/probes/logtime"
 )
 
 // maxEvents is as many as a person will read. Those nearest the start are kept.
@@ -17,11 +17,12 @@ const maxEvents = 40
 
 // sighting is one line that belongs on the timeline.
 type sighting struct {
-	kind  string // lines of one kind fold into an event
-	line  facts.Line
-	rank  int // global, or facts.Unknown
-	host  facts.Host
-	fault bool
+	kind, detail string // lines that share both fold into an event
+	line         facts.Line
+	rank         int // global, or facts.Unknown
+	host         facts.Host
+	fault        bool
+	waits        bool // it is a victim's, even if the cause quotes it
 	// before is how long before the line's own time the event was.
 	before time.Duration
 	// what is called for only the first line of an event.
@@ -42,17 +43,23 @@ type episode struct {
 // Timeline tells a failure from its first fault to its effects.
 func (c *Case) Timeline(cause verdict.Cause, ranks *verdict.RankMap) []verdict.Event {
 	t := timeline{byKind: map[episodeKey]*episode{}, culprits: sortedSet(cause.Ranks), quoted: map[place]bool{}, seen: map[place]bool{}}
+	t.quotesFault = startsWithALine(cause)
 	for _, item := range cause.Evidence {
 		if item.Line > 0 {
 			t.quoted[place{item.File, item.Line}] = true
 		} else if at, known := c.timeOfReading(item); known {
 			stamp := logtime.Stamp{Time: at, Clock: logtime.Zoned}
-			first := sighting{fault: cause.ID != "", line: facts.Line{File: facts.Unknown}, what: func() string { return item.Text }}
+			first := sighting{fault: t.quotesFault, line: facts.Line{File: facts.Unknown}, what: func() string { return item.Text }}
 			t.episodes = append(t.episodes, &episode{first: first, start: stamp, end: stamp, lines: 1, hosts: c.here(), reading: &item})
 		}
 	}
-	c.sightMatches(&t, cause)
-	c.sightEvidence(&t, cause)
+	if c.Logs != nil && !c.logsAreStale() {
+		c.sightAlarms(&t)
+		c.sightExits(&t)
+		c.sightMatches(&t, cause)
+		c.sightExceptions(&t)
+		c.sightEvidence(&t, cause)
+	}
 	episodes := inOrder(t.episodes)
 	var events []verdict.Event
 	var origin time.Time
@@ -78,7 +85,7 @@ func (c *Case) Timeline(cause verdict.Cause, ranks *verdict.RankMap) []verdict.E
 
 // episodeKey keeps a culprit's lines apart from the same lines of its victims.
 type episodeKey struct {
-	kind           string
+	kind, detail   string
 	culprit, fault bool
 }
 
@@ -87,6 +94,7 @@ type timeline struct {
 	byKind       map[episodeKey]*episode
 	culprits     []int
 	quoted, seen map[place]bool
+	quotesFault  bool // what the cause quotes is the fault itself
 }
 
 func (t *timeline) isCulprit(rank int) bool {
@@ -95,13 +103,15 @@ func (t *timeline) isCulprit(rank int) bool {
 }
 
 func (t *timeline) add(s sighting) {
-	t.seen[place{s.line.File, s.line.Number}] = true
+	at, culprit := place{s.line.File, s.line.Number}, t.isCulprit(s.rank)
+	victim := s.waits || !culprit && s.rank != facts.Unknown && len(t.culprits) > 0
+	t.seen[at], s.fault = true, s.fault || t.quotesFault && t.quoted[at] && !victim
 	stamp := logtime.Parse(s.line.Text)
 	if s.before > 0 && stamp.Clock == logtime.None {
 		return // it would only repeat the line's own event
 	}
 	stamp.Time = stamp.Time.Add(-s.before)
-	key := episodeKey{s.kind, t.isCulprit(s.rank), s.fault}
+	key := episodeKey{s.kind, s.detail, culprit, s.fault}
 	e := t.byKind[key]
 	switch {
 	case e == nil:
@@ -131,7 +141,7 @@ func (c *Case) sightMatches(t *timeline, cause verdict.Cause) {
 	}
 	for _, m := range c.foreground() {
 		at := placeOf(m)
-		if t.seen[at] || !t.quoted[at] && (!c.isError(m) || c.duringTeardown(m)) {
+		if t.seen[at] || c.isRetold(m) || !t.quoted[at] && (!c.isError(m) || c.duringTeardown(m)) {
 			continue
 		}
 		s := sighting{kind: m.Signature, line: m.Line, rank: writingRank(m.Line.Text), host: m.Host, what: func() string { return c.happening(m) }}
@@ -140,9 +150,16 @@ func (c *Case) sightMatches(t *timeline, cause verdict.Cause) {
 				s.rank = number
 			}
 		}
-		s.fault = cause.ID != "" && c.signatures[m.Signature].Cause == cause.ID && (len(t.culprits) == 0 || t.quoted[at] || t.isCulprit(s.rank))
+		signature := c.signatures[m.Signature]
+		s.fault = cause.ID != "" && signature.Cause == cause.ID && (len(t.culprits) == 0 || t.quoted[at] || t.isCulprit(s.rank))
+		s.waits = signature.Effect
 		t.add(s)
 	}
+}
+
+// isRetold is true of the lines that the readers of watchdogs and deaths tell better.
+func (c *Case) isRetold(m facts.Match) bool {
+	return slices.Contains(stallSignatures, m.Signature) && len(c.Logs.Watchdogs.Alarms) > 0 || slices.Contains(endSignatures, m.Signature) && c.Logs.Deaths.Any()
 }
 
 // happening is the first sentence of what a line means. The rest is advice.

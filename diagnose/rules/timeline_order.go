@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"unstick/diagnose/logtime"
+	"unstick/probes/logtime"
 )
 
 // sameZone is how near two clocks' readings must come to be taken for one zone's. Zones differ by at least twice that.
