@@ -33,13 +33,13 @@ func TestTimeline(t *testing.T) {
 		},
 		{
 			"the kernel's clock agrees with the job's", timedOut(0, "301 11:00:01") + fmt.Sprintf(xid, "10:49:58"), `
-			10:49:58 +0s ✗ Xid 79
+			10:49:58 +0s ✗ The driver reported Xid 79
 			10:50:01 +3.2s rank 0: Began to wait
 			11:00:01 +10m03s rank 0: Timed out`,
 		},
 		{
 			"the kernel's clock is of another zone", timedOut(0, "301 11:00:01") + fmt.Sprintf(xid, "19:49:58"), `
-			19:49:58 ? ✗ Xid 79
+			19:49:58 ? ✗ The driver reported Xid 79
 			10:50:01 +0s rank 0: Began to wait
 			11:00:01 +10m00s rank 0: Timed out`,
 		},

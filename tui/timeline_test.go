@@ -9,7 +9,7 @@ func TestTheTimelineLeadsToTheLog(t *testing.T) {
 	shows(t, typed(m, ""), "e timeline")
 	shows(t, typed(m, "e"), "▸ no time          ✗ rank 1: GPU 1 has no room", "10:50:01     +0s • rank 0: Began to wait in ALLREDUCE.",
 		"11:00:01 +10m00s • rank 0: Timed out", "job.log:2", "The line has no time.")
-	shows(t, typed(m, "G"), "3 of 3", "03-01 11:00:01.", "Watchdog caught")
+	shows(t, typed(m, "G"), "3 of 3", "03-01 11:00:01.", "job.log:1: [rank0]: Watchdog caught", "before timing out.")
 	shows(t, typed(m, "enter"), "job.log:1")
 	fitsEveryWindow(t, m, "esc", "g", "a")
 }

@@ -82,7 +82,7 @@ func (m *model) verdictLines(width, limit, proofs int) []string {
 	return lines
 }
 
-// brief drops NCCL's prefix, which would fill a narrow line before the message begins.
+// brief drops NCCL's or PyTorch's prefix, which would fill a narrow line before the message begins.
 func brief(item verdict.Evidence) string {
 	if item.Line == 0 {
 		return item.Source + ": " + item.Text
@@ -93,7 +93,15 @@ func brief(item verdict.Evidence) string {
 			text = message
 		}
 	}
-	return path.Base(item.Source) + ": " + text
+	if before, after, ok := strings.Cut(text, " ProcessGroupNCCL.cpp:"); ok && strings.Contains(after, "] ") {
+		_, after, _ = strings.Cut(after, "] ")
+		before = before[:max(0, strings.LastIndexByte(before, '['))]
+		if _, message, ok := strings.Cut(after, "] "); ok && strings.HasSuffix(before, "]:") && strings.HasPrefix(after, "[") {
+			after = message // the rank within its group adds little to the global one
+		}
+		text = before + " " + strings.TrimSpace(after)
+	}
+	return path.Base(item.Source) + ": " + strings.TrimSpace(text)
 }
 
 func evidenceLines(evidence []verdict.Evidence, width int) []string {
