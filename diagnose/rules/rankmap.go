@@ -63,6 +63,7 @@ func shortNames(hosts []string) map[facts.Host]bool {
 // seats takes any source's word that a rank waits: another may have seen only the groups in which it does not.
 func (c *Case) seats(outcomes []Outcome, starting bool) map[int]mapSeat {
 	seats := make(map[int]mapSeat, len(c.ranks))
+	starting = starting && c.anyRank(rank.waiting) // or else those that started may be waiting in their first collective
 	for _, r := range c.ranks {
 		s := mapSeat{r.host, verdict.Silent}
 		if r.waiting() {
