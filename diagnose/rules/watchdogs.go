@@ -36,9 +36,11 @@ func watchdogs(c *Case) Outcome {
 	outcome := c.wordWaits(end, world > 0, "the watchdogs")
 	switch {
 	case !all.numbered:
-		return c.whoIsUnknown(all, waits.Conclusion{})
+		return c.whoIsUnknown(all, waits.Conclusion{}, false)
 	case end.Kind == waits.Mismatched, end.Kind == waits.Deadlock:
 		return outcome
+	case len(overtakers(end)) > 0:
+		return c.whoIsUnknown(all, end, false)
 	case len(end.Culprits) > 0:
 		c.qualifyAbsence(&outcome.Findings[0], all, end, slices.Equal(quiet, end.Culprits))
 		return outcome
@@ -49,7 +51,22 @@ func watchdogs(c *Case) Outcome {
 		outcome.Findings = vague(suspects(outcome.Detail+".", outcome.Evidence, nil, c.pathSuspect(), "gpu.fault", collectiveMismatch))
 		return outcome
 	}
-	return c.whoIsUnknown(all, end)
+	return c.whoIsUnknown(all, end, world > 0)
+}
+
+// overtakers have finished a collective in which others timed out, so it was not their absence that held it up.
+func overtakers(end waits.Conclusion) (ranks []int) {
+	if len(end.Waits) != 1 {
+		return nil
+	}
+	group := end.Waits[0].Group
+	stuck := group.Place(end.Waits[0].Waiters[0])
+	for _, place := range group.Places {
+		if place.Waiting == waits.No && len(stuck.Calls) > 0 && place.Entered >= stuck.Calls[0].Seq {
+			ranks = append(ranks, place.Rank)
+		}
+	}
+	return sortedSet(ranks)
 }
 
 func inOneCall(wait waits.Wait) bool {
@@ -114,6 +131,8 @@ func (c *Case) qualifyAbsence(finding *verdict.Finding, all alarms, end waits.Co
 		// A counter rises only once NCCL has returned.
 		finding.Summary += " The absent rank is busy elsewhere, or stuck while launching that call."
 		finding.Confidence = sureIf(othersAllWait && c.world() > 0)
+	} else if !slices.ContainsFunc(all.signals, spoke) {
+		finding.Summary += " A rank that died without a word looks the same."
 	}
 }
 
@@ -122,7 +141,7 @@ func (c *Case) allButQuiet(all alarms, quiet []int, states map[int]verdict.RankS
 	first := slices.Concat(all.timeouts, all.signals)[0]
 	detail := "Every rank timed out but " + verdict.NameRanks(quiet)
 	finding := verdict.Finding{
-		Cause: rankAbsent, Confidence: verdict.Likely, Summary: detail + ". A rank that times out was waiting for another.",
+		Cause: rankAbsent, Confidence: verdict.Likely, Summary: detail + ", for which they must be waiting.",
 		Ranks: quiet, Hosts: c.hostsOfRanks(quiet), Values: c.spyValues(quiet[0], first.Rank), Evidence: []verdict.Evidence{c.quote(first.Line)},
 	}
 	for _, rank := range quiet {
@@ -133,9 +152,10 @@ func (c *Case) allButQuiet(all alarms, quiet []int, states map[int]verdict.RankS
 }
 
 // whoIsUnknown lists what may lie behind lines that all come from victims.
-func (c *Case) whoIsUnknown(all alarms, end waits.Conclusion) Outcome {
+func (c *Case) whoIsUnknown(all alarms, end waits.Conclusion, everyRankWaits bool) Outcome {
 	causes := []string{rankAbsent, collectiveMismatch, "job.rank-crashed", c.pathSuspect()}
 	lines := slices.Concat(all.timeouts, all.signals, all.stuck)
+	nobodyAbsent := []string{collectiveMismatch, c.pathSuspect(), "gpu.fault"}
 	var detail, more string
 	switch {
 	case len(all.timeouts)+len(all.signals) == 0:
@@ -143,12 +163,17 @@ func (c *Case) whoIsUnknown(all alarms, end waits.Conclusion) Outcome {
 		causes = []string{rankAbsent, "gpu.fault", collectiveMismatch}
 	case len(all.timeouts) == 0:
 		detail, more = capital(speakers(all, all.signals))+" heard of a timeout", "Those counters are the default group's, whichever group hung."
+	case len(overtakers(end)) > 0:
+		detail, more = capital(verdict.NameRanks(overtakers(end)))+" finished a collective in which others timed out", "That happens when sizes differ, or data is lost."
+		causes = append(nobodyAbsent, rankAbsent)
 	case end.Kind == waits.Absent:
 		detail = fmt.Sprintf("%s in %s, which %s never entered", capital(ranksWait(end.Waits[0].Waiters)), callWords(end.Waits[0]), verdict.NameRanks(end.Awaited))
 		more = "Those may be waiting in other groups, or the call itself may be the mistake."
 	case len(end.Waits) == 1 && end.Waits[0].Call.Seq > 0 && !inOneCall(end.Waits[0]):
 		detail, more = capital(speakers(all, all.timeouts))+" timed out in different collectives", "Some finished a call that others are still in, as when sizes differ."
-		causes = []string{collectiveMismatch, "gpu.fault", c.pathSuspect(), rankAbsent}
+		causes = append(nobodyAbsent, rankAbsent)
+	case everyRankWaits:
+		detail, more, causes = "Every rank timed out", "None is missing, so they wait for each other or their data is lost.", nobodyAbsent
 	default:
 		detail, more = capital(speakers(all, all.timeouts))+" timed out", "A rank that times out was waiting, and these lines do not show for whom."
 		if len(end.Waits) == 1 && end.Waits[0].Call.Op != "" {
