@@ -2,6 +2,7 @@ package logs
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 
 	"unstick/probes/facts"
@@ -31,7 +32,7 @@ const (
 )
 
 type watchdogReader struct {
-	alarms    []alarm
+	alarms    []*alarm
 	bySpeaker map[speakerKey][]int // indexes into alarms
 	words     map[string]string    // so that thousands of lines share one "ALLREDUCE"
 	lastEnd   facts.Line           // where a watchdog last took its process down
@@ -97,28 +98,50 @@ func (r *watchdogReader) prefix(head []byte) watchdogPrefix {
 	if p.Rank, head = globalRank(head); p.Rank == facts.Unknown {
 		p.Label = labelOf(head)
 	}
-	if i := bytes.LastIndex(head, []byte("Rank ")); i >= 0 {
-		if n, rest := leadingNumber(head[i+len("Rank "):]); n < facts.MaxRanks && bytes.HasPrefix(rest, []byte("]")) {
+	for tag := range brackets(head) {
+		name, local, ranked := bytes.Cut(tag, []byte("Rank "))
+		if n, rest := leadingNumber(local); ranked && n < facts.MaxRanks && len(rest) == 0 {
 			p.Local = n
 		}
-	}
-	if i := bytes.LastIndex(head, []byte("[PG ")); i >= 0 {
-		name, _, _ := bytes.Cut(head[i+len("[PG "):], []byte("Rank "))
-		name, description, _ := bytes.Cut(name, []byte("("))
-		id, guid, _ := bytes.Cut(bytes.TrimPrefix(name, []byte("ID ")), []byte(" PG GUID "))
-		p.group = facts.ProcessGroup{ID: r.word(id), GUID: r.word(guid), Description: r.word(bytes.TrimRight(description, ") "))}
+		if name, named := bytes.CutPrefix(name, []byte("PG ")); named {
+			name, description, _ := bytes.Cut(name, []byte("("))
+			id, guid, _ := bytes.Cut(bytes.TrimPrefix(name, []byte("ID ")), []byte(" PG GUID "))
+			p.group = facts.ProcessGroup{ID: r.word(id), GUID: r.word(guid), Description: r.word(bytes.TrimRight(description, ") "))}
+		}
 	}
 	return p
 }
 
-// globalRank reads the last "[rank3]:", and gives what follows it. Without one it gives the whole text.
-func globalRank(text []byte) (int, []byte) {
-	if i := bytes.LastIndex(text, []byte("[rank")); i >= 0 {
-		if n, rest := leadingNumber(text[i+len("[rank"):]); n >= 0 && n < facts.MaxRanks && bytes.HasPrefix(rest, []byte("]:")) {
-			return n, rest
+// brackets gives the text within each innermost pair of square brackets, and what follows it.
+func brackets(text []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(tag, rest []byte) bool) {
+		for {
+			end := bytes.IndexByte(text, ']')
+			if end < 0 {
+				return
+			}
+			tag := text[:end]
+			for open := bytes.IndexByte(tag, '['); open >= 0; open = bytes.IndexByte(tag, '[') {
+				tag = tag[open+1:]
+			}
+			if text = text[end+1:]; len(tag) < end && !yield(tag, text) {
+				return
+			}
 		}
 	}
-	return facts.Unknown, text
+}
+
+// globalRank reads the last "[rank3]:", and gives what follows it. Without one it gives the whole text.
+func globalRank(text []byte) (rank int, after []byte) {
+	rank, after = facts.Unknown, text
+	for tag, rest := range brackets(text) {
+		if number, ok := bytes.CutPrefix(tag, []byte("rank")); ok && bytes.HasPrefix(rest, []byte(":")) {
+			if n, more := leadingNumber(number); n >= 0 && n < facts.MaxRanks && len(more) == 0 {
+				rank, after = n, rest
+			}
+		}
+	}
+	return rank, after
 }
 
 func (r *watchdogReader) word(text []byte) string {
@@ -160,9 +183,10 @@ func numberField(text []byte, key string) int {
 func (r *watchdogReader) timeout(at facts.Line, text, head, rest []byte) {
 	a := newAlarm(facts.AlarmTimeout, at, r.prefix(head))
 	a.ranFor, a.ended = numberAfter(rest, "ran for "), bytes.Contains(head, []byte(watchdogEnded))
-	if end := bytes.IndexAny(rest, ")["); end >= 0 {
+	if end := bytes.IndexByte(rest, ')'); end >= 0 {
 		rest = rest[:end+1]
 	}
+	rest, _, _ = bytes.Cut(rest, []byte("[")) // another writer's prefix
 	a.Seq, a.Op, a.In, a.Out = numberField(rest, "SeqNum="), r.word(field(rest, "OpType=")), numberField(rest, "NumelIn="), numberField(rest, "NumelOut=")
 	// The C++ runtime repeats the last words without PyTorch's prefix.
 	if bytes.Contains(head, []byte("what():")) && r.repeatsRecent(&a) {
@@ -176,7 +200,7 @@ func (r *watchdogReader) timeout(at facts.Line, text, head, rest []byte) {
 
 func (r *watchdogReader) repeatsRecent(a *alarm) bool {
 	const recent = 64
-	return a.Rank == facts.Unknown && slices.ContainsFunc(r.alarms[max(0, len(r.alarms)-recent):], func(b alarm) bool {
+	return a.Rank == facts.Unknown && slices.ContainsFunc(r.alarms[max(0, len(r.alarms)-recent):], func(b *alarm) bool {
 		return b.Line.File == a.Line.File && b.Local == a.Local && b.Seq == a.Seq && b.ranFor == a.ranFor
 	})
 }
@@ -223,7 +247,7 @@ func (r *watchdogReader) current(a *alarm) []int {
 // join adds a line to the timeout that it is about, which may be new.
 func (r *watchdogReader) join(a alarm, text []byte) {
 	for _, i := range slices.Backward(r.current(&a)) {
-		known := &r.alarms[i]
+		known := r.alarms[i]
 		unnamed := a.Group == facts.ProcessGroup{} || known.Group == facts.ProcessGroup{}
 		if known.Kind != facts.AlarmTimeout || !unnamed && a.Group != known.Group {
 			continue
@@ -266,7 +290,7 @@ func (r *watchdogReader) plain(a alarm, text []byte) {
 	for _, i := range r.current(&a) {
 		if r.alarms[i].Kind == a.Kind && r.alarms[i].Group == a.Group {
 			a.Line.Text = quotable(text)
-			r.alarms[i] = a
+			*r.alarms[i] = a
 			return
 		}
 	}
@@ -284,7 +308,7 @@ func (r *watchdogReader) add(a alarm, text []byte) {
 		r.bySpeaker = map[speakerKey][]int{}
 	}
 	a.Line.Text = quotable(text)
-	r.bySpeaker[speakerKey{a.Line.File, a.Speaker}], r.alarms = append(current, len(r.alarms)), append(r.alarms, a)
+	r.bySpeaker[speakerKey{a.Line.File, a.Speaker}], r.alarms = append(current, len(r.alarms)), append(r.alarms, &a)
 }
 
 // quotable drops what is glued before PyTorch's message, such as a progress bar.
@@ -305,7 +329,7 @@ func (r *watchdogReader) finish(into *facts.Logs, starts map[int]int) {
 	latest := func(line facts.Line) bool {
 		return line.Number >= starts[line.File] && line.Number > r.runEnds[line.File]
 	}
-	gloo := slices.ContainsFunc(r.alarms, func(a alarm) bool { return a.Kind == facts.AlarmGloo && latest(a.Line) })
+	gloo := slices.ContainsFunc(r.alarms, func(a *alarm) bool { return a.Kind == facts.AlarmGloo && latest(a.Line) })
 	found := facts.Watchdogs{GlooWorld: r.glooWorld, Alarms: slices.Grow([]facts.Alarm(nil), len(r.alarms))}
 	for _, a := range r.alarms {
 		if latest(a.Line) && (a.Kind != facts.AlarmPeerLeft || gloo) {

@@ -16,7 +16,7 @@ func scanWatchdogs(t testing.TB, log string, chunkSize int) facts.Watchdogs {
 	if err != nil {
 		t.Fatal(err)
 	}
-	found, err := scanner.Scan(context.Background(), []Input{{Name: "log", Stream: strings.NewReader(log)}}, Options{chunkSize: chunkSize})
+	found, err := scanner.Scan(context.Background(), []Input{{Name: "log", Stream: strings.NewReader(log)}}, Options{ChunkSize: chunkSize})
 	if err != nil {
 		t.Fatal(err)
 	}
