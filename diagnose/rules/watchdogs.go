@@ -104,7 +104,7 @@ func (c *Case) quietRanks(all alarms) (world int, quiet []int) {
 	switch {
 	case len(quiet) > max(1, world/mostOf), guessed && len(quiet) != 1:
 		return 0, nil
-	case !guessed && c.world() > 0 && len(among(numbersOf(c.ranks), quiet)) < len(quiet) && !(len(quiet) == 1 && len(c.ranks) < world-1):
+	case !guessed && c.world() > 0 && len(c.ranks) >= world-len(quiet) && len(among(numbersOf(c.ranks), quiet)) < len(quiet):
 		return 0, nil // all logged their start-up but these, whose files are missing
 	}
 	return world, quiet
@@ -165,13 +165,13 @@ func (c *Case) whoIsUnknown(all alarms, end waits.Conclusion, everyRankWaits boo
 		detail, more = capital(speakers(all, all.signals))+" heard of a timeout", "Those counters are the default group's, whichever group hung."
 	case len(overtakers(end)) > 0:
 		detail, more = capital(verdict.NameRanks(overtakers(end)))+" finished a collective in which others timed out", "That happens when sizes differ, or data is lost."
-		causes = append(nobodyAbsent, rankAbsent)
+		causes = slices.Concat(nobodyAbsent, []string{rankAbsent})
 	case end.Kind == waits.Absent:
 		detail = fmt.Sprintf("%s in %s, which %s never entered", capital(ranksWait(end.Waits[0].Waiters)), callWords(end.Waits[0]), verdict.NameRanks(end.Awaited))
 		more = "Those may be waiting in other groups, or the call itself may be the mistake."
 	case len(end.Waits) == 1 && end.Waits[0].Call.Seq > 0 && !inOneCall(end.Waits[0]):
 		detail, more = capital(speakers(all, all.timeouts))+" timed out in different collectives", "Some finished a call that others are still in, as when sizes differ."
-		causes = append(nobodyAbsent, rankAbsent)
+		causes = slices.Concat(nobodyAbsent, []string{rankAbsent})
 	case everyRankWaits:
 		detail, more, causes = "Every rank timed out", "None is missing, so they wait for each other or their data is lost.", nobodyAbsent
 	default:

@@ -42,10 +42,10 @@ func (c *Case) sortAlarms() alarms {
 			}
 			all.numbered = all.numbered && (a.Group == facts.ProcessGroup{} || a.Group.Default())
 		}
-		switch {
-		case a.Kind == facts.AlarmStuck:
+		switch a.Kind {
+		case facts.AlarmStuck:
 			all.stuck = append(all.stuck, a)
-		case a.Kind == facts.AlarmSignal:
+		case facts.AlarmSignal:
 			all.signals, all.waiting[a.From] = append(all.signals, a), true
 		default:
 			all.timeouts, all.waiting[a.Rank] = append(all.timeouts, a), true
