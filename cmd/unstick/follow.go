@@ -30,7 +30,7 @@ func (a *app) printChanges(ctx context.Context, cmd *cobra.Command, options tui.
 		}
 		snapshot, err = options.Follower.Next(ctx, a.pid, snapshot, report.Cited(result))
 		switch {
-		case ctx.Err() != nil:
+		case errors.Is(err, context.Canceled):
 			return nil
 		case errors.Is(err, probes.ErrEnded):
 			fmt.Fprintf(cmd.ErrOrStderr(), "unstick: %v.\n", err)

@@ -45,7 +45,7 @@ func progressOnStderr(ctx context.Context) (_ context.Context, erase func()) {
 	}
 	return logs.WithProgress(ctx, draw), func() {
 		if drawn {
-			fmt.Fprintf(os.Stderr, eraseLine)
+			_, _ = os.Stderr.WriteString(eraseLine)
 		}
 	}
 }

@@ -2,13 +2,13 @@ package logs
 
 import (
 	"bytes"
-	"errors"
+	"cmp"
 	"io"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
 )
 
 // maxSpooled bounds what is kept of a pipe, once compressed. Diagnosis writes no file.
@@ -45,6 +45,11 @@ func newSpool(open func() (io.Reader, error)) *spool {
 	return s
 }
 
+var packer = sync.OnceValue(func() *zstd.Encoder {
+	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1)) // the options are valid
+	return encoder
+})
+
 // Write never changes what a state that was given out can see.
 func (s *spool) Write(data []byte) (int, error) {
 	s.mu.Lock()
@@ -56,7 +61,7 @@ func (s *spool) Write(data []byte) (int, error) {
 	if end == 0 {
 		end = len(s.recent)
 	}
-	block := slices.Clone(s2.Encode(nil, s.recent[:end]))
+	block := slices.Clone(packer().EncodeAll(s.recent[:end], nil))
 	s.packed, s.packedSize = append(s.packed, block), s.packedSize+len(block)
 	s.recent = append(make([]byte, 0, maxLine+len(data)), s.recent[end:]...)
 	for s.packedSize > s.limit {
@@ -74,27 +79,13 @@ func (s *spool) state() spooled {
 }
 
 func (s spooled) reader() io.Reader {
-	parts := []io.Reader{&unpacker{blocks: s.packed}, bytes.NewReader(s.recent)}
-	if s.err != nil {
-		parts = append(parts, failing{s.err})
+	var frames []io.Reader
+	for _, frame := range s.packed {
+		frames = append(frames, bytes.NewReader(frame))
 	}
-	return io.MultiReader(parts...)
-}
-
-type unpacker struct {
-	blocks [][]byte
-	buffer []byte
-	block  bytes.Reader
-}
-
-func (u *unpacker) Read(into []byte) (n int, err error) {
-	if n, err = u.block.Read(into); !errors.Is(err, io.EOF) || len(u.blocks) == 0 {
-		return n, err
+	unpacked, err := zstd.NewReader(io.MultiReader(frames...), zstd.WithDecoderConcurrency(1))
+	if err != nil {
+		return failing{err}
 	}
-	if u.buffer, err = s2.Decode(u.buffer, u.blocks[0]); err != nil {
-		return 0, err
-	}
-	u.blocks = u.blocks[1:]
-	u.block.Reset(u.buffer)
-	return u.block.Read(into)
+	return io.MultiReader(unpacked, bytes.NewReader(s.recent), failing{cmp.Or(s.err, io.EOF)})
 }

@@ -112,7 +112,7 @@ func TestATornLineWaitsForItsEnd(t *testing.T) {
 		t.Errorf("half a line was read: %+v", found.Processes)
 	}
 	_, _ = io.WriteString(pipe, "B")
-	pipe.Close()
+	_ = pipe.Close()
 	var found facts.Logs
 	for f.Await(t.Context()) {
 		found = rescan()
@@ -127,7 +127,7 @@ func TestASpoolKeepsItsStartAndItsEnd(t *testing.T) {
 	for i := 0; text.Len() < 8*maxLine; i++ {
 		fmt.Fprintln(&text, "step", i)
 	}
-	for _, limit := range []int{maxSpooled, 2 * maxLine} {
+	for _, limit := range []int{maxSpooled, maxLine / 8} {
 		s := &spool{limit: limit}
 		_, _ = io.Copy(s, struct{ io.Reader }{strings.NewReader(text.String())})
 		got, err := io.ReadAll(s.state().reader())
