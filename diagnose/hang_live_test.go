@@ -28,7 +28,7 @@ func behindIs(rank int) func(*scene) {
 	}
 }
 
-func stating(symptom string) func(*scene) { return func(s *scene) { s.symptom = symptom } }
+func saidToHang(s *scene) { s.symptom = playbooks.RunHang }
 
 // lockAged leaves a build lock, for which the ranks look so many times a second.
 func lockAged(age time.Duration, polls float64, builds facts.Builds) func(*scene) {
@@ -64,8 +64,8 @@ func init() {
 		{"a healthy job has NVSHMEM loaded", "healthy", func(s *scene) {
 			s.ranks(func(p *facts.Process) { p.Bypasses = []facts.Path{"/lib/nvshmem_transport_ibgda.so.3"} })
 		}, "clear"},
-		{"one that hangs is set up for it", "healthy", inTurn(stating(playbooks.RunHang), func(s *scene) { s.set("NVSHMEM_IB_ENABLE_IBGDA", "1") }), "note collective.bypass"},
-		{"its image only ships it", "healthy", inTurn(stating(playbooks.RunHang), func(s *scene) { s.set("NVSHMEM_VERSION", "3.2") }), "not collective.bypass"},
+		{"one that hangs is set up for it", "healthy", inTurn(saidToHang, func(s *scene) { s.set("NVSHMEM_IB_ENABLE_IBGDA", "1") }), "note collective.bypass"},
+		{"its image only ships it", "healthy", inTurn(saidToHang, func(s *scene) { s.set("NVSHMEM_VERSION", "3.2") }), "not collective.bypass"},
 	}...)
 }
 
@@ -90,7 +90,7 @@ func TestWhatEachRankIsDoing(t *testing.T) {
 		{"it flushes a checkpoint", inTurn(oddRankIdle, flushes), "inconclusive"},
 	} {
 		s := slowScene(t, hgxNode)
-		inTurn(stating(playbooks.RunHang), still, test.change)(s)
+		inTurn(saidToHang, still, test.change)(s)
 		result := s.walk(t)
 		if !meets(result, test.want) || result.Verdict == verdict.Fault && !slices.Equal(result.Causes[0].Ranks, []int{oddGPU}) {
 			t.Errorf("%s: got %s, want %s\n%s", test.name, outline(result), test.want, result.Summary)
@@ -100,7 +100,7 @@ func TestWhatEachRankIsDoing(t *testing.T) {
 
 func TestAdviceShowsTheStacksOfACulpritAndAVictim(t *testing.T) {
 	idle := slowScene(t, hgxNode)
-	inTurn(stating(playbooks.RunHang), oddRankIdle)(idle)
+	inTurn(saidToHang, oddRankIdle)(idle)
 	for name, s := range map[string]*scene{"RAS": recorded(t, "rank-behind"), "an idle GPU": idle} {
 		var commands []string
 		for _, advice := range s.walk(t).Causes[0].Advice {

@@ -39,7 +39,7 @@ func (c *Case) lostRanks(view rasView, cast *rasCast) (Outcome, bool) {
 	finding.Evidence = evidenceFor(lost, 3, func(n int) verdict.Evidence {
 		return c.rasEvidence(view, cast.members[n].Line, "no data from process %d on %s", cast.members[n].PID, cast.members[n].Address)
 	})
-	if i := slices.IndexFunc(view.now.Comms, func(comm facts.RASComm) bool { return comm.Missing.Size > 0 }); len(lost) == 0 {
+	if i := slices.IndexFunc(view.now.Comms, func(comm facts.RASComm) bool { return comm.Missing.Size > 0 }); len(lost) == 0 && i >= 0 {
 		finding.Evidence = append(finding.Evidence, c.rasEvidence(view, view.now.Comms[i].Missing.Line, "no data from %s", who))
 	}
 	// When one rank dies, its launcher ends the others of that node.

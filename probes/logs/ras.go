@@ -54,12 +54,18 @@ func (r *rasReader) read(c *chunk, file, linesBefore int) {
 			r.until = r.number + rasLookBack + 2
 			r.parser.Quote = r.quote
 		}
-		r.line, _, _ = bytes.Cut(c.data[at:], []byte{'\n'})
-		at, r.number = at+len(r.line)+1, r.number+1
-		if bytes.HasPrefix(r.line, []byte(`{"log":"`)) {
-			r.line = dockerLine(r.line)
-		}
-		if r.line = bytes.TrimSuffix(r.line, []byte{'\r'}); r.parser.Read(r.line) {
+		line, _, _ := bytes.Cut(c.data[at:], []byte{'\n'})
+		at, r.number = at+len(line)+1, r.number+1
+		r.readLine(line)
+	}
+}
+
+func (r *rasReader) readLine(line []byte) {
+	if bytes.HasPrefix(line, []byte(`{"log":"`)) {
+		line = dockerLine(line)
+	}
+	for r.line = range bytes.SplitSeq(line, []byte{'\r'}) {
+		if r.parser.Read(r.line) {
 			r.until = r.number + rasPatience
 		} else {
 			r.readDeath()

@@ -124,14 +124,13 @@ func (c *Client) Ask(deadline time.Time) facts.RAS {
 	if limit := time.Now().Add(answerLimit); limit.Before(deadline) {
 		deadline = limit
 	}
-	var conn net.Conn
-	dialer := net.Dialer{Deadline: deadline}
-	if err := c.machine.InNetworkOf(c.job.PID, func() { conn, _ = dialer.Dial("tcp", local(got.Listener).String()) }); err != nil {
+	conn, err := c.dial(local(got.Listener), deadline)
+	if err != nil {
 		got.Obstacle = facts.RASOutOfReach
 		return got
 	}
 	if conn != nil {
-		defer conn.Close()
+		defer conn.Close() //nolint:errcheck // all that matters has been read
 		// Another job may have begun to listen since we looked.
 		if again := c.findListener(); again.Obstacle != "" {
 			return again
