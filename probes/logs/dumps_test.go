@@ -37,7 +37,7 @@ func TestDumpsInAnArchive(t *testing.T) {
 		{"larger_than_is_held_2", "", hang(2, 10_000).Pickle()},
 		{"trace_3", "cut short", hang(3, 9).Pickle()[:900]},
 		{"trace", "must end in its rank", hang(4, 9).Pickle()},
-		{"batch_5.pkl", "not a flight recorder dump", []byte("\x80\x04]\x94.")},
+		{"batch_5.pkl", "", []byte("\x80\x04]\x94.")},
 	}
 	var packed bytes.Buffer
 	compressed, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
@@ -56,6 +56,12 @@ func TestDumpsInAnArchive(t *testing.T) {
 	r := found.Recorders
 	if len(r.Dumps) != 3 || r.Dumps[2].Rank != 2 || r.Dumps[2].File != 3 || r.Unread != 2 || len(r.Groups) != 2 || len(r.Groups[0].Ranks) != 8 || len(found.Processes) != 2 {
 		t.Errorf("got %+v", r)
+	}
+}
+
+func TestAnotherPickleIsNamedAsSuch(t *testing.T) {
+	if file := scanNamed(t, 0, "batch.pkl", "\x80\x04]\x94.").Files[0]; !strings.Contains(file.Problem, "not a flight recorder dump") {
+		t.Errorf("got %+v", file)
 	}
 }
 

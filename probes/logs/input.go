@@ -55,6 +55,7 @@ type walker struct {
 	visited map[string]bool // folders, so that a loop of links ends
 	// checkpoints is nil where they are passed over: one that a running job holds open is still being written.
 	checkpoints checkpointSink
+	named       facts.Path // the input, if the user gave it
 }
 
 func walk(input Input, sink textSink) error {
@@ -63,6 +64,9 @@ func walk(input Input, sink textSink) error {
 		w.checkpoints, _ = sink.(checkpointSink)
 	}
 	file := facts.LogFile{Name: facts.Path(facts.Printable(input.Name)), Via: facts.Path(input.Path)}
+	if !input.Found {
+		w.named = file.Name
+	}
 	if err := sink.begin(file); err != nil {
 		return err
 	}
@@ -201,7 +205,7 @@ func (w walker) unwrap(file facts.LogFile, source io.Reader, at depth) error {
 		}
 	}
 	switch isDump, err := recorder.Recognise(head); {
-	case err != nil:
+	case err != nil && file.Name == w.named: // other pickles lie in every checkpoint's folder, and are no problem there
 		return w.fail(file, err)
 	case isDump:
 		return w.dump(file, r)

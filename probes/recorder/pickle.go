@@ -46,6 +46,10 @@ var little = binary.LittleEndian
 func (t *tree) unpickle() (value, error) {
 	data, stack := t.data, t.stack
 	for at := 0; at < len(data); {
+		// Most of a dump is references to keys and frames that it has given before.
+		for memo := t.memo; at+2 < len(data) && data[at] == opGet1 && int(data[at+1]) < len(memo) && len(stack) < maxStack; at += 2 {
+			stack = append(stack, memo[data[at+1]])
+		}
 		op := data[at]
 		at++
 		var operand uint32

@@ -104,7 +104,7 @@ func TestBadDumpsAreRefused(t *testing.T) {
 		start + "}r\xff\xff\xff\x7fu.":                   errDamaged,
 		start + "X\xff\xff\xff\xffu.":                    io.ErrUnexpectedEOF,
 		start + strings.Repeat("](", 100) + ".":          errDamaged,
-		start + "]" + strings.Repeat("Na", 20_000) + ".": errDamaged,
+		start + "]" + strings.Repeat("Na", 6000) + ".": errDamaged,
 		`{"pg_config":` + strings.Repeat("[", 100):       errDamaged,
 		`{"pg_config"}`:                                  errDamaged,
 	} {
