@@ -73,7 +73,7 @@ func TestJSONAndPickleAgree(t *testing.T) {
 }
 
 func TestTheLayoutOfPyTorch23(t *testing.T) {
-	dump := read(t, []byte(`{"entries": [{"seq_id": 7, "pg_id": 2, "profiling_name": "nccl:broadcast", "state": "started"},
+	dump := read(t, []byte(`{"entries": [{"seq_id": 7.0, "pg_id": 2, "profiling_name": "nccl:broadcast", "state": "started"},
 		{"seq_id": 8, "pg_id": 2, "profiling_name": "nccl:send 0->1", "state": "scheduled"}], "version": "1.4"}`))
 	if g := dump.Groups[0]; g.Name != "2" || g.Place.Entered != 7 || !g.Place.Mixed || g.Place.Calls[1].Peer != 1 {
 		t.Errorf("got %+v", g)
@@ -98,15 +98,15 @@ func TestOnlyDumpsAreRecognised(t *testing.T) {
 func TestBadDumpsAreRefused(t *testing.T) {
 	const start = "\x80\x02}(X\x09\x00\x00\x00pg_config"
 	for data, want := range map[string]error{
-		start + "cbuiltins\ndict\n)Ru.":                  errNotData,
-		start + "\x8c\x01a\x8c\x01b\x93u.":               errNotData,
-		start + "h\x09u.":                                errDamaged,
-		start + "}r\xff\xff\xff\x7fu.":                   errDamaged,
-		start + "X\xff\xff\xff\xffu.":                    io.ErrUnexpectedEOF,
-		start + strings.Repeat("](", 100) + ".":          errDamaged,
+		start + "cbuiltins\ndict\n)Ru.":                errNotData,
+		start + "\x8c\x01a\x8c\x01b\x93u.":             errNotData,
+		start + "h\x09u.":                              errDamaged,
+		start + "}r\xff\xff\xff\x7fu.":                 errDamaged,
+		start + "X\xff\xff\xff\xffu.":                  io.ErrUnexpectedEOF,
+		start + strings.Repeat("](", 100) + ".":        errDamaged,
 		start + "]" + strings.Repeat("Na", 6000) + ".": errDamaged,
-		`{"pg_config":` + strings.Repeat("[", 100):       errDamaged,
-		`{"pg_config"}`:                                  errDamaged,
+		`{"pg_config":` + strings.Repeat("[", 100):     errDamaged,
+		`{"pg_config"}`:                                errDamaged,
 	} {
 		if _, err := Read([]byte(data)); !errors.Is(err, want) {
 			t.Errorf("%.60q: got %v, want %v", data, err, want)

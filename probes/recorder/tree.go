@@ -2,6 +2,7 @@ package recorder
 
 import (
 	"strconv"
+	"strings"
 )
 
 // tree is a decoded pickle or JSON text. A dump has some 200,000 values of which few matter, so a value only says
@@ -96,7 +97,7 @@ func (t *tree) name(v value) []byte {
 
 // number gives 0 for what is none. JSON quotes some.
 func (t *tree) number(v value) int64 {
-	const longest = 20
+	const longest = 24
 	switch k := v.kind(); {
 	case k == small:
 		return int64(v.at())
@@ -108,7 +109,8 @@ func (t *tree) number(v value) int64 {
 		unused := 64 - 8*v.size()
 		return int64(n<<unused) >> unused
 	case (k == decimal || k == text) && v.size() <= longest:
-		n, _ := strconv.ParseInt(string(t.data[v.at():v.at()+v.size()]), 10, 64)
+		whole, _, _ := strings.Cut(string(t.data[v.at():v.at()+v.size()]), ".")
+		n, _ := strconv.ParseInt(whole, 10, 64)
 		return n
 	}
 	return 0
