@@ -10,6 +10,7 @@ import (
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 	"unstick/probes/logs"
+	"unstick/probes/logtime"
 )
 
 // Linux's numbers.
@@ -35,14 +36,29 @@ func (q *inquest) exitsOf(kind facts.ExitKind, signals ...int) []facts.Exit {
 
 // precedes compares two lines by their own times, or else by their places in one file.
 func precedes(a, b facts.Line) (sooner, known bool) {
-	atA, hasA := logs.StampOf(a.Text)
-	atB, hasB := logs.StampOf(b.Text)
+	atA, atB := logtime.Parse(a.Text), logtime.Parse(b.Text)
 	// Slurm and a container often keep different zones.
-	bySlurm := strings.Contains(a.Text, " CANCELLED AT ") || strings.Contains(b.Text, " CANCELLED AT ")
-	if hasA && hasB && !atA.Equal(atB) && (!bySlurm || a.File != b.File) {
-		return atA.Before(atB), true
+	if gap, ok := between(atA, atB); ok && gap != 0 && (atA.Clock == atB.Clock || a.File != b.File) {
+		return gap > 0, true
 	}
 	return a.Number < b.Number, a.File == b.File
+}
+
+func between(from, to logtime.Stamp) (time.Duration, bool) {
+	if from.Clock == logtime.None || to.Clock == logtime.None || (from.Clock == logtime.Uptime) != (to.Clock == logtime.Uptime) {
+		return 0, false
+	}
+	return to.Near(from).Wall().Sub(from.Near(to).Wall()), true
+}
+
+// quietBefore gives the time from the job's last line to the scheduler's, if both have one.
+func quietBefore(kill facts.Exit) (time.Duration, bool) {
+	for _, line := range kill.Before {
+		if quiet, ok := between(logtime.Parse(line), logtime.Parse(kill.Line.Text)); ok {
+			return quiet, true
+		}
+	}
+	return 0, false
 }
 
 // firstStalls gives the first timeout of each file, for a few files and for the one at hand.
@@ -168,7 +184,8 @@ func (q *inquest) liveOOMKills() []verdict.Finding {
 	for _, kill := range slices.Backward(q.Kernel.OOMKills) {
 		gone := filter(q.byPID[kill.PID], func(r rank) bool { return r.live == nil && r.host.Short() == q.Subject.Host.Short() })
 		short := len(q.Job.Ranks) < q.Job.Ranks[0].LocalWorld
-		if kill.At.Before(q.jobStarted()) || len(gone) == 0 && !(jobProcess.MatchString(kill.Name) && (short || q.Stated)) {
+		plausible := jobProcess.MatchString(kill.Name) && (short || q.Stated)
+		if kill.At.Before(q.jobStarted()) || len(gone) == 0 && !plausible {
 			continue
 		}
 		finding := verdict.Finding{
@@ -273,11 +290,11 @@ func (q *inquest) killedFromOutside() (findings []verdict.Finding, afterHang *fa
 	default:
 		q.describeKill(&finding, kill)
 	}
-	switch {
+	switch quiet, _ := quietBefore(kill); {
 	case finding.Values["node_failed"] != "":
-	case kill.Quiet != nil && isSilence(*kill.Quiet):
+	case isSilence(quiet):
 		finding.Confidence = verdict.Possible
-		finding.Summary += fmt.Sprintf(" It had written nothing for %s, so it may have hung first.", span(*kill.Quiet))
+		finding.Summary += fmt.Sprintf(" It had written nothing for %s, so it may have hung first.", span(quiet))
 	case q.failedBefore(kill.Line):
 		finding.Confidence = verdict.Possible
 		finding.Summary += " Something had failed before that."
@@ -298,7 +315,8 @@ func (q *inquest) describeKill(finding *verdict.Finding, kill facts.Exit) {
 	case facts.Descheduled:
 		// People cancel a job because it hangs, and srun cancels a step when a task fails.
 		finding.Summary = "Someone cancelled the job, or srun did as a task ended."
-		finding.Confidence = likelyIf(kill.Name == "JOB" && kill.Quiet != nil && kill.Quiet.Abs() < stillWorking)
+		quiet, known := quietBefore(kill)
+		finding.Confidence = likelyIf(kill.Name == "JOB" && known && quiet.Abs() < stillWorking)
 	case facts.Exited:
 		finding.Summary = q.blame(finding, []suspect{q.exited(kill)}) + " was sent " + logs.SignalName(kill.Signal) + ", and not by its launcher."
 	default:

@@ -50,7 +50,7 @@ func (c *Case) flapsThatStop(flaps []complaint, unanswered []facts.Match) []verd
 	steps := c.lastSteps()
 	for i := range flaps {
 		flap := &flaps[i]
-		if len(flap.quotes) == 0 || flap.quotes[0].Line == 0 {
+		if len(flap.quotes) < 2 || flap.quotes[0].Line == 0 {
 			continue
 		}
 		lastDown := flap.quotes[0].Line
@@ -62,7 +62,7 @@ func (c *Case) flapsThatStop(flaps []complaint, unanswered []facts.Match) []verd
 		}
 		if steps[flap.quotes[0].File] > lastDown {
 			flap.confidence = verdict.Possible // the job worked on after it
-		} else if flap.confidence == verdict.Likely && len(unanswered) > 0 {
+		} else if again := lastDown > flap.quotes[1].Line; flap.confidence == verdict.Likely && (len(unanswered) > 0 || again) {
 			flap.confidence = verdict.Confirmed
 		}
 	}

@@ -1,9 +1,6 @@
 package facts
 
-import (
-	"cmp"
-	"time"
-)
+import "cmp"
 
 // Deaths is what the logs say of processes that raised an exception or ended, in the latest run.
 type Deaths struct {
@@ -97,8 +94,8 @@ type Exit struct {
 	PID    int      `json:"pid"`
 	Name   string   `json:"name,omitempty"`   // of the process
 	Reason string   `json:"reason,omitempty"` // the scheduler's, such as "TIME LIMIT"
-	// Quiet is the time since the last line before it that has one. It is set only for the scheduler's lines.
-	Quiet *time.Duration `json:"quiet,omitempty"`
+	// Before has the job's last few lines, the latest first. It is set only for the scheduler's lines.
+	Before []string `json:"before,omitempty"`
 }
 
 // ProcessGPU is the GPU that a process's first communicator on it names.

@@ -70,7 +70,7 @@ func manyTracebacks(ranks int) string {
 func TestDeathsDoNotDependOnTheFormOfTheLog(t *testing.T) {
 	log := manyTracebacks(64)
 	want := deathsIn(t, log, 0)
-	if e := want.Exceptions; len(e) != 2 || len(e[0].Raisers) != 63 || e[1].Raisers[0].Rank != 3 || e[1].Where != "train.py:4" || want.Exits[0].Quiet.Seconds() != 30 {
+	if e := want.Exceptions; len(e) != 2 || len(e[0].Raisers) != 63 || e[1].Raisers[0].Rank != 3 || e[1].Where != "train.py:4" || want.Exits[0].Before[0] != "2026-03-01 10:00:00 step 9" {
 		t.Fatalf("got %+v", want)
 	}
 	var docker bytes.Buffer

@@ -150,12 +150,26 @@ func (r *exitReader) read(line []byte, at facts.LinePlace, before func() []byte)
 		if groups := form.pattern().FindSubmatch(line); groups != nil {
 			exit := form.exit(groups, labelOf(line))
 			if exit.Kind == facts.Descheduled && r.alike[exitKey{kind: exit.Kind}] < maxAlike {
-				exit.Quiet = quietBefore(line, before())
+				exit.Before = lastOwnLines(before())
 			}
 			r.keep(exit, line, at)
 			return
 		}
 	}
+}
+
+// lastOwnLines passes over what the scheduler and the launcher say as they stop a job.
+func lastOwnLines(text []byte) (lines []string) {
+	const enough = 4 // a time further back may be that of a rare line
+	for _, line := range slices.Backward(bytes.Split(text, []byte{'\n'})) {
+		if line = bytes.TrimSpace(line); bytes.HasPrefix(line, []byte(`{"log":"`)) {
+			line = dockerLine(line)
+		}
+		if len(line) > 0 && len(lines) < enough && !holdsAny(line, []string{"slurmstepd", "srun: ", " CANCELLED AT ", "closing signal", "death signal"}) {
+			lines = append(lines, displayed(line))
+		}
+	}
+	return lines
 }
 
 func (form exitForm) exit(groups [][]byte, label int) facts.Exit {
