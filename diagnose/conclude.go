@@ -28,6 +28,8 @@ func (w *walk) conclude(result *verdict.Result) {
 		w.concludeForNode(result)
 	case !w.HasSubject():
 		w.concludeWithoutSubject(result)
+	case w.tree.Symptom == playbooks.RunHang:
+		w.concludeForHang(result)
 	case result.Symptom != "":
 		w.concludeWithoutCause(result)
 	case w.blind() != "":
@@ -36,7 +38,7 @@ func (w *walk) conclude(result *verdict.Result) {
 		result.Title = "Nothing wrong so far"
 	default:
 		result.Verdict, result.Title = verdict.Clear, "Nothing wrong found"
-		result.Summary = "Start-up is not stuck, and every check that could run has passed. A hang after start-up would not show here."
+		result.Summary = w.allClear()
 		if busy := w.tookBranch("busy"); busy != nil {
 			result.Summary = busy.Detail + " The job is working, not stuck."
 		}
@@ -68,9 +70,6 @@ func (w *walk) concludeWithoutCause(result *verdict.Result) {
 	result.Title, result.Summary = "No cause found", "Nothing in sight explains it."
 	if step := lastSuspect(result.Steps); step != nil {
 		result.Summary = step.Detail + "."
-	}
-	if w.book.Tree(result.Symptom) == nil {
-		result.Summary += " A hang after start-up has no tree in this release."
 	}
 	result.Next = w.moreFacts(result)
 }

@@ -20,7 +20,7 @@ import (
 //go:embed trees causes messages incidents
 var embedded embed.FS
 
-// Symptoms lists every symptom that can be stated, whether or not it has a tree.
+// Symptoms lists every symptom that can be stated.
 var Symptoms = []string{InitHang, RunHang, Slow, GDSInit, GDSCheckpoint}
 
 // InitHang is the symptom of a job that never finishes start-up.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -20,6 +21,8 @@ import (
 )
 
 func loadBook() (*playbooks.Book, error) {
+	// Collecting the parser's few megabytes as it goes would add a fifth to the time before the first frame.
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	book, err := playbooks.Load()
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errOurFault, err)

@@ -46,7 +46,7 @@ func activity(c *Case) Outcome {
 		quiet = "Log silent for " + span(silence) + ", and no I/O to speak of"
 	}
 	switch {
-	case c.rasAdvances():
+	case c.RASAdvances():
 		return pass("RAS shows collectives being launched")
 	case c.running():
 		return pass(quiet + ", which is normal after start-up")

@@ -32,7 +32,7 @@ func processStates(c *Case) Outcome {
 		return c.blaming(findings)
 	}
 	switch {
-	case c.rasAdvances():
+	case c.RASAdvances():
 		return pass("The ranks are launching collectives")
 	case awaiting(c.ras) || awaiting(c.load) || awaiting(c.usage):
 		return Outcome{Status: verdict.Pending}

@@ -231,8 +231,14 @@ func (c *Case) severalNodes() bool {
 	return several
 }
 
+// StillStarting reports whether some rank is inside NCCL's start-up, and nothing shows that the job ever ran.
+func (c *Case) StillStarting() bool { return c.anyRank(rank.waiting) && !c.anyMatch(c.showsStarted) }
+
 // AnyStarted reports whether some rank is known to have finished start-up.
-func (c *Case) AnyStarted() bool { return c.anyRank(rank.started) || c.anyMatch(c.showsStarted) }
+func (c *Case) AnyStarted() bool {
+	report := c.rasView().now
+	return c.anyRank(rank.started) || c.anyMatch(c.showsStarted) || len(c.ranks) == 0 && report != nil && report.Running > 0
+}
 
 func (c *Case) showsStarted(m facts.Match) bool { return c.signatures[m.Signature].Started }
 

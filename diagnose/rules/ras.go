@@ -74,8 +74,8 @@ func launchCounts(report *facts.RASReport, evenToo bool) map[launchKey][2]int64 
 	return counts
 }
 
-// rasAdvances reports whether the live job is proven to be launching collectives.
-func (c *Case) rasAdvances() bool {
+// RASAdvances reports whether the live job is proven to be launching collectives.
+func (c *Case) RASAdvances() bool {
 	view := c.rasView()
 	return view.live && view.moved()
 }

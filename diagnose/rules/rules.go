@@ -32,7 +32,7 @@ type Outcome struct {
 // All lists the rules.
 var All = []Rule{
 	{"job", []string{"nothing"}, findJob},
-	{"activity", []string{"busy"}, activity},
+	{Activity, []string{"busy"}, activity},
 	{"ranks", nil, ranksStarted},
 	{"progress", nil, progress},
 	{"interface-found", []string{"none", "one-node"}, interfaceFound},
@@ -113,6 +113,9 @@ var All = []Rule{
 
 // CatchAll names the rule whose step also shows the causes that no step declares.
 const CatchAll = "log-errors"
+
+// Activity names the rule that tells a job at work from one that stands still.
+const Activity = "activity"
 
 // Benchmark names the rule that judges the output of nccl-tests.
 const Benchmark = "benchmark"

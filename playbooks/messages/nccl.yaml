@@ -206,7 +206,7 @@
   literals: ["message truncated : receiving", collective mismatch error, Mismatched collective detected, caused by a collective mismatch, posted incorrect receive info, "CollNet sizes: want"]
   example: "NCCL WARN NET/Socket : peer 192.0.2.1<4711> message truncated : receiving 1048576 bytes instead of 65536"
   symptom: run-hang
-  suspects: [launch.config-mismatch]
+  suspects: [collective.mismatch, launch.config-mismatch]
   summaries: ["Two ranks expect different amounts of data. They called different collectives, or their settings differ."]
 
 - id: transport-not-connected
