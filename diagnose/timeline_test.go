@@ -54,6 +54,12 @@ func TestTimeline(t *testing.T) {
 			no time  rank 0: Timed out in BROADCAST.
 			no time  n1: Ended by SIGABRT.`,
 		},
+		{
+			"lines that the cause does not quote fold with those that it does",
+			"slurmstepd: error: *** JOB 8 ON n1 CANCELLED AT 2025-03-01T11:02:01 DUE TO TIME LIMIT ***\n" +
+				"slurmstepd: error: *** STEP 8.0 ON n1 CANCELLED AT 2025-03-01T11:02:01 DUE TO TIME LIMIT ***\n", `
+			11:02:01 +0s ✗ 2 times: The scheduler ended the job: time limit.`,
+		},
 		{"a healthy job has none", "[2025-03-01 10:00:00,007] [INFO] step=5 loss=1.5\n", ""},
 	} {
 		var got []string
@@ -68,6 +74,26 @@ func TestTimeline(t *testing.T) {
 		}
 		if !same {
 			t.Errorf("%s: got\n%s", test.name, strings.Join(got, "\n"))
+		}
+	}
+}
+
+func TestTheReportsOfAHang(t *testing.T) {
+	log := timedOut(0, "301 11:00:01") + timedOut(3, "301 11:00:02") + "[rank1]: torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 3.00 GiB.\n"
+	result := walkLog(t, []byte(log))
+	for format, texts := range map[string][]string{
+		"text":     {"  Ranks  1 culprit, 2 waiting, 1 silent (rank 2)\n", "  11:00:01 +10m00s  ranks 0,3: Timed out in ALLREDUCE. (log:1)\n"},
+		"markdown": {"- **Ranks:** 1 culprit", "| 03-01 10:50:01 | +0s | ranks 0,3 | Began to wait in ALLREDUCE. | log:1 |"},
+		"json":     {`"ranks": "0,3"`, `"offset": 600,`, `"lasted": 1,`},
+	} {
+		var written strings.Builder
+		if err := report.Formats[format](&written, result); err != nil {
+			t.Fatal(err)
+		}
+		for _, text := range texts {
+			if !strings.Contains(written.String(), text) {
+				t.Errorf("%q is not in:\n%s", text, written.String())
+			}
 		}
 	}
 }

@@ -147,7 +147,7 @@ func (s *rankScreen) hints(m *model) []key.Binding {
 func (s *rankScreen) view(m *model, width, height int) []string {
 	ranks, title := m.result.RankMap, strong.Render("Rank map")
 	if ranks == nil {
-		return frame(fit(wrap("There is no map. It needs a job that is stuck or has failed, and ranks whose numbers are known.", width-4), height-2), title, "", quiet, width)
+		return frame(fit(wrap("There is no map. It needs a job that is stuck or has failed, and lines that show where its ranks stand.", width-4), height-2), title, "", quiet, width)
 	}
 	inner, at := width-4, s.cursor(ranks)
 	top := []string{rankLegend(ranks), culpritLine(m.result), ""}

@@ -58,10 +58,13 @@ func When(event verdict.Event) (clock, offset string) {
 
 // Happening says who did what.
 func Happening(event verdict.Event) string {
-	if event.Who == "" {
-		return event.What
+	switch {
+	case event.Who != "":
+		return event.Who + ": " + event.What
+	case event.Lines > 1:
+		return verdict.Count(event.Lines, "time") + ": " + event.What
 	}
-	return event.Who + ": " + event.What
+	return event.What
 }
 
 // printedEvents keeps the text report short. The screen and the JSON have them all.

@@ -49,6 +49,9 @@ func (c *Case) RankMap(cause verdict.Cause, outcomes []Outcome, starting bool) *
 		b.nodes[i].Culprit = b.nodes[i].Culprit || blamed[host.Short()]
 	}
 	m.Nodes, m.Hosts, m.Tallies = b.nodes, len(b.named), b.tallies()
+	if m.Count(verdict.Silent) == m.World && m.Telling(m.Nodes) == verdict.Silent {
+		return nil
+	}
 	return m
 }
 

@@ -49,6 +49,7 @@ func TestRankMap(t *testing.T) {
 			name: "an excerpt gives no size", c: &Case{}, outcomes: []Outcome{states(map[int]verdict.RankState{5: verdict.Waiting})},
 			want: `{"world":6,"at_least":true,"hosts":0,"states":[{"state":"waiting","count":1,"ranks":"5"},{"state":"silent","count":5,"ranks":"0-4"}]}`,
 		},
+		{name: "all are silent", c: loggedRanks(16, 16, facts.PhaseComplete), starting: true, want: "null"},
 		{name: "no rank has a number", c: &Case{ranks: []rank{{number: facts.Unknown}}}, want: "null"},
 	} {
 		if got, _ := json.Marshal(test.c.RankMap(test.cause, test.outcomes, test.starting)); string(got) != test.want {

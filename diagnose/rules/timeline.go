@@ -85,8 +85,8 @@ func (c *Case) Timeline(cause verdict.Cause, ranks *verdict.RankMap) []verdict.E
 
 // episodeKey keeps a culprit's lines apart from the same lines of its victims.
 type episodeKey struct {
-	kind, detail   string
-	culprit, fault bool
+	kind, detail string
+	culprit      bool
 }
 
 type timeline struct {
@@ -111,8 +111,13 @@ func (t *timeline) add(s sighting) {
 		return // it would only repeat the line's own event
 	}
 	stamp.Time = stamp.Time.Add(-s.before)
-	key := episodeKey{s.kind, s.detail, culprit, s.fault}
+	key := episodeKey{s.kind, s.detail, culprit}
 	e := t.byKind[key]
+	if e != nil {
+		// A cause quotes only a few of its lines.
+		s.fault = s.fault || e.first.fault
+		e.first.fault = s.fault
+	}
 	switch {
 	case e == nil:
 		e = &episode{first: s, start: stamp, end: stamp}

@@ -92,7 +92,8 @@ func exitWords(e facts.Exit) string {
 // sightExceptions adds those that the job did not survive, unless a signature has said more of the same line.
 func (c *Case) sightExceptions(t *timeline) {
 	for _, e := range c.unsurvived() {
-		if t.seen[place{e.Line.File, e.Line.Number}] {
+		// torchrun's own exception only carries its report of the exits.
+		if t.seen[place{e.Line.File, e.Line.Number}] || className(e.Error) == "ChildFailedError" && len(c.Logs.Deaths.Exits) > 0 {
 			continue
 		}
 		what := func() string {
