@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"unstick/diagnose/report"
+	"unstick/playbooks"
 )
 
 func timedOut(rank int, at string) string {
@@ -80,7 +81,7 @@ func TestTimeline(t *testing.T) {
 
 func TestTheReportsOfAHang(t *testing.T) {
 	log := timedOut(0, "301 11:00:01") + timedOut(3, "301 11:00:02") + "[rank1]: torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 3.00 GiB.\n"
-	result := walkLog(t, []byte(log))
+	result := Walk(loadBook(t), scanned(t, []byte(log)), playbooks.RunHang)
 	for format, texts := range map[string][]string{
 		"text":     {"  Ranks  1 culprit, 2 waiting, 1 silent (rank 2)\n", "  11:00:01 +10m00s  ranks 0,3: Timed out in ALLREDUCE. (log:1)\n"},
 		"markdown": {"- **Ranks:** 1 culprit", "| 03-01 10:50:01 | +0s | ranks 0,3 | Began to wait in ALLREDUCE. | log:1 |"},

@@ -102,14 +102,12 @@ func (t *timeline) isCulprit(rank int) bool {
 	return is
 }
 
-func (t *timeline) add(s sighting) {
+func (t *timeline) add(s sighting) { t.addAt(s, logtime.Parse(s.line.Text)) }
+
+func (t *timeline) addAt(s sighting, stamp logtime.Stamp) {
 	at, culprit := place{s.line.File, s.line.Number}, t.isCulprit(s.rank)
 	victim := s.waits || !culprit && s.rank != facts.Unknown && len(t.culprits) > 0
 	t.seen[at], s.fault = true, s.fault || t.quotesFault && t.quoted[at] && !victim
-	stamp := logtime.Parse(s.line.Text)
-	if s.before > 0 && stamp.Clock == logtime.None {
-		return // it would only repeat the line's own event
-	}
 	stamp.Time = stamp.Time.Add(-s.before)
 	key := episodeKey{s.kind, s.detail, culprit}
 	e := t.byKind[key]
@@ -117,6 +115,9 @@ func (t *timeline) add(s sighting) {
 		// A cause quotes only a few of its lines.
 		s.fault = s.fault || e.first.fault
 		e.first.fault = s.fault
+		if stamp.Clock == e.start.Clock {
+			stamp = stamp.Near(e.start)
+		}
 	}
 	switch {
 	case e == nil:
@@ -125,10 +126,10 @@ func (t *timeline) add(s sighting) {
 	case e.start.Clock == logtime.None && stamp.Clock != logtime.None:
 		e.first, e.start, e.end = s, stamp, stamp
 	case stamp.Clock != e.start.Clock || stamp.Clock == logtime.None || stamp.Clock == logtime.Uptime && s.line.File != e.first.line.File:
-	case stamp.Near(e.start).Time.Before(e.start.Time):
-		e.first, e.start = s, stamp.Near(e.start)
-	case stamp.Near(e.start).Time.After(e.end.Time):
-		e.end = stamp.Near(e.start)
+	case stamp.Time.Before(e.start.Time):
+		e.first, e.start = s, stamp
+	case stamp.Time.After(e.end.Time):
+		e.end = stamp
 	}
 	if e.lines++; s.rank != facts.Unknown {
 		e.ranks = append(e.ranks, s.rank)

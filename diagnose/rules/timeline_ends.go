@@ -10,6 +10,7 @@ import (
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 	"unstick/probes/logs"
+	"unstick/probes/logtime"
 )
 
 var alarmWords = map[facts.AlarmKind]string{
@@ -36,9 +37,10 @@ func (c *Case) sightAlarms(t *timeline) {
 			}
 		}
 		s := sighting{kind: words, detail: call, line: a.Line, rank: a.Rank, what: in(words), waits: true}
-		if t.add(s); a.Kind == facts.AlarmTimeout {
+		stamp := logtime.Parse(a.Line.Text)
+		if t.addAt(s, stamp); a.Kind == facts.AlarmTimeout && stamp.Clock != logtime.None {
 			if s.kind, s.before, s.what = "wait", ranFor(a.Line.Text), in("Began to wait"); s.before > 0 {
-				t.add(s)
+				t.addAt(s, stamp)
 			}
 		}
 	}

@@ -77,7 +77,7 @@ func isDigit(b byte) bool { return b >= '0' && b <= '9' }
 
 // fraction reads what follows the seconds. Python puts a comma before it, and cuFile a colon.
 func fraction(text string) (part time.Duration, rest string) {
-	if len(text) < 2 || !strings.Contains(".,:", text[:1]) || !isDigit(text[1]) {
+	if len(text) < 2 || !strings.ContainsAny(text[:1], ".,:") || !isDigit(text[1]) {
 		return 0, text
 	}
 	unit := time.Second
@@ -199,6 +199,9 @@ func (s Stamp) Near(other Stamp) Stamp {
 		return s
 	}
 	const day, halfYear = 24 * time.Hour, 183 * 24 * time.Hour
+	if gap := s.Time.Unix() - other.Time.Unix(); max(gap, -gap) < 3600 {
+		return s // as for nearly all of an event's thousands of lines
+	}
 	near := other.Wall()
 	if s.NoDay {
 		s.Time = s.Time.AddDate(near.Year()-s.Time.Year(), 0, 0)
