@@ -49,6 +49,7 @@ func (c *Case) knownToHang() bool {
 // callScene also gives the ranks whose last call is one that no group of the scene accounts for.
 func (c *Case) callScene(hangs bool) (scene waits.Scene, doubtful map[int]bool) {
 	doubtful, world := map[int]bool{}, c.world()
+	scene.Whole = true // so long as every member is there, and no line of theirs can have been lost
 	for _, comm := range c.Logs.Communicators {
 		group := waits.Group{Name: "communicator " + comm.ID, Places: make([]waits.Place, 0, len(comm.Members))}
 		for i := range comm.Members {
@@ -57,7 +58,7 @@ func (c *Case) callScene(hangs bool) (scene waits.Scene, doubtful map[int]bool) 
 			if process.World != world || !hangs && !member.Counted {
 				continue
 			}
-			if member.Elsewhere {
+			if scene.Whole = scene.Whole && member.Counted; member.Elsewhere {
 				doubtful[process.Rank] = true
 			}
 			place := waits.Place{Rank: process.Rank, Entered: int64(member.Calls), Calls: make([]waits.Call, len(member.Last))}
@@ -75,6 +76,7 @@ func (c *Case) callScene(hangs bool) (scene waits.Scene, doubtful map[int]bool) 
 			}
 			group.Places = append(group.Places, place)
 		}
+		scene.Whole = scene.Whole && len(group.Places) == comm.Size
 		if len(group.Places) == comm.Size {
 			for _, place := range group.Places {
 				group.Members = append(group.Members, place.Rank)

@@ -237,7 +237,8 @@ func (c *Case) StillStarting() bool { return c.anyRank(rank.waiting) && !c.anyMa
 // AnyStarted reports whether some rank is known to have finished start-up.
 func (c *Case) AnyStarted() bool {
 	report := c.rasView().now
-	return c.anyRank(rank.started) || c.anyMatch(c.showsStarted) || len(c.ranks) == 0 && report != nil && report.Running > 0
+	return c.anyRank(rank.started) || c.anyMatch(c.showsStarted) || len(c.ranks) == 0 && report != nil && report.Running > 0 ||
+		c.Logs != nil && c.Logs.Recorders.Any()
 }
 
 func (c *Case) showsStarted(m facts.Match) bool { return c.signatures[m.Signature].Started }

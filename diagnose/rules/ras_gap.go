@@ -152,6 +152,10 @@ func (c *Case) judgeGap(view rasView, cast *rasCast) Outcome {
 	case view.before != nil:
 		finding.Summary += " The report before it has the same counts."
 	}
+	// RAS counts no sends or receives, so with a second communicator the rank may be waiting in one of those.
+	if view.before != nil && c.saidToHang() && end.Kind == waits.Absent && len(view.now.Comms) == 1 && len(finding.Ranks) > 0 {
+		finding.Confidence = verdict.Confirmed
+	}
 	return outcome
 }
 

@@ -47,6 +47,10 @@ func recorders(c *Case) Outcome {
 	for i := range outcome.Findings {
 		finding := &outcome.Findings[i]
 		finding.Evidence = slices.Concat(finding.Evidence, r.lastStacks(finding.Ranks), r.gaps())
+		// A rank that wrote its own dump during the hang was alive, and that dump has every call that it could wait in.
+		if end.Kind == waits.Absent && r.hangKnown && len(end.Culprits) > 0 && len(r.gaps()) == 0 {
+			finding.Confidence = verdict.Confirmed
+		}
 	}
 	if len(outcome.Findings) == 0 {
 		outcome.Evidence = append(outcome.Evidence, r.gaps()...)

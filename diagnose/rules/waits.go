@@ -143,7 +143,7 @@ func deadlockFinding(end waits.Conclusion) verdict.Finding {
 func stallWords(end waits.Conclusion) string {
 	first := end.Waits[0]
 	switch finished := len(first.Group.Places) - len(first.Waiters); {
-	case end.Kind == waits.Stalled && finished == 0:
+	case end.Kind == waits.Stalled && finished == 0 && len(first.Waiters) > 1:
 		return fmt.Sprintf("All %s are in %s, so the path is next", count(len(first.Waiters), "rank"), callWords(first))
 	case end.Kind == waits.Stalled:
 		return fmt.Sprintf("%s in %s, which all have entered, so the path is next", capital(ranksWait(first.Waiters)), callWords(first))

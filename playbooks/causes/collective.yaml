@@ -9,7 +9,10 @@
       when: record
       text: Run again with the flight recorder on, and give unstick its dumps. They show who is missing.
       set: [TORCH_NCCL_TRACE_BUFFER_SIZE=2000, TORCH_NCCL_DUMP_ON_TIMEOUT=1]
+    - kind: fix
+      text: Find why only it is in {seen}, or why that takes so long.
     - kind: test
+      unless: seen
       text: While it hangs, see what rank {culprit} does instead. Run this on {culprit_host}.
       command: py-spy dump --pid {culprit_pid}
     - kind: test

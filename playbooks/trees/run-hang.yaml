@@ -35,7 +35,7 @@
       why: A rank that is missing from one group may only be waiting in another.
       rule: recorders
       facts: [logs]
-      causes: [collective.rank-absent, collective.mismatch]
+      causes: [collective.rank-absent, collective.mismatch, gpu.fault]
       commands:
         - ls -l /tmp/nccl_trace_rank_* ~/.cache/torch/*_trace_rank_*
       next: "3.3"
