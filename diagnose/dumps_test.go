@@ -29,7 +29,7 @@ func walkFolder(t testing.TB, folder, symptom string) verdict.Result {
 
 func TestDumpsOfRealJobs(t *testing.T) {
 	for _, test := range []struct{ folder, want, says string }{
-		{"stall", "likely collective.rank-absent at rank 3", "last stack: all_reduce (distributed_c10d.py:3245) < step (groups.py:50)"},
+		{"stall", "confirmed collective.rank-absent at rank 3", "last stack: all_reduce (distributed_c10d.py:3245) < step (groups.py:50)"},
 		{"deadlock", "likely collective.mismatch at ", "deadlock"},
 		{"py-spy", "likely collective.rank-absent at rank 3", "Rank 3 is in load_batch (groups.py:35)"},
 	} {

@@ -231,7 +231,7 @@ var liveCases = []liveCase{
 		at := facts.Subject{Host: s.Nodes[0].Host, Namespace: s.latestJob().Namespace}
 		s.Snapshot = s.Merge(at.Mark(facts.KindSockets, facts.Status{State: facts.TimedOut}))
 	}, "inconclusive"},
-	{"a symptom without a tree", "firewall", func(s *scene) { s.symptom = "gds-init" }, "inconclusive"},
+	{"the symptom of another tree", "firewall", func(s *scene) { s.symptom = "gds-init" }, "inconclusive"},
 }
 
 func TestLiveCases(t *testing.T) {

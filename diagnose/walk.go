@@ -25,7 +25,7 @@ type walk struct {
 }
 
 // Walk runs every rule and signature, ranks what they find, and traces a tree through it.
-// symptom is what the user stated, or empty.
+// symptom is what the user stated, one of playbooks.Symptoms, or empty.
 func Walk(book *playbooks.Book, snapshot facts.Snapshot, symptom string) verdict.Result {
 	w := walk{Case: rules.NewCase(book, snapshot, symptom != ""), book: book, snapshot: snapshot, slow: symptom == playbooks.Slow}
 	w.values = w.Values()
@@ -33,11 +33,7 @@ func Walk(book *playbooks.Book, snapshot facts.Snapshot, symptom string) verdict
 		Schema: verdict.Schema, Symptom: symptom, Verdict: verdict.Inconclusive, Subject: w.subject(), Found: w.HasSubject(),
 		Causes: []verdict.Cause{}, Notes: []verdict.Cause{}, RuledOut: []string{}, Steps: []verdict.Step{},
 	}
-	if w.tree = book.Tree(cmp.Or(symptom, book.Trees[0].Symptom)); w.tree == nil {
-		result.Title, result.Summary = "No tree for this symptom", "This release cannot diagnose the symptom "+symptom+"."
-		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Run the checks that it does have.", Command: "unstick check"}
-		return result
-	}
+	w.tree = book.Tree(cmp.Or(symptom, book.Trees[0].Symptom))
 	w.chooseTree(symptom)
 	result.Found = result.Found || isGDS(w.tree.Symptom) && w.NodeCheck()
 	result.Tree, result.Symptom = w.tree.Symptom, cmp.Or(symptom, w.seenSymptom())
@@ -250,6 +246,9 @@ func (w *walk) trace(result verdict.Result) []verdict.Step {
 
 func (w *walk) fill(step *verdict.Step, from playbooks.Step, outcome rules.Outcome, result verdict.Result) {
 	step.Status, step.Detail = outcome.Status, strings.TrimSuffix(outcome.Detail, ".")
+	if step.Status == verdict.Fail && step.Found == nil && len(outcome.Findings) > 0 && result.Tree == playbooks.RunHang {
+		step.Status, step.Detail = verdict.Suspect, "An effect of the cause: "+step.Detail
+	}
 	step.Evidence = outcome.Evidence[:min(len(outcome.Evidence), verdict.MaxEvidence)]
 	for _, id := range outcome.RulesOut {
 		if slices.Contains(result.RuledOut, id) {

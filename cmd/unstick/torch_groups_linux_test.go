@@ -18,7 +18,7 @@ func TestTorchGroupsLab(t *testing.T) {
 	}
 	for _, test := range []struct{ scenario, want, says string }{
 		// The default group misses ranks 2 and 3, but rank 2 only waits for rank 3 in their pair.
-		{"groups-stall", "likely collective.rank-absent 3", "where rank 2 waits"},
+		{"groups-stall", "confirmed collective.rank-absent 3", "where rank 2 waits"},
 		{"groups-deadlock", "likely collective.mismatch", "deadlock"},
 		{"groups-healthy", "", ""},
 	} {

@@ -251,7 +251,7 @@ func (c *Case) symptomOf(m facts.Match) string {
 		return signature.Symptom
 	case c.anyRank(func(r rank) bool { return r.known && !r.started() }), (!signature.Effect || signature.Cause != "") && c.atFirstCollective(m):
 		return initHang
-	case (!known || signature.Symptom == "" && signature.Blames && strikesLate(signature.Cause)) && c.AnyStarted():
+	case (!known || signature.Symptom == "" && signature.Blames && strikesLate(signature.Cause)) && (c.AnyStarted() || c.anyMatch(timedOutLate)):
 		return runHang
 	}
 	return cmp.Or(signature.Symptom, initHang)
@@ -259,12 +259,15 @@ func (c *Case) symptomOf(m facts.Match) string {
 
 func strikesLate(cause string) bool { return cause == "job.gpu-oom" || cause == gpuFault }
 
+func timedOutLate(m facts.Match) bool {
+	return m.Signature == "watchdog-timeout" && !strings.Contains(m.Line.Text, "(SeqNum=1,")
+}
+
 // atFirstCollective is true of an error that follows start-up with next to no output of the job's in between.
 func (c *Case) atFirstCollective(m facts.Match) bool {
 	const linesBetween = 20
 	worked := func(other facts.Match) bool {
-		return c.showsStarted(other) && other.Line.File == m.Line.File && other.Line.Number < m.Line.Number ||
-			other.Signature == "watchdog-timeout" && !strings.Contains(other.Line.Text, "(SeqNum=1,")
+		return c.showsStarted(other) && other.Line.File == m.Line.File && other.Line.Number < m.Line.Number || timedOutLate(other)
 	}
 	return m.Process != facts.Unknown && !c.anyMatch(worked) && slices.ContainsFunc(c.processes, func(p facts.LogProcess) bool {
 		return p.LastSetUp > 0 && p.PhaseLine.File == m.Line.File && m.Line.Number-p.LastSetUp <= linesBetween

@@ -52,3 +52,11 @@ func TestTheVerdictDependsOnNeitherInterleavingNorChunks(t *testing.T) {
 		}
 	}
 }
+
+func TestALateTimeoutPutsADeathInMidRun(t *testing.T) {
+	const log = "[rank1]: torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB.\n" +
+		"[rank0]:[E504 09:12:44.1 ProcessGroupNCCL.cpp:685] [Rank 0] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=40, OpType=ALLREDUCE) ran for 600003 milliseconds\n"
+	if result := walkLog(t, []byte(log)); result.Tree != "run-hang" || !meets(result, "confirmed job.gpu-oom at rank 1") {
+		t.Errorf("got %s, %s", result.Tree, outline(result))
+	}
+}
