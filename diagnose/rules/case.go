@@ -99,6 +99,7 @@ func NewCase(book *playbooks.Book, snapshot facts.Snapshot, stated bool) *Case {
 	c.ranks = c.gatherRanks()
 	c.matches = slices.DeleteFunc(c.matches, c.predatesRanks)
 	c.matches = c.withoutSurvived()
+	c.matches = c.withoutCaughtOOM()
 	return c
 }
 

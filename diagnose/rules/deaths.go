@@ -10,6 +10,7 @@ import (
 const (
 	rankCrashed = "job.rank-crashed"
 	hostOOM     = "job.host-oom"
+	gpuFull     = "job.gpu-oom"
 	jobKilled   = "job.killed"
 )
 
@@ -26,7 +27,7 @@ func deaths(c *Case) Outcome {
 	faults := filter(c.judgeGPUEvents(c.gpuEvents()), isProven)
 	killed, afterHang := q.killedFromOutside()
 	if !slices.ContainsFunc(slices.Concat(findings, faults), isProven) && !q.explained {
-		findings = slices.Concat(findings, killed, q.peerGone())
+		findings = slices.Concat(findings, killed, q.peerGone(), q.skippedBatch())
 	}
 	outcome := found(append(findings, faults...)...)
 	if len(q.raised) > 0 || len(killed) > 0 || afterHang != nil || slices.ContainsFunc(findings, isProven) {

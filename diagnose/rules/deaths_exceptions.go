@@ -197,7 +197,7 @@ func (q *inquest) provenCauseAt(line facts.Line) bool {
 func (q *inquest) judgeException(e facts.Exception, own facts.Error, exited bool) []verdict.Finding {
 	finding := verdict.Finding{Cause: rankCrashed, Confidence: verdict.Likely, Evidence: []verdict.Evidence{q.quote(own.Line)}, Values: map[string]string{}}
 	switch {
-	case e.Fate == facts.Caught && !exited:
+	case e.Fate == facts.Caught && !exited, q.workedOnAfter(e):
 		finding.Confidence = verdict.Possible
 	case q.duringStartUp():
 		// An error of the set-up that no signature knows has a cause of its own.

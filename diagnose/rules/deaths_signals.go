@@ -88,7 +88,13 @@ func (q *inquest) cameFirst(exits []facts.Exit) []facts.Exit {
 	})
 }
 
-func (q *inquest) exited(e facts.Exit) suspect { return q.identify(e.Rank, e.Label, e.PID, e.Host) }
+func (q *inquest) exited(e facts.Exit) suspect {
+	// Without NCCL's own numbering, mpirun's is the job's.
+	if strings.Contains(e.Line.Text, "noticed that process rank ") && q.world() == 0 {
+		e.Rank = e.Label
+	}
+	return q.identify(e.Rank, e.Label, e.PID, e.Host)
+}
 
 func (q *inquest) aboutExits(cause string, confidence verdict.Confidence, exits []facts.Exit) (finding verdict.Finding, who string) {
 	finding = verdict.Finding{Cause: cause, Confidence: confidence, Evidence: evidenceFor(exits, 3, func(e facts.Exit) verdict.Evidence { return q.quote(e.Line) })}

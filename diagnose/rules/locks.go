@@ -61,8 +61,34 @@ func (c *Case) staleLocks() []verdict.Finding {
 	}}
 }
 
+// interruptedAtLock reads the traceback of a job that someone stopped. A rank that was building would have said so.
+func (c *Case) interruptedAtLock() []verdict.Finding {
+	var waited *facts.Match
+	builds, loads := 0, 0
+	for i, m := range c.matches {
+		switch m.Signature {
+		case "extension-awaited":
+			waited = &c.matches[i]
+		case "extension-build":
+			builds = max(builds, m.Last)
+		case "extension-loaded":
+			loads = max(loads, m.Last)
+		}
+	}
+	if waited == nil || builds > loads || loads > waited.Last || c.lastSteps()[waited.Line.File] > waited.Last {
+		return nil
+	}
+	return []verdict.Finding{{
+		Cause: staleLock, Confidence: verdict.Likely, Evidence: []verdict.Evidence{c.quoteMatch(*waited)},
+		Summary: "A rank was waiting for an extension's build lock when it was stopped, and no rank says that it builds.",
+	}}
+}
+
 // loggedLock finds output that ends where PyTorch tries for the lock: whoever gets it says so at once.
 func (c *Case) loggedLock() Outcome {
+	if findings := c.interruptedAtLock(); len(findings) > 0 {
+		return found(findings...)
+	}
 	waits := filter(c.matches, func(m facts.Match) bool { return m.Signature == "extension-root" })
 	if len(waits) == 0 {
 		return c.without(facts.KindJobs, "the process table")

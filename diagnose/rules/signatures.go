@@ -257,7 +257,7 @@ func (c *Case) symptomOf(m facts.Match) string {
 	return cmp.Or(signature.Symptom, initHang)
 }
 
-func strikesLate(cause string) bool { return cause == "job.gpu-oom" || cause == gpuFault }
+func strikesLate(cause string) bool { return cause == gpuFull || cause == gpuFault }
 
 func timedOutLate(m facts.Match) bool {
 	return m.Signature == "watchdog-timeout" && !strings.Contains(m.Line.Text, "(SeqNum=1,")

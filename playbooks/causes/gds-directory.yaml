@@ -113,7 +113,7 @@
 
 - id: storage.full
   title: There is no room for the file
-  explains: [gds.io-errors]
+  explains: [gds.io-errors, collective.rank-absent]
   advice:
     - kind: fix
       when: inodes

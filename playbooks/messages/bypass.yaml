@@ -33,3 +33,9 @@
   literals: [Loading extension module]
   example: "Loading extension module fused_adam..."
   summaries: [PyTorch has built an extension.]
+
+- id: extension-awaited
+  literals: [file_baton.py]
+  pattern: 'file_baton.py", line \d+, in wait'
+  example: '  File "/usr/lib/python3/torch/utils/file_baton.py", line 42, in wait'
+  summaries: [A rank was stopped while it waited for an extension's build lock.]

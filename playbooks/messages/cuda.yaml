@@ -118,10 +118,24 @@
   confidence: likely
   summaries: ["Fabric Manager does not start, because its release differs from the driver's."]
 
+- id: absurd-allocation
+  literals: [Tried to allocate more than 1EB]
+  example: "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate more than 1EB memory."
+  symptom: run-hang
+  suspects: [collective.mismatch]
+  effect: true
+  summaries: ["A rank asked for an impossible size. A collective of objects reads one when it meets another call, or is given up."]
+
+- id: gpu-full-caught
+  literals: [Ran out of memory with exception, attempting to recover from OOM, "out of memory, skipping batch", "OOM, skipping batch"]
+  example: "WARNING: ran out of memory, skipping batch"
+  summaries: [A rank ran out of GPU memory and skipped a batch.]
+
 - id: app-gpu-full
   cause: job.gpu-oom
   literals: ["Error: CUDA out of memory", "Error: HIP out of memory"]
-  pattern: 'out of memory(?:\. Tried to allocate (?P<size>[\d.]+ \w+)(?:\.| \() ?(?:GPU (?P<gpu>\d+))?)?'
+  # Any ending but absurd-allocation's "Tried to allocate more than".
+  pattern: 'out of memory(?:\. Tried to allocate (?P<size>[\d.]+ \w+)(?:\.| \() ?(?:GPU (?P<gpu>\d+))?|.{0,20}$|.{20}[^m]|.{21}[^o])'
   example: "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB. GPU 3 has a total capacity of 79.15 GiB"
   confidence: confirmed
   blames: true

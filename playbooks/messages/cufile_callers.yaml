@@ -148,6 +148,7 @@
   confidence: likely
   symptom: run-hang
   fallback: true
+  blames: true
   literals: [No space left on device, Disk quota exceeded]
   pattern: '^(?:\S*\d\S* +){0,3}[\w.]*(?:Error|Exception): .*(?P<reason>No space left on device|Disk quota exceeded)'
   example: "OSError: [Errno 28] No space left on device"

@@ -116,3 +116,19 @@
   symptom: run-hang
   effect: true
   summaries: [A process crashed or was killed.]
+
+- id: pod-evicted-for-memory
+  cause: job.host-oom
+  literals: ["The node was low on resource: memory"]
+  example: "Message: The node was low on resource: memory."
+  confidence: likely
+  symptom: run-hang
+  summaries: [Kubernetes evicted a pod because its node was short of memory.]
+
+- id: pod-evicted-for-disk
+  cause: job.killed
+  literals: ["The node was low on resource: ephemeral-storage", Pod ephemeral local storage usage exceeds]
+  example: "Message: The node was low on resource: ephemeral-storage."
+  confidence: likely
+  symptom: run-hang
+  summaries: [Kubernetes evicted a pod because local storage ran short. Write checkpoints and caches to a volume.]

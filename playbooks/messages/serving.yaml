@@ -93,6 +93,14 @@
   effect: true
   summaries: [A Ray worker died.]
 
+- id: serving-step-timed-out
+  literals: ["TimeoutError: RPC call to ", Engine iteration timed out, "Watchdog timeout (self.watchdog_timeout", "RayChannelTimeoutError: "]
+  example: "TimeoutError: RPC call to execute_model timed out."
+  symptom: run-hang
+  suspects: [collective.rank-absent, collective.mismatch, job.rank-crashed]
+  effect: true
+  summaries: ["The server's workers did not finish a step in time. These lines do not show which one held up the rest."]
+
 - id: met-serving
   literals: [Connected to Ray cluster, Init torch distributed ends, is assigned as DP rank, Application startup complete]
   example: "INFO worker.py:1841 -- Connected to Ray cluster."

@@ -25,3 +25,19 @@
   symptom: run-hang
   suspects: [collective.mismatch]
   summaries: ["Some parameters got no gradient, so this rank skipped their all-reduce. Use them all, or set find_unused_parameters=True."]
+
+- id: zero-orders-differ
+  cause: collective.mismatch
+  literals: [disagreement between rank0 and rank, Detected a disagreement on list]
+  example: "RuntimeError: disagreement between rank0 and rank1: rank0: [4, 5], rank1: [4, 7]"
+  confidence: likely
+  symptom: run-hang
+  summaries: ["DeepSpeed found that the ranks ran different modules, so they gather different parameters. Each must take the same path through the model."]
+
+# A warning after a minute's wait, which a job may survive.
+- id: horovod-stall
+  cause: collective.rank-absent
+  literals: [are waiting for remainder of ranks]
+  example: "One or more tensors were submitted to be reduced, gathered or broadcasted by subset of ranks and are waiting for remainder of ranks for more than 60 seconds."
+  confidence: possible
+  summaries: [Horovod waits for ranks that have not submitted a tensor. It lists them on the next lines.]
