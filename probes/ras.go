@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	// logWait is how long a query waits for the job's logs, which may show another node's release.
-	logWait = time.Second
 	// sendMargin leaves time to say that no answer came.
 	sendMargin = 150 * time.Millisecond
 	// A query wakes a thread in every rank. The rest between two rounds doubles from the first of these to the second.
@@ -27,13 +25,7 @@ func (w *worker) ras() {
 		fact.State = state
 		w.send(w.Subject.OfNode(facts.Node{RAS: fact}))
 	}
-	logged := w.Logged
-	if slices.Contains(w.Kinds, facts.KindLogs) {
-		select {
-		case logged = <-w.scanned:
-		case <-time.After(min(logWait, time.Until(deadline)/2)):
-		}
-	}
+	logged := w.otherReleases(time.Until(deadline) / 2)
 	client, err := host.Within(min(stallLimit, time.Until(deadline)), func() (*ras.Client, error) { return ras.NewClient(w.machine, *w.Job, logged), nil })
 	if err != nil {
 		send(time.Now(), facts.RAS{Obstacle: facts.RASUnknownVersion}, facts.OK)
@@ -49,6 +41,22 @@ func (w *worker) ras() {
 	time.Sleep(sampleGap - time.Since(asked))
 	asked = time.Now()
 	send(asked, client.Ask(deadline), facts.OK)
+}
+
+// otherReleases gives those in the job's logs, which may be other nodes'. While the logs are unread, they are unknown.
+func (w *worker) otherReleases(patience time.Duration) []facts.Version {
+	if !slices.Contains(w.Kinds, facts.KindLogs) {
+		return w.Logged
+	}
+	select {
+	case logged := <-w.scanned:
+		return logged
+	case <-time.After(patience):
+	}
+	if w.Job.Lead().World == len(w.Job.Ranks) {
+		return nil // every rank is here, and its library tells
+	}
+	return []facts.Version{{}}
 }
 
 func loggedVersions(found facts.Logs) (versions []facts.Version) {

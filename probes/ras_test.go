@@ -1,6 +1,7 @@
 package probes
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -25,5 +26,22 @@ func TestProbingEverySecondAsksRASOnceAMinute(t *testing.T) {
 	}
 	if _, resting := memory.recall(8, start); resting {
 		t.Error("another job was given this one's answers")
+	}
+}
+
+func TestUnreadLogsLeaveOtherNodesReleasesUnknown(t *testing.T) {
+	ranks := []facts.Process{{Placement: facts.Placement{World: 2}}}
+	w := worker{request: request{Kinds: []facts.Kind{facts.KindLogs}, Job: &facts.Job{Ranks: ranks}}, scanned: make(chan []facts.Version, 1)}
+	if got := w.otherReleases(0); !slices.Contains(got, facts.Version{}) {
+		t.Errorf("with a rank elsewhere: %v", got)
+	}
+	ranks[0].World = 1
+	if got := w.otherReleases(0); len(got) > 0 {
+		t.Errorf("with every rank here: %v", got)
+	}
+	want := []facts.Version{facts.ParseVersion("2.26.2")}
+	w.scanned <- want
+	if got := w.otherReleases(time.Minute); !slices.Equal(got, want) {
+		t.Errorf("once they are read: %v", got)
 	}
 }

@@ -58,19 +58,24 @@ func NewClient(m host.Machine, j facts.Job, logged []facts.Version) *Client {
 	if c.refusal = c.findListener(); c.refusal.Obstacle == facts.RASNotListening {
 		return c
 	}
-	c.refusal = facts.RAS{}
-	versions := job.LoadedVersions(m, j)
-	if len(versions) == 0 || slices.Contains(versions, facts.Version{}) {
-		c.refusal.Obstacle = facts.RASUnknownVersion
-	}
-	c.json = j.Lead().World <= maxJSONRanks
-	for _, v := range slices.Concat(versions, logged) {
-		if v.Known() && !Safe(v) {
-			c.refusal = facts.RAS{Obstacle: facts.RASUnsafeVersion, Version: v}
-		}
+	loaded := job.LoadedVersions(m, j)
+	c.refusal, c.json = refusalOf(loaded, logged), j.Lead().World <= maxJSONRanks
+	for _, v := range slices.Concat(loaded, logged) {
 		c.json = c.json && (v.Since(2, 29) || v.Since(2, 28) && v.Patch >= 7)
 	}
 	return c
+}
+
+// refusalOf lets a query through only if the ranks' own release is known, and every release in sight is safe.
+func refusalOf(loaded, logged []facts.Version) facts.RAS {
+	all := slices.Concat(loaded, logged)
+	if i := slices.IndexFunc(all, func(v facts.Version) bool { return v.Known() && !Safe(v) }); i >= 0 {
+		return facts.RAS{Obstacle: facts.RASUnsafeVersion, Version: all[i]}
+	}
+	if len(loaded) == 0 || slices.Contains(all, facts.Version{}) {
+		return facts.RAS{Obstacle: facts.RASUnknownVersion}
+	}
+	return facts.RAS{}
 }
 
 // portOf takes only the port from NCCL_RAS_ADDR. The address is that of the listener itself, so that no setting and

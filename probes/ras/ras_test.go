@@ -62,6 +62,26 @@ func TestSafeReleases(t *testing.T) {
 	}
 }
 
+func TestOneDoubtfulReleaseKeepsAJobFromBeingAsked(t *testing.T) {
+	type releases = []facts.Version
+	safe, fatal, unknown := facts.ParseVersion("2.30.7"), facts.ParseVersion("2.26.2"), facts.Version{}
+	for name, test := range map[string]struct {
+		loaded, logged releases
+		want           facts.Obstacle
+	}{
+		"all safe":              {releases{safe}, releases{safe}, ""},
+		"a second copy":         {releases{safe, fatal}, nil, facts.RASUnsafeVersion},
+		"another node's":        {releases{safe}, releases{safe, fatal}, facts.RASUnsafeVersion},
+		"an unreadable library": {releases{safe, unknown}, releases{safe}, facts.RASUnknownVersion},
+		"only a log's word":     {nil, releases{safe}, facts.RASUnknownVersion},
+		"unread logs":           {releases{safe}, releases{unknown}, facts.RASUnknownVersion},
+	} {
+		if got := refusalOf(test.loaded, test.logged).Obstacle; got != test.want {
+			t.Errorf("%s: %q, want %q", name, got, test.want)
+		}
+	}
+}
+
 func FuzzParser(f *testing.F) {
 	f.Add(jsonReport)
 	f.Add("(total) (total)\n1 2 3\n#0-0 (ab) MISMATCH\n2 ranks have launched up to operation 3\nRank 1 -- [process information not found]\n" + jsonReport)
