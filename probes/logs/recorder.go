@@ -45,7 +45,8 @@ func (f *feed) dump(file facts.LogFile, r io.Reader) error {
 	*d = heldDump{buffer: d.buffer[:0], held: true}
 	for d.err == nil && len(d.buffer) <= recorder.MaxSize {
 		if len(d.buffer) == cap(d.buffer) {
-			d.buffer = append(make([]byte, 0, min(max(2*len(d.buffer), 64<<10), recorder.MaxSize+1)), d.buffer...)
+			// The odd byte spares a last copy of the whole, only to learn that it is too large.
+			d.buffer = append(make([]byte, 0, min(max(2*len(d.buffer), 64<<10)+1, recorder.MaxSize+1)), d.buffer...)
 		}
 		var n int
 		n, d.err = r.Read(d.buffer[len(d.buffer):cap(d.buffer)])
@@ -78,7 +79,8 @@ func (d *heldDump) parse(c *chunk) {
 		d.dump.Rank, d.err = recorder.RankOf(string(c.file.Name))
 	}
 	if c.file.State = facts.OK; d.err != nil {
-		c.file.State, c.file.Problem = facts.StateOf(d.err), describe(d.err)
+		// Unlike a log, a dump is read whole or not at all.
+		c.file.State, c.file.Problem, c.file.Bytes = facts.StateOf(d.err), describe(d.err), 0
 	}
 }
 
