@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -58,5 +59,13 @@ func (msg followedMsg) deliver(m *model) tea.Cmd {
 	}
 	m.snapshot = kept.Merge(msg.next)
 	m.walk()
+	if s, reading := m.top().(*logScreen); reading && !m.typing() && outdated(s.logs, m.snapshot.Logs.Latest()) {
+		m.notice = "The log's files have changed. Press esc, then l, to see them as they are now."
+	}
 	return m.follow()
+}
+
+// outdated reports whether the files have done more than grow. An open log view keeps to those that it began with.
+func outdated(shown, now *facts.Logs) bool {
+	return now != nil && !slices.EqualFunc(shown.Files, now.Files, func(a, b facts.LogFile) bool { return a.Name == b.Name && a.Lines <= b.Lines })
 }

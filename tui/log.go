@@ -68,13 +68,26 @@ func logHelp() []key.Binding {
 
 var logEnd = logs.Place{File: math.MaxInt32}
 
+func (m *model) hasLog() bool {
+	found := m.snapshot.Logs.Latest()
+	return found != nil && slices.ContainsFunc(found.Files, func(file facts.LogFile) bool { return file.Lines > 0 })
+}
+
+// logHint offers the key only if it leads somewhere.
+func (m *model) logHint() []key.Binding {
+	if !m.hasLog() {
+		return nil
+	}
+	return []key.Binding{relabel(keys.log, "log")}
+}
+
 // openLog shows the end of the logs when none of the evidence is a line of one.
 func (m *model) openLog(evidence []verdict.Evidence) tea.Cmd {
-	found := m.snapshot.Logs.Latest()
-	if found == nil || !slices.ContainsFunc(found.Files, func(file facts.LogFile) bool { return file.Lines > 0 }) {
+	if !m.hasLog() {
 		m.notice = "There is no log to show."
 		return nil
 	}
+	found := m.snapshot.Logs.Latest()
 	s, withQuotes := &logScreen{showing: logChoice{fold: true}}, *found
 	s.logs, withQuotes.Excerpts = &withQuotes, slices.Clone(found.Excerpts)
 	for _, item := range evidence {

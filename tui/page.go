@@ -148,7 +148,7 @@ func stepPage(step verdict.Step, width int) page {
 func helpPage() *pageScreen {
 	s := newPage(func(_ *model, width int) page {
 		p := page{title: "Help"}
-		for _, binding := range slices.Concat([]key.Binding{keys.up, keys.down, keys.enter, keys.verdict, keys.ranks, keys.timeline, keys.log}, logHelp(), []key.Binding{
+		for _, binding := range slices.Concat([]key.Binding{keys.up, keys.down, keys.enter, keys.verdict, keys.ranks, rankKeys.find, rankKeys.culprit, keys.timeline, keys.log}, logHelp(), []key.Binding{
 			keys.copy, keys.number, keys.probe, keys.directory, keys.rates, keys.topology, keys.save, keys.symptom, keys.choose, keys.back, keys.quit,
 		}) {
 			p.add(field(strong.Render(fmt.Sprintf("%-7s", binding.Help().Key)), binding.Help().Desc, plain, width, 0)...)
@@ -158,7 +158,8 @@ func helpPage() *pageScreen {
 			legend = append(legend, statusLooks[status].style.Render(statusLooks[status].mark)+" "+statusLooks[status].word)
 		}
 		p.add("", strings.Join(legend, "   "), "")
-		p.add(wrap("unstick only reads. It never connects to the job, signals it, or runs the commands that it shows.", width)...)
+		p.add(wrap("unstick only reads. Its one call to the job is a status query to NCCL's RAS port, made only when that is safe. "+
+			"It never signals the job, or runs the commands that it shows.", width)...)
 		return p
 	})
 	s.isHelp = true

@@ -20,8 +20,8 @@ var rankKeys = struct{ previous, next, pageUp, pageDown, culprit, find key.Bindi
 	next:     bind("→", "", "right"),
 	pageUp:   bind("pgup", "", "pgup"),
 	pageDown: bind("pgdn", "", "pgdown"),
-	culprit:  bind("n", "next culprit", "n"),
-	find:     bind("/", "find", "/"),
+	culprit:  bind("n", "in the map, the next culprit", "n"),
+	find:     bind("/", "in the map, find a rank or host", "/"),
 }
 
 // rankScreen shows all nodes at a glance, then a row for each run of alike nodes, then the ranks of one node.
@@ -117,7 +117,9 @@ func (s *rankScreen) pressInQuery(m *model, msg tea.KeyPressMsg, at int) {
 	case "esc":
 		s.finding = false
 	case "enter":
-		s.finding = false
+		if s.finding = false; s.query == "" {
+			return
+		}
 		nodes := m.result.RankMap.Nodes
 		number, err := strconv.Atoi(s.query)
 		found := s.seek(nodes, at, func(node verdict.Node) bool { return node.Host == s.query || err == nil && node.Spans.Holds(number) }) ||
@@ -137,11 +139,11 @@ func (s *rankScreen) hints(m *model) []key.Binding {
 	case m.result.RankMap == nil:
 		return []key.Binding{keys.back}
 	}
-	hints := []key.Binding{keys.back, bind("↑↓", "row"), bind("←→", "node"), rankKeys.find}
+	hints := []key.Binding{keys.back, bind("↑↓", "row"), bind("←→", "node"), relabel(rankKeys.find, "find")}
 	if slices.ContainsFunc(m.result.RankMap.Nodes, isCulprit) {
 		hints = append(hints, relabel(rankKeys.culprit, "culprit"))
 	}
-	return append(hints, relabel(keys.timeline, "timeline"), relabel(keys.log, "log"))
+	return slices.Concat(hints, m.timelineHint(), m.logHint())
 }
 
 func (s *rankScreen) view(m *model, width, height int) []string {

@@ -68,3 +68,13 @@ func TestTheRankMapOfAHugeJob(t *testing.T) {
 	shows(t, typed(m, ""), "a mark is a node")
 	fitsEveryWindow(t, m, "G", "g")
 }
+
+func TestTheRankMapOffersOnlyWhatExists(t *testing.T) {
+	m := walked(t, incident(t, "rank-behind"))
+	if screen := typed(m, "a"); strings.Contains(screen, "e timeline") {
+		t.Errorf("there is no timeline to offer:\n%s", screen)
+	}
+	shows(t, typed(m, "/ enter"), "▸ ✗ 10.0.0.2")
+	shows(t, typed(m, "?"), "in the map, the next culprit")
+	shows(t, typed(m, "G"), "status query to NCCL's RAS")
+}

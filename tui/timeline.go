@@ -36,6 +36,14 @@ func (s *timelineScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
 	return nil
 }
 
+// timelineHint offers the key only if it leads somewhere.
+func (m *model) timelineHint() []key.Binding {
+	if len(m.result.Timeline) == 0 {
+		return nil
+	}
+	return []key.Binding{relabel(keys.timeline, "timeline")}
+}
+
 func (*timelineScreen) hints(m *model) []key.Binding {
 	if len(m.result.Timeline) == 0 {
 		return []key.Binding{keys.back}

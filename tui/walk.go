@@ -95,9 +95,7 @@ func (s *walkScreen) hints(m *model) []key.Binding {
 	if m.result.RankMap != nil {
 		hints = append(hints, relabel(keys.ranks, "ranks"))
 	}
-	if len(m.result.Timeline) > 0 {
-		hints = append(hints, relabel(keys.timeline, "timeline"))
-	}
+	hints = append(hints, m.timelineHint()...)
 	if m.result.Tree == playbooks.Slow && len(m.result.Rates)+len(m.result.Benchmarks) > 0 {
 		hints = append(hints, relabel(keys.rates, "rates"))
 	}
