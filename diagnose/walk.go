@@ -90,8 +90,8 @@ func (w *walk) runRules() {
 	for i, step := range w.tree.Steps {
 		if step.Question != nil {
 			w.outcomes[i] = answered(step, w.snapshot.Answers[step.ID])
-		} else if rule := slices.IndexFunc(rules.All, func(r rules.Rule) bool { return r.Name == step.Rule }); rule >= 0 {
-			w.outcomes[i] = rules.All[rule].Run(w.Case)
+		} else {
+			w.outcomes[i] = w.Run(step.Rule)
 		}
 		w.slow = w.slow || w.outcomes[i].Symptom == playbooks.Slow
 	}

@@ -59,12 +59,14 @@ type Case struct {
 	settingLines []facts.Remark
 	ranks        []rank
 	plan         *railPlan // made on first use
+	held         *inquest  // likewise
+	outcomes     map[string]Outcome
 	bootstrap    *chosenInterface
 }
 
 // NewCase arranges the facts about the chosen job, or else about the logs alone.
 func NewCase(book *playbooks.Book, snapshot facts.Snapshot, stated bool) *Case {
-	c := &Case{Now: snapshot.Now, Stated: stated, snapshot: snapshot, signatures: map[string]playbooks.Signature{}}
+	c := &Case{Now: snapshot.Now, Stated: stated, snapshot: snapshot, signatures: map[string]playbooks.Signature{}, outcomes: map[string]Outcome{}}
 	for _, signature := range book.Signatures() {
 		c.signatures[signature.ID] = signature
 	}

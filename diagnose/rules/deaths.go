@@ -80,7 +80,11 @@ var (
 )
 
 func (c *Case) inquest() *inquest {
+	if c.held != nil {
+		return c.held
+	}
 	q := &inquest{Case: c, roster: c.roster(), stalled: map[int]bool{}}
+	c.held = q
 	if c.Logs == nil || c.logsAreStale() {
 		return q
 	}

@@ -111,6 +111,17 @@ var All = []Rule{
 	{CatchAll, nil, logErrors},
 }
 
+// Run gives a rule's outcome, whose findings the caller may change. Trees share rules, so each is run only once.
+func (c *Case) Run(name string) Outcome {
+	outcome, ran := c.outcomes[name]
+	if !ran {
+		outcome = All[slices.IndexFunc(All, func(r Rule) bool { return r.Name == name })].Run(c)
+		c.outcomes[name] = outcome
+	}
+	outcome.Findings = slices.Clone(outcome.Findings)
+	return outcome
+}
+
 // CatchAll names the rule whose step also shows the causes that no step declares.
 const CatchAll = "log-errors"
 

@@ -28,7 +28,7 @@ type callLine struct {
 	exchange bool   // a send or a receive
 }
 
-var callSeed = maphash.MakeSeed()
+var hashSeed = maphash.MakeSeed()
 
 // commPointer is the end of the address of a process's ncclComm, as text.
 type commPointer uint64
@@ -74,7 +74,7 @@ func (c *chunk) findCalls() {
 }
 
 func callKey(process []byte, pointer commPointer) uint64 {
-	return maphash.Bytes(callSeed, process) ^ uint64(pointer)
+	return maphash.Bytes(hashSeed, process) ^ uint64(pointer)
 }
 
 // joinedComm is a communicator that a process has finished starting.
@@ -157,9 +157,15 @@ func (n *callCounter) forget(e *event) {
 // endChunk reads the last lines of each tally while the chunk still holds them.
 func (n *callCounter) endChunk(c *chunk, linesBefore int) {
 	newest := func(t *tally) int { return int(t.at[(t.calls-1)%keptCalls]) }
-	slices.SortFunc(n.touched, func(a, b *tally) int { return newest(a) - newest(b) })
+	// Lines are numbered in one pass. Sorting plain numbers, a position above an index, is several times quicker.
+	order := make([]int, len(n.touched))
+	for i, t := range n.touched {
+		order[i] = newest(t)*len(order) + i
+	}
+	slices.Sort(order)
 	number, counted := linesBefore+1, 0
-	for _, t := range n.touched {
+	for _, key := range order {
+		t := n.touched[key%len(order)]
 		for i := max(t.parsed, t.calls-keptCalls); i < t.calls; i++ {
 			t.last[i%keptCalls] = n.parse(c.data, int(t.at[i%keptCalls]))
 		}

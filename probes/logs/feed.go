@@ -40,6 +40,7 @@ type chunk struct {
 	counts   []struct{ total, seen int32 } // of hits, by id
 	events   []event
 	calls    []callLine
+	received [1 << 10]uint64  // hashes of the latest receives
 	wakes    [sideCount][]int // where the literals of each format are
 }
 

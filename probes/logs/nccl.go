@@ -101,15 +101,18 @@ type record struct {
 
 const recordTag, levelLength = " NCCL ", len("INFO ")
 
-// parseRecord takes the last record that begins by position at, because two ranks' records can share a line.
-func parseRecord(line []byte, at int) record {
-	i := findTag(line, at)
-	if i < 0 {
-		return record{text: line}
-	}
-	r := record{text: line[i+len(recordTag)+levelLength:], info: i <= at && line[i+len(recordTag)] == 'I'}
-	r.process, r.device, r.origin = parsePrefix(line[:i])
+func parseRecord(line []byte, at int) (r record) {
+	r.parse(line, at)
 	return r
+}
+
+// parse fills an empty record with the last that begins by position at, because two ranks' records can share a line.
+func (r *record) parse(line []byte, at int) {
+	r.text = line
+	if i := findTag(line, at); i >= 0 {
+		r.text, r.info = line[i+len(recordTag)+levelLength:], i <= at && line[i+len(recordTag)] == 'I'
+		r.process, r.device, r.origin = parsePrefix(line[:i])
+	}
 }
 
 // findTag falls back on the first record after position at. It gives -1 if the line has none.

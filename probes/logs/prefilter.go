@@ -44,7 +44,7 @@ func hash(sample uint64) uint64 { return sample * 0x9e3779b97f4a7c15 >> (64 - ha
 // commonText is on nearly every line of an NCCL log or of a training loop's, so a literal is best sampled elsewhere.
 var commonText = []byte("] NCCL INFO Channel 0 comm 0x rank nranks cudaDev recvbuff count datatype stream 0x" +
 	" ncclCommInitRankConfig p2p channels per peer, connections localRanks local rank Setting affinity for GPU is not supported enabled transport network COMPLETE" +
-	" iterations operations the number of Epoch:             ")
+	" -> 0[0] via NET/IB/ via P2P/CUMEM INFO Channel 01/0 : Channel 10/0 : iterations operations the number of Epoch:             ")
 
 func (p *prefilter) add(literal string, id int) {
 	text := []byte(literal)

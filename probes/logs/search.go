@@ -56,11 +56,12 @@ func (s *Scanner) search(c *chunk) {
 			}
 			continue
 		}
-		e := event{id: found.id, start: start, number: number}
+		c.events = c.events[:len(c.events)+1]
+		e := &c.events[len(c.events)-1]
+		*e = event{id: found.id, start: start, number: number}
 		e.line, e.at = c.near(start, end, found.start)
-		e.record = parseRecord(e.line, e.at)
-		if s.accept(&e, c.data[:start], known) {
-			c.events = append(c.events, e)
+		if e.parse(e.line, e.at); !s.accept(e, c.data[:start], known) {
+			c.events = c.events[:len(c.events)-1]
 		}
 	}
 	c.lines = number + bytes.Count(c.data[start:], []byte{'\n'})
@@ -70,7 +71,9 @@ func (s *Scanner) search(c *chunk) {
 		for n < len(run) && run[n].start == run[0].start {
 			n++
 		}
-		slices.SortStableFunc(run[:n], func(a, b event) int { return s.turn(a.id) - s.turn(b.id) })
+		if n > 1 {
+			slices.SortStableFunc(run[:n], func(a, b event) int { return s.turn(a.id) - s.turn(b.id) })
+		}
 		run = run[n:]
 	}
 }
@@ -84,11 +87,12 @@ func (s *Scanner) sortOut(c *chunk) {
 		c.counts = make([]struct{ total, seen int32 }, int(markerCount)+len(s.signatures))
 	}
 	clear(c.counts)
+	clear(c.received[:])
 	hits := c.hits[:0]
 	for _, found := range c.hits {
 		if found.id < 0 {
 			c.wakes[sideOf(found.id)] = append(c.wakes[sideOf(found.id)], found.start)
-		} else {
+		} else if !c.repeats(found) {
 			hits = append(hits, found)
 			c.counts[found.id].total++
 		}

@@ -2,6 +2,7 @@ package logs
 
 import (
 	"bytes"
+	"hash/maphash"
 	"regexp"
 	"slices"
 
@@ -173,6 +174,28 @@ func parseConnection(kind facts.RemarkKind, way []byte) (facts.RemarkKind, []byt
 // they say from one process to the next.
 func saysLittle(data []byte, found hit) bool {
 	return marker(found.id) == markSend || marker(found.id) == markOneNode || marker(found.id) == markReceive && bytes.HasPrefix(data[found.start+len(receivesVia):], []byte("Socket"))
+}
+
+// repeats is true of a process's further receives that go the same way as one earlier in the chunk. They can be half
+// of a log's lines, so it looks only at the bytes around the hit.
+func (c *chunk) repeats(found hit) bool {
+	const tag, channelRoom, prefixRoom, wayRoom = "] NCCL INFO C", 64, 300, 96
+	if marker(found.id) != markReceive {
+		return false
+	}
+	from := max(0, found.start-channelRoom)
+	end := from + bytes.LastIndexByte(c.data[from:found.start], 'C') + 1
+	way := c.data[found.start:min(len(c.data), found.start+wayRoom)]
+	length := bytes.IndexByte(way, '\n')
+	if length < 0 || !bytes.HasSuffix(c.data[:end], []byte(tag)) {
+		return false
+	}
+	process, _, _ := parsePrefix(c.data[max(0, end-prefixRoom) : end-len(tag)+1])
+	sum := maphash.Bytes(hashSeed, process) ^ maphash.Bytes(hashSeed, way[:length])
+	slot := &c.received[sum%uint64(len(c.received))]
+	seen := *slot == sum
+	*slot = sum
+	return seen
 }
 
 // networkName drops what Ray adds to a line that it has folded.
