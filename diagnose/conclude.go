@@ -153,6 +153,8 @@ func (w *walk) blind() string {
 		return "The GPU driver did not answer " + w.GPUs.Stuck.Name + " in time. Without persistence mode it may only be slow."
 	case w.NodeCheck() && len(w.Jobs.Blocked) > 0:
 		return fmt.Sprintf("/proc does not answer for process %d.", w.Jobs.Blocked[0])
+	case w.TooFewDumps() != "":
+		return w.TooFewDumps() + "."
 	case w.Job == nil && !w.NodeCheck() && !w.AnyStarted():
 		return "The log does not show how start-up went."
 	}
@@ -168,6 +170,8 @@ func (w *walk) moreFacts(result *verdict.Result) *verdict.Advice {
 		return &verdict.Advice{Kind: verdict.Test, Text: "Run the same on the job's other nodes.", Command: "unstick check --symptom slow"}
 	case w.slow && w.Job == nil && w.HasInfoLines():
 		return &verdict.Advice{Kind: verdict.Test, Text: "A log shows no rates. Run unstick on the job's nodes while it runs.", Command: "unstick --symptom slow"}
+	case w.TooFewDumps() != "":
+		return &verdict.Advice{Kind: verdict.Test, Text: "Copy the dumps of all ranks into one folder, and give unstick that.", Command: "unstick FOLDER"}
 	case !w.HasInfoLines():
 		return &verdict.Advice{
 			Kind: verdict.Test, Text: "Turn NCCL's logging on for the next run, and give unstick the output of all nodes.",

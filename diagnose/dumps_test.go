@@ -121,6 +121,7 @@ func TestFlightRecorders(t *testing.T) {
 		{name: "a victim has no dump", want: absent3, says: "None was read for rank 0", dumps: each("pair all_reduce,all_reduce?", map[int]string{0: "no dump", 2: "pair all_reduce?", 3: ""})},
 		{name: "the culprit has no dump", want: absent3, says: "silent", dumps: each("pair all_reduce,all_reduce?", map[int]string{2: "pair all_reduce?", 3: "no dump"})},
 		{name: "one node's dumps", want: "inconclusive", says: "nothing is known of ranks 2-3", dumps: each("all_reduce?", map[int]string{2: "no dump", 3: "no dump"})},
+		{name: "one pair is stuck, and the other's dumps are missing", want: "inconclusive", says: "No dump was read for ranks 2-3", dumps: each("pair all_reduce?", map[int]string{2: "no dump", 3: "no dump"})},
 		{name: "a longer run's dump", want: absent3, says: "older than the rest: rank 0", dumps: changed(blocked(), earlierRun(50, 10*time.Minute))},
 		{name: "a shorter run's dump", want: absent3, says: "older than the rest: rank 0", dumps: changed(blocked(), earlierRun(3, 10*time.Minute))},
 		{name: "yesterday's dump of the same step", want: absent3, dumps: changed(blocked(), earlierRun(10, 24*time.Hour))},
@@ -159,6 +160,29 @@ func TestFlightRecorders(t *testing.T) {
 		if !right {
 			t.Errorf("%s: got %s %s\n%s", test.name, result.Symptom, outline(result), result.Summary)
 		}
+	}
+}
+
+func TestOneDumpIsTooLittle(t *testing.T) {
+	folder := t.TempDir()
+	if err := os.WriteFile(filepath.Join(folder, "trace_1"), scripted(1, 10).Pickle(), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, symptom := range []string{"", "run-hang"} {
+		if result := walkFolder(t, folder, symptom); !meets(result, "inconclusive") || !strings.Contains(fmt.Sprint(result.Summary, result.Steps), "One rank's dump") {
+			t.Errorf("%q: got %s\n%s", symptom, outline(result), result.Summary)
+		}
+	}
+}
+
+func TestAMismatchMentionsTheSkippedBatch(t *testing.T) {
+	log := "WARNING: ran out of memory, skipping batch\n"
+	for rank, op := range []string{"ALLREDUCE", "ALLREDUCE", "BROADCAST", "ALLREDUCE"} {
+		log += fmt.Sprintf("[rank%d]:[E612 10:14:05.1 ProcessGroupNCCL.cpp:616] [Rank %[1]d] Watchdog caught collective operation timeout: "+
+			"WorkNCCL(SeqNum=42, OpType=%s, NumelIn=8, NumelOut=8, Timeout(ms)=600000) ran for 600015 milliseconds before timing out.\n", rank, op)
+	}
+	if result := walkLog(t, []byte(log)); !meets(result, "likely collective.mismatch at rank 2") || !strings.Contains(result.Summary, "skipped a batch") {
+		t.Errorf("got %s\n%s", outline(result), result.Summary)
 	}
 }
 

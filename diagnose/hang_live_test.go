@@ -57,6 +57,7 @@ func init() {
 		}, "clear"},
 
 		{"ranks poll an old lock", "healthy", lockAged(time.Hour, 10, facts.Builds{}), "likely job.stale-lock"},
+		{"they poll it before the first step", "healthy", inTurn(lockAged(time.Hour, 10, facts.Builds{}), func(s *scene) { s.symptom = "init-hang" }), "likely job.stale-lock"},
 		{"nobody polls it", "healthy", lockAged(time.Hour, 0, facts.Builds{}), "not job.stale-lock"},
 		{"a compiler runs", "healthy", lockAged(time.Hour, 10, facts.Builds{Compiling: true}), "not job.stale-lock"},
 		{"another node has just taken it", "healthy", lockAged(time.Second, 10, facts.Builds{}), "not job.stale-lock"},

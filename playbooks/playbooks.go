@@ -64,7 +64,7 @@ type Tree struct {
 // Step is one check. It has a rule or a question.
 type Step struct {
 	ID string `yaml:"id"`
-	// Like names a step of the first tree, or of another as "SYMPTOM ID". This one takes all but its place in the tree from it, and may have its own title.
+	// Like names a step of the first tree, or of another as "SYMPTOM ID". This one takes all but its place in the tree from it, and may have its own title and rule.
 	Like     string       `yaml:"like"`
 	Title    string       `yaml:"title"`
 	Link     string       `yaml:"link"` // the part of a chain that it checks, for the drawing
@@ -200,6 +200,7 @@ func LoadFS(fsys fs.FS) (*Book, error) {
 				tree.Steps[i] = *model
 				tree.Steps[i].ID, tree.Steps[i].Title = step.ID, cmp.Or(step.Title, model.Title)
 				tree.Steps[i].Next, tree.Steps[i].Branches = step.Next, step.Branches
+				tree.Steps[i].Rule = cmp.Or(step.Rule, model.Rule)
 			}
 		}
 	}

@@ -102,6 +102,7 @@ func NewCase(book *playbooks.Book, snapshot facts.Snapshot, stated bool) *Case {
 	c.matches = slices.DeleteFunc(c.matches, c.predatesRanks)
 	c.matches = c.withoutSurvived()
 	c.matches = c.withoutCaughtOOM()
+	c.matches = c.withoutSurvivedWrites()
 	return c
 }
 

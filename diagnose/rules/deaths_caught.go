@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
@@ -9,6 +10,9 @@ import (
 
 // bufferedSteps is how many lines of a job's last steps may come out after the error that stopped it.
 const bufferedSteps = 20
+
+// longestEpilogue is how many lines a tracker's summary and the job's script may add after a rank's last error.
+const longestEpilogue = 50
 
 // withoutCaughtOOM drops the allocations that failed in a job which then worked on, as when it searches for a batch size.
 func (c *Case) withoutCaughtOOM() []facts.Match {
@@ -26,11 +30,56 @@ func (c *Case) withoutCaughtOOM() []facts.Match {
 	})
 }
 
-// workedOnAfter is true of an exception that steps follow, in a job where nobody ended or timed out. A launcher can put
-// PyTorch's label on every line, also on a traceback that the job only printed.
+// withoutSurvivedWrites drops the writes that found no room in a job which then worked on, as after a logger's or a cache's.
+func (c *Case) withoutSurvivedWrites() []facts.Match {
+	isFull := func(m facts.Match) bool {
+		signature := c.signatures[m.Signature]
+		return signature.Cause == storageFull && signature.Symptom == runHang
+	}
+	if !c.anyMatch(isFull) {
+		return c.matches
+	}
+	steps, exits, stalled := c.lastSteps(), c.lastExits(), c.Logs.Watchdogs.Any()
+	return slices.DeleteFunc(c.matches, func(m facts.Match) bool {
+		margin := 0
+		if stalled || exits[m.Line.File] > m.Last {
+			margin = longestFailure
+		} else if rankLabel(m) != facts.Unknown {
+			margin = bufferedSteps
+		}
+		return isFull(m) && steps[m.Line.File]-m.Last > margin
+	})
+}
+
+// workedOnAfter is true of an exception that steps or much other output follow, in a job where nobody ended or timed out.
+// A launcher can put PyTorch's label on every line, also on a traceback that the job only printed.
 func (q *inquest) workedOnAfter(e facts.Exception) bool {
 	last := e.Raisers[len(e.Raisers)-1]
-	return len(q.stalls)+len(q.exits) == 0 && q.lastSteps()[last.File]-last.Last > bufferedSteps
+	switch {
+	case len(q.stalls)+len(q.exits) > 0:
+		return false
+	case q.lastSteps()[last.File]-last.Last > bufferedSteps:
+		return true
+	case last.Rank == facts.Unknown, q.Logs.Files[last.File].Lines-last.Last <= longestEpilogue, strings.HasSuffix(e.Message, ":"):
+		return false // after a colon, the lines are the message's own
+	}
+	// Jobs word their steps in any way. The output is not work if it is start-up, teardown, or other ranks' errors.
+	return !q.duringStartUp() && !slices.ContainsFunc(q.raised, isVictims) &&
+		!slices.ContainsFunc(q.processes, func(p facts.LogProcess) bool { return p.Ended }) &&
+		!slices.ContainsFunc(q.errors, func(m facts.Match) bool { return m.Line.File != last.File || m.Last > last.Last })
+}
+
+// withSkippedBatch gives a mismatch its probable reason. The mismatch leads, since it was seen and the reason is inferred.
+func (c *Case) withSkippedBatch(outcome Outcome) Outcome {
+	if len(outcome.Findings) == 0 || outcome.Findings[0].Cause != collectiveMismatch || !isProven(outcome.Findings[0]) {
+		return outcome
+	}
+	if skips := c.inquest().skippedBatch(); len(skips) > 0 {
+		finding := &outcome.Findings[0]
+		finding.Summary += " Just before, a rank ran out of GPU memory and skipped a batch, which puts its calls out of step."
+		finding.Evidence = append(finding.Evidence, skips[0].Evidence[0])
+	}
+	return outcome
 }
 
 // skippedBatch suspects a rank that caught its lack of memory just before a hang, and so left out that batch's collectives.

@@ -175,3 +175,25 @@ func (c *Case) loggedSocketsUse(name string) bool {
 
 // uptimeStamp is dmesg's. The signature has already set apart the lines of the first minutes.
 var uptimeStamp = regexp.MustCompile(`\[ *\d+\.\d{6}\]`)
+
+// withoutReturned drops, from the lines of one signature, those of links that went down and came back.
+func (c *Case) withoutReturned(lines []facts.Match) []facts.Match {
+	type link struct {
+		file       int
+		host, name string
+	}
+	linkOf := func(m facts.Match) link {
+		host, name := linkIn(m)
+		return link{m.Line.File, host, name}
+	}
+	up, lastUp := upAfter[lines[0].Signature], map[link]int{}
+	if up == "" {
+		return lines
+	}
+	for _, m := range c.matches {
+		if m.Signature == up {
+			lastUp[linkOf(m)] = max(lastUp[linkOf(m)], m.Last)
+		}
+	}
+	return filter(lines, func(m facts.Match) bool { return lastUp[linkOf(m)] < m.Line.Number })
+}

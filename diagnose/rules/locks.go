@@ -114,3 +114,20 @@ func (c *Case) loggedLock() Outcome {
 		Summary: "The output stops where PyTorch takes an extension's build lock, and no rank says that it builds.",
 	})
 }
+
+// activityAtStartUp also looks for a stale lock, since extensions are built before the first step. With no symptom
+// stated, the tree of a mid-run hang does that.
+func activityAtStartUp(c *Case) Outcome {
+	outcome := activity(c)
+	if !c.Stated || len(outcome.Findings) > 0 || c.RASAdvances() || awaiting(c.load) || awaiting(c.usage) {
+		return outcome
+	}
+	findings := c.staleLocks()
+	if c.Job == nil {
+		findings = c.loggedLock().Findings
+	}
+	if len(findings) > 0 {
+		return found(findings...)
+	}
+	return outcome
+}

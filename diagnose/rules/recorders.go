@@ -52,10 +52,37 @@ func recorders(c *Case) Outcome {
 			finding.Confidence = verdict.Confirmed
 		}
 	}
+	switch missing := r.missing(); {
+	case end.Kind == waits.Flowing && r.tooFew() != "":
+		outcome.Status, outcome.Detail = verdict.Unknown, r.tooFew()
+	case end.Kind == waits.Stalled && len(missing) > 0:
+		// One group may be complete while the hang began in another.
+		outcome.Detail = fmt.Sprintf("No dump was read for %s, which may hold up the rest; %s in %s",
+			verdict.NameRanks(missing), ranksWait(end.Waits[0].Waiters), callWords(end.Waits[0]))
+	}
 	if len(outcome.Findings) == 0 {
 		outcome.Evidence = append(outcome.Evidence, r.gaps()...)
 	}
 	return outcome
+}
+
+// tooFew says why it means little that these dumps show no wait, if that is so.
+func (r *recording) tooFew() string {
+	switch {
+	case len(r.dumps) == 1:
+		return "One rank's dump cannot show who waits for whom"
+	case 2*len(r.dumps) < r.world:
+		return fmt.Sprintf("The dumps of %d of %d ranks cannot show who waits for whom", len(r.dumps), r.world)
+	}
+	return ""
+}
+
+// TooFewDumps is tooFew, for an input in which only dumps show that the job ran.
+func (c *Case) TooFewDumps() string {
+	if c.Job != nil || c.Logs == nil || !c.Logs.Recorders.Any() || len(c.processes) > 0 || c.anyMatch(c.showsStarted) {
+		return ""
+	}
+	return c.newRecording().tooFew()
 }
 
 // hangKnown reports whether anything but a snapshot of the ranks says that the job hung.

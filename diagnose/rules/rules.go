@@ -33,6 +33,7 @@ type Outcome struct {
 var All = []Rule{
 	{"job", []string{"nothing"}, findJob},
 	{Activity, []string{"busy"}, activity},
+	{"start-up-activity", []string{"busy"}, activityAtStartUp},
 	{"ranks", nil, ranksStarted},
 	{"progress", nil, progress},
 	{"interface-found", []string{"none", "one-node"}, interfaceFound},

@@ -121,8 +121,10 @@ func (c *Case) signed(matches []facts.Match, slow bool) []verdict.Finding {
 			continue
 		case signature.IfSlow:
 			confidence = likelyIf(c.Job == nil) // on the live node, rules can tell what is by design
+		case upAfter[id] != "" && len(c.withoutReturned(lines)) == 0:
+			confidence = verdict.Possible // a flap, which has its own rule
 		case isPromoted(signature.LikelyWith, present):
-			confidence = verdict.Likely
+			confidence, lines = verdict.Likely, c.withoutReturned(lines)
 			decisive = filter(matches, func(m facts.Match) bool { return slices.Contains(signature.LikelyWith, m.Signature) })
 		case signature.Level == logs.AnyLevel && !c.isError(lines[0]) && (c.oneNode() || c.running() && !c.severalNodes()):
 			continue // healthy jobs print it too, and one node needs no network

@@ -15,13 +15,16 @@ func watchdogs(c *Case) Outcome {
 	if c.Logs == nil {
 		return c.without(facts.KindLogs, "the logs")
 	}
-	if !c.Logs.Watchdogs.Any() || c.logsAreStale() {
+	if c.logsAreStale() {
 		return skipped("no watchdog has fired")
+	}
+	if !c.Logs.Watchdogs.Any() {
+		return c.horovodStall()
 	}
 	all := c.sortAlarms()
 	for _, check := range []func(alarms) Outcome{c.fingerprints, c.desyncReport, c.monitoredBarrier} {
 		if outcome := check(all); len(outcome.Findings) > 0 {
-			return outcome
+			return c.withSkippedBatch(outcome)
 		}
 	}
 	if len(all.timeouts)+len(all.signals)+len(all.stuck) == 0 {
@@ -38,7 +41,7 @@ func watchdogs(c *Case) Outcome {
 	case !all.numbered:
 		return c.whoIsUnknown(all, waits.Conclusion{}, false)
 	case end.Kind == waits.Mismatched, end.Kind == waits.Deadlock:
-		return outcome
+		return c.withSkippedBatch(outcome)
 	case len(overtakers(end)) > 0:
 		return c.whoIsUnknown(all, end, false)
 	case len(end.Culprits) > 0:

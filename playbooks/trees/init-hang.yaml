@@ -21,9 +21,9 @@
       why: >-
         Loading, saving and compiling look like a hang from outside. CPU use proves nothing,
         because a rank that waits in NCCL spins.
-      rule: activity
+      rule: start-up-activity
       facts: [jobs, logs]
-      causes: [job.busy, collective.rank-absent, storage.hung]
+      causes: [job.busy, collective.rank-absent, storage.hung, job.stale-lock]
       commands:
         - watch -d -n1 cat /proc/{pid}/io
         - ls -l --time-style=full-iso {log}

@@ -3,7 +3,7 @@
   signs: The job ran for a while, then stopped or timed out.
   steps:
     - {id: "1.1", like: "1.1", next: "1.2", branches: {nothing: {to: end, because: there is no job and no log to look at}}}
-    - {id: "1.2", like: "1.2", next: "2.1"}
+    - {id: "1.2", like: "1.2", rule: activity, next: "2.1"}
 
     - id: "2.1"
       title: Did a rank die first?

@@ -6,6 +6,16 @@ type Watchdogs struct {
 	RollCalls    []RollCall    `json:"roll_calls,omitempty"`
 	Fingerprints []Fingerprint `json:"fingerprints,omitempty"`
 	GlooWorld    int           `json:"gloo_world,omitempty"` // the size of Gloo's largest group
+	Horovod      HorovodStall  `json:"horovod,omitzero"`     // only a warning, so Any leaves it out
+}
+
+// HorovodStall is the list under the last warning of Horovod's stall inspector.
+type HorovodStall struct {
+	Ranks  []int `json:"ranks,omitempty"`  // that have not submitted a tensor
+	Line   Line  `json:"line"`             // the first entry
+	Last   int   `json:"last"`             // the line of the last entry
+	Differ bool  `json:"differ,omitempty"` // they do not all lack the same tensors
+	Fatal  bool  `json:"fatal,omitempty"`  // Horovod shuts down over it
 }
 
 // Any reports whether a check failed.

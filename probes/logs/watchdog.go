@@ -21,7 +21,7 @@ const (
 )
 
 func watchdogLiterals() []string {
-	return append(rollCallLiterals(), workTimedOut, workCounters, watchdogStuck, heartbeatLost, "recv"+glooTimedOut, "send"+glooTimedOut, glooPeerLeft, glooConnected)
+	return append(rollCallLiterals(), workTimedOut, workCounters, watchdogStuck, heartbeatLost, "recv"+glooTimedOut, "send"+glooTimedOut, glooPeerLeft, glooConnected, horovodWarning)
 }
 
 const (
@@ -39,6 +39,7 @@ type watchdogReader struct {
 	runEnds   map[int]int          // by file, the last line of an earlier run that only its watchdogs reveal
 	glooWorld int
 	checks    checkReader
+	horovod   horovodReader
 }
 
 type speakerKey struct {
@@ -53,6 +54,7 @@ type alarm struct {
 }
 
 func (r *watchdogReader) read(c *chunk, file, linesBefore int) {
+	warned := false
 	for number, text := range c.woken(sideWatchdog, linesBefore) {
 		at := facts.Line{File: file, Number: number}
 		timeouts := eachPhrase(text, workTimedOut, func(head, rest []byte) { r.timeout(at, text, head, rest) })
@@ -68,8 +70,10 @@ func (r *watchdogReader) read(c *chunk, file, linesBefore int) {
 			r.glooWorld = max(r.glooWorld, peers+1)
 			continue
 		}
+		warned = warned || bytes.Contains(text, []byte(horovodWarning))
 		r.checks.read(at, text)
 	}
+	r.horovod.read(c, file, linesBefore, warned)
 }
 
 // plainAlarms have nothing to say but who wrote them.
@@ -341,4 +345,5 @@ func (r *watchdogReader) finish(into *facts.Logs, starts map[int]int) {
 	if found.Any() {
 		into.Watchdogs = found
 	}
+	into.Watchdogs.Horovod = r.horovod.stall
 }
