@@ -33,7 +33,9 @@ func (w *walk) ruledOut() []string {
 // rank gives one entry for each cause, best first, and sets apart those that do not explain the symptom.
 func (w *walk) rank(symptom string, ruledOut []string) (causes, notes []verdict.Cause) {
 	findings, chain := w.findings(), w.Chain()
-	slices.SortStableFunc(findings, func(a, b verdict.Finding) int { return cmp.Or(strongerFirst(a, b), chain.Compare(a, b)) })
+	slices.SortStableFunc(findings, func(a, b verdict.Finding) int {
+		return cmp.Or(strongerFirst(a, b), failuresFirst(a, b), chain.Compare(a, b))
+	})
 	findings = merged(findings)
 	w.narrowestFirst(findings)
 	faults := slices.DeleteFunc(slices.Clone(findings), func(f verdict.Finding) bool { return !w.isFault(f) })
@@ -58,6 +60,16 @@ func (w *walk) rank(symptom string, ruledOut []string) (causes, notes []verdict.
 		notes = append(notes, w.describe(finding))
 	}
 	return causes, notes
+}
+
+func failuresFirst(a, b verdict.Finding) int {
+	switch {
+	case a.FallsBack == b.FallsBack:
+		return 0
+	case a.FallsBack:
+		return 1
+	}
+	return -1
 }
 
 // merged keeps the first finding of each cause, with the evidence of the others that are more than guesses.

@@ -71,7 +71,7 @@ var slowCases = []slowCase{
 	{"nothing moves at this moment", "hgx-h100-ib", func(s *scene) { s.railsSend("", 0, 0) }, "not net.socket-fallback", ""},
 	{"the only network is full", "cloud-vm", func(s *scene) { s.socketsSend(7e9) }, "likely net.socket-fallback", "ens8"},
 	{"one node needs no RDMA", "workstation", setting("NCCL_IB_DISABLE", "1"), "not rdma.disabled", ""},
-	{"TCP on the management port", "cloud-vm", func(s *scene) { s.link("ens8").Speed = 1000; s.addLink("ens9", 100000) }, "likely net.slow-interface",
+	{"TCP on the management port", "cloud-vm", func(s *scene) { s.link("ens8").Speed = 1000; s.addLink("ens9", 100000); s.socketsSend(1.4e8) }, "likely net.slow-interface",
 		"At most 0.13 GB/s over TCP on ens8, against at most 12.5 on ens9"},
 	{"only bootstrap on the management port", "hgx-h100-ib", func(s *scene) { s.link("enp41s0f1").Speed = 1000; s.addLink("ens9", 100000) }, "not net.slow-interface", ""},
 

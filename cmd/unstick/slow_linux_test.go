@@ -14,8 +14,8 @@ func TestLabSlow(t *testing.T) {
 	}{
 		{scenario: "ib-gpudirect", nccl: "2.30.7", want: "inconclusive"},
 		{scenario: "healthy", nccl: "2.22.3", want: "inconclusive"},
-		{scenario: "ib-disabled", nccl: "2.22.3", want: "confirmed rdma.disabled", cost: "against at most 25 on the idle RDMA port"},
-		{scenario: "ib-disabled", nccl: "2.30.7", option: "quiet", want: "likely rdma.disabled", cost: "against at most 25 on the idle RDMA port"},
+		{scenario: "ib-disabled", nccl: "2.22.3", want: "confirmed rdma.disabled"},
+		{scenario: "ib-disabled", nccl: "2.30.7", option: "quiet", want: "likely rdma.disabled"},
 		{scenario: "ib-no-peermem", nccl: "2.30.7", want: "confirmed rdma.gpudirect-off"},
 		{scenario: "ib-far", nccl: "2.30.7", want: "confirmed pcie.gpu-nic-distance"},
 		{scenario: "ib-forced-protocol", nccl: "2.30.7", want: "likely collective.forced-algorithm", cost: "At most 12.5 GB/s with LL"},

@@ -110,7 +110,7 @@ func (c *Case) work() *verdict.Finding {
 	var doing string
 	var evidence []verdict.Evidence
 	for _, r := range c.ranks {
-		if r.live == nil || r.waiting() {
+		if r.live == nil || r.waiting() || c.hasGivenUp(r) {
 			continue
 		}
 		if what, proof := workOf(r.live, c.earlier(r.live), c.interval); what != "" {
@@ -126,6 +126,12 @@ func (c *Case) work() *verdict.Finding {
 		Cause: "job.busy", Confidence: verdict.Likely, Hosts: c.here(), Ranks: numbersOf(busy), Evidence: evidence,
 		Summary: fmt.Sprintf("%s %s %s.", capital(nameRanks(busy)), verb(len(busy), "is", "are"), doing),
 	}
+}
+
+// hasGivenUp is true of a rank whose own watchdog has fired. It may read megabytes a second while it reports that.
+func (c *Case) hasGivenUp(r rank) bool {
+	return c.Logs != nil && r.number != facts.Unknown &&
+		slices.ContainsFunc(c.Logs.Watchdogs.Alarms, func(a facts.Alarm) bool { return a.Kind == facts.AlarmTimeout && a.Rank == r.number })
 }
 
 func workOf(now, before *facts.Process, interval time.Duration) (string, verdict.Evidence) {

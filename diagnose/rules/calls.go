@@ -23,6 +23,9 @@ func lastCalls(c *Case) Outcome {
 	case len(c.Logs.Communicators) == 0 || c.processes == nil || c.Logs.Deduplicated:
 		return c.neverConnected()
 	}
+	if rank, found := c.uncountedRank(); found {
+		return unknown(fmt.Sprintf("The calls of rank %d cannot be counted", rank))
+	}
 	hangs := c.knownToHang()
 	scene, doubtful := c.callScene(hangs)
 	outcome := c.judgeWaits(scene, "the COLL lines")
@@ -37,6 +40,19 @@ func lastCalls(c *Case) Outcome {
 		finding.Summary += " It may only be waiting in a send, a receive or a communicator that cannot be followed."
 	}
 	return outcome
+}
+
+// uncountedRank finds a rank that has connected its only communicator and logged calls, none of which counted as a
+// collective in it. To say that it never entered the first would be a guess.
+func (c *Case) uncountedRank() (rank int, found bool) {
+	for _, comm := range c.Logs.Communicators {
+		for _, member := range comm.Members {
+			if p := &c.processes[member.Process]; member.Calls == 0 && member.Elsewhere && p.Connected && p.Completed == 1 {
+				return p.Rank, true
+			}
+		}
+	}
+	return 0, false
 }
 
 // knownToHang is not true of a job that was killed or has crashed, whose ranks stop wherever they are.

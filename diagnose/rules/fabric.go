@@ -80,7 +80,7 @@ func (c *Case) uplinks() []uplink {
 			members = []facts.Link{*link}
 		}
 		for _, member := range members {
-			u := uplink{name: member.Name, link: &member, family: member.Kind + member.PCIID, rate: linkRate(&member)}
+			u := uplink{name: member.Name, link: &member, family: member.Kind + member.PCIID, rate: nominalRate(&member)}
 			c.addChange(&u)
 			all = append(all, u)
 		}

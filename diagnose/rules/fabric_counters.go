@@ -105,7 +105,7 @@ func (c *Case) overLimit(l limit, u uplink, confidence verdict.Confidence, odd b
 	} else if u.received == 0 && (l.meaning == facts.AckTimeouts || l.meaning == facts.PeerTrouble) {
 		one.confidence = verdict.Possible
 	}
-	if u.carries() && u.rate > 0 {
+	if u.carries() && u.hasLineRate() {
 		one.readings = append(one.readings, fmt.Sprintf("moved %s/s on a line of %s", size(u.flow), u.speed()))
 	}
 	if l.advice == adviceLossy || l.basis != alone && u.onEthernet() {

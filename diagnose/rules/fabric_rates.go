@@ -32,7 +32,7 @@ func portRates(c *Case) Outcome {
 	if findings := append(c.complaintsFinding(linkDegraded, slower), c.complaintsFinding(mtuMismatch, smaller)...); len(findings) > 0 {
 		return found(findings...)
 	}
-	rated := filter(all, func(u uplink) bool { return u.rate > 0 })
+	rated := filter(all, uplink.hasLineRate)
 	if len(rated) == 0 {
 		return unknown("These links do not show their rate")
 	}
@@ -46,6 +46,11 @@ func portRates(c *Case) Outcome {
 	default:
 		return pass(detail, linkDegraded)
 	}
+}
+
+// hasLineRate is false where the rate is unknown, made up by the kernel, or seen to be exceeded.
+func (u uplink) hasLineRate() bool {
+	return u.rate > 0 && (u.port != nil || !hasNoLine(u.link) && u.flow <= u.rate)
 }
 
 func (u uplink) speed() string { return speed(int(u.rate * 8 / 1e6)) }

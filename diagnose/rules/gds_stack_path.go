@@ -140,6 +140,7 @@ func (c *Case) noDirectPath(p2p p2pdmaState) verdict.Finding {
 	finding := c.onNode(gdsDriverNotLoaded, sureIf(!config.FallsBack() && c.configInForce()), "", reading("/proc/driver/nvidia-fs", "not there"))
 	if config.FallsBack() {
 		outcome, finding.Values["falls_back"] = "cuFile copies through host memory", "yes"
+		finding.FallsBack = true
 	} else {
 		finding.Evidence = append(finding.Evidence, c.quoteConfig(config.Switches[facts.CuFileAllowCompat].CuFileOrigin))
 	}

@@ -7,7 +7,20 @@ import (
 )
 
 // linkRate is an interface's line rate in bytes a second, or 0 when unknown.
-func linkRate(link *facts.Link) float64 { return float64(link.Speed) * 1e6 / 8 }
+func linkRate(link *facts.Link) float64 {
+	if hasNoLine(link) {
+		return 0
+	}
+	return nominalRate(link)
+}
+
+// nominalRate is what an interface says of itself. It serves as a scale, and not as a ceiling.
+func nominalRate(link *facts.Link) float64 { return float64(link.Speed) * 1e6 / 8 }
+
+// hasNoLine is true of the interfaces for which the kernel makes up a speed, as it does for every pod's.
+func hasNoLine(link *facts.Link) bool {
+	return slices.Contains([]string{"veth", "netkit", "tun", "tuntap"}, link.Kind)
+}
 
 // dataPorts gives the active RDMA ports that may carry the job's data, or without a job those that could.
 func (c *Case) dataPorts() []facts.Port {

@@ -202,8 +202,12 @@ func (c *Case) rasErrors(view rasView, cast *rasCast) (Outcome, bool) {
 		detail := fmt.Sprintf("%s %s %q", capital(who), verb(tally.Size, "reports", "report"), tally.Name)
 		evidence := []verdict.Evidence{c.rasEvidence(view, tally.Line, "%s in communicator %s", detail, comm.ID)}
 		causes := []string{"job.rank-crashed", "rdma.retry-exceeded"}
-		if strings.Contains(tally.Name, "CUDA") {
+		switch {
+		case strings.Contains(tally.Name, "CUDA"):
 			causes = []string{"gpu.fault"}
+		case strings.HasPrefix(tally.Name, "Invalid"):
+			// After start-up, this is how NCCL refuses a message of another size than it expects.
+			causes = []string{collectiveMismatch}
 		}
 		return Outcome{Status: verdict.Suspect, Symptom: runHang, Detail: detail, Evidence: evidence, Findings: suspects("According to RAS, "+strings.ToLower(detail[:1])+detail[1:]+".", evidence, nil, causes...)}, true
 	}

@@ -29,7 +29,11 @@ func (c *Case) Rates() []verdict.Rate {
 			}
 			return now.Links[i].Sent, true
 		})
-		rails = append(rails, verdict.Rate{Name: link.Name, Values: sent, Limit: linkRate(link) / 1e9})
+		limit := linkRate(link) / 1e9
+		if len(sent) > 0 && slices.Max(sent) > limit {
+			limit = 0 // a virtual NIC may report any speed
+		}
+		rails = append(rails, verdict.Rate{Name: link.Name, Values: sent, Limit: limit})
 	}
 	for _, bus := range c.usedGPUs() {
 		// Numbered along the bus, as in nvidia-smi and in the topology.

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -186,8 +187,12 @@ func (c *Case) tcpCeiling() ceiling {
 	if len(links) == 0 {
 		return ceiling{}
 	}
-	slowest := slices.MinFunc(links, func(a, b *facts.Link) int { return a.Speed - b.Speed })
-	return ceiling{linkRate(slowest) * float64(len(links)), "over TCP on " + nameLinks(links)}
+	slowest := slices.MinFunc(links, func(a, b *facts.Link) int { return cmp.Compare(linkRate(a), linkRate(b)) })
+	rate := linkRate(slowest) * float64(len(links))
+	if c.tcpRate() > rate {
+		return ceiling{} // a virtual NIC may report any speed
+	}
+	return ceiling{rate, "over TCP on " + nameLinks(links)}
 }
 
 func nameLinks(links []*facts.Link) string {
@@ -234,7 +239,7 @@ func (c *Case) tcpOnThisNode() Outcome {
 // tcpIsAllThereIs blames a node's only network only when it is seen to be full.
 func (c *Case) tcpIsAllThereIs() Outcome {
 	const full = 0.8
-	if limit, rate := c.tcpCeiling(), c.tcpRate(); limit.rate > 0 && rate >= full*limit.rate && rate <= limit.rate {
+	if limit, rate := c.tcpCeiling(), c.tcpRate(); limit.rate > 0 && rate >= full*limit.rate {
 		finding := c.oddity(socketFallback, fmt.Sprintf("The job sends %s/s %s, which is %.0f%% of the line rate. The node has no RDMA.",
 			size(rate), limit.where, 100*rate/limit.rate), c.tcpEvidence(), map[string]string{"no_adapter": "yes"})
 		finding.Confidence, finding.LastResort = verdict.Likely, true

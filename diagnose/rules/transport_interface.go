@@ -26,6 +26,9 @@ func tcpInterface(c *Case) Outcome {
 		return unknown(slowest.Name + " does not report a speed")
 	}
 	fastest := c.fasterThan(slowest)
+	if fastest == nil && hasNoLine(slowest) {
+		return unknown(slowest.Name + " is virtual, and the link behind it is not in sight")
+	}
 	if fastest == nil {
 		return pass(nameLinks(used)+" "+verb(len(used), "runs", "run")+" at "+speed(slowest.Speed), slowInterface)
 	}

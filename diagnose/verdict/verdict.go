@@ -168,6 +168,8 @@ type Finding struct {
 	Vague bool
 	// LastResort marks a likely cause that many healthy nodes show too. It is only possible while any other may explain the symptom.
 	LastResort bool
+	// FallsBack marks a fault that calls survive, at a cost in speed. Any other that is as sure outranks it.
+	FallsBack bool
 }
 
 // Evidence is a quoted line, or a reading.
