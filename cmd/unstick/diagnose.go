@@ -30,6 +30,13 @@ func loadBook() (*playbooks.Book, error) {
 	return book, nil
 }
 
+// budgetForLogs spends memory on speed while there is little to hold, and time on memory for the logs of 32,000 ranks.
+// The limit is soft: a job that needs more gets it.
+func budgetForLogs() {
+	debug.SetGCPercent(300)
+	debug.SetMemoryLimit(210 << 20)
+}
+
 func (a *app) collector(book *playbooks.Book, paths []string) *probes.Collector {
 	return &probes.Collector{Paths: paths, Stdin: os.Stdin, Root: a.root, Storage: a.storage, Offline: a.offline, Timeout: a.timeout, Signatures: book.ForScanner()}
 }
@@ -56,6 +63,9 @@ func (a *app) diagnose(cmd *cobra.Command, paths []string, interactive bool) err
 	book, err := loadBook()
 	if err != nil {
 		return err
+	}
+	if len(paths) > 0 {
+		budgetForLogs()
 	}
 	collector := a.collector(book, paths)
 	options := tui.Options{Book: book, Source: collector}

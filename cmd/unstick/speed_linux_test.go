@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"unstick/probes/logtest"
+	"unstick/probes/recorder/recordertest"
 )
 
 const grepWords = "NCCL WARN|error|timeout|timed out|failed|xid|out of memory|via NET/Socket|Init COMPLETE"
@@ -86,6 +87,13 @@ func BenchmarkAgainstGrep(b *testing.B) {
 	b.Run("folder", func(b *testing.B) {
 		dir := b.TempDir()
 		if err := job.Folder(dir); err != nil {
+			b.Fatal(err)
+		}
+		raceGrep(b, dir, checkPath, grepPath)
+	})
+	b.Run("dumps", func(b *testing.B) {
+		dir := b.TempDir()
+		if err := recordertest.WriteHang(dir, 4096, 2000, 1234); err != nil {
 			b.Fatal(err)
 		}
 		raceGrep(b, dir, checkPath, grepPath)
