@@ -34,9 +34,10 @@ var hashSeed = maphash.MakeSeed()
 type commPointer uint64
 
 func pointerAfter(text []byte) commPointer {
-	_, rest, _ := bytes.Cut(text, []byte("m 0x"))
-	if end := bytes.IndexByte(rest, ' '); end >= 8 {
-		return commPointer(binary.LittleEndian.Uint64(rest[end-8:]))
+	before, rest, _ := bytes.Cut(text, []byte("m 0x"))
+	// A short address, as on the heap of a Python that is not position-independent, takes in what precedes it.
+	if end := len(text) - len(rest) + bytes.IndexByte(rest, ' '); len(before) < len(text) && end >= 8 {
+		return commPointer(binary.LittleEndian.Uint64(text[end-8:]))
 	}
 	return 0
 }
