@@ -93,7 +93,7 @@
   symptom: init-hang
   effect: true
   suspects: [launch.duplicate-gpu, launch.too-many-ranks, launch.invalid-setting]
-  summaries: ["NCCL refused how it was called, most often because two ranks use one GPU. With NCCL_DEBUG=WARN it says why."]
+  summaries: ["NCCL refused how it was called: at start-up most often two ranks on one GPU, and later calls that differ. With NCCL_DEBUG=WARN it says why."]
 
 - id: result-internal
   literals: ["ncclInternalError: ", "internal error - please report this issue to the NCCL", "internal error, NCCL version"]

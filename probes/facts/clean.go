@@ -32,18 +32,19 @@ var secretHints = []string{
 	"hf_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "sk-", "akia",
 }
 
-// hintStarts marks the first two bytes of each hint, by their five low bits, which do not depend on case.
-var hintStarts = func() (starts [32][32]bool) {
+// hintStarts marks the first three bytes of each hint, by their five low bits, which do not depend on case.
+var hintStarts = func() (starts [32][32]uint32) {
 	for _, hint := range secretHints {
-		starts[hint[0]%32][hint[1]%32] = true
+		starts[hint[0]%32][hint[1]%32] |= 1 << (hint[2] % 32)
 	}
 	return starts
 }()
 
 func hasHint(text string) bool {
-	for i := 1; i < len(text); i++ {
-		if rest := text[i-1:]; hintStarts[rest[0]%32][rest[1]%32] && slices.ContainsFunc(secretHints, func(hint string) bool {
-			return len(rest) >= len(hint) && rest[2]%32 == hint[2]%32 && strings.EqualFold(rest[:len(hint)], hint)
+	for i := 2; i < len(text); i++ {
+		if hintStarts[text[i-2]%32][text[i-1]%32]>>(text[i]%32)&1 != 0 && slices.ContainsFunc(secretHints, func(hint string) bool {
+			rest := text[i-2:]
+			return len(rest) >= len(hint) && strings.EqualFold(rest[:len(hint)], hint)
 		}) {
 			return true
 		}

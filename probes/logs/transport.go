@@ -24,7 +24,8 @@ type remarkKey struct {
 type remarkReader struct {
 	numbers map[remarkKey]int
 	keys    []remarkKey
-	said    [][]int32 // by process, the numbers of its remarks; Unknown comes first
+	latest  [markerCount]int // the number that each marker last gave, and nearly always gives again
+	said    [][]int32        // by process, the numbers of its remarks; Unknown comes first
 	file    int
 	lines   []spokenLine
 }
@@ -42,7 +43,11 @@ func (r *remarkReader) read(e *event, process, file int) {
 	if kind == "" {
 		return
 	}
-	number, known := r.numbers[remarkKey{kind, string(detail), direct}]
+	number := r.latest[e.id]
+	known := number < len(r.keys) && r.keys[number].kind == kind && r.keys[number].detail == string(detail) && r.keys[number].direct == direct
+	if !known {
+		number, known = r.numbers[remarkKey{kind, string(detail), direct}]
+	}
 	if !known {
 		if len(r.keys) == maxRemarks {
 			return
@@ -53,6 +58,7 @@ func (r *remarkReader) read(e *event, process, file int) {
 		number, r.keys = len(r.keys), append(r.keys, remarkKey{kind, string(detail), direct})
 		r.numbers[r.keys[number]] = number
 	}
+	r.latest[e.id] = number
 	for len(r.said) <= process+1 {
 		r.said = append(r.said, nil)
 	}
