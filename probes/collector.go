@@ -66,7 +66,7 @@ func (c *Collector) Collect(ctx context.Context, pid int, send func(facts.Snapsh
 			emit(update)
 			return nil
 		}
-		find.Logged = loggedVersions(found)
+		find.Logged = cluesIn(found)
 		emit(update.Merge(here.Mark(facts.KindJobs, facts.Status{State: facts.Pending})))
 	}
 	c.probeNode(ctx, find, emit)

@@ -2,11 +2,14 @@ package probes
 
 import (
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"unstick/probes/facts"
 	"unstick/probes/host"
+	"unstick/probes/job"
+	"unstick/probes/network"
 	"unstick/probes/ras"
 )
 
@@ -25,14 +28,21 @@ func (w *worker) ras() {
 		fact.State = state
 		w.send(w.Subject.OfNode(facts.Node{RAS: fact}))
 	}
-	logged := w.otherReleases(time.Until(deadline) / 2)
-	client, err := host.Within(min(stallLimit, time.Until(deadline)), func() (*ras.Client, error) { return ras.NewClient(w.machine, *w.Job, logged), nil })
+	logged := w.loggedClues(time.Until(deadline) / 2)
+	client, err := host.Within(min(stallLimit, time.Until(deadline)), func() (*ras.Client, error) { return ras.NewClient(w.machine, *w.Job, logged.Versions), nil })
 	if err != nil {
 		send(time.Now(), facts.RAS{Obstacle: facts.RASUnknownVersion}, facts.OK)
 		return
 	}
+	// NCCL frees a communicator that failed to start, and leaves RAS its address. A query then crashes that rank.
+	ask := func() facts.RAS {
+		if client.Willing() && (logged.Unfinished || !w.allStarted()) {
+			return facts.RAS{Obstacle: facts.RASNotStarted}
+		}
+		return client.Ask(deadline)
+	}
 	asked := time.Now()
-	first := client.Ask(deadline)
+	first := ask()
 	if first.Report == nil || first.Report.Running == 0 || time.Until(deadline) < max(sampleGap-time.Since(asked), 0)+time.Since(asked) {
 		send(asked, first, facts.OK)
 		return
@@ -40,11 +50,17 @@ func (w *worker) ras() {
 	send(asked, first, facts.Pending)
 	time.Sleep(sampleGap - time.Since(asked))
 	asked = time.Now()
-	send(asked, client.Ask(deadline), facts.OK)
+	send(asked, ask(), facts.OK)
 }
 
-// otherReleases gives those in the job's logs, which may be other nodes'. While the logs are unread, they are unknown.
-func (w *worker) otherReleases(patience time.Duration) []facts.Version {
+// rasClues is what logs say about whether a query is safe. They may be other nodes'.
+type rasClues struct {
+	Versions   []facts.Version `json:"versions,omitempty"`
+	Unfinished bool            `json:"unfinished,omitempty"` // a communicator is being started, or has failed to
+}
+
+// loggedClues gives an unknown release while the logs are unread.
+func (w *worker) loggedClues(patience time.Duration) rasClues {
 	if !slices.Contains(w.Kinds, facts.KindLogs) {
 		return w.Logged
 	}
@@ -54,18 +70,39 @@ func (w *worker) otherReleases(patience time.Duration) []facts.Version {
 	case <-time.After(patience):
 	}
 	if w.Job.Lead().World == len(w.Job.Ranks) {
-		return nil // every rank is here, and its library tells
+		return rasClues{} // every rank is here, and its library and sockets tell
 	}
-	return []facts.Version{{}}
+	return rasClues{Versions: []facts.Version{{}}}
 }
 
-func loggedVersions(found facts.Logs) (versions []facts.Version) {
+func cluesIn(found facts.Logs) (clues rasClues) {
 	for _, process := range found.Processes {
-		if process.Version.Known() && !slices.Contains(versions, process.Version) {
-			versions = append(versions, process.Version)
+		if process.Version.Known() && !slices.Contains(clues.Versions, process.Version) {
+			clues.Versions = append(clues.Versions, process.Version)
+		}
+		clues.Unfinished = clues.Unfinished || len(process.Open) > 0
+	}
+	// With NCCL_DEBUG=WARN, a warning is all that a failed start leaves.
+	clues.Unfinished = clues.Unfinished || slices.ContainsFunc(found.Matches, func(m facts.Match) bool {
+		return m.Process != facts.Unknown && found.Processes[m.Process].Completed == 0 && strings.Contains(m.Line.Text, "NCCL WARN")
+	})
+	return clues
+}
+
+// allStarted reports whether each of this node's ranks holds a connection to its own proxy thread, which is the last
+// thing that start-up makes.
+func (w *worker) allStarted() bool {
+	sockets, err := network.ReadSockets(w.machine, job.WithCurrentSockets(w.machine, *w.Job))
+	owners, started := map[facts.Endpoint]int{}, map[int]bool{}
+	for _, s := range sockets.List {
+		if s.State == facts.Listening {
+			owners[s.Local] = s.PID
 		}
 	}
-	return versions
+	for _, s := range sockets.List {
+		started[s.PID] = started[s.PID] || s.State == facts.Established && owners[s.Remote] == s.PID && s.Remote.Port >= sockets.FirstEphemeral
+	}
+	return err == nil && !slices.ContainsFunc(w.Job.Ranks, func(p facts.Process) bool { return !started[p.PID] })
 }
 
 // rasMemory keeps a screen that probes again and again from pestering the job. In between, the last answers stand.

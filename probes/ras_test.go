@@ -31,17 +31,17 @@ func TestProbingEverySecondAsksRASOnceAMinute(t *testing.T) {
 
 func TestUnreadLogsLeaveOtherNodesReleasesUnknown(t *testing.T) {
 	ranks := []facts.Process{{Placement: facts.Placement{World: 2}}}
-	w := worker{request: request{Kinds: []facts.Kind{facts.KindLogs}, Job: &facts.Job{Ranks: ranks}}, scanned: make(chan []facts.Version, 1)}
-	if got := w.otherReleases(0); !slices.Contains(got, facts.Version{}) {
+	w := worker{request: request{Kinds: []facts.Kind{facts.KindLogs}, Job: &facts.Job{Ranks: ranks}}, scanned: make(chan rasClues, 1)}
+	if got := w.loggedClues(0).Versions; !slices.Contains(got, facts.Version{}) {
 		t.Errorf("with a rank elsewhere: %v", got)
 	}
 	ranks[0].World = 1
-	if got := w.otherReleases(0); len(got) > 0 {
+	if got := w.loggedClues(0).Versions; len(got) > 0 {
 		t.Errorf("with every rank here: %v", got)
 	}
 	want := []facts.Version{facts.ParseVersion("2.26.2")}
-	w.scanned <- want
-	if got := w.otherReleases(time.Minute); !slices.Equal(got, want) {
+	w.scanned <- rasClues{Versions: want}
+	if got := w.loggedClues(time.Minute).Versions; !slices.Equal(got, want) {
 		t.Errorf("once they are read: %v", got)
 	}
 }

@@ -50,7 +50,7 @@ type request struct {
 	Storage    string           `json:"storage,omitempty"` // the directory that the user named
 	Watch      bool             `json:"watch,omitempty"`   // go on sampling until standard input closes
 	Signatures []logs.Signature `json:"signatures,omitempty"`
-	Logged     []facts.Version  `json:"logged,omitempty"` // the releases of NCCL in the logs that the user gave
+	Logged     rasClues         `json:"logged,omitzero"` // from the logs that the user gave
 	Excerpt    *excerptRequest  `json:"excerpt,omitempty"`
 }
 
@@ -73,7 +73,7 @@ func Serve(in io.Reader, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	w.encoder, w.machine, w.scanned = encoder, host.At(w.Root), make(chan []facts.Version, 2)
+	w.encoder, w.machine, w.scanned = encoder, host.At(w.Root), make(chan rasClues, 2)
 	ended := make(chan struct{}, 2)
 	go func() {
 		_, _ = io.Copy(io.Discard, in)
@@ -95,7 +95,7 @@ type worker struct {
 	request
 	machine host.Machine
 	encoder *facts.Encoder
-	scanned chan []facts.Version // the releases of NCCL in each of the two scans of the job's logs
+	scanned chan rasClues // from each of the two scans of the job's logs
 }
 
 func (w *worker) send(update facts.Snapshot) {
@@ -255,7 +255,7 @@ func (w *worker) logs() {
 			return facts.Logs{}, err
 		}
 		found, err := scanner.Scan(ctx, inputs, logs.Options{Stall: min(stallLimit, time.Until(w.Deadline)/2)})
-		w.scanned <- loggedVersions(found)
+		w.scanned <- cluesIn(found)
 		return found, err
 	}
 	sample(w, "the job's logs", read, worthRescanning, func(f facts.Fact[facts.Logs]) facts.Snapshot { return facts.Snapshot{Logs: f} })

@@ -173,6 +173,8 @@ func (c *Case) withoutRAS() Outcome {
 		return unknown("Not asked: NCCL's release is unknown")
 	case facts.RASSharedPort:
 		return unknown(fmt.Sprintf("Not asked: port %d is not only this job's", answer.Listener.Port))
+	case facts.RASNotStarted:
+		return unknown("Not asked: it can kill a rank whose start-up failed")
 	case facts.RASRankStopped:
 		return unknown("Not asked: a rank here is stopped")
 	case facts.RASOutOfReach:

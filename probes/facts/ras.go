@@ -29,6 +29,7 @@ const (
 	RASUnknownVersion Obstacle = "unknown-version"
 	RASNotListening   Obstacle = "not-listening"
 	RASSharedPort     Obstacle = "shared-port" // with a process that is not one of the job's ranks
+	RASNotStarted     Obstacle = "not-started" // some rank may have failed to start a communicator
 	RASRankStopped    Obstacle = "rank-stopped"
 	RASOutOfReach     Obstacle = "out-of-reach" // another user's job, or a namespace that we may not enter
 	RASNoAnswer       Obstacle = "no-answer"

@@ -112,6 +112,9 @@ func (c *Client) findListener() facts.RAS {
 	return found
 }
 
+// Willing is false if Ask would refuse at once.
+func (c *Client) Willing() bool { return c.refusal.Obstacle == "" }
+
 // Ask makes one query, and returns by the deadline.
 func (c *Client) Ask(deadline time.Time) facts.RAS {
 	if c.refusal.Obstacle != "" {
