@@ -86,7 +86,7 @@ func (w *walk) concludeFromCause(result *verdict.Result) {
 		if i := slices.IndexFunc(first.Advice, func(a verdict.Advice) bool { return a.Kind == verdict.Test }); i >= 0 {
 			result.Next = &first.Advice[i]
 		}
-		if isGDS(w.tree.Symptom) && w.Jobs == nil && w.Logs != nil && len(w.Logs.Checkpoints) == 0 {
+		if isGDS(result.Tree) && w.Jobs == nil && w.Logs != nil && len(w.Logs.Checkpoints) == 0 {
 			result.Next = w.moreOfGDS()
 		}
 	case w.book.Cause(first.ID).Role != playbooks.NoFault:
