@@ -36,7 +36,7 @@ func (w *worker) ras() {
 	}
 	// NCCL frees a communicator that failed to start, and leaves RAS its address. A query then crashes that rank.
 	ask := func() facts.RAS {
-		if client.Willing() && (logged.Unfinished || !w.allStarted()) {
+		if client.Willing() && (logged.Unfinished || !w.allStarted(logged.Started)) {
 			return facts.RAS{Obstacle: facts.RASNotStarted}
 		}
 		return client.Ask(deadline)
@@ -56,6 +56,7 @@ func (w *worker) ras() {
 // rasClues is what logs say about whether a query is safe. They may be other nodes'.
 type rasClues struct {
 	Versions   []facts.Version `json:"versions,omitempty"`
+	Started    bool            `json:"started,omitempty"`    // a communicator has finished starting
 	Unfinished bool            `json:"unfinished,omitempty"` // a communicator is being started, or has failed to
 }
 
@@ -80,7 +81,7 @@ func cluesIn(found facts.Logs) (clues rasClues) {
 		if process.Version.Known() && !slices.Contains(clues.Versions, process.Version) {
 			clues.Versions = append(clues.Versions, process.Version)
 		}
-		clues.Unfinished = clues.Unfinished || len(process.Open) > 0
+		clues.Started, clues.Unfinished = clues.Started || process.Completed > 0, clues.Unfinished || len(process.Open) > 0
 	}
 	// With NCCL_DEBUG=WARN, a warning is all that a failed start leaves.
 	clues.Unfinished = clues.Unfinished || slices.ContainsFunc(found.Matches, func(m facts.Match) bool {
@@ -89,20 +90,34 @@ func cluesIn(found facts.Logs) (clues rasClues) {
 	return clues
 }
 
-// allStarted reports whether each of this node's ranks holds a connection to its own proxy thread, which is the last
-// thing that start-up makes.
-func (w *worker) allStarted() bool {
+// allStarted judges this node's ranks by their sockets. A started communicator has a connection to its own proxy
+// thread, and one listener that nobody has called. RAS may have another. More are transports that await a peer, unless
+// the logs show that start-up has finished.
+func (w *worker) allStarted(logged bool) bool {
 	sockets, err := network.ReadSockets(w.machine, job.WithCurrentSockets(w.machine, *w.Job))
-	owners, started := map[facts.Endpoint]int{}, map[int]bool{}
+	owners, called := map[facts.Endpoint]int{}, map[facts.Endpoint]bool{}
 	for _, s := range sockets.List {
-		if s.State == facts.Listening {
-			owners[s.Local] = s.PID
+		if s.State == facts.Established {
+			called[s.Local] = true
+		}
+	}
+	proxies, uncalled := map[int]int{}, map[int]int{}
+	for _, s := range sockets.List {
+		if s.State == facts.Listening && s.Local.Port >= sockets.FirstEphemeral && !s.Local.Address.IsUnspecified() {
+			if owners[s.Local] = s.PID; !called[s.Local] {
+				uncalled[s.PID]++
+			}
 		}
 	}
 	for _, s := range sockets.List {
-		started[s.PID] = started[s.PID] || s.State == facts.Established && owners[s.Remote] == s.PID && s.Remote.Port >= sockets.FirstEphemeral
+		if s.State == facts.Established && owners[s.Remote] == s.PID {
+			proxies[s.PID]++
+			delete(owners, s.Remote)
+		}
 	}
-	return err == nil && !slices.ContainsFunc(w.Job.Ranks, func(p facts.Process) bool { return !started[p.PID] })
+	return err == nil && !slices.ContainsFunc(w.Job.Ranks, func(p facts.Process) bool {
+		return proxies[p.PID] == 0 || !logged && uncalled[p.PID] > proxies[p.PID]+1+p.GlooLoops
+	})
 }
 
 // rasMemory keeps a screen that probes again and again from pestering the job. In between, the last answers stand.

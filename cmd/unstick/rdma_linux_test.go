@@ -56,3 +56,14 @@ func rdmaNotes(result verdict.Result) string {
 	}
 	return strings.Join(slices.DeleteFunc(ids, func(id string) bool { return !strings.HasPrefix(id, "rdma.") || id == "rdma.gpudirect-off" }), " ")
 }
+
+// runLab fails if a rank dies. With no log, only node b's sockets show that a's start-up may have failed.
+func TestLabRASSparesARankWhoseStartFailed(t *testing.T) {
+	needLab(t)
+	out := runLab(t, "ib-port-down", "2.30.7", binary+" check --symptom run-hang --format json", labOptions["quiet"]...)
+	for _, node := range []string{"a", "b"} {
+		if !slices.ContainsFunc(nodeResult(t, out, node).Steps, func(s verdict.Step) bool { return strings.Contains(s.Detail, "start-up failed") }) {
+			t.Errorf("node %s: RAS was not refused", node)
+		}
+	}
+}

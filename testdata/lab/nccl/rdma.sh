@@ -56,7 +56,7 @@ ib-port-down() {
   adapter 0 InfiniBand
   put "$(port_of b 0)" state='1: DOWN' phys_state='2: Polling'
   verbs_pair
-  await 30 warned 'wrong (socket )?type' 1
+  if [ "$LAB_QUIET" = 1 ]; then await 30 said 'InitRank: [1-9]' 1; else await 30 warned 'wrong (socket )?type' 1; fi
 }
 
 ib-no-subnet-manager() {
