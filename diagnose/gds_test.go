@@ -1,10 +1,8 @@
 package diagnose
 
 import (
-	"strings"
 	"testing"
 
-	"unstick/diagnose/verdict"
 	"unstick/playbooks"
 )
 
@@ -31,15 +29,6 @@ func TestGDSCases(t *testing.T) {
 	for _, test := range gdsCases {
 		s := gdsScene(t)
 		test.change(s)
-		result := s.walk(t)
-		if !meets(result, test.want) || test.says == "" && result.Verdict == verdict.Fault {
-			t.Errorf("%s: got %s, want %s\n%s", test.name, outline(result), test.want, result.Summary)
-			continue
-		}
-		for text := range strings.SplitSeq(test.says, "|") {
-			if text != "" && !strings.Contains(wordsOf(result.Causes[0]), text) {
-				t.Errorf("%s: %q is not in %s", test.name, text, wordsOf(result.Causes[0]))
-			}
-		}
+		expectWords(t, test.name, s.walk(t), test.want, test.says)
 	}
 }

@@ -139,20 +139,25 @@ func wordsOf(cause verdict.Cause) string {
 	return strings.Join(words, " ")
 }
 
+// expectWords looks in the first cause for each text of says, which "|" parts. With no text, there must be no fault.
+func expectWords(t *testing.T, name string, result verdict.Result, want, says string) {
+	t.Helper()
+	if !meets(result, want) || says == "" && result.Verdict == verdict.Fault {
+		t.Errorf("%s: got %s, want %s\n%s", name, outline(result), want, result.Summary)
+		return
+	}
+	for text := range strings.SplitSeq(says, "|") {
+		if text != "" && !strings.Contains(wordsOf(result.Causes[0]), text) {
+			t.Errorf("%s: %q is not in %s", name, text, wordsOf(result.Causes[0]))
+		}
+	}
+}
+
 func TestSlowCases(t *testing.T) {
 	for _, test := range slowCases {
 		s := slowScene(t, test.node)
 		test.change(s)
-		result := s.walk(t)
-		if !meets(result, test.want) || test.says == "" && result.Verdict == verdict.Fault {
-			t.Errorf("%s: got %s, want %s\n%s", test.name, outline(result), test.want, result.Summary)
-			continue
-		}
-		for text := range strings.SplitSeq(test.says, "|") {
-			if text != "" && !strings.Contains(wordsOf(result.Causes[0]), text) {
-				t.Errorf("%s: %q is not in %s", test.name, text, wordsOf(result.Causes[0]))
-			}
-		}
+		expectWords(t, test.name, s.walk(t), test.want, test.says)
 	}
 }
 

@@ -97,7 +97,7 @@ func (r *benchmarkReader) read(c *chunk, file, linesBefore int) {
 		}
 		line, _, _ := bytes.Cut(c.data[at:], []byte{'\n'})
 		at, r.number = at+len(line)+1, r.number+1
-		if bytes.HasPrefix(line, []byte(`{"log":"`)) {
+		if isDockerLine(line) {
 			line = dockerLine(line)
 		}
 		for r.line = range bytes.SplitSeq(line, []byte{'\r'}) {

@@ -198,7 +198,7 @@ func legible(line []byte) []byte {
 	if bytes.IndexByte(line, escape) >= 0 {
 		line = stripEscapes(line)
 	}
-	if line = bytes.TrimRight(line, "\r\n"); bytes.HasPrefix(line, []byte(`{"log":"`)) {
+	if line = bytes.TrimRight(line, "\r\n"); isDockerLine(line) {
 		line = dockerLine(line)
 	}
 	for {

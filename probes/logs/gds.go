@@ -71,7 +71,7 @@ func (r *gdsReader) read(c *chunk, file, number int) {
 		}
 		for part := range bytes.SplitSeq(line, []byte{'\r'}) {
 			start := at
-			if at += len(part) + 1; bytes.HasPrefix(part, []byte(`{"log":"`)) {
+			if at += len(part) + 1; isDockerLine(part) {
 				part = dockerLine(part)
 			}
 			writer := r.readLine(part[:min(len(part), maxPatternInput)], file, number)

@@ -61,7 +61,7 @@ func (r *rasReader) read(c *chunk, file, linesBefore int) {
 }
 
 func (r *rasReader) readLine(line []byte) {
-	if bytes.HasPrefix(line, []byte(`{"log":"`)) {
+	if isDockerLine(line) {
 		line = dockerLine(line)
 	}
 	for r.line = range bytes.SplitSeq(line, []byte{'\r'}) {

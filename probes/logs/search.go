@@ -206,6 +206,8 @@ func lineAround(data []byte, floor, at int) (start, end int) {
 	return start, end
 }
 
+func isDockerLine(line []byte) bool { return bytes.HasPrefix(line, []byte(`{"log":"`)) }
+
 // dockerLine unwraps a line of Docker's json-file driver.
 func dockerLine(line []byte) []byte {
 	var entry struct{ Log string }

@@ -57,7 +57,7 @@ func (c *chunk) woken(format side, linesBefore int) iter.Seq2[int, []byte] {
 // near gives what matters of the line from start to end, and where position at is in that.
 func (c *chunk) near(start, end, at int) ([]byte, int) {
 	line := c.data[start:end]
-	if bytes.HasPrefix(line, []byte(`{"log":"`)) {
+	if isDockerLine(line) {
 		return dockerLine(line), 0
 	}
 	// Text far from the hit is other writers' output, glued to the line.
