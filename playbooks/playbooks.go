@@ -169,9 +169,6 @@ type Signature struct {
 	Cause string `yaml:"cause"`
 }
 
-// Load reads the embedded playbooks.
-func Load() (*Book, error) { return LoadFS(embedded) }
-
 // LoadFS reads trees/, causes/ and messages/.
 func LoadFS(fsys fs.FS) (*Book, error) {
 	var book Book
@@ -212,7 +209,6 @@ func readLists[T any](fsys fs.FS, pattern string) ([]T, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Parsing is most of the time before the first frame.
 	lists := make([][]T, len(names))
 	var group errgroup.Group
 	for i, name := range names {

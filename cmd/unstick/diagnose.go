@@ -21,8 +21,6 @@ import (
 )
 
 func loadBook() (*playbooks.Book, error) {
-	// Collecting the parser's few megabytes as it goes would add a fifth to the time before the first frame.
-	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	book, err := playbooks.Load()
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errOurFault, err)
@@ -60,12 +58,12 @@ func (a *app) diagnose(cmd *cobra.Command, paths []string, interactive bool) err
 		}
 		return a.topology(cmd, paths)
 	}
+	if len(paths) > 0 {
+		budgetForLogs()
+	}
 	book, err := loadBook()
 	if err != nil {
 		return err
-	}
-	if len(paths) > 0 {
-		budgetForLogs()
 	}
 	collector := a.collector(book, paths)
 	options := tui.Options{Book: book, Source: collector}

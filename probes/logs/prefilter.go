@@ -81,19 +81,26 @@ func commonSamples(window []byte) (n int) {
 	return n
 }
 
+// A window is swept before its candidates are verified, which is while they are still in the cache. Each of its
+// stretches has a bit for each sample.
+const (
+	stretch = 64 * stride
+	window  = 16 * stretch
+)
+
 // scan appends the hits in data, in the order of their samples. That keeps the hits of different lines in order.
 func (p *prefilter) scan(data []byte, hits []hit) []hit {
-	const block = 4 * stride
+	var candidates [window / stretch]uint64
 	at := 0
-	for {
-		skipped, found := p.skip(data[at:])
-		if at += skipped; found == 0 {
-			break
+	for ; at+window+gram <= len(data); at += window {
+		for i := range candidates {
+			candidates[i] = p.sweep((*[stretch + gram]byte)(data[at+i*stretch:]))
 		}
-		for ; found != 0; found &= found - 1 {
-			hits = p.verify(data, at+stride*bits.TrailingZeros8(found), hits)
+		for i, found := range &candidates {
+			for found = bits.Reverse64(found); found != 0; found &= found - 1 {
+				hits = p.verify(data, at+i*stretch+stride*bits.TrailingZeros64(found), hits)
+			}
 		}
-		at += block
 	}
 	for ; at+gram <= len(data); at += stride {
 		hits = p.verify(data, at, hits)
@@ -101,19 +108,16 @@ func (p *prefilter) scan(data []byte, hits []hit) []hit {
 	return hits
 }
 
-// skip passes over blocks of four samples, and gives a bit for each sample that may hit in the block where it stops.
-// This is where a scan spends its time, so it calls nothing and keeps all that it needs in registers.
-func (p *prefilter) skip(data []byte) (skipped int, found uint8) {
-	const block = 4 * stride
-	for at := 0; at <= len(data)-block-gram; at += block {
-		window := data[at : at+block+gram : at+block+gram]
-		a, b := p.maybe[hash(binary.LittleEndian.Uint64(window[0:]))], p.maybe[hash(binary.LittleEndian.Uint64(window[stride:]))]
-		c, d := p.maybe[hash(binary.LittleEndian.Uint64(window[2*stride:]))], p.maybe[hash(binary.LittleEndian.Uint64(window[3*stride:]))]
-		if a|b|c|d != 0 {
-			return at, a | b<<1 | c<<2 | d<<3
-		}
+// sweep marks the samples that may hit, the first in the highest bit. This is where a scan spends its time. It neither
+// branches on the text nor stores anything, so the processor can wait for many slots at once.
+func (p *prefilter) sweep(text *[stretch + gram]byte) (found uint64) {
+	maybe := &p.maybe
+	for at := 0; at <= stretch-4*stride; at += 4 * stride {
+		a, b := maybe[hash(binary.LittleEndian.Uint64(text[at:]))], maybe[hash(binary.LittleEndian.Uint64(text[at+stride:]))]
+		c, d := maybe[hash(binary.LittleEndian.Uint64(text[at+2*stride:]))], maybe[hash(binary.LittleEndian.Uint64(text[at+3*stride:]))]
+		found = found<<4 + (uint64(a)*2+uint64(b))*4 + uint64(c)*2 + uint64(d)
 	}
-	return max(0, len(data)-gram) / block * block, 0
+	return found
 }
 
 func (p *prefilter) verify(data []byte, at int, hits []hit) []hit {
