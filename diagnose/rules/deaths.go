@@ -93,10 +93,10 @@ func (c *Case) inquest() *inquest {
 		// A job's script may print the kernel's log, whatever its age.
 		return !c.isOver(e.Line.Place()) && (c.Logs.Supplied || e.Kind != facts.KernelOOM && e.Kind != facts.Segfaulted)
 	})
+	q.stalls = filter(c.foreground(), func(m facts.Match) bool { return slices.Contains(stallSignatures, m.Signature) })
 	for _, m := range c.foreground() {
 		switch {
 		case slices.Contains(stallSignatures, m.Signature):
-			q.stalls = append(q.stalls, m)
 			if rank := rankLabel(m); rank != facts.Unknown {
 				q.stalled[rank] = true
 			}

@@ -27,6 +27,7 @@ func (c *Case) sortAlarms() alarms {
 	// srun numbers tasks, and a task may be one rank or a node's torchrun.
 	labelsAreRanks := len(c.ranks) > 1 && !c.anyRank(func(r rank) bool { return r.logged == nil || r.logged.Label != r.number })
 	unlabelled := map[int]facts.Alarm{}
+	all.timeouts = slices.Grow(all.timeouts, len(c.Logs.Watchdogs.Alarms))
 	for _, a := range c.Logs.Watchdogs.Alarms {
 		if a.Rank == facts.Unknown && labelsAreRanks {
 			a.Rank = a.Label

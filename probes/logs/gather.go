@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"unstick/probes/facts"
 )
@@ -39,6 +40,7 @@ type gatherer struct {
 
 	benchmarks benchmarkReader
 	gds        gdsReader
+	watchdogs  watchdogReader
 	others     []sideReader
 }
 
@@ -56,7 +58,7 @@ func newGatherer(s *Scanner) *gatherer {
 	return &gatherer{
 		scanner: s, inFile: map[string]int{}, finished: map[string]bool{}, variants: map[matchKey][]variant{}, restarts: map[int][]int{},
 		calls:  callCounter{tallies: map[uint64]*tally{}, ops: map[string]string{}},
-		others: []sideReader{&watchdogReader{}, &recorderReader{}, &rasReader{}, &stackReader{}, &deathReader{}},
+		others: []sideReader{&recorderReader{}, &rasReader{}, &stackReader{}, &deathReader{}},
 	}
 }
 
@@ -71,6 +73,15 @@ func (g *gatherer) apply(c *chunk) {
 	index := len(g.logs.Files) - 1
 	g.keepCheckpoint(c, index)
 	before := g.logs.Files[index].Lines
+	// A hung job's log ends with little but watchdogs' lines, which leaves the searchers' cores idle.
+	const worthACore = 64
+	var aside sync.WaitGroup
+	defer aside.Wait()
+	if len(c.wakes[sideWatchdog]) > worthACore {
+		aside.Go(func() { g.watchdogs.read(c, index, before) })
+	} else {
+		g.watchdogs.read(c, index, before)
+	}
 	g.gds.read(c, index, before)
 	calls := c.calls
 	for i := range c.events {
@@ -178,7 +189,7 @@ func (g *gatherer) match(c *chunk, e *event, process, file int) {
 		g.repeat(seen[limit-1].match, e.number)
 	case len(g.logs.Matches) < maxMatches:
 		g.variants[key] = append(seen, variant{string(detail), len(g.logs.Matches)})
-		g.logs.Matches = append(g.logs.Matches, g.newMatch(e, key))
+		g.logs.Matches = append(withRoom(g.logs.Matches), g.newMatch(e, key))
 		if len(seen) == 0 {
 			g.keepContext(c, e, file)
 		}
@@ -290,6 +301,7 @@ func (g *gatherer) finish() facts.Logs {
 			}
 		}
 	}
+	g.watchdogs.finish(&g.logs, starts)
 	for _, reader := range g.others {
 		reader.finish(&g.logs, starts)
 	}
@@ -308,4 +320,12 @@ func (g *gatherer) settle(t *tracker) facts.LogProcess {
 	}
 	process.PhaseLine = facts.Line{File: t.file, Number: t.phaseLine.number, Text: facts.Clean(string(t.phaseLine.text))}
 	return process
+}
+
+// withRoom doubles a full list. append adds only a quarter to a long one, and so copies it five times over.
+func withRoom[T any](list []T) []T {
+	if len(list) < cap(list) {
+		return list
+	}
+	return slices.Grow(list, len(list))
 }

@@ -214,7 +214,8 @@ type tracker struct {
 }
 
 func (t *tracker) reach(phase facts.Phase, e *event) {
-	t.Phase, t.phaseLine = phase, keptLine{e.number, append(t.phaseLine.text[:0], e.line...)}
+	const usualLine = 256
+	t.Phase, t.phaseLine = phase, keptLine{e.number, append(slices.Grow(t.phaseLine.text[:0], usualLine), e.line...)}
 }
 
 // advance never goes back, since helper threads log out of turn.
@@ -305,7 +306,7 @@ const maxOpen = 64
 func (t *tracker) complete(e *event) (id string) {
 	member := t.join(e)
 	if t.Completed++; member.Size > 1 && len(t.comms) < maxJoined {
-		t.comms = append(t.comms, joinedComm{pointer: pointerAfter(e.text), id: member.ID, size: member.Size})
+		t.comms = append(withRoom(t.comms), joinedComm{pointer: pointerAfter(e.text), id: member.ID, size: member.Size})
 	}
 	if i := slices.Index(t.Open, member); i >= 0 {
 		t.Open = slices.Delete(t.Open, i, i+1)

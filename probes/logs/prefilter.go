@@ -59,7 +59,7 @@ func (p *prefilter) add(literal string, id int) {
 		if last := len(text) - gram; last-offset > offset {
 			far = last
 		}
-		p.places = append(p.places, place{binary.LittleEndian.Uint64(text[far:]), int32(far - offset), int32(offset), p.first[uint16(slot)], int32(id), text})
+		p.places = append(withRoom(p.places), place{binary.LittleEndian.Uint64(text[far:]), int32(far - offset), int32(offset), p.first[uint16(slot)], int32(id), text})
 		p.maybe[slot], p.first[uint16(slot)] = 1, int32(len(p.places))
 	}
 }

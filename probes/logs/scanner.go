@@ -52,7 +52,7 @@ type compiled struct {
 
 // NewScanner derives the prefilter from the signatures, whose patterns the caller has validated.
 func NewScanner(signatures []Signature) (*Scanner, error) {
-	s := &Scanner{}
+	s := &Scanner{signatures: make([]compiled, 0, len(signatures))}
 	for id, literals := range markerLiterals {
 		for _, literal := range literals {
 			s.prefilter.add(literal, id)

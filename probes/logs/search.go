@@ -38,7 +38,8 @@ func (s *Scanner) search(c *chunk) {
 		c.wakes[format] = c.wakes[format][:0]
 	}
 	c.dump.parse(c)
-	c.hits = s.prefilter.scan(c.data, c.hits[:0])
+	const bytesPerHit = 128 // in a log of nothing but NCCL's lines
+	c.hits = s.prefilter.scan(c.data, slices.Grow(c.hits[:0], len(c.data)/bytesPerHit))
 	s.sortOut(c)
 	c.events = slices.Grow(c.events, len(c.hits))
 	c.findCalls()

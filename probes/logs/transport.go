@@ -67,7 +67,7 @@ func (r *remarkReader) read(e *event, process, file int) {
 	}
 	if said := &r.said[process+1]; !slices.Contains(*said, int32(number)) && len(r.lines) < maxMatches {
 		*said = append(*said, int32(number))
-		r.lines = append(r.lines, spokenLine{speaker{int32(number), int32(process), int32(file)}, keptLine{e.number, bytes.Clone(e.line)}})
+		r.lines = append(withRoom(r.lines), spokenLine{speaker{int32(number), int32(process), int32(file)}, keptLine{e.number, bytes.Clone(e.line)}})
 	}
 }
 
@@ -222,6 +222,7 @@ func firstWord(text []byte) []byte {
 // other than the first keeps its number.
 func listedNames(list []byte) (names []byte) {
 	list, _, _ = bytes.Cut(list, []byte(";"))
+	names = make([]byte, 0, len(list)/2)
 	for entry := range bytes.SplitSeq(list, []byte("]")) {
 		entry = bytes.TrimLeft(entry, " ")
 		end := bytes.IndexFunc(entry, func(r rune) bool { return r != '+' && (r > 'z' || !isHostByte(byte(r))) })
