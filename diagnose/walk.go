@@ -59,6 +59,7 @@ func Walk(book *playbooks.Book, snapshot facts.Snapshot, symptom string) verdict
 	result.Unseen, result.Unread, result.Jobs = w.unseen(), w.unread(), w.otherJobs()
 	w.conclude(&result)
 	w.portray(&result)
+	w.handOver(&result)
 	return result
 }
 
@@ -89,7 +90,7 @@ func (w *walk) runRules() {
 	w.outcomes = make([]rules.Outcome, len(w.tree.Steps))
 	for i, step := range w.tree.Steps {
 		if step.Question != nil {
-			w.outcomes[i] = answered(step, w.snapshot.Answers[step.ID])
+			w.outcomes[i] = answered(step, w.snapshot.Answers[step.Question.ID])
 		} else {
 			w.outcomes[i] = w.Run(step.Rule)
 		}
@@ -222,7 +223,7 @@ func (w *walk) trace(result verdict.Result) []verdict.Step {
 			}
 		}
 		onPath := from.ID == next
-		unasked := from.Question != nil && explained && w.snapshot.Answers[from.ID] == ""
+		unasked := from.Question != nil && explained && w.snapshot.Answers[from.Question.ID] == ""
 		switch {
 		case !onPath && (outcome.Status != verdict.Fail && explained || step.Found == nil):
 			step.Status, step.Detail, step.Found = verdict.Skipped, "Skipped: "+because, nil
@@ -265,7 +266,7 @@ func (w *walk) fill(step *verdict.Step, from playbooks.Step, outcome rules.Outco
 		step.Status, step.Detail = verdict.Unknown, "There was no time for a second sample"
 	}
 	if from.Question != nil {
-		step.Question = &verdict.Question{Text: from.Question.Text, Given: w.snapshot.Answers[from.ID]}
+		step.Question = &verdict.Question{ID: from.Question.ID, Text: from.Question.Text, Given: w.snapshot.Answers[from.Question.ID]}
 		for _, answer := range from.Question.Answers {
 			step.Question.Answers = append(step.Question.Answers, verdict.Answer{ID: answer.ID, Label: answer.Label})
 		}

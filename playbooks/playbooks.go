@@ -17,7 +17,7 @@ import (
 	"unstick/probes/logs"
 )
 
-//go:embed trees causes messages incidents
+//go:embed trees causes messages dictation incidents
 var embedded embed.FS
 
 // Symptoms lists every symptom that can be stated.
@@ -49,6 +49,7 @@ type Book struct {
 	Trees    []Tree
 	Causes   []Cause
 	Messages []Signature // by the program that prints them
+	Prompts  []Prompt
 }
 
 // Tree is the order in which an expert would check one symptom. It starts at its first step.
@@ -89,15 +90,17 @@ type Branch struct {
 
 // Question asks what no probe can read. "Don't know" is always added.
 type Question struct {
+	ID      string   `yaml:"id"` // bundles keep the answer under it, so it never changes
 	Text    string   `yaml:"text"`
 	Answers []Answer `yaml:"answers"`
 }
 
-// Answer makes a cause likely, rules causes out, or both.
+// Answer makes a cause likely, makes others possible, or rules them out.
 type Answer struct {
 	ID       string   `yaml:"id"`
 	Label    string   `yaml:"label"`
 	Finds    string   `yaml:"finds"`
+	Suspects []string `yaml:"suspects"` // causes that it makes possible
 	RulesOut []string `yaml:"rules_out"`
 }
 
@@ -105,6 +108,7 @@ type Answer struct {
 type Cause struct {
 	ID    string `yaml:"id"`
 	Title string `yaml:"title"`
+	Owner string `yaml:"owner"` // who should act: user, admin, network or vendor
 	// Explains lists causes that are mere effects while this one holds.
 	Explains []string `yaml:"explains"`
 	// Role is empty for a cause that stops a job.
@@ -169,7 +173,7 @@ type Signature struct {
 	Cause string `yaml:"cause"`
 }
 
-// LoadFS reads trees/, causes/ and messages/.
+// LoadFS reads trees/, causes/, messages/ and dictation/.
 func LoadFS(fsys fs.FS) (*Book, error) {
 	var book Book
 	var err error
@@ -180,6 +184,9 @@ func LoadFS(fsys fs.FS) (*Book, error) {
 		return nil, err
 	}
 	if book.Messages, err = readLists[Signature](fsys, "messages/*.yaml"); err != nil {
+		return nil, err
+	}
+	if book.Prompts, err = readLists[Prompt](fsys, "dictation/*.yaml"); err != nil {
 		return nil, err
 	}
 	for _, cause := range book.Causes {

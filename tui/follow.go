@@ -34,7 +34,7 @@ type followedMsg struct {
 }
 
 func (m *model) follow() tea.Cmd {
-	ctx, round, follower, pid, known, cited := m.roundCtx, m.round, m.Follower, m.PID, m.snapshot, report.Cited(m.result)
+	ctx, round, follower, pid, known, cited := m.roundCtx, m.round, m.Follower, m.PID, m.known, report.Cited(m.result)
 	return func() tea.Msg {
 		next, err := follower.Next(ctx, pid, known, cited)
 		return followedMsg{round, next, err}
@@ -46,18 +46,19 @@ func (msg followedMsg) deliver(m *model) tea.Cmd {
 		return nil
 	}
 	if msg.err != nil {
-		if m.notice = "No longer following: " + facts.Printable(msg.err.Error()) + "."; m.snapshot.Logs.Latest() != nil {
-			last := *m.snapshot.Logs.Latest()
+		if m.notice = "No longer following: " + facts.Printable(msg.err.Error()) + "."; m.known.Logs.Latest() != nil {
+			last := *m.known.Logs.Latest()
 			last.Following = m.notice
-			m.snapshot.Logs = facts.Read(m.snapshot.Logs.Source, m.snapshot.Now, last, nil)
+			m.known.Logs = facts.Read(m.known.Logs.Source, m.known.Now, last, nil)
+			m.walk()
 		}
 		return nil
 	}
-	kept := facts.Snapshot{Answers: m.snapshot.Answers}
+	kept := facts.Snapshot{Answers: m.known.Answers, Tried: m.known.Tried}
 	if m.watching {
-		kept.Nodes = m.snapshot.Nodes // with the readings that the screen plots
+		kept.Nodes = m.known.Nodes // with the readings that the screen plots
 	}
-	m.snapshot = kept.Merge(msg.next)
+	m.known = kept.Merge(msg.next)
 	m.walk()
 	if s, reading := m.top().(*logScreen); reading && !m.typing() && outdated(s.logs, m.snapshot.Logs.Latest()) {
 		m.notice = "The log's files have changed. Press esc, then l, to see them as they are now."

@@ -20,8 +20,8 @@ func relabel(binding key.Binding, help string) key.Binding {
 }
 
 var keys = struct {
-	up, down, first, last, enter, back, verdict, log, copy, number                                 key.Binding
-	probe, directory, rates, topology, ranks, timeline, save, symptom, choose, help, suspend, quit key.Binding
+	up, down, first, last, enter, back, verdict, log, copy, number                                                 key.Binding
+	probe, directory, rates, topology, ranks, timeline, save, bundle, redact, symptom, choose, help, suspend, quit key.Binding
 }{
 	up:        bind("↑ k", "previous step, or scroll up", "up", "k"),
 	down:      bind("↓ j", "next step, or scroll down", "down", "j"),
@@ -40,6 +40,8 @@ var keys = struct {
 	ranks:     bind("a", "the rank map: all ranks, by node", "a"),
 	timeline:  bind("e", "the timeline: events from the first fault to its effects", "e"),
 	save:      bind("s", "save the report as Markdown", "s"),
+	bundle:    bind("B", "save a bundle, with your answers", "B"),
+	redact:    bind("R", "aliases instead of names and addresses, or back", "R"),
 	symptom:   bind("t", "change the symptom", "t"),
 	choose:    bind("o", "choose another job, or in the demo another incident", "o"),
 	help:      bind("?", "this help", "?"),

@@ -43,9 +43,11 @@ type model struct {
 	ctx           context.Context
 	width, height int
 
-	snapshot facts.Snapshot
-	result   verdict.Result
-	failure  error
+	known    facts.Snapshot // as collected, with the real names. It is for probes, and never drawn
+	snapshot facts.Snapshot // as shown
+	privacy
+	result  verdict.Result
+	failure error
 
 	round     int // of probing, so that what an abandoned one sends is ignored
 	roundCtx  context.Context
@@ -113,12 +115,15 @@ func next(updates <-chan tea.Msg) tea.Cmd { return func() tea.Msg { return <-upd
 
 // restart forgets everything, for another job or another recording.
 func (m *model) restart() tea.Cmd {
-	m.snapshot, m.screens = facts.Snapshot{}, []screen{&walkScreen{}}
+	m.known, m.screens = facts.Snapshot{}, []screen{&walkScreen{}}
 	m.walk()
 	return m.probe()
 }
 
-func (m *model) walk() { m.result = diagnose.Walk(m.Book, m.snapshot, m.Symptom) }
+func (m *model) walk() {
+	m.snapshot = m.shown(m.known)
+	m.result = diagnose.Walk(m.Book, m.snapshot, m.Symptom)
+}
 
 func (m *model) top() screen { return m.screens[len(m.screens)-1] }
 
@@ -139,7 +144,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		}
 	case factsMsg:
 		if msg.round == m.round {
-			m.snapshot = m.snapshot.Merge(msg.update)
+			m.known = m.known.Merge(msg.update)
 			m.walk()
 			return m, next(msg.updates)
 		}
@@ -206,6 +211,10 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		return m.probe()
 	case key.Matches(msg, keys.save):
 		return saveReport(m.result)
+	case key.Matches(msg, keys.bundle):
+		return m.saveBundle()
+	case key.Matches(msg, keys.redact):
+		return m.toggleAliases()
 	case key.Matches(msg, keys.directory):
 		m.askDirectory()
 	case key.Matches(msg, keys.rates):
@@ -232,7 +241,7 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 const minWidth, minHeight = 40, 10
 
 func (m *model) View() tea.View {
-	view := tea.NewView(m.render())
+	view := tea.NewView(m.drawable(m.render()))
 	view.AltScreen = true
 	return view
 }

@@ -30,7 +30,7 @@ func (m *model) watch() tea.Cmd {
 		return nil
 	}
 	m.watching = true
-	known := m.snapshot
+	known := m.known
 	return m.stream(func(ctx context.Context, send func(facts.Snapshot)) tea.Msg {
 		if watcher.Watch(ctx, known, send) {
 			return noticeMsg("A rank has ended, so these readings are the last. Press r to probe again.")

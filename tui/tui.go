@@ -14,6 +14,7 @@ import (
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
 	"unstick/probes/facts"
+	"unstick/probes/redact"
 )
 
 // Source supplies facts: a live collector, or a recording.
@@ -39,6 +40,11 @@ type Options struct {
 	PID      int
 	Demos    []Demo // when Source is one of them
 	Demo     int
+	// Aliases is the table for whatever is redacted. Redact starts with it in use on every screen.
+	Aliases *redact.Table
+	Redact  bool
+	ASCII   bool
+	Guided  bool
 }
 
 // frameRate is the highest that Bubble Tea allows. The first frame waits for a whole tick.

@@ -83,7 +83,7 @@ func (s *walkScreen) pressOnStep(m *model, msg tea.KeyPressMsg, at int) tea.Cmd 
 		return m.openLog(slices.Concat(steps[at].Evidence, report.Clues(m.result)))
 	case key.Matches(msg, keys.number):
 		if asked, i := question(m.result), numberOf(msg.String()); asked != nil && i < len(asked.Question.Answers) {
-			m.snapshot = m.snapshot.Merge(facts.Snapshot{Answers: map[string]string{asked.ID: asked.Question.Answers[i].ID}})
+			m.known = m.known.Merge(facts.Snapshot{Answers: map[string]string{asked.Question.ID: asked.Question.Answers[i].ID}})
 			m.walk()
 		}
 	}

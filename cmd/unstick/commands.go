@@ -26,6 +26,9 @@ type app struct {
 	format  string
 	timeout time.Duration
 	status  int
+	privacyFlags
+	modeFlags
+	compare string
 }
 
 const defaultTimeout = 5 * time.Second
@@ -92,10 +95,12 @@ logs, or - for standard input. It only reads, except under "unstick test".
 		cmd.Flags().StringVar(&a.symptom, "symptom", "", "init-hang, run-hang, slow, gds-init or gds-checkpoint;\ninferred when left out")
 		cmd.Flags().StringVar(&a.format, "format", "text", "text, json or markdown")
 	}
+	a.addPrivacyFlags(root, check, demo)
+	a.addModeFlags(root, demo)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
-	root.AddCommand(check, demo, a.topologyCommand(), a.modelCommand(), a.testCommand(), record)
+	root.AddCommand(check, demo, a.captureCommand(), a.topologyCommand(), a.modelCommand(), a.testCommand(), record)
 	return root
 }
 

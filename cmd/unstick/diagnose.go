@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -11,7 +12,6 @@ import (
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
-	"unstick/diagnose"
 	"unstick/diagnose/report"
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
@@ -65,6 +65,15 @@ func (a *app) diagnose(cmd *cobra.Command, paths []string, interactive bool) err
 	if err != nil {
 		return err
 	}
+	if a.manual {
+		return a.dictate(cmd, book, paths, interactive)
+	}
+	if saved, err := a.openBundle(paths); saved != nil || err != nil {
+		if err != nil {
+			return err
+		}
+		return a.walk(cmd, tui.Options{Book: book, Source: saved}, interactive)
+	}
 	collector := a.collector(book, paths)
 	options := tui.Options{Book: book, Source: collector}
 	if a.follow {
@@ -77,8 +86,16 @@ func (a *app) diagnose(cmd *cobra.Command, paths []string, interactive bool) err
 	return a.walk(cmd, options, interactive)
 }
 
-func (a *app) walk(cmd *cobra.Command, options tui.Options, interactive bool) error {
-	if options.Symptom, options.PID = a.symptom, a.pid; !interactive {
+func (a *app) walk(cmd *cobra.Command, options tui.Options, interactive bool) (err error) {
+	options.Symptom, options.PID, options.Guided = a.symptom, a.pid, a.guided || a.manual
+	if err := a.applyPrivacy(cmd, &options); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, a.keepAliases(options.Aliases)) }()
+	switch {
+	case a.plain:
+		return a.walkPlainly(cmd, options)
+	case !interactive:
 		return a.check(cmd, options)
 	}
 	result, err := tui.Run(options)
@@ -117,7 +134,7 @@ func (a *app) check(cmd *cobra.Command, options tui.Options) error {
 	case options.Follower != nil:
 		return a.printChanges(ctx, cmd, options, snapshot)
 	}
-	result := diagnose.Walk(options.Book, snapshot, a.symptom)
+	result := judge(options, snapshot)
 	a.status = result.Verdict.ExitCode()
 	return report.Formats[a.format](cmd.OutOrStdout(), result)
 }

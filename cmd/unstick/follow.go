@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"unstick/diagnose"
 	"unstick/diagnose/report"
 	"unstick/diagnose/verdict"
 	"unstick/probes"
@@ -21,7 +20,7 @@ import (
 // printChanges prints the verdict, and then each that differs from the last, until ctx ends or nothing more can come.
 func (a *app) printChanges(ctx context.Context, cmd *cobra.Command, options tui.Options, snapshot facts.Snapshot) (err error) {
 	for printed := ""; ; {
-		result := diagnose.Walk(options.Book, snapshot, a.symptom)
+		result := judge(options, snapshot)
 		if a.status = result.Verdict.ExitCode(); gist(result) != printed {
 			if err := a.printChange(cmd.OutOrStdout(), snapshot.Now, result); err != nil {
 				return err

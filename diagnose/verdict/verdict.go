@@ -103,7 +103,9 @@ type Result struct {
 	Benchmarks     []Benchmark `json:"benchmarks,omitempty"`
 	RankMap        *RankMap    `json:"rank_map,omitempty"`
 	Timeline       []Event     `json:"timeline,omitempty"`
-	Provisional    bool        `json:"provisional,omitempty"`
+	Dictation      *Dictation  `json:"dictation,omitempty"`
+	Handover
+	Provisional bool `json:"provisional,omitempty"`
 }
 
 // Cause is one explanation, with its proof.
@@ -116,7 +118,10 @@ type Cause struct {
 	Ranks      []int      `json:"ranks"`
 	Evidence   []Evidence `json:"evidence"`
 	Advice     []Advice   `json:"advice"`
-	Cost       *Cost      `json:"cost,omitempty"`
+	Owner      Owner      `json:"owner"`
+	// OnAnswers marks a cause that rests on what the user said, and on no probe or log.
+	OnAnswers bool  `json:"on_answers,omitempty"`
+	Cost      *Cost `json:"cost,omitempty"`
 	// Request is a message for the network team, who can see the switches.
 	Request []string `json:"request,omitempty"`
 }
@@ -205,6 +210,7 @@ type Step struct {
 
 // Question is what a step asks when no probe can settle it.
 type Question struct {
+	ID      string   `json:"id"` // its key among the Snapshot's answers
 	Text    string   `json:"text"`
 	Answers []Answer `json:"answers"`
 	Given   string   `json:"given,omitempty"`

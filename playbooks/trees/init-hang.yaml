@@ -240,6 +240,7 @@
       checks: Whether every rank is alive on the other nodes, which cannot be seen from here.
       why: If they all are, something between the nodes blocks bootstrap. If not, the network is innocent.
       question:
+        id: other-nodes
         text: On the job's other nodes, is every rank running?
         answers:
           - {id: all, label: "Yes, all are running", rules_out: [launch.missing-ranks]}

@@ -11,7 +11,19 @@ type Snapshot struct {
 	Now     time.Time         `json:"now,omitzero"` // when the newest fact arrived; diagnosis has no other clock
 	Nodes   []Node            `json:"nodes,omitempty"`
 	Logs    Fact[Logs]        `json:"logs,omitzero"`
-	Answers map[string]string `json:"answers,omitempty"` // the user's, by step id
+	Answers map[string]string `json:"answers,omitempty"` // the user's, by the id of the question
+	Tried   []Attempt         `json:"tried,omitempty"`
+	// Dictated means that no machine was probed: someone else ran the commands, and the user gave the answers.
+	Dictated bool `json:"dictated,omitempty"`
+	Aliased  bool `json:"aliased,omitempty"` // names, addresses and private paths have been replaced
+}
+
+// Attempt is a time that the user said they had fixed something, and had it checked again.
+type Attempt struct {
+	At      time.Time `json:"at"`
+	Cause   string    `json:"cause,omitempty"` // the id of the one on screen, if any
+	Step    string    `json:"step,omitempty"`  // its number and title
+	Outcome string    `json:"outcome"`         // what changed, in a sentence
 }
 
 // Node holds the facts of one machine.
@@ -50,6 +62,7 @@ func (s Snapshot) Merge(update Snapshot) Snapshot {
 	}
 	s.Logs = s.Logs.merge(update.Logs)
 	s.Answers = mergeMaps(s.Answers, update.Answers, func(_, answer string) string { return answer })
+	s.Tried, s.Dictated, s.Aliased = slices.Concat(s.Tried, update.Tried), s.Dictated || update.Dictated, s.Aliased || update.Aliased
 	s.Nodes = slices.Clone(s.Nodes)
 	for _, node := range update.Nodes {
 		i := slices.IndexFunc(s.Nodes, func(n Node) bool { return n.Host == node.Host })

@@ -1,0 +1,23 @@
+package tui
+
+import (
+	tea "charm.land/bubbletea/v2"
+
+	"unstick/probes/facts"
+)
+
+// TODO screens
+type privacy struct{}
+
+// shown is the Snapshot that may be drawn.
+func (m *model) shown(known facts.Snapshot) facts.Snapshot {
+	if m.Redact {
+		return m.Aliases.Snapshot(known)
+	}
+	return known
+}
+
+func (m *model) toggleAliases() tea.Cmd { return nil }
+
+// drawable is the last that happens to a frame.
+func (m *model) drawable(frame string) string { return frame }
