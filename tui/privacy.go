@@ -20,4 +20,17 @@ func (m *model) shown(known facts.Snapshot) facts.Snapshot {
 func (m *model) toggleAliases() tea.Cmd { return nil }
 
 // drawable is the last that happens to a frame.
-func (m *model) drawable(frame string) string { return frame }
+func (m *model) drawable(frame string) string {
+	if m.ASCII {
+		return ToASCII(frame)
+	}
+	return frame
+}
+
+// privacyBadge is for the header. It is empty while the names on screen are the real ones.
+func (m *model) privacyBadge() string {
+	if !m.Redact && !m.snapshot.Aliased {
+		return ""
+	}
+	return strong.Reverse(true).Render(" ALIASES ")
+}
