@@ -1,6 +1,27 @@
 package diagnose
 
-import "unstick/diagnose/verdict"
+import (
+	"cmp"
 
-// TODO lead
-func (w *walk) handOver(*verdict.Result) {}
+	"unstick/diagnose/verdict"
+)
+
+// handOver adds what someone who was not there needs.
+func (w *walk) handOver(result *verdict.Result) {
+	result.AsOf, result.Aliased, result.Titles = w.snapshot.Now, w.snapshot.Aliased, map[string]string{}
+	for _, cause := range w.book.Causes {
+		result.Titles[cause.ID] = cause.Title
+	}
+	for _, causes := range [][]verdict.Cause{result.Causes, result.Notes} {
+		for i := range causes {
+			causes[i].Owner = verdict.Owner(w.book.Cause(causes[i].ID).Owner)
+		}
+	}
+	for _, attempt := range w.snapshot.Tried {
+		what := "A fix"
+		if title := result.Titles[attempt.Cause]; title != "" || attempt.Step != "" {
+			what += ` for "` + cmp.Or(title, attempt.Step) + `"`
+		}
+		result.Tried = append(result.Tried, verdict.Attempt{At: attempt.At, What: what, Outcome: attempt.Outcome})
+	}
+}

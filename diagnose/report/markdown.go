@@ -51,7 +51,7 @@ func (m *markdown) evidence(evidence []verdict.Evidence) {
 	}
 }
 
-func (m *markdown) causes(heading string, causes []verdict.Cause) {
+func (m *markdown) causes(heading string, causes []verdict.Cause, said *verdict.Advice) {
 	if len(causes) > 0 {
 		m.line("\n## %s", heading)
 	}
@@ -60,12 +60,15 @@ func (m *markdown) causes(heading string, causes []verdict.Cause) {
 		if where := cause.Where(); where != "" {
 			m.line("\n**Where:** %s", where)
 		}
+		m.line("\n**For:** %s", cause.Owner.Words())
 		if cause.Cost != nil {
 			m.line("\n**Cost:** %s", cause.Cost.Text)
 		}
 		m.evidence(cause.Evidence)
 		for _, advice := range cause.Advice {
-			m.advice(strings.ToUpper(string(advice.Kind[:1]))+string(advice.Kind[1:]), advice)
+			if said == nil || advice != *said {
+				m.advice(capitalised(string(advice.Kind)), advice)
+			}
 		}
 		if len(cause.Request) > 0 {
 			m.line("\n**%s:**", RequestTitle)
@@ -74,32 +77,11 @@ func (m *markdown) causes(heading string, causes []verdict.Cause) {
 	}
 }
 
-// Markdown writes a report for a ticket.
+// Markdown writes a report for a ticket. Its top is enough to route it, and the rest to act on it.
 func Markdown(w io.Writer, result verdict.Result) error {
 	var m markdown
 	m.line("# %s: %s\n\nSummary: %s\n", Headline(result), result.Title, result.Summary)
-	m.line("- **Examined:** %s", result.Subject)
-	if result.Symptom != "" {
-		m.line("- **Symptom:** %s", result.Symptom)
-	}
-	if chain := Chain(result.Chain); chain != "" {
-		m.line("- **Chain:** %s", chain)
-	}
-	if ranks := rankSummary(result.RankMap); ranks != "" {
-		m.line("- **Ranks:** %s", ranks)
-	}
-	if len(result.RuledOut) > 0 {
-		m.line("- **Ruled out:** %s", strings.Join(result.RuledOut, ", "))
-	}
-	for _, component := range result.Stack {
-		m.line("- **%s:** %s", component.Name, component.Value)
-	}
-	for _, problem := range result.Unread {
-		m.line("- **Not read in full:** %s", problem)
-	}
-	for _, job := range result.Jobs {
-		m.line("- **Job %s:** %s", fmt.Sprint(job.PID), job.Summary)
-	}
+	m.overview(result)
 	for _, advice := range result.Meanwhile {
 		m.advice("Meanwhile", advice)
 	}
@@ -109,9 +91,10 @@ func Markdown(w io.Writer, result verdict.Result) error {
 	if len(result.Causes) == 0 {
 		m.evidence(Clues(result))
 	}
-	m.causes("Causes", result.Causes)
+	m.causes("Causes", result.Causes, result.Next)
 	m.timeline(result.Timeline)
-	m.causes("Notes", result.Notes)
+	m.comparison(result.Comparison)
+	m.causes("Notes", result.Notes, nil)
 	for _, benchmark := range Plotted(result) {
 		m.line("\n## %s\n\n%s (%s)", benchmark.Title, benchmark.Summary, benchmark.Source)
 		if plot := Plot(benchmark, textWidth, plotHeight); plot != nil {
@@ -124,15 +107,11 @@ func Markdown(w io.Writer, result verdict.Result) error {
 	for _, group := range RateGroups(result.Rates) {
 		m.line("- **%s:** %s", group[0].Group, RateSummary(group))
 	}
-	if len(result.Steps) > 0 {
-		m.line("\n## Steps\n\n| Step | Status | Result | Causes |\n|---|---|---|---|")
-	}
-	for _, step := range result.Steps {
-		m.line("| %s %s | %s | %s | %s |", step.ID, step.Title, string(step.Status), step.Detail, Outcome(step))
-	}
-	if result.Unseen != nil {
-		m.advice("Access", *result.Unseen)
-	}
+	m.ruledOut(result)
+	m.unchecked(result)
+	m.tried(result)
+	m.stack(result.Stack)
+	m.steps(result.Steps)
 	_, err := io.WriteString(w, m.String())
 	return err
 }

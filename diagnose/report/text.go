@@ -61,6 +61,9 @@ func (p *page) verdict(result verdict.Result) {
 		if where := cause.Where(); where != "" {
 			p.wrap("  Where  ", where)
 		}
+		if result.Verdict == verdict.Fault {
+			p.wrap("  For    ", cause.Owner.Words())
+		}
 		if cause.Cost != nil {
 			p.wrap("  Cost   ", cause.Cost.Text)
 		}
@@ -88,6 +91,7 @@ func Text(w io.Writer, result verdict.Result) error {
 	if ranks := rankSummary(result.RankMap); ranks != "" {
 		p.wrap("  Ranks  ", ranks)
 	}
+	p.comparison(result.Comparison)
 	if cause := Leading(result); cause != nil {
 		p.WriteString("\nEvidence\n")
 		p.evidence(cause.Evidence)
@@ -144,6 +148,7 @@ func Text(w io.Writer, result verdict.Result) error {
 	for _, component := range result.Stack {
 		p.wrap(fmt.Sprintf("  %-9s", component.Name), component.Value)
 	}
+	p.tried(result.Tried)
 	p.steps(result)
 	for _, problem := range result.Unread {
 		p.wrap("Not read in full: ", problem)

@@ -9,7 +9,7 @@ type Handover struct {
 	Tried   []Attempt `json:"tried,omitempty"`
 	// Comparison is set by the caller, from diagnose.Compare.
 	Comparison *Comparison `json:"comparison,omitempty"`
-	// Titles gives the title of each cause that is ruled out or remains.
+	// Titles gives the title of each cause, by its id.
 	Titles map[string]string `json:"-"`
 }
 
@@ -24,6 +24,13 @@ const (
 	Vendor  Owner = "vendor"
 )
 
+// Words names the owner in a sentence. It is empty for one that does not exist.
+func (o Owner) Words() string {
+	return map[Owner]string{
+		User: "the job's owner", Admin: "the cluster admin", Network: "the network team", Vendor: "the hardware vendor, through the cluster admin",
+	}[o]
+}
+
 // Attempt is a fix that the user made, with what checking again showed.
 type Attempt struct {
 	At      time.Time `json:"at"`
@@ -35,7 +42,7 @@ type Attempt struct {
 type Comparison struct {
 	Since   time.Time `json:"since"`
 	Changes []Change  `json:"changes"`
-	// Unmatched names the areas that only one of the two could read.
+	// Unmatched names the sources that only one of the two could read.
 	Unmatched []string `json:"unmatched,omitempty"`
 }
 

@@ -1,6 +1,7 @@
 
 - id: collective.wrong-values
   title: A collective gave wrong values
+  owner: vendor
   advice:
     - kind: test
       when: several_nodes

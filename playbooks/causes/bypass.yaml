@@ -1,5 +1,6 @@
 - id: collective.bypass
   title: Some traffic does not go through NCCL
+  owner: user
   role: no-fault
   advice:
     - kind: test

@@ -1,5 +1,6 @@
 - id: gds.unwritten
   title: The checkpoint was not written in full
+  owner: user
   advice:
     - kind: workaround
       unless: unproven
@@ -21,6 +22,7 @@
 
 - id: gds.unaligned
   title: The I/O is not aligned to 4 KiB
+  owner: user
   role: costs-speed
   advice:
     - kind: fix
@@ -32,6 +34,7 @@
 
 - id: storage.io-failed
   title: The storage does not keep what is written
+  owner: admin
   advice:
     - kind: workaround
       text: Save checkpoints somewhere else, and do not trust those that are here until they have been loaded and checked.

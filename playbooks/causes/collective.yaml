@@ -1,5 +1,6 @@
 - id: collective.rank-absent
   title: A live rank takes no part
+  owner: user
   explains: [collective.straggler]
   advice:
     - kind: fix
@@ -28,6 +29,7 @@
 
 - id: collective.mismatch
   title: Ranks call different collectives
+  owner: user
   explains: [collective.rank-absent, collective.straggler]
   advice:
     - kind: fix

@@ -1,5 +1,6 @@
 - id: net.mtu-mismatch
   title: Packet sizes (MTU) do not match
+  owner: network
   explains: [net.no-route, net.firewall]
   advice:
     - kind: fix
@@ -18,6 +19,7 @@
 
 - id: rdma.link-degraded
   title: A link runs below its siblings' rate
+  owner: network
   role: costs-speed
   advice:
     - kind: fix
@@ -36,6 +38,7 @@
 
 - id: rdma.link-flap
   title: A link goes down and comes back
+  owner: network
   explains: [rdma.retry-exceeded]
   advice:
     - kind: fix
@@ -58,6 +61,7 @@
 
 - id: net.link-errors
   title: A link damages or loses packets
+  owner: network
   role: costs-speed
   advice:
     - kind: fix
@@ -85,6 +89,7 @@
 
 - id: rdma.congestion
   title: Congestion holds a link back
+  owner: network
   role: costs-speed
   advice:
     - kind: test

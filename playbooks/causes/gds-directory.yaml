@@ -1,5 +1,6 @@
 - id: gds.fs-unsupported
   title: This file system has no direct path
+  owner: admin
   explains: [gds.compat-mode, gds.transport-missing]
   advice:
     - kind: fix
@@ -21,6 +22,7 @@
 
 - id: gds.ext4-journal-mode
   title: ext4 is not mounted with data=ordered
+  owner: admin
   explains: [gds.compat-mode]
   advice:
     - kind: fix
@@ -54,6 +56,7 @@
 
 - id: gds.device-unsupported
   title: The device below it has no direct path
+  owner: admin
   explains: [gds.compat-mode, gds.transport-missing]
   advice:
     - kind: fix
@@ -71,6 +74,7 @@
 
 - id: gds.block-integrity
   title: A drive is formatted with metadata
+  owner: admin
   explains: [gds.compat-mode, gds.io-errors]
   advice:
     - kind: fix
@@ -85,6 +89,7 @@
 
 - id: gds.open-flags
   title: A file is opened in a way that cuFile refuses
+  owner: user
   advice:
     - kind: fix
       unless: attribute
@@ -97,6 +102,7 @@
 
 - id: gds.topology
   title: The drive is far from the GPU
+  owner: user
   role: costs-speed
   advice:
     - kind: fix
@@ -113,6 +119,7 @@
 
 - id: storage.full
   title: There is no room for the file
+  owner: user
   explains: [gds.io-errors, collective.rank-absent]
   advice:
     - kind: fix
@@ -136,6 +143,7 @@
 
 - id: storage.permission
   title: The job may not write there
+  owner: user
   explains: [gds.io-errors]
   advice:
     - kind: test

@@ -1,5 +1,6 @@
 - id: gds.torch-too-old
   title: This PyTorch cannot call cuFile
+  owner: user
   advice:
     - kind: fix
       text: Install PyTorch 2.7 or later, in a Linux build for CUDA 12.6 or later. Pick the index that suits the GPU driver.
@@ -9,6 +10,7 @@
 
 - id: gds.not-installed
   title: libcufile is missing
+  owner: admin
   advice:
     - kind: fix
       text: Put {library_dir} on the job's library path. libcufile is there, where the loader does not look.
@@ -26,6 +28,7 @@
 
 - id: gds.config-invalid
   title: cuFile's configuration is wrong
+  owner: admin
   advice:
     - kind: fix
       text: "{remedy}. Then start the job again."
@@ -37,6 +40,7 @@
 
 - id: gds.platform-unsupported
   title: This platform has no GPUDirect Storage
+  owner: admin
   explains: [gds.driver-not-loaded, gds.transport-missing, gds.compat-mode, gds.gpu-unsupported]
   advice:
     - kind: workaround
@@ -47,6 +51,7 @@
 
 - id: gds.gpu-unsupported
   title: The GPU offers no direct path
+  owner: admin
   explains: [gds.driver-not-loaded, gds.transport-missing, gds.compat-mode, gds.buffer]
   advice:
     - kind: workaround
@@ -57,6 +62,7 @@
 
 - id: gds.driver-not-loaded
   title: No driver for direct I/O
+  owner: admin
   explains: [gds.compat-mode, gds.transport-missing]
   advice:
     - kind: fix
@@ -78,6 +84,7 @@
 
 - id: gds.version-mismatch
   title: nvidia-fs is of the wrong version
+  owner: admin
   explains: [gds.compat-mode, gds.io-errors, gds.driver-not-loaded]
   advice:
     - kind: fix
@@ -91,6 +98,7 @@
 
 - id: gds.compat-mode
   title: cuFile copies through host memory
+  owner: admin
   role: costs-speed
   advice:
     - kind: fix
@@ -103,6 +111,7 @@
 
 - id: gds.container
   title: The job cannot see udev or nvidia-fs
+  owner: user
   explains: [gds.compat-mode]
   advice:
     - kind: fix
@@ -131,6 +140,7 @@
 
 - id: gds.transport-missing
   title: The storage driver is not made for GDS
+  owner: admin
   explains: [gds.compat-mode]
   advice:
     - kind: fix
@@ -148,6 +158,7 @@
 
 - id: gds.buffer
   title: A GPU buffer cannot be used for direct I/O
+  owner: user
   explains: [gds.compat-mode]
   advice:
     - kind: fix
@@ -163,6 +174,7 @@
 
 - id: gds.io-errors
   title: Direct transfers fail in the driver
+  owner: vendor
   advice:
     - kind: test
       text: Read what nvidia-fs and the drive told the kernel at the time.

@@ -2,6 +2,7 @@
 
 - id: gpu.fault
   title: A GPU has failed
+  owner: vendor
   explains: [job.rank-crashed, launch.missing-ranks, collective.rank-absent, rdma.retry-exceeded, gpu.nvlink-down, gpu.p2p-off]
   advice:
     - kind: test
@@ -40,6 +41,7 @@
 
 - id: gpu.driver-mismatch
   title: The GPU driver does not fit
+  owner: admin
   explains: [job.rank-crashed, launch.missing-ranks]
   advice:
     - kind: fix
@@ -66,6 +68,7 @@
 
 - id: gpu.arch-unsupported
   title: The build does not support this GPU
+  owner: user
   explains: [job.rank-crashed, launch.missing-ranks]
   advice:
     - kind: fix
@@ -83,6 +86,7 @@
 
 - id: gpu.fabric-manager
   title: Fabric Manager is not ready
+  owner: admin
   explains: [job.rank-crashed, launch.missing-ranks, gpu.nvlink-down, gpu.p2p-off]
   advice:
     - kind: fix
@@ -102,6 +106,7 @@
 
 - id: gpu.nvlink-down
   title: An NVLink is down or failing
+  owner: vendor
   explains: [gpu.p2p-off]
   advice:
     - kind: test
@@ -125,6 +130,7 @@
 
 - id: gpu.p2p-off
   title: GPUs do not reach each other directly
+  owner: admin
   advice:
     - kind: fix
       text: Leave {variable} unset, and restart the job. If it was set to cure a hang, check ACS and the IOMMU first.
@@ -150,6 +156,7 @@
 
 - id: gpu.mig
   title: The job runs on MIG instances
+  owner: admin
   explains: [launch.duplicate-gpu]
   advice:
     - kind: fix
@@ -162,6 +169,7 @@
 
 - id: gpu.imex
   title: IMEX is not set up
+  owner: admin
   explains: [job.rank-crashed]
   advice:
     - kind: fix
@@ -177,6 +185,7 @@
 
 - id: gpu.throttled
   title: A GPU is throttled
+  owner: admin
   role: costs-speed
   explains: [collective.straggler]
   advice:

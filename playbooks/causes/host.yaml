@@ -1,5 +1,6 @@
 - id: host.shm
   title: Shared memory is full
+  owner: user
   explains: [job.rank-crashed]
   advice:
     - kind: fix
@@ -21,6 +22,7 @@
 
 - id: host.cumem
   title: cuMem host memory does not work
+  owner: user
   advice:
     - kind: workaround
       text: Have NCCL use /dev/shm instead.
@@ -33,6 +35,7 @@
 
 - id: host.fd-limit
   title: The job is out of file descriptors
+  owner: user
   advice:
     - kind: fix
       text: Raise the job's limit on open files before it starts.
@@ -46,6 +49,7 @@
 
 - id: host.sysfs-hidden
   title: The job cannot see sysfs
+  owner: user
   advice:
     - kind: fix
       text: Mount /sys in the job's container. Read-only is enough.
@@ -58,6 +62,7 @@
 
 - id: host.numa
   title: A rank runs far from its GPU
+  owner: admin
   role: costs-speed
   explains: [collective.straggler]
   advice:
@@ -88,6 +93,7 @@
 
 - id: host.cpu-affinity
   title: Ranks are short of CPU
+  owner: user
   role: costs-speed
   explains: [collective.straggler]
   advice:

@@ -1,5 +1,6 @@
 - id: job.busy
   title: Not stuck, but still working
+  owner: user
   role: no-fault
   advice:
     - kind: test
@@ -8,6 +9,7 @@
 
 - id: job.rank-crashed
   title: A rank has died
+  owner: user
   explains: [collective.rank-absent, collective.straggler, rdma.retry-exceeded]
   advice:
     - kind: test
@@ -28,6 +30,7 @@
 
 - id: storage.hung
   title: A file system does not answer
+  owner: admin
   explains: [storage.slow, collective.straggler]
   advice:
     - kind: fix
@@ -51,6 +54,7 @@
 
 - id: job.host-oom
   title: The host is out of memory
+  owner: user
   explains: [job.rank-crashed, collective.rank-absent, collective.straggler, rdma.retry-exceeded, launch.missing-ranks]
   advice:
     - kind: fix
@@ -68,6 +72,7 @@
 
 - id: job.killed
   title: The job was killed from outside
+  owner: user
   explains: [collective.rank-absent, collective.straggler, rdma.retry-exceeded]
   advice:
     - kind: fix
@@ -89,6 +94,7 @@
 
 - id: job.gpu-oom
   title: A GPU is out of memory
+  owner: user
   explains: [job.rank-crashed, launch.missing-ranks, rendezvous.unreachable, collective.rank-absent, collective.straggler, rdma.retry-exceeded]
   advice:
     - kind: fix
@@ -106,6 +112,7 @@
 
 - id: collective.straggler
   title: All wait for one rank
+  owner: user
   role: costs-speed
   advice:
     - kind: test
@@ -122,6 +129,7 @@
 
 - id: storage.slow
   title: Storage is slow
+  owner: admin
   role: costs-speed
   explains: [collective.straggler]
   advice:
@@ -141,6 +149,7 @@
 
 - id: net.shared-link
   title: Files share the collectives' link
+  owner: admin
   role: costs-speed
   advice:
     - kind: fix

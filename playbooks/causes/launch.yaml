@@ -1,5 +1,6 @@
 - id: launch.missing-ranks
   title: Some ranks never joined
+  owner: user
   advice:
     - kind: test
       when: unproven
@@ -21,6 +22,7 @@
 
 - id: launch.too-many-ranks
   title: There are more ranks than GPUs
+  owner: user
   explains: [launch.duplicate-gpu, launch.missing-ranks, job.rank-crashed]
   advice:
     - kind: fix
@@ -36,6 +38,7 @@
 
 - id: launch.duplicate-rank
   title: Two processes claim one rank
+  owner: user
   explains: [launch.missing-ranks]
   advice:
     - kind: fix
@@ -48,6 +51,7 @@
 
 - id: launch.duplicate-gpu
   title: Two ranks use one GPU
+  owner: user
   advice:
     - kind: fix
       text: Several ranks took GPU {gpu}. Have each select its own before it first calls NCCL.
@@ -62,6 +66,7 @@
 
 - id: launch.version-mismatch
   title: The ranks run different NCCL releases
+  owner: user
   explains: [launch.config-mismatch, launch.missing-ranks, launch.duplicate-rank]
   advice:
     - kind: fix
@@ -72,6 +77,7 @@
 
 - id: launch.config-mismatch
   title: The ranks are set up differently
+  owner: user
   explains: [launch.missing-ranks]
   advice:
     - kind: fix
@@ -83,6 +89,7 @@
 
 - id: launch.invalid-setting
   title: A setting is not valid
+  owner: user
   advice:
     - kind: fix
       text: Start the job with torchrun, or set {launcher_variable} along with the rest of RANK, WORLD_SIZE, MASTER_ADDR and MASTER_PORT.

@@ -1,5 +1,6 @@
 - id: job.stale-lock
   title: Ranks wait for a build that nobody runs
+  owner: user
   explains: [collective.rank-absent, collective.straggler]
   advice:
     - kind: fix

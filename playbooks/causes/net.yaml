@@ -1,5 +1,6 @@
 - id: net.no-interface
   title: No interface matches NCCL's settings
+  owner: user
   explains: [launch.missing-ranks]
   advice:
     - kind: fix
@@ -38,6 +39,7 @@
 
 - id: net.wrong-interface
   title: NCCL chose the wrong interface
+  owner: user
   explains: [net.no-route]
   advice:
     - kind: fix
@@ -60,6 +62,7 @@
 
 - id: net.slow-interface
   title: Data goes over a slow interface
+  owner: user
   role: costs-speed
   advice:
     - kind: fix
@@ -71,6 +74,7 @@
 
 - id: net.interface-down
   title: The job's network link is down
+  owner: network
   explains: [net.no-route, net.firewall, net.mtu-mismatch, net.wrong-interface]
   advice:
     - kind: fix
@@ -90,6 +94,7 @@
 
 - id: net.firewall
   title: A firewall blocks NCCL's connections
+  owner: admin
   advice:
     - kind: test
       when: unproven
@@ -118,6 +123,7 @@
 
 - id: net.no-route
   title: There is no path to a peer
+  owner: network
   advice:
     - kind: fix
       text: Have NCCL use {first_link}, by which replies leave, or give each interface its own subnet or source rule.
@@ -134,6 +140,7 @@
 
 - id: net.address-family
   title: The ranks mix IPv4 and IPv6
+  owner: user
   explains: [net.no-route, net.firewall, net.wrong-interface]
   advice:
     - kind: fix

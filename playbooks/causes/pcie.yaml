@@ -1,5 +1,6 @@
 - id: pcie.acs
   title: ACS redirects peer traffic
+  owner: admin
   explains: [pcie.p2p-broken]
   advice:
     - kind: test
@@ -30,6 +31,7 @@
 
 - id: pcie.iommu
   title: The IOMMU translates peer traffic
+  owner: admin
   explains: [pcie.p2p-broken]
   advice:
     - kind: test
@@ -51,6 +53,7 @@
 
 - id: pcie.p2p-broken
   title: Traffic between GPUs hangs
+  owner: admin
   advice:
     - kind: test
       text: Run the job once without peer traffic between GPUs. If it then works, keep the setting for now; data goes through host memory, more slowly.
@@ -63,6 +66,7 @@
 
 - id: pcie.gpu-nic-distance
   title: A GPU is far from its NIC
+  owner: user
   role: costs-speed
   advice:
     - kind: fix
@@ -92,6 +96,7 @@
 
 - id: pcie.oversubscribed
   title: A PCIe switch's uplink is too narrow
+  owner: admin
   role: costs-speed
   advice:
     - kind: test
@@ -102,6 +107,7 @@
 
 - id: pcie.link-degraded
   title: A PCIe link runs below its speed
+  owner: admin
   role: costs-speed
   advice:
     - kind: fix

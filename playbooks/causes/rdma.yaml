@@ -1,5 +1,6 @@
 - id: rdma.disabled
   title: RDMA is switched off
+  owner: user
   explains: [rdma.no-device, net.socket-fallback]
   advice:
     - kind: fix
@@ -14,6 +15,7 @@
 
 - id: rdma.no-device
   title: The job has no RDMA device
+  owner: admin
   explains: [net.plugin, launch.config-mismatch, launch.missing-ranks, job.rank-crashed]
   advice:
     - kind: fix
@@ -49,6 +51,7 @@
 
 - id: rdma.no-library
   title: The job has no verbs library
+  owner: user
   explains: [rdma.no-device, net.plugin, net.socket-fallback, launch.config-mismatch, launch.missing-ranks, job.rank-crashed]
   advice:
     - kind: fix
@@ -65,6 +68,7 @@
 
 - id: rdma.wrong-device
   title: NCCL chose the wrong RDMA device
+  owner: user
   explains: [rdma.no-device, rdma.retry-exceeded, rdma.cross-rail, launch.config-mismatch]
   advice:
     - kind: fix
@@ -83,6 +87,7 @@
 
 - id: rdma.port-down
   title: An RDMA port is down
+  owner: network
   explains: [rdma.no-device, rdma.retry-exceeded, rdma.cross-rail, launch.config-mismatch]
   advice:
     - kind: fix
@@ -102,6 +107,7 @@
 
 - id: rdma.no-subnet-manager
   title: The fabric has no subnet manager
+  owner: network
   explains: [rdma.no-device, rdma.retry-exceeded, launch.config-mismatch]
   advice:
     - kind: test
@@ -113,6 +119,7 @@
 
 - id: rdma.wrong-gid
   title: RDMA uses the wrong GID or partition
+  owner: user
   explains: [rdma.retry-exceeded]
   advice:
     - kind: fix
@@ -145,6 +152,7 @@
 
 - id: rdma.cross-rail
   title: The rails cannot reach each other
+  owner: network
   explains: [rdma.retry-exceeded]
   advice:
     - kind: workaround
@@ -161,6 +169,7 @@
 
 - id: rdma.memlock
   title: The job may not pin enough memory
+  owner: admin
   explains: [rdma.retry-exceeded, job.rank-crashed]
   advice:
     - kind: fix
@@ -182,6 +191,7 @@
 
 - id: rdma.retry-exceeded
   title: An RDMA peer does not answer
+  owner: network
   advice:
     - kind: test
       text: Run unstick on {peer}, and read its log. A peer that has died, or whose port is down, gives this error too.
@@ -199,6 +209,7 @@
 
 - id: rdma.gpudirect-broken
   title: The NIC cannot reach GPU memory
+  owner: admin
   explains: [rdma.retry-exceeded]
   advice:
     - kind: fix
@@ -213,6 +224,7 @@
 
 - id: net.plugin
   title: The network plugin failed
+  owner: admin
   explains: [net.socket-fallback]
   advice:
     - kind: test

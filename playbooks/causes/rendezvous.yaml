@@ -1,5 +1,6 @@
 - id: rendezvous.unreachable
   title: The master cannot be reached
+  owner: user
   explains: [launch.missing-ranks]
   advice:
     - kind: fix
@@ -23,6 +24,7 @@
 
 - id: rendezvous.port-in-use
   title: The rendezvous port is taken
+  owner: user
   explains: [rendezvous.unreachable, launch.missing-ranks, job.rank-crashed]
   advice:
     - kind: test
@@ -38,6 +40,7 @@
 
 - id: rendezvous.name-resolution
   title: A host name resolves wrongly
+  owner: admin
   explains: [rendezvous.unreachable, launch.missing-ranks, net.firewall, job.rank-crashed]
   advice:
     - kind: workaround

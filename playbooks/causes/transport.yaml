@@ -1,5 +1,6 @@
 - id: net.socket-fallback
   title: Data goes over TCP
+  owner: admin
   role: costs-speed
   advice:
     - kind: test
@@ -24,6 +25,7 @@
 
 - id: rdma.gpudirect-off
   title: GPUDirect RDMA is off
+  owner: admin
   role: costs-speed
   advice:
     - kind: fix
@@ -42,6 +44,7 @@
 
 - id: rdma.idle-rail
   title: A rail carries no data
+  owner: user
   role: costs-speed
   advice:
     - kind: test
@@ -53,6 +56,7 @@
 
 - id: collective.forced-algorithm
   title: A setting overrides NCCL's tuning
+  owner: user
   role: costs-speed
   advice:
     - kind: fix
@@ -67,6 +71,7 @@
 
 - id: launch.debug-overhead
   title: Debugging slows the job
+  owner: user
   role: costs-speed
   advice:
     - kind: fix
@@ -81,6 +86,7 @@
 
 - id: collective.latency-bound
   title: Messages are too small to fill the link
+  owner: user
   role: costs-speed
   advice:
     - kind: test
