@@ -31,8 +31,8 @@ func TestCompare(t *testing.T) {
 		{"new firmware", func(_, n *facts.Node) { n.RDMA.Latest().Adapters[0].Firmware = "1.2" }, "versions: mlx5_0 firmware was"},
 		{"a new setting", func(o, n *facts.Node) { conf(o, "OTHER", "1"); conf(n, "NCCL_IB_DISABLE", "1") }, "settings: NCCL_IB_DISABLE in nccl.conf is new: 1"},
 		{"a slower port", func(_, n *facts.Node) { n.RDMA.Latest().Adapters[0].Ports[0].Rate = "100 Gb/sec" }, "links: mlx5_0 port 1 was"},
-		{"a narrower link", func(_, n *facts.Node) { firstOf(n, facts.PCIGPU).Link.Width = 8 }, "topology: GPU 0000:18:00.0 link was x16"},
-		{"a GPU off the bus", func(_, n *facts.Node) { firstOf(n, facts.PCIGPU).Role = "" }, "topology: GPU 0000:18:00.0 is gone"},
+		{"a narrower link", func(_, n *facts.Node) { firstOf(n, facts.PCIGPU).Link.Width = 8 }, "topology: GPU 0000:1b:00.0 link was x16"},
+		{"a GPU off the bus", func(_, n *facts.Node) { firstOf(n, facts.PCIGPU).Role = "" }, "topology: GPU 0000:1b:00.0 is gone"},
 		{"an idle GPU", func(_, n *facts.Node) { firstOf(n, facts.PCIGPU).Link.Speed = 2.5 }, ""},
 		{"a drive asleep", func(_, n *facts.Node) { firstOf(n, facts.PCINVMe).Link = facts.PCILink{} }, ""},
 		{"ports that were not read", func(_, n *facts.Node) { n.RDMA = facts.Fact[facts.RDMA]{} }, ""},
@@ -61,7 +61,7 @@ func TestHandoverReport(t *testing.T) {
 		}
 	}
 	snapshot := nodetest.Snapshot(t, "hgx-h100-ib")
-	snapshot.Nodes[0].GPUs.Latest().List[0].Silent = true
+	snapshot.Nodes[0].GPUs.Latest().List[0].Error = 15 // lost
 	snapshot.Tried = []facts.Attempt{{At: time.Date(2026, 3, 1, 3, 4, 0, 0, time.UTC), Cause: "gpu.fault", Outcome: "Nothing changed."}}
 	var out strings.Builder
 	if err := report.Markdown(&out, Walk(book, snapshot, "")); err != nil {

@@ -9,6 +9,7 @@ import (
 // handOver adds what someone who was not there needs.
 func (w *walk) handOver(result *verdict.Result) {
 	result.AsOf, result.Aliased, result.Titles = w.snapshot.Now, w.snapshot.Aliased, map[string]string{}
+	result.Stack = w.Stack()
 	for _, cause := range w.book.Causes {
 		result.Titles[cause.ID] = cause.Title
 	}

@@ -22,10 +22,10 @@ func capitalised(text string) string {
 
 // WhoActs names who should take the next step.
 func WhoActs(result verdict.Result) string {
-	switch {
-	case result.Verdict == verdict.Fault:
+	switch result.Verdict {
+	case verdict.Fault:
 		return result.Causes[0].Owner.Words()
-	case result.Verdict == verdict.Clear:
+	case verdict.Clear:
 		return "nobody"
 	}
 	return "not known yet. It stays with whoever has it now"
@@ -75,7 +75,7 @@ func (m *markdown) ruledOut(result verdict.Result) {
 		}
 	}
 	if len(left) > 0 {
-		m.line("- %s.", strings.Join(left, ", "))
+		m.line("- %s, by what was read for steps off this path.", strings.Join(left, ", "))
 	}
 }
 
