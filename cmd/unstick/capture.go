@@ -1,13 +1,173 @@
 package main
 
 import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
+	"unstick/diagnose"
+	"unstick/diagnose/report"
+	"unstick/diagnose/verdict"
+	"unstick/playbooks"
+	"unstick/probes/bundle"
+	"unstick/probes/facts"
 	"unstick/tui"
 )
 
-// TODO bundle
-func (a *app) captureCommand() *cobra.Command { return &cobra.Command{Use: "capture"} }
+// capture holds the flags of its command.
+type capture struct {
+	*app
+	output                 string
+	force, noAliases, list bool
+}
 
-// openBundle gives nil unless the paths are a bundle. It also takes the bundle's symptom, if none is stated.
-func (a *app) openBundle([]string) (tui.Source, error) { return nil, nil }
+func (a *app) captureCommand() *cobra.Command {
+	c := &capture{app: a}
+	cmd := &cobra.Command{
+		Use:   "capture [PATH...] -o FILE",
+		Short: "Save a bundle that someone else can open",
+		Long: `Save what "unstick check" would judge in one file: the facts, excerpts of the
+logs and the software stack. "unstick FILE" opens it on any machine.
+
+Names, addresses and private paths are replaced with aliases, and secrets are
+masked. The exit status is 0 once the bundle is saved, whatever the verdict.`,
+		Example: `  unstick capture -o hang.unstick             the job on this node
+  unstick capture logs/ -o hang.unstick       logs, from any machine
+  unstick capture --list hang.unstick         see what it holds before sending
+  unstick capture -o hang.unstick --aliases names.json
+  ssh node-b unstick capture -o - >hang.unstick`,
+		RunE: c.run,
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&c.output, "output", "o", "", "the file to write, or - for standard output")
+	flags.BoolVar(&c.force, "force", false, "replace the file if it exists")
+	flags.BoolVar(&c.list, "list", false, "say what the bundle at PATH holds, and save nothing")
+	flags.BoolVar(&c.noAliases, "no-aliases", false, "keep the real names and addresses")
+	flags.StringVar(&a.aliases, "aliases", "", "keep the table of aliases in this file of your own")
+	flags.StringVar(&a.symptom, "symptom", "", "the symptom to open it with, as for unstick check")
+	flags.IntVar(&a.pid, "pid", 0, "a process of the job to save, when the node runs several")
+	flags.StringVar(&a.root, "root", "", "read /proc, /sys, /etc and /dev below this folder")
+	flags.StringVar(&a.storage, "storage", "", "the checkpoint or data directory, as the job knows it")
+	flags.BoolVar(&a.offline, "offline", false, "save PATH only, and never probe this machine")
+	flags.DurationVar(&a.timeout, "timeout", defaultTimeout, "the budget for live probes")
+	return cmd
+}
+
+func (c *capture) run(cmd *cobra.Command, paths []string) error {
+	if c.format = "text"; c.list {
+		return c.listContents(cmd, paths)
+	}
+	if err := cmp.Or(c.checkFlags(paths), c.checkOutput(paths)); err != nil {
+		return err
+	}
+	book, err := loadBook()
+	if err != nil {
+		return err
+	}
+	table, err := c.loadAliases()
+	if err != nil {
+		return err
+	}
+	source, err := c.openBundle(paths)
+	if err != nil {
+		return err
+	}
+	if budgetForLogs(); source == nil {
+		source = c.collector(book, paths)
+	}
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends even a write to a hung mount
+	snapshot, result, err := c.collect(ctx, book, source)
+	if err == nil && !c.noAliases {
+		snapshot = table.Snapshot(snapshot)
+		err = c.keepAliases(table) // first, since a bundle whose table is lost cannot be traced back
+	}
+	if err == nil {
+		err = c.save(ctx, cmd, snapshot, result)
+	}
+	if err != nil && ctx.Err() != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), "Stopped, so nothing was saved.")
+		c.status = verdict.Inconclusive.ExitCode()
+		return nil
+	}
+	return err
+}
+
+func (c *capture) checkOutput(paths []string) error {
+	switch {
+	case c.output == "":
+		return errors.New("name the file to write, as in: unstick capture -o hang.unstick")
+	case c.noAliases && c.aliases != "":
+		return errors.New("--aliases keeps a table that --no-aliases never makes: use one of them")
+	case c.output == "-" && term.IsTerminal(os.Stdout.Fd()):
+		return errors.New("a bundle is not text: redirect standard output, or name a file with -o")
+	case c.output == "-":
+		return nil
+	case c.aliases != "" && sameFile(c.aliases, c.output):
+		return errors.New("--aliases and -o name the same file: the table must stay with you")
+	case slices.ContainsFunc(paths, func(path string) bool { return sameFile(path, c.output) }):
+		return fmt.Errorf("%s is also an input: name another file", c.output)
+	}
+	return bundle.CheckTarget(c.output, c.force)
+}
+
+// sameFile also compares names, for files that do not exist yet.
+func sameFile(a, b string) bool {
+	infoA, _ := os.Stat(a)
+	infoB, _ := os.Stat(b)
+	fullA, _ := filepath.Abs(a)
+	fullB, _ := filepath.Abs(b)
+	return fullA == fullB || os.SameFile(infoA, infoB)
+}
+
+func (c *capture) collect(ctx context.Context, book *playbooks.Book, source tui.Source) (snapshot facts.Snapshot, result verdict.Result, err error) {
+	reading, erase := progressOnStderr(ctx)
+	defer erase()
+	err = source.Collect(reading, c.pid, func(update facts.Snapshot) { snapshot = snapshot.Merge(update) })
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return snapshot, result, err
+	}
+	result = diagnose.Walk(book, snapshot, c.symptom)
+	if !result.Found && len(result.Jobs) > 0 {
+		var choices []string
+		for _, job := range result.Jobs {
+			choices = append(choices, fmt.Sprint("--pid ", job.PID))
+		}
+		return snapshot, result, fmt.Errorf("this node runs several jobs, and a bundle holds one: add %s (unstick check describes them)", strings.Join(choices, " or "))
+	}
+	return snapshot, result, ctx.Err()
+}
+
+func (c *capture) save(ctx context.Context, cmd *cobra.Command, snapshot facts.Snapshot, result verdict.Result) error {
+	data, err := bundle.Encode(snapshot, c.symptom)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return err
+	}
+	w, where, name := cmd.OutOrStdout(), facts.Printable(c.output), shellescape.Quote(facts.Printable(c.output))
+	if c.output == "-" {
+		_, err = w.Write(data)
+		w, where, name = cmd.ErrOrStderr(), "to standard output", "FILE"
+	} else {
+		err = bundle.Save(ctx, c.output, data, c.force)
+	}
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(w, "Saved %s (%d bytes).\n%s: %s\n", where, len(data), report.Headline(result), result.Title)
+	fmt.Fprintf(w, "See what it holds before you send it: unstick capture --list %s\n", name)
+	return nil
+}
+
+func (c *capture) listContents(*cobra.Command, []string) error { return nil }

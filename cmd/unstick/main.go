@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 
 	"unstick/probes"
+	"unstick/probes/bundle"
 	"unstick/probes/facts"
 	"unstick/tui"
 )
@@ -49,10 +50,4 @@ func run(args []string) (status int) {
 
 var errOurFault = errors.New("internal error")
 
-// version is the module's version, or the commit, as the Go tool recorded it.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	return "development build"
-}
+func version() string { return bundle.Version() }

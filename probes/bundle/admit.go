@@ -1,0 +1,3 @@
+package bundle
+
+func admit(*Bundle) error { return nil }

@@ -1,0 +1,78 @@
+// Package bundle saves a Snapshot in one file, and opens such a file on any machine. docs/bundles.md has the format.
+package bundle
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+
+	"unstick/probes/facts"
+)
+
+// Format rises only for a change that an older reader would misread. Every earlier format must still open.
+const Format = 1
+
+// Header is the first line of a bundle.
+type Header struct {
+	Format  int       `json:"unstick_bundle"` // first, so that a file can be recognised by how it begins
+	Version string    `json:"version"`        // of the unstick that saved it
+	Saved   time.Time `json:"saved"`
+	Symptom string    `json:"symptom,omitempty"` // as the user stated it
+	Aliased bool      `json:"aliased"`
+	Updates int       `json:"updates"` // how many follow, so that a cut shows even in an unpacked copy
+}
+
+// Bundle is a Snapshot, with what is known of its saving.
+type Bundle struct {
+	Header
+	Snapshot facts.Snapshot
+}
+
+// Encode gives the bytes of a bundle. The caller has given the Snapshot its aliases, if it is to have any.
+func Encode(snapshot facts.Snapshot, symptom string) ([]byte, error) {
+	updates := split(snapshot)
+	header := Header{Format, Version(), time.Now().UTC().Truncate(time.Second), symptom, snapshot.Aliased, len(updates)}
+	var text, packed bytes.Buffer
+	err := json.NewEncoder(&text).Encode(header)
+	encoder, headErr := facts.NewEncoder(&text)
+	err = cmp.Or(err, headErr)
+	for _, update := range updates {
+		err = cmp.Or(err, encoder.Encode(update))
+	}
+	// What would be refused on opening is refused now, while the job is still there to be captured another way.
+	if err = cmp.Or(err, checkSize(text.Bytes())); err != nil {
+		return nil, fmt.Errorf("cannot make a bundle: %w", err)
+	}
+	packer, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // the level is valid
+	packer.Comment = comment
+	_, err = packer.Write(text.Bytes())
+	err = cmp.Or(err, packer.Close())
+	return packed.Bytes(), err
+}
+
+// split gives the user's part, each node and the logs a line of their own, for whoever reads the file by eye.
+func split(snapshot facts.Snapshot) []facts.Snapshot {
+	rest := snapshot
+	rest.Nodes, rest.Logs = nil, facts.Fact[facts.Logs]{}
+	updates := []facts.Snapshot{rest}
+	for _, node := range snapshot.Nodes {
+		updates = append(updates, facts.Snapshot{Nodes: []facts.Node{node}})
+	}
+	if snapshot.Logs.State != facts.NotCollected {
+		updates = append(updates, facts.Snapshot{Logs: snapshot.Logs})
+	}
+	return updates
+}
+
+// Version is the module's version, or the commit, as the Go tool recorded it.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "development build"
+}

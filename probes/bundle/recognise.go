@@ -1,0 +1,47 @@
+package bundle
+
+import (
+	"bytes"
+	"io"
+	"regexp"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// HeadSize is enough of a file for Is.
+const HeadSize = 4 << 10
+
+const (
+	gzipMagic = "\x1f\x8b"
+	// comment is in gzip's own header. With it a bundle is known even when its text cannot be unpacked.
+	comment     = "unstick bundle"
+	commentAt   = 10
+	commentFlag = "\x1f\x8b\x08\x10" // gzip with a comment and no name, which hardly anything else writes
+)
+
+var opening = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*\{\s*"unstick_bundle"\s*:`) })
+
+// Is recognises a bundle by its first bytes: whole, damaged, unpacked, or unpacked and packed again.
+func Is(head []byte) bool {
+	if len(head) >= commentAt && bytes.HasPrefix(head[commentAt:], []byte(comment+"\x00")) ||
+		len(head) <= commentAt+len(comment) && bytes.HasPrefix(head, []byte(commentFlag)) {
+		return true
+	}
+	const enough = 64
+	text, err := unpacked(head)
+	if err != nil {
+		return false
+	}
+	start, _ := io.ReadAll(io.LimitReader(text, enough)) // head ends in mid-stream
+	return bytes.Contains(start, []byte("unstick_bundle")) && opening().Match(start)
+}
+
+func unpacked(data []byte) (text io.Reader, err error) {
+	if text = bytes.NewReader(data); bytes.HasPrefix(data, []byte(gzipMagic)) {
+		text, err = gzip.NewReader(text)
+	}
+	return transform.NewReader(text, unicode.BOMOverride(transform.Nop)), err
+}
