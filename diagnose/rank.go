@@ -34,7 +34,7 @@ func (w *walk) ruledOut() []string {
 func (w *walk) rank(symptom string, ruledOut []string) (causes, notes []verdict.Cause) {
 	findings, chain := w.findings(), w.Chain()
 	slices.SortStableFunc(findings, func(a, b verdict.Finding) int {
-		return cmp.Or(strongerFirst(a, b), failuresFirst(a, b), chain.Compare(a, b))
+		return cmp.Or(strongerFirst(a, b), w.call.compare(a, b), failuresFirst(a, b), chain.Compare(a, b))
 	})
 	findings = merged(findings)
 	w.narrowestFirst(findings)
@@ -102,6 +102,6 @@ func (w *walk) describe(finding verdict.Finding) verdict.Cause {
 		ID: cause.ID, Title: cause.Title, Confidence: finding.Confidence, Summary: finding.Summary,
 		Hosts: append([]string{}, finding.Hosts...), Ranks: append([]int{}, finding.Ranks...),
 		Evidence: append([]verdict.Evidence{}, finding.Evidence[:min(len(finding.Evidence), verdict.MaxEvidence)]...),
-		Advice:   w.advice(cause, finding), Cost: finding.Cost, Request: finding.Request,
+		Advice:   w.advice(cause, finding), Cost: finding.Cost, Request: finding.Request, OnAnswers: onAnswers(finding),
 	}
 }

@@ -21,6 +21,7 @@ type walk struct {
 	values   map[string]string
 	outcomes []rules.Outcome // of the tree's steps
 	slow     bool            // the job is said or seen to be slow
+	call     *call           // nil unless the Snapshot is dictated
 	slowed   bool            // something costs speed, although that is not the symptom
 }
 
@@ -35,6 +36,9 @@ func Walk(book *playbooks.Book, snapshot facts.Snapshot, symptom string) verdict
 	}
 	w.tree = book.Tree(cmp.Or(symptom, book.Trees[0].Symptom))
 	w.chooseTree(symptom)
+	if snapshot.Dictated {
+		return w.dictate(result)
+	}
 	result.Found = result.Found || isGDS(w.tree.Symptom) && w.NodeCheck()
 	result.Tree, result.Symptom = w.tree.Symptom, cmp.Or(symptom, w.seenSymptom())
 	result.Provisional = w.pending(facts.Kinds) || w.snapshot.Now.IsZero()
@@ -43,12 +47,7 @@ func Walk(book *playbooks.Book, snapshot facts.Snapshot, symptom string) verdict
 	if result.Symptom == playbooks.NodeCheck {
 		result.Symptom = ""
 	}
-	for _, outcome := range w.outcomes {
-		for _, note := range outcome.Notes {
-			result.Notes = append(result.Notes, w.describe(note))
-		}
-	}
-	w.speedNotes(&result)
+	w.addNotes(&result)
 	if w.System != nil {
 		result.Stack = w.Stack()
 	}
@@ -61,6 +60,15 @@ func Walk(book *playbooks.Book, snapshot facts.Snapshot, symptom string) verdict
 	w.portray(&result)
 	w.handOver(&result)
 	return result
+}
+
+func (w *walk) addNotes(result *verdict.Result) {
+	for _, outcome := range w.outcomes {
+		for _, note := range outcome.Notes {
+			result.Notes = append(result.Notes, w.describe(note))
+		}
+	}
+	w.speedNotes(result)
 }
 
 // portray adds the rank map and the timeline of a hang. Only a cause that is better than a guess has culprits.
@@ -110,6 +118,9 @@ func (w *walk) runRules() {
 		if outcome.Findings = append(outcome.Findings, finding); finding.Confidence != verdict.Possible || outcome.Status == verdict.Skipped {
 			outcome.Status, outcome.Detail, outcome.Evidence = "", "", nil
 		}
+	}
+	if w.call != nil {
+		w.takeAnswers()
 	}
 	w.doubtLastResorts()
 	for i := range w.outcomes {
@@ -170,16 +181,16 @@ func answered(step playbooks.Step, given string) rules.Outcome {
 	i := slices.IndexFunc(step.Question.Answers, func(a playbooks.Answer) bool { return a.ID == given })
 	switch {
 	case given == verdict.DontKnow:
-		return rules.Outcome{Status: verdict.Unknown, Detail: "You answered: don't know"}
+		return rules.Outcome{Status: verdict.Unknown, Detail: youAnswered + "don't know"}
 	case i < 0:
 		return rules.Outcome{Status: verdict.Unknown, Detail: step.Question.Text}
 	}
 	answer := step.Question.Answers[i]
-	outcome := rules.Outcome{Status: verdict.Pass, Detail: "You answered: " + answer.Label, RulesOut: answer.RulesOut}
+	outcome := rules.Outcome{Status: verdict.Pass, Detail: youAnswered + answer.Label, RulesOut: answer.RulesOut}
 	if answer.Finds != "" {
 		outcome.Status, outcome.Findings = "", []verdict.Finding{{
-			Cause: answer.Finds, Confidence: verdict.Likely, Summary: "This rests on your answer alone.",
-			Evidence: []verdict.Evidence{{Source: "your answer", Text: step.Question.Text + " " + answer.Label + "."}},
+			Cause: answer.Finds, Confidence: verdict.Likely, Summary: onAnswerAlone,
+			Evidence: []verdict.Evidence{{Source: answerSource, Text: step.Question.Text + " " + answer.Label + "."}},
 		}}
 	}
 	return outcome
@@ -215,13 +226,7 @@ func (w *walk) trace(result verdict.Result) []verdict.Step {
 	explained := len(result.Causes) > 0 && result.Causes[0].Confidence != verdict.Possible
 	for i, from := range w.tree.Steps {
 		outcome := w.outcomes[i]
-		step := verdict.Step{ID: from.ID, Title: from.Title, Checks: from.Checks, Why: from.Why, Command: w.stepCommand(from)}
-		for _, finding := range slices.Concat(outcome.Findings, outcome.Notes) {
-			named := func(c verdict.Cause) bool { return c.ID == finding.Cause }
-			if (slices.ContainsFunc(result.Causes, named) || slices.ContainsFunc(result.Notes, named)) && !slices.Contains(step.Found, finding.Cause) {
-				step.Found = append(step.Found, finding.Cause)
-			}
-		}
+		step := w.newStep(from, outcome, result)
 		onPath := from.ID == next
 		unasked := from.Question != nil && explained && w.snapshot.Answers[from.Question.ID] == ""
 		switch {
@@ -245,6 +250,17 @@ func (w *walk) trace(result verdict.Result) []verdict.Step {
 	return steps
 }
 
+func (w *walk) newStep(from playbooks.Step, outcome rules.Outcome, result verdict.Result) verdict.Step {
+	step := verdict.Step{ID: from.ID, Title: from.Title, Checks: from.Checks, Why: from.Why, Command: w.stepCommand(from)}
+	for _, finding := range slices.Concat(outcome.Findings, outcome.Notes) {
+		named := func(c verdict.Cause) bool { return c.ID == finding.Cause }
+		if (slices.ContainsFunc(result.Causes, named) || slices.ContainsFunc(result.Notes, named)) && !slices.Contains(step.Found, finding.Cause) {
+			step.Found = append(step.Found, finding.Cause)
+		}
+	}
+	return step
+}
+
 func (w *walk) fill(step *verdict.Step, from playbooks.Step, outcome rules.Outcome, result verdict.Result) {
 	step.Status, step.Detail = outcome.Status, strings.TrimSuffix(outcome.Detail, ".")
 	if step.Status == verdict.Fail && step.Found == nil && len(outcome.Findings) > 0 && result.Tree == playbooks.RunHang {
@@ -266,10 +282,6 @@ func (w *walk) fill(step *verdict.Step, from playbooks.Step, outcome rules.Outco
 		step.Status, step.Detail = verdict.Unknown, "There was no time for a second sample"
 	}
 	if from.Question != nil {
-		step.Question = &verdict.Question{ID: from.Question.ID, Text: from.Question.Text, Given: w.snapshot.Answers[from.Question.ID]}
-		for _, answer := range from.Question.Answers {
-			step.Question.Answers = append(step.Question.Answers, verdict.Answer{ID: answer.ID, Label: answer.Label})
-		}
-		step.Question.Answers = append(step.Question.Answers, verdict.Answer{ID: verdict.DontKnow, Label: "Don't know"})
+		step.Question = ask(from.Question, w.snapshot.Answers[from.Question.ID])
 	}
 }

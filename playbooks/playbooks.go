@@ -17,7 +17,7 @@ import (
 	"unstick/probes/logs"
 )
 
-//go:embed trees causes messages dictation incidents
+//go:embed trees causes messages dictation weights incidents
 var embedded embed.FS
 
 // Symptoms lists every symptom that can be stated.
@@ -50,6 +50,7 @@ type Book struct {
 	Causes   []Cause
 	Messages []Signature // by the program that prints them
 	Prompts  []Prompt
+	Weights  []Weights
 }
 
 // Tree is the order in which an expert would check one symptom. It starts at its first step.
@@ -173,7 +174,7 @@ type Signature struct {
 	Cause string `yaml:"cause"`
 }
 
-// LoadFS reads trees/, causes/, messages/ and dictation/.
+// LoadFS reads trees/, causes/, messages/, dictation/ and weights/.
 func LoadFS(fsys fs.FS) (*Book, error) {
 	var book Book
 	var err error
@@ -189,6 +190,9 @@ func LoadFS(fsys fs.FS) (*Book, error) {
 	if book.Prompts, err = readLists[Prompt](fsys, "dictation/*.yaml"); err != nil {
 		return nil, err
 	}
+	if book.Weights, err = readLists[Weights](fsys, "weights/*.yaml"); err != nil {
+		return nil, err
+	}
 	for _, cause := range book.Causes {
 		for i := range cause.Signatures {
 			cause.Signatures[i].Cause = cause.ID
@@ -202,6 +206,7 @@ func LoadFS(fsys fs.FS) (*Book, error) {
 			}
 			if model := find(from.Steps, func(s Step) bool { return s.ID == id }); model != nil {
 				tree.Steps[i] = *model
+				tree.Steps[i].Like = from.Symptom + " " + id
 				tree.Steps[i].ID, tree.Steps[i].Title = step.ID, cmp.Or(step.Title, model.Title)
 				tree.Steps[i].Next, tree.Steps[i].Branches = step.Next, step.Branches
 				tree.Steps[i].Rule = cmp.Or(step.Rule, model.Rule)

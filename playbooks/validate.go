@@ -24,6 +24,12 @@ func (b *Book) Validate(rules map[string][]string) error {
 	for _, signature := range b.Signatures() {
 		v.signature(signature)
 	}
+	for _, prompt := range b.Prompts {
+		v.prompt(prompt)
+	}
+	for _, weights := range b.Weights {
+		v.weights(weights)
+	}
 	return errors.Join(v.mistakes...)
 }
 
