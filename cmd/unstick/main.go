@@ -39,7 +39,7 @@ func run(args []string) (status int) {
 	root := app.commands()
 	root.SetArgs(args)
 	if err := root.Execute(); err != nil {
-		fmt.Fprintln(os.Stderr, "unstick:", facts.Printable(err.Error()))
+		fmt.Fprintln(os.Stderr, "unstick:", facts.Clean(err.Error()))
 		if errors.Is(err, errOurFault) || errors.Is(err, tui.ErrCrashed) {
 			return exitOurFault
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -67,7 +68,13 @@ func (r *configReader) origin(at int) facts.CuFileOrigin {
 	return facts.CuFileOrigin{Line: number, Text: facts.Clean(strings.TrimSpace(strings.TrimPrefix(line, "\ufeff")))}
 }
 
+var inSecret = regexp.MustCompile(`rdma_dc_key[^,\n]*$`)
+
 func (r *configReader) flaw(at int, key, problem, correction string) facts.CuFileFlaw {
+	// A syntax error quotes the word that it stopped at.
+	if _, rest, quotes := strings.Cut(problem, " stands where "); quotes && inSecret.MatchString(r.source[max(0, at-100):at]) {
+		problem = "*** stands where " + rest
+	}
 	return facts.CuFileFlaw{CuFileOrigin: r.origin(at), Key: key, Problem: facts.Clean(problem), Correction: correction}
 }
 

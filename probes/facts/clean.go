@@ -1,10 +1,7 @@
 package facts
 
 import (
-	"regexp"
-	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -12,62 +9,46 @@ import (
 // maxText bounds a line in the Snapshot. NCCL's and PyTorch's longest messages fit.
 const maxText = 2000
 
-const secretName = `[\w.-]*(?:token|secret|passw(?:or)?d|credentials?|(?:api|access|private|secret|auth)[_-]?key)`
-
-// In each pattern the first group is kept and the rest is masked.
-var secrets = sync.OnceValue(func() []*regexp.Regexp {
-	const value = `(?:"[^"]*"|'[^']*'|[^\s"',;&]+)`
-	return []*regexp.Regexp{
-		regexp.MustCompile(`(?i)(\b(?:bearer|authorization["']?\s*[:=]\s*["']?(?:basic|token))\s+)[\w.~+/=-]{8,}`),
-		regexp.MustCompile(`(?i)(` + secretName + `["']?\s*[=:]\s*)` + value),
-		regexp.MustCompile(`(?i)(--` + secretName + `\s+)` + value),
-		regexp.MustCompile(`(://[^\s/:@]*:)[^\s/@]+(@)`),
-		regexp.MustCompile(`\b(hf_|gh[pousr]_|sk-|AKIA)[\w-]{16,}`),
-	}
-})
-
-// secretHints spares nearly every line the patterns, which cost far more than a search.
-var secretHints = []string{
-	"token", "secret", "passw", "credential", "key", "bearer", "authorization", "://",
-	"hf_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "sk-", "akia",
-}
-
-// hintStarts marks the first three bytes of each hint, by their five low bits, which do not depend on case.
-var hintStarts = func() (starts [32][32]uint32) {
-	for _, hint := range secretHints {
-		starts[hint[0]%32][hint[1]%32] |= 1 << (hint[2] % 32)
-	}
-	return starts
-}()
-
-func hasHint(text string) bool {
-	for i := 2; i < len(text); i++ {
-		if hintStarts[text[i-2]%32][text[i-1]%32]>>(text[i]%32)&1 != 0 && slices.ContainsFunc(secretHints, func(hint string) bool {
-			rest := text[i-2:]
-			return len(rest) >= len(hint) && strings.EqualFold(rest[:len(hint)], hint)
-		}) {
-			return true
-		}
-	}
-	return false
-}
-
 // Clean makes outside text fit to enter a Snapshot: secrets masked, no control characters, bounded in length.
-func Clean(text string) string {
-	cut := len(text) > maxText
-	if cut {
-		text = text[:maxText]
+func Clean(text string) string { return cleanBetween(text, 0, len(text)) }
+
+// CleanPart is Clean for a piece of a line. What marks a secret may lie outside the piece.
+func CleanPart(line, part string) string {
+	if at := strings.Index(line, part); at >= 0 {
+		return cleanBetween(line, at, at+len(part))
 	}
-	text = Printable(text)
-	if hasHint(text) {
-		for _, secret := range secrets() {
-			text = secret.ReplaceAllString(text, "${1}***${2}")
+	return Clean(part)
+}
+
+// SafeStart moves a cut in a long line past any secret that Clean would no longer know without what came before.
+func SafeStart(line []byte, at int) int {
+	const reach, longestName = 1000, 100
+	if at == 0 {
+		return 0
+	}
+	from := max(0, at-reach)
+	for _, secret := range findSecrets(string(line[from:min(len(line), at+reach)])) {
+		if from+secret.from < at+longestName {
+			at = max(at, from+secret.to)
 		}
 	}
-	if cut {
-		text += "…"
+	return at
+}
+
+func cleanBetween(text string, from, to int) string {
+	ellipsis := ""
+	if to-from > maxText {
+		to, ellipsis = from+maxText, "…"
 	}
-	return text
+	// A secret that the limit cuts may show for what it is only further on.
+	var masked []byte
+	for _, secret := range findSecrets(text[:min(len(text), to+maxText)]) {
+		if secret.to > from && secret.from < to {
+			masked = append(append(masked, text[from:max(from, secret.from)]...), mask...)
+			from = min(secret.to, to)
+		}
+	}
+	return Printable(string(masked) + text[from:to] + ellipsis)
 }
 
 // Printable replaces whatever a terminal would act on, or would draw in another order.

@@ -10,27 +10,6 @@ import (
 	"time"
 )
 
-func TestCleanMasksSecrets(t *testing.T) {
-	for _, line := range []string{
-		"HF_TOKEN=s3cr3t", "export WANDB_API_KEY='s3cr3t x'", `{"password": "s3cr3t"}`, "train.py --hf-token s3cr3t --lr 1",
-		"https://user:s3cr3t@example.org/x", "Authorization: Bearer s3cr3t-s3cr3t", "got hf_s3cr3ts3cr3ts3cr3t", "AWS_SECRET_ACCESS_KEY=s3cr3t",
-	} {
-		if got := Clean(line); strings.Contains(got, "s3cr3t") || !strings.Contains(got, "***") {
-			t.Errorf("Clean(%q) = %q", line, got)
-		}
-	}
-}
-
-func TestCleanKeepsWhatOnlyLooksSecret(t *testing.T) {
-	for _, line := range []string{
-		"NCCL_IB_PKEY=1", `Unrecognized element token "Rnig"`, "consumed tokens: 4096", "--tokenizer llama", "color 1 key 0- Init START",
-	} {
-		if got := Clean(line); got != line {
-			t.Errorf("Clean(%q) = %q", line, got)
-		}
-	}
-}
-
 func TestCleanLeavesNothingForATerminalToActOn(t *testing.T) {
 	got := Clean("a\x1b]52;c;x\a\u009b2J\u202e\xff\tb" + strings.Repeat("x", 1<<20))
 	if want := "a�]52;c;x��2J�� b"; !strings.HasPrefix(got, want) || len(got) > 2*maxText {

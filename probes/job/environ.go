@@ -12,12 +12,13 @@ import (
 
 // Only these variables leave the process: the rest of an environment is full of secrets.
 var (
-	wantedPrefixes = []string{"TORCH_NCCL_", "FI_", "OFI_NCCL_", "NVSHMEM_"}
+	wantedPrefixes = []string{"TORCH_NCCL_", "FI_", "OFI_NCCL_"}
 	wantedNames    = []string{
 		"RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE", "GROUP_WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT",
 		"TORCHELASTIC_RUN_ID", "GLOO_SOCKET_IFNAME", "CUDA_VISIBLE_DEVICES", "HOME", "HOSTNAME",
-		"LD_LIBRARY_PATH", "CUDA_DEVICE_ORDER", "NVIDIA_VISIBLE_DEVICES", "TORCHELASTIC_USE_AGENT_STORE", "JAX_COORDINATOR_ADDRESS", "VLLM_HOST_IP",
+		"LD_LIBRARY_PATH", "CUDA_DEVICE_ORDER", "JAX_COORDINATOR_ADDRESS", "VLLM_HOST_IP",
 		"CUDA_LAUNCH_BLOCKING", "TORCH_DISTRIBUTED_DEBUG", "TORCH_EXTENSIONS_DIR", "XDG_CACHE_HOME",
+		"NVSHMEM_IB_ENABLE_IBGDA", "NVSHMEM_HCA_LIST", "NVSHMEM_SYMMETRIC_SIZE", "NVSHMEM_REMOTE_TRANSPORT",
 		"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_PROCID", "SLURM_LOCALID", "SLURM_NODEID",
 		"SLURM_STEP_NUM_TASKS", "SLURM_STEP_NUM_NODES", "SLURM_STEP_TASKS_PER_NODE",
 		"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE",
@@ -45,8 +46,10 @@ func parseEnviron(block []byte) map[string]string {
 }
 
 func wanted(name string) bool {
-	return facts.MeantForNCCL(name) || slices.Contains(wantedNames, name) || slices.Contains(facts.CuFileVariables, name) ||
-		slices.ContainsFunc(wantedPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	if facts.MeantForNCCL(name) || slices.ContainsFunc(wantedPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+		return !facts.SecretName(name)
+	}
+	return slices.Contains(wantedNames, name) || slices.Contains(facts.CuFileVariables, name)
 }
 
 // cleanValue passes the name along, because it is what marks a value as secret.

@@ -177,8 +177,8 @@ func TestOutputIsFollowedThroughAPipeWithoutOpeningIt(t *testing.T) {
 }
 
 func TestEnviron(t *testing.T) {
-	got := parseEnviron([]byte("HF_TOKEN=x\x00NCCL_DEBUG=INFO\x00NCCL_PLUGIN_TOKEN=x\x00"))
-	if fmt.Sprint(got) != "map[NCCL_DEBUG:INFO NCCL_PLUGIN_TOKEN:***]" {
+	got := parseEnviron([]byte("HF_TOKEN=x\x00NCCL_DEBUG=INFO\x00NCCL_PLUGIN_TOKEN=x\x00FI_CXI_AUTH_KEY=x\x00NVSHMEM_HOME=x\x00NCCL_PLUGIN_URL=a://b:x@c\x00"))
+	if fmt.Sprint(got) != "map[NCCL_DEBUG:INFO NCCL_PLUGIN_URL:a://b:***@c]" {
 		t.Errorf("kept %v", got)
 	}
 	if got := parseEnviron([]byte("ray::Worker --x=1\x00\x00\x00")); got != nil {

@@ -34,7 +34,7 @@ func (t *table) outputs(ranks []*process) []facts.Output {
 }
 
 func (f *outputFinder) add(output facts.Output) {
-	output.Name = facts.Path(facts.Printable(string(output.Name)))
+	output.Name = facts.Path(facts.Clean(string(output.Name)))
 	if !slices.ContainsFunc(f.found, func(o facts.Output) bool { return o.Name == output.Name }) {
 		f.found = append(f.found, output)
 	}

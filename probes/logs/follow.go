@@ -173,7 +173,7 @@ func nameOf(path string) facts.Path {
 	if path == "-" {
 		return "stdin"
 	}
-	return facts.Path(facts.Printable(path))
+	return facts.Path(facts.Clean(path))
 }
 
 // describe names what is missing, so that nobody takes the rest for the whole.

@@ -230,7 +230,7 @@ func (g *gatherer) newMatch(e *event, key matchKey) facts.Match {
 			if match.Values == nil {
 				match.Values = map[string]string{}
 			}
-			match.Values[name] = facts.Clean(value)
+			match.Values[name] = facts.CleanPart(string(e.line), value)
 		}
 	}
 	return match

@@ -63,7 +63,7 @@ func walk(input Input, sink textSink) error {
 	if !input.Found {
 		w.checkpoints, _ = sink.(checkpointSink)
 	}
-	file := facts.LogFile{Name: facts.Path(facts.Printable(input.Name)), Via: facts.Path(input.Path)}
+	file := facts.LogFile{Name: facts.Path(facts.Clean(input.Name)), Via: facts.Path(input.Path)}
 	if !input.Found {
 		w.named = file.Name
 	}
@@ -149,7 +149,7 @@ func (w walker) folder(dir facts.LogFile) error {
 }
 
 func below(parent facts.Path, name string) facts.Path {
-	return facts.Path(filepath.Join(string(parent), facts.Printable(name)))
+	return facts.Path(filepath.Join(string(parent), facts.Clean(name)))
 }
 
 // depth is how far inside a file the walk is.

@@ -61,6 +61,6 @@ func (c *chunk) near(start, end, at int) ([]byte, int) {
 		return dockerLine(line), 0
 	}
 	// Text far from the hit is other writers' output, glued to the line.
-	from := max(0, at-start-maxPatternInput/2)
+	from := facts.SafeStart(line, max(0, at-start-maxPatternInput/2))
 	return line[from:min(len(line), from+maxPatternInput)], at - start - from
 }
