@@ -22,10 +22,17 @@ func (m *model) header() string {
 	left := heading.Reverse(true).Render(" unstick ") + " " + m.result.Subject
 	right := quiet.Render("as of " + m.snapshot.Now.Local().Format(time.TimeOnly))
 	switch {
+	case m.probing && m.Guided:
+		right = "checking"
 	case m.probing:
 		right = accent.Render(m.spinner.View() + " probing")
 	case m.Demos != nil:
 		right = quiet.Render("demo: " + m.Demos[m.Demo].Name)
+	case m.snapshot.Dictated:
+		right = quiet.Render("dictation")
+	}
+	if badge := m.privacyBadge(); badge != "" {
+		right = badge + " " + right
 	}
 	return spread(left, right, m.width-1)
 }

@@ -21,7 +21,7 @@ type following struct{ *model }
 
 func (f following) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	_, cmd := f.model.Update(msg)
-	if probed, ok := msg.(probedMsg); ok && probed.round == f.round && probed.err == nil && f.Follower != nil {
+	if probed, ok := msg.(probedMsg); ok && probed.round == f.round && probed.err == nil && f.Follower != nil && !f.Guided {
 		cmd = tea.Batch(cmd, f.follow())
 	}
 	return f, cmd

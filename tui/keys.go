@@ -22,6 +22,7 @@ func relabel(binding key.Binding, help string) key.Binding {
 var keys = struct {
 	up, down, first, last, enter, back, verdict, log, copy, number                                                 key.Binding
 	probe, directory, rates, topology, ranks, timeline, save, bundle, redact, symptom, choose, help, suspend, quit key.Binding
+	guided                                                                                                         key.Binding
 }{
 	up:        bind("↑ k", "previous step, or scroll up", "up", "k"),
 	down:      bind("↓ j", "next step, or scroll down", "down", "j"),
@@ -42,6 +43,7 @@ var keys = struct {
 	save:      bind("s", "save the report as Markdown", "s"),
 	bundle:    bind("B", "save a bundle, with your answers", "B"),
 	redact:    bind("R", "aliases instead of names and addresses, or back", "R"),
+	guided:    bind("w", "guided mode: one step at a time, or back to all steps", "w"),
 	symptom:   bind("t", "change the symptom", "t"),
 	choose:    bind("o", "choose another job, or in the demo another incident", "o"),
 	help:      bind("?", "this help", "?"),

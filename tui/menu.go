@@ -27,12 +27,13 @@ func symptomMenu(m *model) *menuScreen {
 	state := func(symptom string) func(*model) tea.Cmd {
 		return func(m *model) tea.Cmd {
 			m.Symptom = symptom
+			m.guide.rewind()
 			m.walk()
 			m.askIfNeeded()
 			return nil
 		}
 	}
-	menu := &menuScreen{title: "What is the symptom?", verdict: true}
+	menu := &menuScreen{title: "What is the symptom?", verdict: !m.snapshot.Dictated}
 	for _, tree := range m.Book.Trees {
 		if tree.Symptom == playbooks.NodeCheck {
 			continue
@@ -42,7 +43,9 @@ func symptomMenu(m *model) *menuScreen {
 		}
 		menu.items = append(menu.items, menuItem{tree.Title, tree.Signs, state(tree.Symptom)})
 	}
-	menu.items = append(menu.items, menuItem{"I don't know", "Let the facts decide.", state("")})
+	if !m.snapshot.Dictated {
+		menu.items = append(menu.items, menuItem{"I don't know", "Let the facts decide.", state("")})
+	}
 	return menu
 }
 
@@ -106,6 +109,9 @@ func (s *menuScreen) view(m *model, width, height int) []string {
 	return append(above, frame(fit(rows[window(s.cursor*rowsPerItem+2, len(rows), room):], room), strong.Render(s.title), "", quiet, width)...)
 }
 
-func (*menuScreen) hints(*model) []key.Binding {
+func (*menuScreen) hints(m *model) []key.Binding {
+	if m.needsSymptom() {
+		return []key.Binding{bind("↑↓", "move"), relabel(keys.enter, "choose"), bind("1-5", "choose at once")}
+	}
 	return []key.Binding{bind("↑↓", "move"), relabel(keys.enter, "choose"), keys.back, relabel(keys.probe, "probe")}
 }

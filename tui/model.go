@@ -8,6 +8,7 @@ import (
 	"charm.land/bubbles/v2/key"
 	"charm.land/bubbles/v2/spinner"
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"unstick/diagnose"
 	"unstick/diagnose/verdict"
@@ -54,8 +55,10 @@ type model struct {
 	stopRound context.CancelFunc
 	probing   bool
 	watching  bool
+	withheld  *facts.Snapshot // this round's facts so far, if they are to be shown only when all have come
 	spinner   spinner.Model
 
+	guide   guide
 	screens []screen // the walk, and whatever is open on top of it
 	asked   bool     // for the directory, which is asked only once unbidden
 	notice  string   // until the next key
@@ -75,24 +78,46 @@ type (
 )
 
 func newModel(ctx context.Context, options Options) *model {
-	m := &model{Options: options, ctx: ctx, spinner: spinner.New(spinner.WithSpinner(spinner.MiniDot)), screens: []screen{&walkScreen{}}}
+	m := &model{Options: options, ctx: ctx, spinner: spinner.New(spinner.WithSpinner(spinner.MiniDot))}
 	m.walk()
+	m.screens = []screen{m.firstScreen()}
 	return m
 }
 
 func (m *model) Init() tea.Cmd { return m.probe() }
 
-// probe starts a round of collecting. What is known stays on screen until it is replaced.
-func (m *model) probe() tea.Cmd {
+// newRound abandons whatever still sends facts.
+func (m *model) newRound() {
 	if m.stopRound != nil {
 		m.stopRound()
 	}
 	m.roundCtx, m.stopRound = context.WithCancel(m.ctx)
-	m.round, m.probing, m.watching = m.round+1, true, false
-	round, source, pid := m.round, m.Source, m.PID
+	m.round, m.watching, m.withheld = m.round+1, false, nil
+}
+
+// probe starts a round of collecting. What is known stays on screen until it is replaced.
+func (m *model) probe() tea.Cmd {
+	m.newRound()
+	if m.probing = true; m.Guided {
+		m.withheld = &facts.Snapshot{}
+	}
+	round, source, pid, again := m.round, m.Source, m.PID, !m.known.Now.IsZero()
 	return tea.Batch(m.spinner.Tick, m.stream(func(ctx context.Context, send func(facts.Snapshot)) tea.Msg {
-		return probedMsg{round, source.Collect(ctx, pid, send)}
+		return probedMsg{round, source.Collect(ctx, pid, func(update facts.Snapshot) {
+			if again {
+				update.Answers, update.Tried = nil, nil // a bundle's own, which the user may have changed since
+			}
+			send(update)
+		})}
 	}))
+}
+
+// resample goes on reading rates, except in guided mode, where nothing moves.
+func (m *model) resample() tea.Cmd {
+	if m.Guided {
+		return nil
+	}
+	return m.watch()
 }
 
 // stream passes on the facts that collect sends in this round, and then the message that it returns.
@@ -115,12 +140,16 @@ func next(updates <-chan tea.Msg) tea.Cmd { return func() tea.Msg { return <-upd
 
 // restart forgets everything, for another job or another recording.
 func (m *model) restart() tea.Cmd {
-	m.known, m.screens = facts.Snapshot{}, []screen{&walkScreen{}}
+	m.known, m.guide = facts.Snapshot{}, guide{}
+	m.screens = []screen{m.firstScreen()}
 	m.walk()
 	return m.probe()
 }
 
 func (m *model) walk() {
+	if news := m.guide.news; news != nil && news.aliased != m.Redact {
+		m.guide.news = nil // it may hold the names that are now to be hidden
+	}
 	m.snapshot = m.shown(m.known)
 	m.result = diagnose.Walk(m.Book, m.snapshot, m.Symptom)
 }
@@ -137,27 +166,24 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.width, m.height = msg.Width, msg.Height
 	case tea.KeyPressMsg:
 		m.notice = ""
-		return m, tea.Batch(m.press(msg), m.watch())
+		return m, tea.Batch(m.press(msg), m.resample())
 	case tea.PasteMsg:
-		if m.typing() {
-			m.top().(typist).write(msg.Content)
-		}
+		return m, m.paste(msg.Content)
 	case factsMsg:
 		if msg.round == m.round {
-			m.known = m.known.Merge(msg.update)
-			m.walk()
+			m.learn(msg.update)
 			return m, next(msg.updates)
 		}
 	case probedMsg:
 		if msg.round == m.round {
-			return m, tea.Batch(m.probed(msg.err), m.watch())
+			return m, tea.Batch(m.probed(msg.err), m.resample())
 		}
 	case screenMsg:
 		return m, msg.deliver(m)
 	case noticeMsg:
 		m.notice = string(msg)
 	case spinner.TickMsg:
-		if m.probing {
+		if m.probing && !m.Guided {
 			var cmd tea.Cmd
 			m.spinner, cmd = m.spinner.Update(msg)
 			return m, cmd
@@ -166,13 +192,60 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	return m, nil
 }
 
+func (m *model) learn(update facts.Snapshot) {
+	if m.withheld != nil {
+		*m.withheld = m.withheld.Merge(update)
+		return
+	}
+	m.known = m.known.Merge(update)
+	m.walk()
+}
+
+// takesPastes reports whether a paste is the guide's, rather than for a line that is being typed.
+func (m *model) takesPastes() bool {
+	_, guided := m.top().(*guidedScreen)
+	return guided || (m.Guided || m.dictating()) && !m.typing()
+}
+
+func (m *model) paste(text string) tea.Cmd {
+	switch {
+	case m.takesPastes():
+		if m.notice = ""; m.dictating() && !m.needsSymptom() {
+			m.Guided, m.screens = true, []screen{&guidedScreen{}}
+		}
+		return m.guide.paste(m, text)
+	case m.typing():
+		m.top().(typist).write(text)
+	}
+	return nil
+}
+
+// needsSymptom holds in dictation until one is stated, since there are no facts to infer it from.
+func (m *model) needsSymptom() bool { return m.snapshot.Dictated && m.Symptom == "" }
+
 // probed moves on to a choice when the first round has found nothing to walk.
 func (m *model) probed(err error) tea.Cmd {
-	if m.probing = false; err != nil {
+	before, after, withheld := view{m.snapshot, m.result}, m.guide.after, m.withheld
+	m.probing, m.guide.after, m.withheld = false, nil, nil
+	if withheld != nil && err == nil {
+		// Samples from before a fix would only blur those after it.
+		m.known = facts.Snapshot{Answers: m.known.Answers, Tried: m.known.Tried}.Merge(*withheld)
+		m.walk()
+	}
+	switch {
+	case after != nil:
+		if after(before, err); m.needsSymptom() && m.guide.news != nil {
+			m.notice = m.guide.news.title + ". Now choose the symptom."
+		}
+		return nil
+	case err != nil:
 		m.failure = err
 		return tea.Quit
+	case m.needsSymptom():
+		m.screens = append(m.screens[:1], symptomMenu(m))
+		return nil
 	}
-	if m.askIfNeeded(); len(m.screens) > 1 || m.result.Found || len(m.result.Steps) == 0 {
+	if m.askIfNeeded(); len(m.screens) > 1 || m.result.Found || m.dictating() || len(m.result.Steps) == 0 {
 		return nil
 	}
 	if len(m.result.Jobs) > 0 {
@@ -197,8 +270,12 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		return tea.Quit
 	case key.Matches(msg, keys.suspend):
 		return tea.Suspend
+	case key.Matches(msg, keys.guided) && len(m.screens) == 1:
+		return m.toggleGuided()
 	case key.Matches(msg, keys.back):
-		m.close()
+		if m.close(); m.needsSymptom() && len(m.screens) == 1 {
+			m.open(symptomMenu(m))
+		}
 	case key.Matches(msg, keys.help):
 		if page, ok := m.top().(*pageScreen); ok && page.isHelp {
 			m.close()
@@ -240,6 +317,9 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 // The smallest window in which the screens mean anything.
 const minWidth, minHeight = 40, 10
 
+// faint is how the quiet style begins. A video call washes such text out.
+var faint = ansi.Style{}.Faint().String()
+
 func (m *model) View() tea.View {
 	view := tea.NewView(m.drawable(m.render()))
 	view.AltScreen = true
@@ -255,13 +335,16 @@ func (m *model) render() string {
 		lines = wrap(m.badge()+" "+m.result.Title+". Enlarge the window, or press q.", m.width)
 	} else {
 		top := []string{m.header()}
-		if progress := progressLine(m.snapshot, m.width); progress != "" {
+		if progress := progressLine(m.snapshot, m.width); progress != "" && !m.Guided {
 			top = append(top, progress)
 		}
 		room := m.height - len(top) - 1
 		lines = slices.Concat(top, fit(m.top().view(m, m.width, room), room), []string{m.footer()})
 	}
 	for i, line := range lines {
+		if m.Guided {
+			line = strings.ReplaceAll(line, faint, "")
+		}
 		lines[i] = clip(line, m.width)
 	}
 	return strings.Join(lines[:min(len(lines), m.height)], "\n")

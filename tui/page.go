@@ -146,13 +146,21 @@ func stepPage(step verdict.Step, width int) page {
 }
 
 func helpPage() *pageScreen {
-	s := newPage(func(_ *model, width int) page {
+	s := newPage(func(m *model, width int) page {
 		p := page{title: "Help"}
-		for _, binding := range slices.Concat([]key.Binding{keys.up, keys.down, keys.enter, keys.verdict, keys.ranks, rankKeys.find, rankKeys.culprit, keys.timeline, keys.log}, logHelp(), []key.Binding{
-			keys.copy, keys.number, keys.probe, keys.directory, keys.rates, keys.topology, keys.save, keys.symptom, keys.choose, keys.back, keys.quit,
-		}) {
-			p.add(field(strong.Render(fmt.Sprintf("%-7s", binding.Help().Key)), binding.Help().Desc, plain, width, 0)...)
+		list := func(bindings []key.Binding) {
+			for _, binding := range bindings {
+				p.add(field(strong.Render(fmt.Sprintf("%-7s", binding.Help().Key)), binding.Help().Desc, plain, width, 0)...)
+			}
 		}
+		if m.Guided {
+			list(append(guidedHelp(), keys.guided))
+			p.section("On the other screens")
+		}
+		list(slices.Concat([]key.Binding{keys.up, keys.down, keys.enter, keys.verdict, keys.guided, keys.ranks, rankKeys.find, rankKeys.culprit, keys.timeline, keys.log}, logHelp(), []key.Binding{
+			keys.copy, keys.number, keys.probe, keys.directory, keys.rates, keys.topology, keys.save, keys.bundle, keys.redact,
+			keys.symptom, keys.choose, keys.back, keys.quit,
+		}))
 		var legend []string
 		for _, status := range []verdict.Status{verdict.Pass, verdict.Fail, verdict.Suspect, verdict.Unknown, verdict.Skipped} {
 			legend = append(legend, statusLooks[status].style.Render(statusLooks[status].mark)+" "+statusLooks[status].word)

@@ -53,12 +53,12 @@ const frameRate = 120
 // ErrCrashed means that the program panicked. The terminal has been restored.
 var ErrCrashed = errors.New("internal error")
 
-// Run shows the walk until the user leaves, and returns the last Result.
+// Run shows the walk until the user leaves, and returns the last Result as it was shown.
 func Run(options Options) (verdict.Result, error) {
 	ctx, cancel := signal.NotifyContext(context.Background(), syscall.SIGHUP)
 	defer cancel()
 	m := newModel(ctx, options)
-	_, err := tea.NewProgram(following{m}, tea.WithContext(ctx), tea.WithOutput(os.Stdout), tea.WithFPS(frameRate)).Run()
+	_, err := tea.NewProgram(&bursts{following: following{m}}, tea.WithContext(ctx), tea.WithOutput(os.Stdout), tea.WithFPS(frameRate)).Run()
 	switch {
 	case errors.Is(err, tea.ErrProgramPanic):
 		return m.result, fmt.Errorf("%w: %w", ErrCrashed, err)

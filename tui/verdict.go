@@ -29,6 +29,9 @@ func (m *model) verdictBox(width, height int) []string {
 	var standing []string
 	if cause := report.Leading(m.result); cause != nil {
 		standing = append(standing, string(cause.Confidence))
+		if cause.OnAnswers {
+			standing = append(standing, "on answers")
+		}
 	}
 	if m.result.Provisional && len(m.result.Causes) > 0 {
 		standing = append(standing, "provisional")
@@ -48,11 +51,7 @@ func (m *model) verdictLines(width, limit, proofs int) []string {
 	lines := field("", m.result.Summary, plain, width, limit)
 	evidence := report.Clues(m.result)
 	if cause := report.Leading(m.result); cause != nil {
-		where := cause.Where()
-		if where == "" {
-			where = "not narrowed to a node or rank"
-		}
-		lines = append(lines, spread(label("Where")+strong.Render(where), quiet.Render(cause.ID), width))
+		lines = append(lines, spread(label("Where")+strong.Render(where(*cause)), quiet.Render(cause.ID), width))
 		if cause.Cost != nil {
 			lines = append(lines, field(label("Cost"), cause.Cost.Text, plain, width, max(2, limit))...)
 		}
@@ -75,6 +74,9 @@ func (m *model) verdictLines(width, limit, proofs int) []string {
 		if next.Command != "" {
 			lines = append(lines, field(label("")+quiet.Render("$ "), next.Command, command, width, max(2, limit))...)
 		}
+	}
+	if cause := report.Leading(m.result); cause != nil && cause.Owner != "" && limit > 2 {
+		lines = append(lines, label("Who")+cause.Owner.Words())
 	}
 	if m.result.Tree == playbooks.NodeCheck && m.result.Verdict == verdict.Clear && proofs > 0 {
 		lines = append(lines, stackLines(m.result.Stack, width)...)
@@ -144,6 +146,9 @@ func verdictPage() *pageScreen {
 			p.add(wrap(cause.Title+". "+cause.Summary, width)...)
 			if where := cause.Where(); where != "" {
 				p.add(field("Where: ", where, strong, width, 0)...)
+			}
+			if cause.Owner != "" {
+				p.add(field("Who should act: ", cause.Owner.Words(), plain, width, 0)...)
 			}
 			if cause.Cost != nil {
 				p.add(field("Cost: ", cause.Cost.Text, plain, width, 0)...)

@@ -108,7 +108,7 @@ func (s *walkScreen) hints(m *model) []key.Binding {
 		hints = append(hints, relabel(keys.choose, "jobs"))
 	}
 	return append(hints, relabel(keys.log, "log"), relabel(keys.copy, "copy"), relabel(keys.probe, "probe"),
-		relabel(keys.save, "save"), relabel(keys.symptom, "symptom"))
+		relabel(keys.save, "save"), relabel(keys.guided, "guided"), relabel(keys.symptom, "symptom"))
 }
 
 func (s *walkScreen) view(m *model, width, height int) []string {

@@ -1,0 +1,281 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"charm.land/bubbles/v2/key"
+	tea "charm.land/bubbletea/v2"
+
+	"unstick/diagnose/report"
+	"unstick/probes/facts"
+)
+
+const (
+	labelWidth = 11
+	// outlineWidth holds the list of stops beside the card, in a wide window.
+	outlineWidth = 54
+	// longestNumber is more than any stop has.
+	longestNumber = 8
+)
+
+// guidedScreen draws the guide's card. It uses bold and reverse video alone, which survive a video call's compression.
+type guidedScreen struct {
+	entering bool // a number
+	typed    string
+	scrolled int // only in a window that is too small for the card
+}
+
+var guidedKeys = struct{ goTo, details key.Binding }{
+	goTo:    bind("2.3", "type a step's or an answer's number, then enter; 0 takes an answer back", "g", "0", "1", "2", "3", "4", "5", "6", "7", "8", "9"),
+	details: bind("i", "this step or the verdict in full", "i"),
+}
+
+// guidedHelp gives the keys of guided mode, for the help page.
+func guidedHelp() (bindings []key.Binding) {
+	for _, move := range moves() {
+		bindings = append(bindings, bind(move.keys[0], move.about))
+	}
+	return append(bindings, guidedKeys.goTo, guidedKeys.details)
+}
+
+// toggleGuided stops whatever would change the screen by itself, or lets it go on.
+func (m *model) toggleGuided() tea.Cmd {
+	if list, was := m.screens[0].(*walkScreen); was && list.chosen != "" && !m.dictating() {
+		m.guide.goTo(m, list.chosen)
+	}
+	m.Guided = !m.Guided
+	if m.screens = []screen{m.firstScreen()}; m.probing {
+		return nil
+	}
+	if m.newRound(); m.Follower != nil && !m.Guided {
+		return m.follow()
+	}
+	return nil
+}
+
+func (m *model) firstScreen() screen {
+	if m.Guided {
+		return &guidedScreen{}
+	}
+	return &walkScreen{chosen: m.stopAt(m.guide.at).step.ID}
+}
+
+func (s *guidedScreen) typing() bool { return s.entering }
+
+func (*guidedScreen) write(string) {}
+
+func moveFor(name string) *move {
+	all := moves()
+	if i := slices.IndexFunc(all, func(move move) bool { return slices.Contains(move.keys, name) }); i >= 0 {
+		return &all[i]
+	}
+	return nil
+}
+
+func (*guidedScreen) claims(msg tea.KeyPressMsg) bool { return moveFor(msg.String()) != nil }
+
+func (s *guidedScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
+	g := &m.guide
+	switch move := moveFor(msg.String()); {
+	case m.probing:
+		m.notice = "Still checking. Please wait."
+	case s.entering:
+		s.enter(m, msg)
+	case move != nil:
+		s.scrolled = 0
+		return move.do(g, m)
+	case key.Matches(msg, guidedKeys.goTo):
+		s.entering, s.typed = true, strings.TrimPrefix(msg.String(), "g")
+	case key.Matches(msg, guidedKeys.details):
+		m.open(detailsPage(m))
+	case key.Matches(msg, keys.copy):
+		return m.copy(g.toCopy(m))
+	case key.Matches(msg, keys.log):
+		return m.openLog(slices.Concat(g.here(m).step.Evidence, report.Clues(m.result)))
+	case key.Matches(msg, keys.down):
+		s.scrolled++
+	case key.Matches(msg, keys.up):
+		s.scrolled--
+	}
+	return nil
+}
+
+func (s *guidedScreen) enter(m *model, msg tea.KeyPressMsg) {
+	switch name := msg.String(); {
+	case name == "enter" && s.typed != "":
+		m.guide.number(m, s.typed)
+		*s = guidedScreen{}
+	case name == "enter", name == "esc", name == "backspace" && len(s.typed) <= 1:
+		*s = guidedScreen{}
+	default:
+		if typed := strings.TrimSpace(edited(s.typed, msg)); len(typed) <= longestNumber {
+			s.typed = typed
+		}
+	}
+}
+
+func detailsPage(m *model) *pageScreen {
+	if m.guide.news == nil && m.guide.here(m).number == theVerdict {
+		return verdictPage()
+	}
+	return newPage(func(m *model, width int) page {
+		if here := m.guide.here(m); m.guide.news == nil && here.prompt == nil && here.number != theVerdict {
+			return stepPage(here.step, width)
+		}
+		c := m.guide.card(m)
+		return page{title: c.label + " " + c.title, lines: drawRows(c.rows, width, 0, true), commands: []string{m.guide.toCopy(m)}}
+	})
+}
+
+func (s *guidedScreen) hints(m *model) []key.Binding {
+	g := &m.guide
+	back, skip, fixed, toVerdict, goTo := bind("b", "back"), bind("x", "skip"), bind("f", "I fixed it"), bind("v", "verdict"), bind("g", "go to")
+	switch here := g.here(m); {
+	case m.probing:
+		return nil
+	case s.entering:
+		return []key.Binding{bind("enter", "do it"), bind("esc", "cancel")}
+	case g.news != nil && g.news.undoable:
+		return []key.Binding{bind("enter", "go on"), bind("u", "undo the paste"), toVerdict}
+	case g.news != nil:
+		return []key.Binding{bind("enter", "go on"), toVerdict, bind("i", "in full")}
+	case here.number == theVerdict:
+		return []key.Binding{back, fixed, bind("i", "in full"), bind("c", "copy"), bind("s", "save"), bind("B", "bundle"), goTo, bind("w", "all steps")}
+	case here.prompt != nil:
+		return []key.Binding{back, skip, bind("c", "copy"), bind("i", "spell out"), goTo, toVerdict, fixed}
+	}
+	return []key.Binding{bind("enter", "next"), back, skip, goTo, fixed, toVerdict, bind("i", "in full"), bind("l", "log"), bind("w", "all steps")}
+}
+
+func (s *guidedScreen) view(m *model, width, height int) []string {
+	beside := width >= wideWidth+20 && height >= 30 && !m.probing
+	if beside {
+		width -= outlineWidth
+	}
+	c := m.guide.card(m)
+	rule := strings.Repeat("─", width-1)
+	top := []string{spread(strong.Reverse(true).Render(" "+c.label+" ")+" "+strong.Render(c.title), c.aside, width-1), rule}
+	bottom := s.bottom(m, width-1, height)
+	room := max(1, height-len(top)-len(bottom)-1)
+	body, whole := fitRows(c.rows, width-1, room)
+	s.scrolled = max(0, min(s.scrolled, len(body)-room))
+	switch {
+	case len(body) > room:
+		rule = spread(rule, "↑↓ scroll", width-1)
+	case !whole:
+		rule = spread(rule, "i shows more", width-1)
+	}
+	lines := slices.Concat(top, fit(body[s.scrolled:], room), []string{rule}, bottom)
+	if beside {
+		for i, line := range frame(fit(m.outlineLines(height-2), height-2), strong.Render(m.Book.Tree(m.result.Tree).Title), "", plain, outlineWidth) {
+			lines[i] = pad(lines[i], width) + line
+		}
+	}
+	return lines
+}
+
+func (m *model) outlineLines(height int) (lines []string) {
+	here, at := m.guide.here(m).number, 0
+	for i, s := range m.stops() {
+		line := fmt.Sprintf("%-5s %s %s", s.number, pad(s.step.Title, titleWidth), m.guide.state(s))
+		if s.number == here {
+			line, at = strong.Reverse(true).Render(pad(line, outlineWidth-4)), i
+		} else if s.prompt == nil && needsAttention(s) {
+			line = strong.Render(line)
+		}
+		lines = append(lines, line)
+	}
+	return lines[window(at, len(lines), height):]
+}
+
+// bottom has the trail, and under it the number that is being typed or else how things stand.
+func (s *guidedScreen) bottom(m *model, width, height int) []string {
+	g := &m.guide
+	trail := "The walk begins here."
+	if parts := g.trailWords(m); len(parts) > 0 {
+		trail = strings.Join(parts, "; ") + "."
+	}
+	limit := max(1, height/15)
+	for words := strings.Fields(trail); len(wrap(trail, width-labelWidth)) > limit && len(words) > 1; words = words[1:] {
+		trail = "… " + strings.Join(words[1:], " ")
+	}
+	lines := fit(field(rowLabel("Trail"), trail, plain, width, limit), limit)
+	last := ""
+	switch standing := g.standing(m); {
+	case m.probing:
+		lines = make([]string, limit)
+	case s.entering:
+		last = rowLabel("Number") + strong.Reverse(true).Render(" "+s.typed+" ") + " " + s.meaning(m)
+	case g.news == nil && g.here(m).prompt != nil && standing == "":
+		last = rowLabel("Answer") + "Type its number, then enter."
+		if _, can := m.Source.(Paster); can {
+			last += " Or paste a log from the chat."
+		}
+	case g.news == nil && g.here(m).unanswered():
+		last = rowLabel("Answer") + "Type its number, then enter."
+	case standing != "":
+		last = rowLabel("Verdict") + standing
+	}
+	return append(lines, clip(last, width))
+}
+
+// meaning says what enter will do with the number, so that a misheard one is seen before it counts.
+func (s *guidedScreen) meaning(m *model) string {
+	if answer, is := m.guide.choice(m, s.typed); is {
+		return "answers: " + answer.Label
+	}
+	if to := m.stopAt(facts.Printable(s.typed)); to.number != theVerdict {
+		return "goes to: " + to.step.Title
+	}
+	return "Type a step's number, such as 2.1."
+}
+
+func rowLabel(text string) string { return strong.Render(fmt.Sprintf(" %-*s", labelWidth-1, text)) }
+
+// fitRows gives up the gaps first, then the length of spare rows, and then those rows themselves.
+func fitRows(rows []row, width, height int) (lines []string, whole bool) {
+	for _, gaps := range []bool{true, false} {
+		if lines = drawRows(rows, width, 0, gaps); len(lines) <= height {
+			return lines, true
+		}
+	}
+	for rows = slices.Clone(rows); ; {
+		lines = drawRows(rows, width, 2, false)
+		last := -1
+		for i, r := range rows {
+			if r.spare {
+				last = i
+			}
+		}
+		if len(lines) <= height || last < 0 {
+			return lines, false
+		}
+		rows = slices.Delete(rows, last, last+1)
+	}
+}
+
+// drawRows cuts spare rows to limit lines, unless that is 0.
+func drawRows(rows []row, width, limit int, gaps bool) (lines []string) {
+	for i, r := range rows {
+		if gaps && i > 0 && r.kind != reply && r.label != rows[i-1].label && (r.label != "" || rows[i-1].label == "" && r.kind == prose) && rows[i-1].kind != dictated {
+			lines = append(lines, "")
+		}
+		cut := 0
+		if r.spare && r.kind != spelling && r.label != "By hand" {
+			cut = limit // half a command would be worse than none
+		}
+		switch r.kind {
+		case dictated:
+			lines = slices.Concat(lines, []string{rowLabel("Have them run"), ""}, field("   ", "  "+r.text+"  ", strong.Reverse(true), width, 0), []string{""})
+		case reply:
+			lines = append(lines, field(strings.Repeat(" ", labelWidth-4)+strong.Reverse(true).Render(" "+r.label+" ")+" ", r.text, plain, width, 0)...)
+		case loud:
+			lines = append(lines, field(rowLabel(r.label), r.text, strong, width, cut)...)
+		default:
+			lines = append(lines, field(rowLabel(r.label), r.text, plain, width, cut)...)
+		}
+	}
+	return lines
+}
