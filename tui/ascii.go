@@ -1,9 +1,11 @@
 package tui
 
 import (
+	"os"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
 )
 
@@ -26,6 +28,19 @@ var asciiFor = func() map[rune]byte {
 	}
 	return table
 }()
+
+// forTerminal takes out what the user has asked to go without. Bubble Tea itself heeds NO_COLOR only if it is a boolean.
+func forTerminal(frame string, ascii bool) string {
+	if os.Getenv("NO_COLOR") != "" {
+		var uncoloured strings.Builder
+		_, _ = (&colorprofile.Writer{Forward: &uncoloured, Profile: colorprofile.ASCII}).WriteString(frame)
+		frame = uncoloured.String()
+	}
+	if ascii {
+		return ToASCII(frame)
+	}
+	return frame
+}
 
 // ToASCII redraws text in ASCII, cell for cell. What is not a glyph of ours becomes a "?" in each of its cells.
 func ToASCII(text string) string {

@@ -23,6 +23,7 @@ type CalculatorOptions struct {
 	Scenario cost.Scenario
 	ReadNode func(context.Context) (cost.Preset, error)
 	FromNode bool // read the node at once, and apply the Scenario's changes to that
+	ASCII    bool
 }
 
 // calculator is the screen of `unstick model`.

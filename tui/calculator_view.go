@@ -16,7 +16,7 @@ import (
 )
 
 func (c *calculator) View() tea.View {
-	view := tea.NewView(c.render())
+	view := tea.NewView(forTerminal(c.render(), c.ASCII))
 	view.AltScreen = true
 	return view
 }

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -16,8 +17,11 @@ import (
 
 // logScreen shows a window of rows from the whole input: at once from the Snapshot's excerpts, then from the files.
 type logScreen struct {
-	logs   *facts.Logs
-	quotes []logs.Row // the evidence
+	// Rows and quotes have the real names, and get their aliases as they are drawn.
+	known  *facts.Logs
+	logs   *facts.Logs         // only the files, as shown
+	alias  func(string) string // nil while nothing is hidden
+	quotes []logs.Row          // the evidence
 	quote  int
 
 	reader  logReader
@@ -87,14 +91,17 @@ func (m *model) openLog(evidence []verdict.Evidence) tea.Cmd {
 		m.notice = "There is no log to show."
 		return nil
 	}
-	found := m.snapshot.Logs.Latest()
+	found := m.known.Logs.Latest()
 	s, withQuotes := &logScreen{showing: logChoice{fold: true}}, *found
-	s.logs, withQuotes.Excerpts = &withQuotes, slices.Clone(found.Excerpts)
+	s.known, withQuotes.Excerpts = &withQuotes, slices.Clone(found.Excerpts)
+	s.rename(m)
+	written := quotedLines(m.realResult())
 	for _, item := range evidence {
+		item.Text = cmp.Or(written[logs.Place{File: item.File, Line: item.Line}], item.Text)
 		quote := logs.Row{Place: logs.Place{File: item.File, Line: item.Line}, Text: item.Text}
 		if item.Line > 0 && item.File < len(found.Files) && !s.isQuote(quote.Place) {
 			s.quotes = append(s.quotes, quote)
-			s.logs.Excerpts = append(s.logs.Excerpts, facts.Excerpt{File: item.File, First: item.Line, Lines: []string{item.Text}})
+			s.known.Excerpts = append(s.known.Excerpts, facts.Excerpt{File: item.File, First: item.Line, Lines: []string{item.Text}})
 		}
 	}
 	m.open(s)
@@ -102,6 +109,45 @@ func (m *model) openLog(evidence []verdict.Evidence) tea.Cmd {
 		return s.begin(m, logs.Row{Place: logEnd})
 	}
 	return s.begin(m, s.quotes[0])
+}
+
+func quotedLines(result verdict.Result) map[logs.Place]string {
+	lines := map[logs.Place]string{}
+	keep := func(evidence ...verdict.Evidence) {
+		for _, item := range evidence {
+			lines[logs.Place{File: item.File, Line: item.Line}] = item.Text
+		}
+	}
+	for _, event := range result.Timeline {
+		keep(event.Evidence)
+	}
+	for _, step := range result.Steps {
+		keep(step.Evidence...)
+	}
+	for _, cause := range slices.Concat(result.Notes, result.Causes) {
+		keep(cause.Evidence...)
+	}
+	return lines
+}
+
+// rename forgets the search, and a filter on hosts: what was typed for them may be a name that is now hidden.
+func (s *logScreen) rename(m *model) tea.Cmd {
+	s.logs, s.alias, s.search = &facts.Logs{Files: m.aliasedFiles(s.known.Files)}, m.aliaser(), logSearch{}
+	s.reader.stop()
+	if filter, _ := logs.ParseFilter(s.showing.filter); filter.ByHost() {
+		s.showing.filter = ""
+	}
+	if s.reader.browser == nil {
+		return nil
+	}
+	return s.show(m, s.showing, s.current())
+}
+
+func (s *logScreen) shown(text string) string {
+	if s.alias == nil {
+		return text
+	}
+	return s.alias(text)
 }
 
 func (s *logScreen) isQuote(place logs.Place) bool {
@@ -134,7 +180,7 @@ func (s *logScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
 	case key.Matches(msg, logKeys.left) && s.unwrap:
 		s.shift = max(0, s.shift-columns)
 	case key.Matches(msg, logKeys.right):
-		s.unwrap, s.shift = true, min(s.shift+columns, len(s.current().Text))
+		s.unwrap, s.shift = true, min(s.shift+columns, len(s.shown(s.current().Text)))
 	case key.Matches(msg, logKeys.wrap):
 		s.unwrap, s.shift = !s.unwrap, 0
 	case key.Matches(msg, keys.back) && s.reader.busy():

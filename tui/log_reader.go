@@ -78,12 +78,13 @@ func (msg logMsg) deliver(m *model) tea.Cmd {
 
 func (r *logReader) browse(m *model, query logs.Query, then func(*model, logs.Window) tea.Cmd) tea.Cmd {
 	browser, reread := r.browser, r.reread
+	query.Filter.Alias = m.aliaser()
 	return r.start(m, func(ctx context.Context) func(*model) tea.Cmd {
 		query.Reach, query.Reread = logReach, reread()
 		window, err := browser.Browse(ctx, query)
 		return func(m *model) tea.Cmd {
 			if err != nil {
-				m.notice = facts.Printable(err.Error())
+				m.notice = m.aliased(err.Error())
 				return nil
 			}
 			return then(m, window)
@@ -103,11 +104,11 @@ func (c logChoice) query(around logs.Place) logs.Query {
 // begin shows the excerpts, and then the files if the Source can read one of them. A recording's paths are another
 // machine's, and a worker is better lost to a hung mount than this process is.
 func (s *logScreen) begin(m *model, at logs.Row) tea.Cmd {
-	s.reader.browser = logs.NewBrowser(s.logs, logStall)
+	s.reader.browser = logs.NewBrowser(s.known, logStall)
 	query := logs.Query{Around: at.Place, Pin: at.Text, Fold: true, Reach: logReach}
 	window, _ := s.reader.browser.Browse(m.ctx, query) // this reads no file
 	s.settle(s.showing, window, at.Place)
-	ctx, source, files := m.ctx, m.Source, s.logs.Files
+	ctx, source, files := m.ctx, m.Source, s.known.Files
 	s.reader.reread = sync.OnceValue(func() bool {
 		first := slices.IndexFunc(files, func(file facts.LogFile) bool { return file.Via != "" && file.Lines > 0 && file.State != facts.TimedOut })
 		if first < 0 {

@@ -17,11 +17,11 @@ type logSearch struct {
 
 func (s logSearch) active() bool { return s.errors || s.text != "" }
 
-func (s logSearch) wanted() func([]byte) bool {
+func (s logSearch) wanted(alias func(string) string) func([]byte) bool {
 	if s.errors {
 		return logs.IsError
 	}
-	return logs.Containing(s.text)
+	return logs.Showing(s.text, alias)
 }
 
 // step gives the match next to a place, if it is among those at hand.
@@ -58,7 +58,7 @@ func (s *logScreen) seek(m *model, from logs.Place, direction int) tea.Cmd {
 		return s.goTo(m, s.showing, row)
 	}
 	query := s.showing.query(from)
-	query.Wanted = s.search.wanted()
+	query.Wanted = s.search.wanted(s.alias)
 	return s.reader.browse(m, query, func(m *model, matches logs.Window) tea.Cmd {
 		s.search.matches = &matches
 		row, found := s.search.step(from, direction)

@@ -119,12 +119,14 @@ func (s *logScreen) row(i, digits, width int, pattern *regexp.Regexp) (lines []s
 	if i > 0 && s.window.Rows[i-1].File != row.File {
 		lines = append(lines, quiet.Render("── "+lastColumns(string(s.logs.Files[row.File].Name), width-3)))
 	}
-	gutter, style := quiet.Render(fmt.Sprintf(" %*d ", digits, row.Line)), plain
+	row.Text = s.shown(row.Text)
+	mark, style := " ", plain
 	if s.isQuote(row.Place) {
-		style = heading
+		mark, style = "•", heading
 	} else if logs.IsError([]byte(row.Text)) {
-		style = bad
+		mark, style = "!", bad
 	}
+	gutter := style.Render(mark) + quiet.Render(fmt.Sprintf("%*d ", digits, row.Line))
 	if i == s.cursor {
 		gutter = heading.Reverse(true).Render(fmt.Sprintf("▸%*d", digits, row.Line)) + " "
 	}

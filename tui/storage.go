@@ -90,7 +90,7 @@ func (s *directoryScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
 		m.close()
 	case name == "enter" && s.typed != "":
 		m.close()
-		m.Source.(Aimer).Aim(s.typed)
+		m.Source.(Aimer).Aim(m.realPath(s.typed))
 		return m.probe()
 	case (name == "down" || name == "up") && len(mounts) > 0:
 		if name == "down" {

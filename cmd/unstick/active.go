@@ -76,7 +76,9 @@ in use. For several nodes it runs nothing, and prints the launch line.
 		Use: active.StorageCommand, Hidden: true,
 		RunE: func(*cobra.Command, []string) error { return active.ServeStorage(os.Stdin, os.Stdout) },
 	}
-	test.AddCommand(nccl, a.storageTestCommand(), child)
+	storage := a.storageTestCommand()
+	a.addASCIIFlag(nccl, storage)
+	test.AddCommand(nccl, storage, child)
 	return test
 }
 

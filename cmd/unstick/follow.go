@@ -25,6 +25,10 @@ func (a *app) printChanges(ctx context.Context, cmd *cobra.Command, options tui.
 			if err := a.printChange(cmd.OutOrStdout(), snapshot.Now, result); err != nil {
 				return err
 			}
+			// The table is saved as it grows, since a follower is often ended by force.
+			if err := a.keepAliases(options.Aliases); err != nil {
+				return err
+			}
 			printed = gist(result)
 		}
 		snapshot, err = options.Follower.Next(ctx, a.pid, snapshot, report.Cited(result))
@@ -32,7 +36,7 @@ func (a *app) printChanges(ctx context.Context, cmd *cobra.Command, options tui.
 		case errors.Is(err, context.Canceled):
 			return nil
 		case errors.Is(err, probes.ErrEnded):
-			fmt.Fprintf(cmd.ErrOrStderr(), "unstick: %v.\n", err)
+			fmt.Fprintf(cmd.ErrOrStderr(), "unstick: %v.\n", a.aliasedError(err, nil))
 			return nil
 		case err != nil:
 			return err

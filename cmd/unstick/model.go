@@ -29,7 +29,7 @@ terminal every figure can be changed with the keys. Nothing is measured or sent.
 
 Presets:`
 	for _, p := range cost.Presets() {
-		long += fmt.Sprintf("\n  %-11s %d × %-10s %2d × %3.0f Gb/s %s", p.Name, p.GPUs, p.GPU.Name, p.Rails, p.Rail/cost.Gb, p.Fabric.Name)
+		long += fmt.Sprintf("\n  %-11s %d x %-10s %2d x %3.0f Gb/s %s", p.Name, p.GPUs, p.GPU.Name, p.Rails, p.Rail/cost.Gb, p.Fabric.Name)
 		if p.SHARP {
 			long += " with SHARP"
 		}
@@ -52,6 +52,7 @@ Presets:`
 	cmd.Flags().StringVar(&flags.algorithm, "algorithm", cost.Auto, "ring, tree, doubling, hierarchical,\nscatter-gather or in-switch")
 	cmd.Flags().StringVar(&a.format, "format", "text", "text, json or markdown")
 	cmd.Flags().DurationVar(&a.timeout, "timeout", defaultTimeout, "the budget for reading this node")
+	a.addASCIIFlag(cmd)
 	return cmd
 }
 
@@ -100,7 +101,7 @@ func (a *app) model(cmd *cobra.Command, flags modelFlags) error {
 		return err
 	}
 	if a.canBeInteractive(cmd, nil) {
-		if scenario, err = tui.RunCalculator(tui.CalculatorOptions{Scenario: scenario, ReadNode: a.readNode, FromNode: fromNode}); err != nil {
+		if scenario, err = tui.RunCalculator(tui.CalculatorOptions{Scenario: scenario, ReadNode: a.readNode, FromNode: fromNode, ASCII: a.ascii}); err != nil {
 			return err
 		}
 		return report.ModelBrief(cmd.OutOrStdout(), report.NewModel(scenario))

@@ -29,6 +29,7 @@ func (s showingProgress) Collect(ctx context.Context, pid int, send func(facts.S
 }
 
 // progressOnStderr draws a line on a terminal once a scan under the context has kept someone waiting.
+// It is in ASCII, which suits any terminal.
 func progressOnStderr(ctx context.Context) (_ context.Context, erase func()) {
 	const patience, eraseLine = 500 * time.Millisecond, "\r\x1b[K"
 	columns, _, err := term.GetSize(os.Stderr.Fd())
@@ -40,7 +41,7 @@ func progressOnStderr(ctx context.Context) (_ context.Context, erase func()) {
 		// With nothing read, someone may be about to paste a log, or ssh may be asking for a password.
 		if progress.Elapsed > patience && progress.Bytes > 0 {
 			drawn = true
-			fmt.Fprintf(os.Stderr, "%s%s", eraseLine, ansi.Truncate(report.Reading(progress), columns-1, ""))
+			fmt.Fprintf(os.Stderr, "%s%s", eraseLine, ansi.Truncate(tui.ToASCII(report.Reading(progress)), columns-1, ""))
 		}
 	}
 	return logs.WithProgress(ctx, draw), func() {

@@ -50,6 +50,7 @@ Exit status:
 	cmd.Flags().StringVar(&a.root, "root", "", "read /proc and /sys below this folder")
 	cmd.Flags().StringVar(&a.format, "format", "text", "text, json or markdown")
 	cmd.Flags().DurationVar(&a.timeout, "timeout", defaultTimeout, "the budget for live probes")
+	a.addPrivacyFlags(cmd)
 	return cmd
 }
 
@@ -110,7 +111,19 @@ func (a *app) survey(ctx context.Context, paths []string) (topology.Report, erro
 		}
 	}
 	snapshot := (&probes.Collector{Root: root, Timeout: a.timeout}).Hardware(ctx)
-	return topology.Survey(snapshot), nil
+	return a.surveyShown(snapshot)
+}
+
+func (a *app) surveyShown(snapshot facts.Snapshot) (topology.Report, error) {
+	if !a.redact {
+		return topology.Survey(snapshot), nil
+	}
+	table, err := a.loadAliases()
+	if err != nil {
+		return topology.Report{}, err
+	}
+	report := topology.Survey(table.Snapshot(snapshot))
+	return report, a.keepAliases(table)
 }
 
 // isTopologyFile leaves a file that is slow to answer to the log scanner, which reports that.
@@ -136,29 +149,37 @@ func (a *app) surveyXML(path string, regular bool) (topology.Report, error) {
 	if path == "-" {
 		name = "stdin"
 	}
-	read := func() (report topology.Report, err error) {
+	type first struct {
+		node   facts.Node
+		others int
+	}
+	read := func() (found first, err error) {
 		file := os.Stdin
 		if path != "-" {
 			if file, err = os.Open(path); err != nil {
-				return report, err
+				return found, err
 			}
 			defer file.Close()
 		}
-		node, others, err := topoxml.Read(file)
-		node.Host = facts.Host(facts.Printable(filepath.Base(name)))
-		if report = topology.Survey(facts.Snapshot{Nodes: []facts.Node{node}}); others > 0 {
-			report.Notes = append(report.Notes, fmt.Sprintf("The file describes %d nodes. This is the first.", others+1))
-		}
-		return report, err
+		found.node, found.others, err = topoxml.Read(file)
+		return found, err
 	}
-	var report topology.Report
+	var found first
 	var err error
 	if regular {
-		report, err = host.Within(a.timeout, read)
+		found, err = host.Within(a.timeout, read)
 	} else {
-		report, err = read() // a pipe takes as long as its writer does
+		found, err = read() // a pipe takes as long as its writer does
 	}
-	return report, unreadable(name, err)
+	if err != nil {
+		return topology.Report{}, unreadable(name, err)
+	}
+	found.node.Host = facts.Host(facts.Clean(filepath.Base(name)))
+	report, err := a.surveyShown(facts.Snapshot{Nodes: []facts.Node{found.node}})
+	if found.others > 0 {
+		report.Notes = append(report.Notes, fmt.Sprintf("The file describes %d nodes. This is the first.", found.others+1))
+	}
+	return report, err
 }
 
 func unreadable(name string, err error) error {

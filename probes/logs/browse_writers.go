@@ -125,6 +125,8 @@ func (w *writers) of(file int, line []byte) writer {
 type Filter struct {
 	ranks [][2]int
 	hosts []string
+	// Alias, unless nil, gives the names that hosts are picked by.
+	Alias func(string) string
 }
 
 // ParseFilter reads a list such as "0-7,12 node-b gpu04*".
@@ -151,11 +153,19 @@ func ParseFilter(text string) (filter Filter, err error) {
 // Any reports whether the filter leaves anything out.
 func (f Filter) Any() bool { return len(f.ranks)+len(f.hosts) > 0 }
 
+// ByHost reports whether the filter names a host.
+func (f Filter) ByHost() bool { return len(f.hosts) > 0 }
+
 func (f Filter) passes(by writer, line []byte) bool {
 	for _, ranks := range f.ranks {
 		if by.rank >= ranks[0] && by.rank <= ranks[1] {
 			return true
 		}
+	}
+	if f.Alias != nil && f.ByHost() && by.host != "" {
+		by.host = f.Alias(by.host)
+	} else if f.Alias != nil && f.ByHost() {
+		line = []byte(f.Alias(facts.Clean(string(line))))
 	}
 	for _, pattern := range f.hosts {
 		// The kernel's and the scheduler's lines have no writer that we know, but they name their host.
