@@ -1,0 +1,306 @@
+package redact
+
+import (
+	"net/netip"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"unstick/probes/facts"
+)
+
+// Snapshot learns the names in s, and gives a copy with aliases. One that has them already is returned as it is.
+// Copies share their Logs for as long as those of s stay the same, so neither may be changed afterwards.
+func (t *Table) Snapshot(s facts.Snapshot) facts.Snapshot {
+	if s.Aliased {
+		return s
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	samples := s.Logs.Samples
+	s.Logs.Samples = nil
+
+	w := walker{rewriter: rewriter{Table: t, original: true}}
+	w.learnFrom(reflect.ValueOf(&s).Elem())
+	for i := range samples {
+		if t.logs.find(&samples[i]) < 0 {
+			w.learnFrom(reflect.ValueOf(&samples[i]).Elem())
+		}
+	}
+	// Text may teach a name that earlier text holds too.
+	for {
+		learnt := t.known.learnt
+		w.done = map[roleText]string{}
+		aliased := s
+		w.rewrite(reflect.ValueOf(&aliased).Elem(), prose)
+		aliased.Logs.Samples, aliased.Aliased = w.logSamples(samples), true
+		if t.known.learnt == learnt {
+			return aliased
+		}
+	}
+}
+
+type logSample = facts.Sample[facts.Logs]
+
+// cachedLogs spares a screen the largest fact, which seldom changes.
+type cachedLogs struct {
+	learnt            int
+	original, aliased []logSample
+}
+
+// find is quick, because DeepEqual does not look into a slice that both sides share.
+func (c cachedLogs) find(sample *logSample) int {
+	return slices.IndexFunc(c.original, func(old logSample) bool { return reflect.DeepEqual(&old, sample) })
+}
+
+func (w *walker) logSamples(samples []logSample) []logSample {
+	next := cachedLogs{w.known.learnt, slices.Clone(samples), slices.Clone(samples)}
+	for i := range samples {
+		if at := w.logs.find(&samples[i]); at >= 0 && w.logs.learnt == next.learnt {
+			next.aliased[i] = w.logs.aliased[at]
+		} else {
+			w.rewrite(reflect.ValueOf(&next.aliased[i]).Elem(), prose)
+		}
+	}
+	if len(samples) > 0 {
+		w.logs = next
+	}
+	return slices.Clone(next.aliased)
+}
+
+// role is what a string stands for.
+type role uint8
+
+const (
+	prose role = iota
+	// term is a word of unstick's, the kernel's or a library's. A host or folder that is called by it does not change it.
+	term
+	hostName
+	userName
+	pathName
+	hardwareName
+	containerID
+	commandLine
+	jobName
+	serialNumber
+)
+
+var typeRoles = map[reflect.Type]role{
+	reflect.TypeFor[facts.Host](): hostName, reflect.TypeFor[facts.User](): userName,
+	reflect.TypeFor[facts.Path](): pathName, reflect.TypeFor[facts.HardwareAddress](): hardwareName,
+}
+
+// fieldRoles is for plain strings, by the name of their field.
+var fieldRoles = map[string]role{
+	"Command": commandLine, "Container": containerID,
+	"Signature": term, "Cause": term, "Answers": term, "Function": term, "Op": term, "Type": term, "Network": term, "Driver": term,
+	"State": term, "Physical": term, "LinkLayer": term, "Waits": term, "BlockedIn": term, "Options": term, "Family": term, "Kind": term,
+	"Description": term, "Symbols": term, "Hooks": term, "Severity": term, "Mode": term, "Level": term, "List": term,
+}
+
+type field struct {
+	index int
+	role  role
+}
+
+var plans sync.Map // of []field, by the type of a struct
+
+// fieldsOf lists the fields that may hold a name, or share memory.
+func fieldsOf(t reflect.Type) []field {
+	if plan, ok := plans.Load(t); ok {
+		return plan.([]field)
+	}
+	var plan []field
+	for i := range t.NumField() {
+		if f := t.Field(i); f.IsExported() && !isFlat(f.Type) {
+			plan = append(plan, field{i, fieldRoles[f.Name]})
+		}
+	}
+	plans.Store(t, plan)
+	return plan
+}
+
+var (
+	stringType  = reflect.TypeFor[string]()
+	addressType = reflect.TypeFor[netip.Addr]()
+	prefixType  = reflect.TypeFor[netip.Prefix]()
+	portType    = reflect.TypeFor[netip.AddrPort]()
+	rangesType  = reflect.TypeFor[[]facts.AddressRange]()
+)
+
+func isFlat(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Struct:
+		return t != addressType && t != prefixType && t != portType && len(fieldsOf(t)) == 0
+	case reflect.String, reflect.Slice, reflect.Array, reflect.Map, reflect.Pointer:
+		return false
+	}
+	return true
+}
+
+type roleText struct {
+	role role
+	text string
+}
+
+// walker visits every value by reflection, so that a fact added later is covered without a word here.
+type walker struct {
+	rewriter
+	done map[roleText]string
+}
+
+// learnFrom takes the names that have a type of their own. It leaves maps to rewrite, which finds the same a round later.
+func (w *walker) learnFrom(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.String:
+		if r := typeRoles[v.Type()]; r != prose && r != pathName {
+			w.as(r, v.String())
+		}
+	case reflect.Struct:
+		for _, f := range fieldsOf(v.Type()) {
+			w.learnFrom(v.Field(f.index))
+		}
+	case reflect.Pointer:
+		w.learnFrom(v.Elem())
+	case reflect.Slice:
+		if !isFlat(v.Type().Elem()) {
+			for i := range v.Len() {
+				w.learnFrom(v.Index(i))
+			}
+		}
+	}
+}
+
+// rewrite changes v in place, after giving it its own copy of whatever it points to.
+func (w *walker) rewrite(v reflect.Value, r role) {
+	switch v.Kind() {
+	case reflect.String:
+		if v.Len() > 0 {
+			v.SetString(w.cached(roleOf(v.Type(), r), v.String()))
+		}
+	case reflect.Struct:
+		w.rewriteStruct(v)
+	case reflect.Pointer:
+		if !v.IsNil() {
+			own := reflect.New(v.Type().Elem())
+			own.Elem().Set(v.Elem())
+			w.rewrite(own.Elem(), r)
+			v.Set(own)
+		}
+	case reflect.Slice, reflect.Array:
+		w.rewriteList(v, r)
+	case reflect.Map:
+		w.rewriteMap(v, r)
+	}
+}
+
+func roleOf(t reflect.Type, ofField role) role {
+	if t == stringType {
+		return ofField
+	}
+	if r, typed := typeRoles[t]; typed {
+		return r
+	}
+	return term
+}
+
+func (w *walker) rewriteStruct(v reflect.Value) {
+	switch value := v.Addr().Interface().(type) {
+	case *netip.Addr:
+		*value = w.address(*value)
+	case *netip.Prefix:
+		*value = w.subnet(*value)
+	case *netip.AddrPort:
+		*value = netip.AddrPortFrom(w.address(value.Addr()), value.Port())
+	default:
+		for _, f := range fieldsOf(v.Type()) {
+			w.rewrite(v.Field(f.index), f.role)
+		}
+	}
+}
+
+func (w *walker) rewriteList(v reflect.Value, r role) {
+	switch {
+	case v.Len() == 0:
+		return
+	case v.Type() == rangesType:
+		v.Set(reflect.ValueOf(w.ranges(v.Interface().([]facts.AddressRange))))
+		return
+	case v.Kind() == reflect.Slice:
+		own := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
+		reflect.Copy(own, v)
+		v.Set(own)
+	}
+	if !isFlat(v.Type().Elem()) {
+		for i := range v.Len() {
+			w.rewrite(v.Index(i), r)
+		}
+	}
+}
+
+// rewriteMap reads a value in the light of its key, such as MASTER_ADDR.
+func (w *walker) rewriteMap(v reflect.Value, r role) {
+	if v.IsNil() {
+		return
+	}
+	own := reflect.MakeMapWithSize(v.Type(), v.Len())
+	key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+	for pair := v.MapRange(); pair.Next(); {
+		key.SetIterKey(pair)
+		value.SetIterValue(pair)
+		valueRole := r
+		if key.Kind() == reflect.String && r == prose {
+			valueRole = cueOf(key.String())
+		}
+		w.rewrite(key, term)
+		w.rewrite(value, valueRole)
+		own.SetMapIndex(key, value)
+	}
+	v.Set(own)
+}
+
+// cached is for the short texts that thousands of ranks have in common.
+func (w *walker) cached(r role, text string) string {
+	const short = 64
+	if len(text) > short {
+		return w.as(r, text)
+	}
+	alias, done := w.done[roleText{r, text}]
+	if !done {
+		alias = w.as(r, text)
+		w.done[roleText{r, text}] = alias
+	}
+	return alias
+}
+
+// as replaces text that is known to stand for one thing.
+func (w rewriter) as(r role, text string) string {
+	switch r {
+	case term:
+		w.termsOnly = true
+	case hostName:
+		return w.hosts(text)
+	case userName:
+		return w.user(text)
+	case pathName:
+		w.learnsPaths = true
+		return w.location(text)
+	case hardwareName:
+		return w.hardware(text)
+	case containerID:
+		return w.container(text)
+	case commandLine:
+		w.learnsPaths = true
+		return w.command(text)
+	case jobName:
+		if !w.isGeneric(text) {
+			return w.learn(Job, text)
+		}
+	case serialNumber:
+		if hasAny(strings.Trim(text, "0"), digit) {
+			return w.learn(Serial, text)
+		}
+	}
+	return w.text(text)
+}
