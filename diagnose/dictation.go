@@ -114,6 +114,8 @@ func (w *walk) traceAnswers(result verdict.Result) []verdict.Step {
 		serving := w.call.serving(i)
 		if len(serving) > 0 {
 			step.Command = serving[0].Command
+		} else if needsUnstickThere(step.Command) {
+			step.Command = ""
 		}
 		switch asked := slices.ContainsFunc(serving, func(p prompt) bool { return p.given != "" }); {
 		case step.Status == verdict.Suspect && asked && step.Found == nil && allRuledOut(outcome.Findings, result.RuledOut):

@@ -57,7 +57,7 @@ func gravity(status verdict.Status) int {
 func (w *walk) saidAt(step int, logRulesOut []string) rules.Outcome {
 	var said rules.Outcome
 	var labels []string
-	complete, contradicted := true, false
+	complete, reassures, contradicted := true, false, false
 	for _, p := range w.call.serving(step) {
 		if complete = complete && p.answer != nil; p.answer == nil {
 			if p.given != "" {
@@ -76,12 +76,18 @@ func (w *walk) saidAt(step int, logRulesOut []string) rules.Outcome {
 				said.Findings = append(said.Findings, p.finding(id, evidence))
 			}
 		}
-		said.RulesOut = append(said.RulesOut, slices.DeleteFunc(slices.Clone(p.answer.RulesOut), func(id string) bool { return !w.concerns(p, step, id) })...)
+		for _, id := range p.answer.RulesOut {
+			if w.concerns(p, step, id) {
+				said.RulesOut = append(said.RulesOut, id)
+			}
+		}
+		reassures = reassures || len(p.answer.Raises()) == 0
 	}
 	if labels == nil {
 		return said
 	}
 	said.Status, said.Detail = verdict.Unknown, youAnswered+strings.Join(labels, "; ")
+	causes := w.tree.Steps[step].Causes
 	open := func(id string) bool { return !slices.Contains(said.RulesOut, id) }
 	switch {
 	case slices.ContainsFunc(said.Findings, w.isFault):
@@ -90,7 +96,7 @@ func (w *walk) saidAt(step int, logRulesOut []string) rules.Outcome {
 		said.Status, said.Detail = verdict.Suspect, said.Detail+". The pasted log shows otherwise"
 	case len(said.Findings) > 0:
 		said.Status = verdict.Suspect
-	case len(said.RulesOut) > 0 && (complete || !slices.ContainsFunc(w.tree.Steps[step].Causes, open)):
+	case reassures && complete, len(said.RulesOut) > 0 && len(causes) > 0 && !slices.ContainsFunc(causes, open):
 		said.Status = verdict.Pass
 	}
 	return said

@@ -15,7 +15,7 @@ func truthfully(book *playbooks.Book, promptID, cause string) string {
 	for _, fits := range []func(playbooks.Answer) bool{
 		func(a playbooks.Answer) bool { return cause != "" && a.Finds == cause },
 		func(a playbooks.Answer) bool { return a.Finds == "" && slices.Contains(a.Suspects, cause) },
-		func(a playbooks.Answer) bool { return len(a.Raises()) == 0 && !slices.Contains(a.RulesOut, cause) },
+		func(a playbooks.Answer) bool { return len(a.Raises()) == 0 && !slices.Contains(a.Lowers(), cause) },
 	} {
 		if i := slices.IndexFunc(answers, fits); i >= 0 {
 			return answers[i].ID

@@ -70,6 +70,8 @@ func (w *walk) chances(p prompt, id string) []float64 {
 			chances[i] = 8
 		case slices.Contains(answer.Suspects, id):
 			chances[i] = 4
+		case slices.Contains(answer.Doubts, id):
+			chances[i] = 0.2
 		case len(answer.Raises()) == 0:
 			chances[i] = 1
 		case slices.Contains(cause.Explains, answer.Finds):
@@ -154,7 +156,7 @@ func (w *walk) chooseNext(result verdict.Result) (remaining []string, next strin
 func (p prompt) bearsOn(causes []string, mustFind bool) bool {
 	among := func(id string) bool { return slices.Contains(causes, id) }
 	return slices.ContainsFunc(p.Answers, func(a playbooks.Answer) bool {
-		return among(a.Finds) || !mustFind && (slices.ContainsFunc(a.Suspects, among) || slices.ContainsFunc(a.RulesOut, among))
+		return among(a.Finds) || !mustFind && (slices.ContainsFunc(a.Suspects, among) || slices.ContainsFunc(a.Lowers(), among))
 	})
 }
 

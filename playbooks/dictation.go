@@ -33,6 +33,9 @@ func (a Answer) Raises() []string {
 	return append([]string{a.Finds}, a.Suspects...)
 }
 
+// Lowers lists the causes that the answer rules out or doubts.
+func (a Answer) Lowers() []string { return slices.Concat(a.RulesOut, a.Doubts) }
+
 // Weights says how common each cause of a symptom is.
 type Weights struct {
 	Symptom string         `yaml:"symptom"`

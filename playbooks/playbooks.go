@@ -103,6 +103,8 @@ type Answer struct {
 	Finds    string   `yaml:"finds"`
 	Suspects []string `yaml:"suspects"` // causes that it makes possible
 	RulesOut []string `yaml:"rules_out"`
+	// Doubts lists causes that it makes less probable, but that may still hold where the command cannot see.
+	Doubts []string `yaml:"doubts"`
 }
 
 // Cause is one explanation.

@@ -35,10 +35,10 @@ func (v *validator) prompt(p Prompt) {
 		v.about("prompt %s, answer %s", p.ID, answer.ID)
 		v.require(answer.ID != "" && answer.ID != verdict.DontKnow, "needs an id of its own")
 		v.require(answer.Label != "" && len(answer.Label) <= maxLabel, "needs a label of at most %d characters", maxLabel)
-		v.require(len(answer.Raises())+len(answer.RulesOut) > 0, "finds, suspects and rules out nothing")
-		v.knownCauses(slices.Concat(answer.Raises(), answer.RulesOut)...)
+		v.require(len(answer.Raises())+len(answer.Lowers()) > 0, "finds, suspects, doubts and rules out nothing")
+		v.knownCauses(slices.Concat(answer.Raises(), answer.Lowers())...)
 		for _, id := range answer.Raises() {
-			v.require(!slices.Contains(answer.RulesOut, id), "both raises and rules out %s", id)
+			v.require(!slices.Contains(answer.Lowers(), id), "both raises and lowers %s", id)
 		}
 	}
 }
