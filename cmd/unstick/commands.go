@@ -71,10 +71,12 @@ logs, or - for standard input. It only reads, except under "unstick test".
 		Example: `  unstick check
   unstick check --pid 4242 --format markdown >ticket.md
   unstick check --root /host
+  unstick check --compare good.unstick
   unstick check --offline --symptom init-hang logs/
   kubectl logs -f job-0 | unstick check --follow --format json -`,
 		RunE: func(cmd *cobra.Command, paths []string) error { return a.diagnose(cmd, paths, false) },
 	}
+	check.Flags().StringVar(&a.compare, "compare", "", "also list what changed since this `BUNDLE`")
 	record := &cobra.Command{Use: "__record", Hidden: true, RunE: a.record}
 	for _, cmd := range []*cobra.Command{root, check, record} {
 		cmd.Flags().IntVar(&a.pid, "pid", 0, "a process of the job, when the node runs several")

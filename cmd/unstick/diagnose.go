@@ -119,12 +119,16 @@ func (a *app) stopped(cmd *cobra.Command) {
 }
 
 func (a *app) check(cmd *cobra.Command, options tui.Options) error {
+	old, err := a.baseline()
+	if err != nil {
+		return err
+	}
 	// SIGHUP is left alone, for nohup.
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	var snapshot facts.Snapshot
 	reading, erase := progressOnStderr(ctx)
-	err := options.Source.Collect(reading, a.pid, func(update facts.Snapshot) { snapshot = snapshot.Merge(update) })
+	err = options.Source.Collect(reading, a.pid, func(update facts.Snapshot) { snapshot = snapshot.Merge(update) })
 	switch erase(); {
 	case ctx.Err() != nil:
 		a.stopped(cmd)
@@ -135,6 +139,7 @@ func (a *app) check(cmd *cobra.Command, options tui.Options) error {
 		return a.printChanges(ctx, cmd, options, snapshot)
 	}
 	result := judge(options, snapshot)
+	result.Comparison = compareWith(old, options, snapshot)
 	a.status = result.Verdict.ExitCode()
 	return report.Formats[a.format](cmd.OutOrStdout(), result)
 }
