@@ -83,7 +83,7 @@
       facts: [logs]
       causes: [collective.rank-absent, job.stale-lock]
       commands:
-        - py-spy dump --pid PID
+        - py-spy dump --nonblocking --pid PID
       next: "5.1"
 
     - id: "5.1"

@@ -34,7 +34,7 @@
       facts: [gds]
       causes: [gds.torch-too-old]
       commands:
-        - python -c 'import torch; print(torch.__version__, hasattr(torch._C, "_gds_register_handle"))'
+        - python -c 'import torch; print(torch.__version__, torch.version.cuda)'
       next: "2.2"
 
     - id: "2.2"
