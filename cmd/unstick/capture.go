@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"unstick/diagnose"
+	"unstick/diagnose/cost"
 	"unstick/diagnose/report"
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
@@ -89,13 +90,13 @@ func (c *capture) run(cmd *cobra.Command, paths []string) error {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends even a write to a hung mount
-	snapshot, result, err := c.collect(ctx, book, source)
+	snapshot, err := c.collect(ctx, book, source)
 	if err == nil && !c.noAliases {
 		snapshot = table.Snapshot(snapshot)
 		err = c.keepAliases(table) // first, since a bundle whose table is lost cannot be traced back
 	}
 	if err == nil {
-		err = c.save(ctx, cmd, snapshot, result)
+		err = c.save(ctx, cmd, book, snapshot)
 	}
 	if err != nil && ctx.Err() != nil {
 		fmt.Fprintln(cmd.ErrOrStderr(), "Stopped, so nothing was saved.")
@@ -132,25 +133,26 @@ func sameFile(a, b string) bool {
 	return fullA == fullB || os.SameFile(infoA, infoB)
 }
 
-func (c *capture) collect(ctx context.Context, book *playbooks.Book, source tui.Source) (snapshot facts.Snapshot, result verdict.Result, err error) {
+func (c *capture) collect(ctx context.Context, book *playbooks.Book, source tui.Source) (snapshot facts.Snapshot, err error) {
 	reading, erase := progressOnStderr(ctx)
 	defer erase()
 	err = source.Collect(reading, c.pid, func(update facts.Snapshot) { snapshot = snapshot.Merge(update) })
 	if err = cmp.Or(ctx.Err(), err); err != nil {
-		return snapshot, result, err
+		return snapshot, err
 	}
-	result = diagnose.Walk(book, snapshot, c.symptom)
+	result := diagnose.Walk(book, snapshot, c.symptom)
 	if !result.Found && len(result.Jobs) > 0 {
 		var choices []string
 		for _, job := range result.Jobs {
 			choices = append(choices, fmt.Sprint("--pid ", job.PID))
 		}
-		return snapshot, result, fmt.Errorf("this node runs several jobs, and a bundle holds one: add %s (unstick check describes them)", strings.Join(choices, " or "))
+		return snapshot, fmt.Errorf("this node runs several jobs, and a bundle holds one: add %s (unstick check describes them)", strings.Join(choices, " or "))
 	}
-	return snapshot, result, ctx.Err()
+	snapshot = tui.WithExcerpts(ctx, source, snapshot, result)
+	return snapshot, ctx.Err()
 }
 
-func (c *capture) save(ctx context.Context, cmd *cobra.Command, snapshot facts.Snapshot, result verdict.Result) error {
+func (c *capture) save(ctx context.Context, cmd *cobra.Command, book *playbooks.Book, snapshot facts.Snapshot) error {
 	data, err := bundle.Encode(snapshot, c.symptom)
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return err
@@ -165,9 +167,20 @@ func (c *capture) save(ctx context.Context, cmd *cobra.Command, snapshot facts.S
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(w, "Saved %s (%d bytes).\n%s: %s\n", where, len(data), report.Headline(result), result.Title)
-	fmt.Fprintf(w, "See what it holds before you send it: unstick capture --list %s\n", name)
+	names := "with real names and addresses"
+	if snapshot.Aliased {
+		names = "with aliases for names and addresses"
+	}
+	result := diagnose.Walk(book, snapshot, c.symptom) // as whoever opens it will see it
+	fmt.Fprintf(w, "Saved %s: %s, %s.\n", where, cost.FormatSize(float64(len(data))), names)
+	fmt.Fprintf(w, "It holds %s.\n", inBrief(snapshot))
+	fmt.Fprintf(w, "%s: %s\n", report.Headline(result), result.Title)
+	for _, problem := range result.Unread {
+		fmt.Fprintln(w, "Not read in full:", problem)
+	}
+	if snapshot.Aliased && c.aliases != "" {
+		fmt.Fprintf(w, "The table of aliases is in %s. Do not send it.\n", facts.Printable(c.aliases))
+	}
+	fmt.Fprintf(w, "Before you send it, see what it holds:\n  unstick capture --list %s\n", name)
 	return nil
 }
-
-func (c *capture) listContents(*cobra.Command, []string) error { return nil }

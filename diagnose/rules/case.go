@@ -95,7 +95,10 @@ func NewCase(book *playbooks.Book, snapshot facts.Snapshot, stated bool) *Case {
 	if c.Logs != nil && !c.logsAreStale() {
 		c.processes, c.remarked = c.Logs.Processes, c.Logs.Remarks
 		c.settingLines = slices.Concat(c.remarks(facts.RemarkSetting), c.remarks(facts.RemarkTyped))
-		c.matches = filter(c.Logs.Matches, func(m facts.Match) bool { return !m.Earlier })
+		c.matches = filter(c.Logs.Matches, func(m facts.Match) bool {
+			_, known := c.signatures[m.Signature] // a later release's bundle may have others, and harmless ones among them
+			return !m.Earlier && (known || m.Signature == "")
+		})
 	}
 	c.bootstrap = c.chooseInterface()
 	c.ranks = c.gatherRanks()

@@ -1,3 +1,100 @@
 package bundle
 
-func admit(*Bundle) error { return nil }
+import (
+	"fmt"
+	"net/netip"
+	"reflect"
+	"slices"
+
+	"unstick/probes/facts"
+)
+
+// maxString is as long as a line of a log can be.
+const maxString = 1 << 20
+
+// admit holds a bundle, which anyone may have written, to what the probes promise: rules and screens rely on that.
+func admit(saved *Bundle) error {
+	var in inspection
+	walk(reflect.ValueOf(saved), "", in.visit)
+	return in.fault
+}
+
+// inspection cleans the text that it visits, in place, and keeps the first fault.
+type inspection struct {
+	logs  *facts.Logs // that indexes point into
+	fault error
+}
+
+func (in *inspection) require(holds bool, what string) {
+	if !holds && in.fault == nil {
+		in.fault = fmt.Errorf("its %s is out of range", what)
+	}
+}
+
+func (in *inspection) visit(v reflect.Value, field string) {
+	switch v.Kind() {
+	case reflect.String:
+		in.require(v.Len() <= maxString, field)
+		v.SetString(facts.Printable(v.String()))
+	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
+		in.number(v.Int(), field)
+	case reflect.Struct:
+		in.record(v.Addr().Interface())
+	}
+}
+
+// number goes by the name of the field, which means the same in every fact.
+func (in *inspection) number(n int64, field string) {
+	switch field {
+	case "World":
+		in.require(n >= facts.Unknown && n <= facts.MaxRanks, field)
+	case "Process", "Processes":
+		in.require(in.logs == nil || n >= facts.Unknown && n < int64(len(in.logs.Processes)), field)
+	}
+}
+
+func within[T any](index int, list []T) bool { return index >= 0 && index < len(list) }
+
+func (in *inspection) record(record any) {
+	switch r := record.(type) {
+	case *netip.Addr:
+		*r = r.WithZone("") // which may be any text
+	case *facts.Logs:
+		in.logs = r
+		in.require(len(r.Files) > 0 || !r.Recognised(), "number of files")
+	case *facts.Job:
+		in.require(len(r.Ranks) > 0, "number of ranks")
+	}
+	if in.logs != nil {
+		in.logRecord(record)
+	}
+}
+
+func (in *inspection) logRecord(record any) {
+	file := func(index int) { in.require(within(index, in.logs.Files), "File") }
+	switch r := record.(type) {
+	case *facts.Line:
+		if *r != (facts.Line{}) {
+			file(r.File)
+		}
+	case *facts.LinePlace:
+		file(r.File)
+	case *facts.Excerpt:
+		file(r.File)
+	case *facts.Checkpoint:
+		file(r.File)
+	case *facts.Caller:
+		in.require(r.Process != facts.Unknown, "Process")
+	case *facts.Remark:
+		in.require(!slices.Contains(r.Processes, facts.Unknown), "Processes")
+	case *facts.Dump:
+		file(r.File)
+		in.require(within(r.Stack, in.logs.Recorders.Stacks), "Stack")
+	case *facts.DumpPlace:
+		in.require(within(r.Group, in.logs.Recorders.Groups), "Group")
+	case *facts.RecordedCall:
+		in.require(within(int(r.Operation), in.logs.Recorders.Operations), "Operation")
+	case *facts.DumpedProcess:
+		in.require(within(r.Stack, in.logs.Stacks.Distinct), "Stack")
+	}
+}

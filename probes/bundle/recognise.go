@@ -31,6 +31,10 @@ func Is(head []byte) bool {
 		return true
 	}
 	const enough = 64
+	// Every log is asked about, and few get further than this. 0xef and above may begin a byte order mark.
+	if len(head) == 0 || head[0] != gzipMagic[0] && head[0] != '{' && head[0] > ' ' && head[0] < 0xef {
+		return false
+	}
 	text, err := unpacked(head)
 	if err != nil {
 		return false

@@ -14,7 +14,7 @@ import (
 // Excerpts are what the log view shows when a file cannot be read again.
 const (
 	contextLines = 8
-	maxContexts  = 48
+	maxContexts  = 8 // for each signature, so that what every rank says leaves room for what only the culprit does
 	tailLines    = 48
 	maxTails     = 32
 )
@@ -39,7 +39,7 @@ func (g *gatherer) keep(file, first, count int, data []byte) {
 }
 
 func (g *gatherer) keepContext(c *chunk, e *event, file int) {
-	if g.contexts++; g.contexts <= maxContexts {
+	if g.contexts[e.id]++; g.contexts[e.id] <= maxContexts {
 		from, got := linesBack(c.data, e.start, contextLines)
 		g.keep(file, e.number-got, got+1+contextLines, c.data[from:])
 	}

@@ -34,7 +34,7 @@ type gatherer struct {
 	restarts map[int][]int // by file, the lines at which a launcher started the job again
 	remarks  remarkReader
 	calls    callCounter
-	contexts int
+	contexts map[int]int // by signature
 	refusal  error
 	claimed  int // the last line that a signature matched
 
@@ -57,8 +57,9 @@ type variant struct {
 func newGatherer(s *Scanner) *gatherer {
 	return &gatherer{
 		scanner: s, inFile: map[string]int{}, finished: map[string]bool{}, variants: map[matchKey][]variant{}, restarts: map[int][]int{},
-		calls:  callCounter{tallies: map[uint64]*tally{}, ops: map[string]string{}},
-		others: []sideReader{&recorderReader{}, &rasReader{}, &stackReader{}, &deathReader{}},
+		contexts: map[int]int{},
+		calls:    callCounter{tallies: map[uint64]*tally{}, ops: map[string]string{}},
+		others:   []sideReader{&recorderReader{}, &rasReader{}, &stackReader{}, &deathReader{}},
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"unstick/probes/bundle"
 	"unstick/probes/checkpoint"
 	"unstick/probes/facts"
 	"unstick/probes/host"
@@ -33,6 +34,8 @@ const (
 	// maxHeldZip bounds a zip that is not a file of its own. Its index is at its end, so it must be held in memory.
 	maxHeldZip = 128 << 20
 )
+
+var errBundle = errors.New("it is a bundle, not a log: open it as a file by itself, with unstick FILE")
 
 // Input is a file, a folder or a stream.
 type Input struct {
@@ -176,7 +179,10 @@ func (w walker) unwrap(file facts.LogFile, source io.Reader, at depth) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return w.sink.text(file, io.MultiReader(bytes.NewReader(head), failing{err}))
 	}
-	// This comes first, since the length that begins a safetensors file may look like any magic number.
+	if bundle.Is(head) {
+		return w.fail(file, errBundle)
+	}
+	// This comes early, since the length that begins a safetensors file may look like any magic number.
 	if saved, err := checkpoint.Recognise(head); err != nil {
 		return w.fail(file, err)
 	} else if saved {

@@ -1,0 +1,140 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/charmbracelet/x/ansi"
+	"github.com/spf13/cobra"
+
+	"unstick/diagnose/verdict"
+	"unstick/probes/bundle"
+	"unstick/probes/facts"
+)
+
+// factsInWords says what an owner gives away with each kind of a node's facts.
+var factsInWords = map[facts.Kind]string{
+	facts.KindJobs:       "GPU jobs: users, command lines, processes and variables",
+	facts.KindSettings:   "NCCL's version and its configuration files",
+	facts.KindLinks:      "network interfaces, addresses and routes",
+	facts.KindSockets:    "the job's connections and listeners",
+	facts.KindFirewall:   "firewall rules",
+	facts.KindRendezvous: "the master's name and what it resolves to",
+	facts.KindRDMA:       "RDMA adapters, ports and libraries",
+	facts.KindGPUs:       "GPUs, their driver, health and links",
+	facts.KindKernel:     "kernel messages about GPUs, links, storage and memory",
+	facts.KindPCIe:       "the PCIe tree",
+	facts.KindSystem:     "the software stack, shared memory and limits",
+	facts.KindCounters:   "counters of traffic and errors",
+	facts.KindLoad:       "the GPUs' load, clocks and temperatures",
+	facts.KindUsage:      "the job's use of processors and mounts",
+	facts.KindGDS:        "GPUDirect Storage: driver, libraries and cufile.json",
+	facts.KindStorage:    "mounts, drives and the job's directories",
+	facts.KindRAS:        "what NCCL's RAS reported",
+	facts.KindBuilds:     "the locks of PyTorch's extension builds",
+}
+
+func inBrief(snapshot facts.Snapshot) string {
+	var parts []string
+	if len(snapshot.Nodes) > 0 {
+		parts = append(parts, "the facts of "+verdict.Count(len(snapshot.Nodes), "node"))
+	}
+	if found := snapshot.Logs.Latest(); found != nil && len(found.Files) > 0 {
+		parts = append(parts, "excerpts of "+verdict.Count(len(found.Files), "file"))
+	}
+	if len(snapshot.Answers) > 0 {
+		parts = append(parts, verdict.Count(len(snapshot.Answers), "answer"))
+	}
+	return cmp.Or(strings.Join(parts, " and "), "nothing, since nothing could be read")
+}
+
+func (c *capture) listContents(cmd *cobra.Command, paths []string) error {
+	if len(paths) != 1 || c.output != "" {
+		return errors.New("--list takes one bundle and saves nothing: unstick capture --list FILE")
+	}
+	saved, err := readBundle(paths[0])
+	if err != nil {
+		return err
+	}
+	var text listing
+	text.row("Bundle", fmt.Sprintf("format %d, saved %s by unstick %s", saved.Format, saved.Saved.UTC().Format(time.DateTime+" MST"), saved.Version))
+	if saved.Snapshot.Aliased {
+		text.row("Names", "Aliases stand for hosts, addresses, users and private paths. A name in free text stays if it has no recognisable form and no fact gives it.")
+	} else {
+		text.row("Names", "REAL: it has no aliases for hosts, addresses, users or paths.")
+	}
+	text.row("Secrets", "Those of a recognisable form were masked as they were read.")
+	text.row("Symptom", cmp.Or(saved.Symptom, "none stated"))
+	text.nodes(saved.Snapshot)
+	text.row("Variables", cmp.Or(strings.Join(saved.Variables(), " "), "none"))
+	text.logs(saved)
+	var answers []string
+	for _, id := range slices.Sorted(maps.Keys(saved.Snapshot.Answers)) {
+		answers = append(answers, id+"="+saved.Snapshot.Answers[id])
+	}
+	text.row("Answers", cmp.Or(strings.Join(answers, " "), "none"))
+	text.row("Tried", verdict.Count(len(saved.Snapshot.Tried), "attempt")+" at a fix")
+	name := "FILE"
+	if paths[0] != "-" {
+		name = shellescape.Quote(facts.Printable(paths[0]))
+	}
+	_, err = io.WriteString(cmd.OutOrStdout(), text.String()+"\nIt is JSON text in gzip. To read every byte:\n  gzip -dcf <"+name+" | less\n")
+	return err
+}
+
+type listing struct{ strings.Builder }
+
+func (l *listing) row(label, text string) {
+	const labelWidth, width = 11, 80
+	for line := range strings.SplitSeq(ansi.Wrap(text, width-labelWidth, ""), "\n") {
+		fmt.Fprintf(l, "%-*s%s\n", labelWidth, label, line)
+		label = ""
+	}
+}
+
+func (l *listing) nodes(snapshot facts.Snapshot) {
+	var hosts []string
+	held := map[facts.Kind]bool{}
+	for _, node := range snapshot.Nodes {
+		hosts = append(hosts, string(node.Host))
+		alone := facts.Snapshot{Nodes: []facts.Node{node}}
+		for _, namespace := range append(slices.Collect(maps.Keys(node.Networks)), 0) {
+			for kind := range factsInWords {
+				state := alone.Status(facts.Subject{Host: node.Host, Namespace: namespace}, kind).State
+				held[kind] = held[kind] || state == facts.OK || state == facts.Pending
+			}
+		}
+	}
+	if len(hosts) == 0 {
+		l.row("Nodes", "none: no machine was probed")
+		return
+	}
+	l.row("Nodes", fmt.Sprintf("%d: %s", len(hosts), strings.Join(hosts, " ")))
+	for _, kind := range facts.Kinds {
+		if held[kind] {
+			l.row("", "- "+factsInWords[kind])
+		}
+	}
+}
+
+func (l *listing) logs(saved *bundle.Bundle) {
+	found := saved.Snapshot.Logs.Latest()
+	if found == nil || len(found.Files) == 0 {
+		l.row("Logs", "none")
+		return
+	}
+	l.row("Logs", verdict.Count(len(found.Files), "file")+": what was recognised in them, and some of their lines")
+	for i, quoted := range saved.QuotedLines() {
+		l.row("", fmt.Sprintf("- %s: %d of %s", found.Files[i].Name, quoted, verdict.Count(found.Files[i].Lines, "line")))
+	}
+	if dumps, stacks := len(found.Recorders.Dumps), len(found.Recorders.Stacks)+len(found.Stacks.Distinct); dumps+stacks > 0 {
+		l.row("Dumps", fmt.Sprintf("%s in summary, and %s with the names of files and functions", verdict.Count(dumps, "flight recorder dump"), verdict.Count(stacks, "Python stack")))
+	}
+}
