@@ -13,6 +13,7 @@ import (
 
 	"unstick/playbooks"
 	"unstick/probes/bundle"
+	"unstick/probes/bundle/form"
 	"unstick/probes/host"
 	"unstick/tui"
 )
@@ -21,10 +22,10 @@ import (
 func (a *app) openBundle(paths []string) (tui.Source, error) {
 	at := slices.IndexFunc(paths, func(path string) bool {
 		if path == "-" {
-			return bundle.Is(a.peekStdin())
+			return form.Is(a.peekStdin())
 		}
-		head, _ := host.Within(a.timeout, func() ([]byte, error) { return host.Head(path, bundle.HeadSize) })
-		return bundle.Is(head)
+		head, _ := host.Within(a.timeout, func() ([]byte, error) { return host.Head(path, form.HeadSize) })
+		return form.Is(head)
 	})
 	switch {
 	case at < 0:
@@ -63,7 +64,7 @@ func readBundle(path string) (*bundle.Bundle, error) {
 // peekStdin gives the first bytes of standard input, and leaves them there. It gives up on a pipe that stays silent.
 func (a *app) peekStdin() []byte {
 	const patience = 3 * time.Second // for "ssh NODE unstick capture -o -"
-	head, in := make([]byte, bundle.HeadSize), os.Stdin
+	head, in := make([]byte, form.HeadSize), os.Stdin
 	if a.follow || term.IsTerminal(in.Fd()) {
 		return nil
 	}

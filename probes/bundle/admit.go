@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/netip"
 	"reflect"
-	"slices"
 
 	"unstick/probes/facts"
 )
@@ -48,7 +47,7 @@ func (in *inspection) number(n int64, field string) {
 	switch field {
 	case "World":
 		in.require(n >= facts.Unknown && n <= facts.MaxRanks, field)
-	case "Process", "Processes":
+	case "Process":
 		in.require(in.logs == nil || n >= facts.Unknown && n < int64(len(in.logs.Processes)), field)
 	}
 }
@@ -86,7 +85,9 @@ func (in *inspection) logRecord(record any) {
 	case *facts.Caller:
 		in.require(r.Process != facts.Unknown, "Process")
 	case *facts.Remark:
-		in.require(!slices.Contains(r.Processes, facts.Unknown), "Processes")
+		for _, process := range r.Processes {
+			in.require(within(process, in.logs.Processes), "Processes")
+		}
 	case *facts.Dump:
 		file(r.File)
 		in.require(within(r.Stack, in.logs.Recorders.Stacks), "Stack")

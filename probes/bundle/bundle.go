@@ -11,6 +11,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"unstick/probes/bundle/form"
 	"unstick/probes/facts"
 )
 
@@ -49,7 +50,7 @@ func Encode(snapshot facts.Snapshot, symptom string) ([]byte, error) {
 		return nil, fmt.Errorf("cannot make a bundle: %w", err)
 	}
 	packer, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // the level is valid
-	packer.Comment = comment
+	packer.Comment = form.Comment
 	_, err = packer.Write(text.Bytes())
 	err = cmp.Or(err, packer.Close())
 	return packed.Bytes(), err

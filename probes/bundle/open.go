@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 
+	"unstick/probes/bundle/form"
 	"unstick/probes/facts"
 )
 
@@ -23,12 +24,12 @@ func Open(path string) (*Bundle, error) {
 
 // Read is Open for a stream. The name is for messages.
 func Read(name string, r io.Reader) (*Bundle, error) {
-	head := make([]byte, HeadSize)
+	head := make([]byte, form.HeadSize)
 	n, err := io.ReadFull(r, head)
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, err
 	}
-	if !Is(head[:n]) {
+	if !form.Is(head[:n]) {
 		return nil, fmt.Errorf("%s is not a bundle: make one with unstick capture -o FILE", name)
 	}
 	data, err := io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(head[:n]), r), maxText+1))
@@ -80,7 +81,7 @@ func decode(data []byte) (*Bundle, error) {
 
 // unpack reads to the end, where gzip checks its length and its checksum.
 func unpack(data []byte) ([]byte, error) {
-	r, err := unpacked(data)
+	r, err := form.Text(data)
 	if err != nil {
 		return nil, err
 	}

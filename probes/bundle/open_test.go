@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"unstick/probes/bundle/form"
 	"unstick/probes/facts"
 )
 
@@ -25,7 +26,7 @@ func small() []byte {
 func TestEveryCutAndFlipIsNoticed(t *testing.T) {
 	data := small()
 	whole := must(Read("b", bytes.NewReader(data)))
-	for at := len(commentFlag); at < len(data); at++ {
+	for at := 4; at < len(data); at++ {
 		if _, err := Read("b", bytes.NewReader(data[:at])); err == nil || !strings.Contains(err.Error(), "cut short") {
 			t.Errorf("cut at %d: %v", at, err)
 		}
@@ -34,7 +35,7 @@ func TestEveryCutAndFlipIsNoticed(t *testing.T) {
 		flipped := bytes.Clone(data)
 		flipped[at] ^= 1 << (at % 8)
 		// gzip's own time and comment have no checksum, and say nothing.
-		if got, err := Read("b", bytes.NewReader(flipped)); !Is(flipped) && at != commentAt+len(comment) || err == nil && !reflect.DeepEqual(got, whole) {
+		if got, err := Read("b", bytes.NewReader(flipped)); !form.Is(flipped) || err == nil && !reflect.DeepEqual(got, whole) {
 			t.Errorf("flipped at %d: %v", at, err)
 		}
 	}

@@ -19,7 +19,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"unstick/probes/bundle"
+	bundle "unstick/probes/bundle/form"
 	"unstick/probes/checkpoint"
 	"unstick/probes/facts"
 	"unstick/probes/host"

@@ -1,4 +1,5 @@
-package bundle
+// Package form knows a bundle from the outside, which is all that a reader of logs needs.
+package form
 
 import (
 	"bytes"
@@ -16,8 +17,8 @@ const HeadSize = 4 << 10
 
 const (
 	gzipMagic = "\x1f\x8b"
-	// comment is in gzip's own header. With it a bundle is known even when its text cannot be unpacked.
-	comment     = "unstick bundle"
+	// Comment is in gzip's own header. With it a bundle is known even when its text cannot be unpacked.
+	Comment     = "unstick bundle"
 	commentAt   = 10
 	commentFlag = "\x1f\x8b\x08\x10" // gzip with a comment and no name, which hardly anything else writes
 )
@@ -26,8 +27,9 @@ var opening = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`
 
 // Is recognises a bundle by its first bytes: whole, damaged, unpacked, or unpacked and packed again.
 func Is(head []byte) bool {
-	if len(head) >= commentAt && bytes.HasPrefix(head[commentAt:], []byte(comment+"\x00")) ||
-		len(head) <= commentAt+len(comment) && bytes.HasPrefix(head, []byte(commentFlag)) {
+	// Any one of the bytes before the comment may be damaged, and text has no NUL among them.
+	if len(head) >= commentAt && bytes.HasPrefix(head[commentAt:], []byte(Comment)) && bytes.IndexByte(head[:commentAt], 0) >= 0 ||
+		len(head) <= commentAt+len(Comment) && bytes.HasPrefix(head, []byte(commentFlag)) {
 		return true
 	}
 	const enough = 64
@@ -35,7 +37,7 @@ func Is(head []byte) bool {
 	if len(head) == 0 || head[0] != gzipMagic[0] && head[0] != '{' && head[0] > ' ' && head[0] < 0xef {
 		return false
 	}
-	text, err := unpacked(head)
+	text, err := Text(head)
 	if err != nil {
 		return false
 	}
@@ -43,7 +45,8 @@ func Is(head []byte) bool {
 	return bytes.Contains(start, []byte("unstick_bundle")) && opening().Match(start)
 }
 
-func unpacked(data []byte) (text io.Reader, err error) {
+// Text unpacks data if it is packed, and gives it in UTF-8.
+func Text(data []byte) (text io.Reader, err error) {
 	if text = bytes.NewReader(data); bytes.HasPrefix(data, []byte(gzipMagic)) {
 		text, err = gzip.NewReader(text)
 	}
