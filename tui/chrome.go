@@ -29,7 +29,7 @@ func (m *model) header() string {
 	case m.Demos != nil:
 		right = quiet.Render("demo: " + m.Demos[m.Demo].Name)
 	case m.snapshot.Dictated:
-		right = quiet.Render("dictation")
+		right = quiet.Render(m.Symptom)
 	}
 	if badge := m.privacyBadge(); badge != "" {
 		right = badge + " " + right

@@ -124,7 +124,7 @@ func (g *guide) next(m *model) {
 		g.news = nil
 	case here.number == theVerdict && !m.dictating():
 		m.notice = "This is the end of the walk. You can go back, check again, save or quit."
-	case here.prompt != nil && (here.unanswered() || g.fix != nil):
+	case here.prompt != nil && here.unanswered(), here.question != nil && g.fix != nil:
 		m.notice = "Type the number of an answer, or skip this step."
 	default:
 		g.move(m, g.onwards(m, here.number, onThePath))

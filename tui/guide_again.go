@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -18,28 +19,33 @@ import (
 type fix struct{ cause, step string }
 
 func (g *guide) fixed(m *model) tea.Cmd {
-	made, here := &fix{}, g.here(m)
+	made, step := &fix{}, g.here(m).step
 	if len(m.result.Causes) > 0 {
 		made.cause = m.result.Causes[0].ID
 	}
-	if len(here.step.Found) > 0 {
-		made.cause = here.step.Found[0]
+	if len(step.Found) > 0 {
+		made.cause = step.Found[0]
 	} else if made.cause != "" {
-		here = m.finder(made.cause)
+		step = m.finder(made.cause)
 	}
-	if here.number != theVerdict {
-		made.step = here.step.ID + " " + here.step.Title
-	}
-	if _, can := m.Source.(Paster); can {
+	made.step = strings.TrimSpace(step.ID + " " + step.Title)
+	// No probe can overturn an answer.
+	onAnswers := slices.ContainsFunc(m.result.Causes, func(c verdict.Cause) bool { return c.ID == made.cause && c.OnAnswers })
+	if _, pastes := m.Source.(Paster); pastes || onAnswers {
 		g.askAgain(m, made)
 		return nil
 	}
 	return g.checkAgain(m, made)
 }
 
-// finder gives the stop that found a cause.
-func (m *model) finder(cause string) stop {
-	return firstStop(m.stops(), func(s stop) bool { return slices.Contains(s.step.Found, cause) })
+// finder gives the step that proved a cause, or else the last that pointed to it. It has no id if there is none.
+func (m *model) finder(cause string) (finder verdict.Step) {
+	for _, step := range m.result.Steps {
+		if slices.Contains(step.Found, cause) && finder.Status != verdict.Fail {
+			finder = step
+		}
+	}
+	return finder
 }
 
 // checkAgain probes anew. made is nil unless the user says that they fixed something.
@@ -94,16 +100,17 @@ func (g *guide) askAgain(m *model, made *fix) {
 		}
 		return 0
 	}
-	deciding, best := m.finder(made.cause), strength(nil)
+	deciding, byText := stop{number: theVerdict}, strength(nil)
+	best := byText
 	for _, s := range m.stops() {
-		if !s.unanswered() {
+		if s.question != nil && !s.unanswered() {
 			if alone := strength(map[string]string{s.question.ID: s.question.Given}); alone > best {
 				deciding, best = s, alone
 			}
 		}
 	}
 	g.move(m, deciding)
-	if g.fix = made; deciding.unanswered() || deciding.prompt == nil {
+	if g.fix = made; best == byText {
 		rows := []row{{text: "The cause comes from text that was sent, and old text cannot show a fix. Have them run the job or the command again, and paste the new output. It will replace the earlier pastes."}}
 		if found := m.snapshot.Logs.Latest(); found != nil && len(found.Files) > len(g.pasted()) {
 			rows = append(rows, row{text: "The files on the command line still count. To leave them out, start unstick again with the new ones."})
@@ -120,8 +127,8 @@ func (g *guide) tellChanges(m *model, before view, made *fix) {
 	var changes []row
 	if old.Tree == now.Tree {
 		for i, step := range now.Steps {
-			if was := old.Steps[i].Status; was != step.Status && (was != verdict.Skipped || step.Status != verdict.Pass) && (was != verdict.Pass || step.Status != verdict.Skipped) {
-				changes = append(changes, row{label: "Step " + step.ID, text: fmt.Sprintf("%s Was %s, is now %s.", step.Title, statusWords[was], statusWords[step.Status]), spare: true})
+			if was := old.Steps[i].Status; was != step.Status && worthTelling(was, step.Status, now.Dictation != nil) {
+				changes = append(changes, row{label: "Step", text: fmt.Sprintf("%s %s Was %s, is now %s.", step.ID, step.Title, statusWords[was], statusWords[step.Status]), spare: true})
 			}
 		}
 	}
@@ -154,6 +161,12 @@ func (g *guide) tellChanges(m *model, before view, made *fix) {
 	g.tell(m, "CHECKED AGAIN", title, append(rows, changes...)...)
 }
 
+// worthTelling leaves out steps that only joined or left the path, and in dictation those that are still to be asked.
+func worthTelling(was, is verdict.Status, dictated bool) bool {
+	both := []verdict.Status{was, is}
+	return slices.Contains(both, verdict.Fail) || slices.Contains(both, verdict.Suspect) || !dictated && !slices.Contains(both, verdict.Skipped)
+}
+
 // gist names no host, so that it can be kept whether or not aliases are in use.
 func gist(result verdict.Result) string {
 	return report.Headline(result) + ": " + strings.TrimSuffix(result.Title, ".") + "."
@@ -162,10 +175,10 @@ func gist(result verdict.Result) string {
 // doubtAbout says what a second check cannot show.
 func doubtAbout(before, now view) string {
 	same := gist(before.result) == gist(now.result)
-	switch {
-	case now.snapshot.Dictated && !same && now.result.Verdict != verdict.Fault:
+	switch byAnswer := !maps.Equal(before.snapshot.Answers, now.snapshot.Answers); {
+	case (now.snapshot.Dictated || byAnswer) && !same && now.result.Verdict != verdict.Fault:
 		return "Only running the job again shows that it works."
-	case now.snapshot.Dictated:
+	case now.snapshot.Dictated || byAnswer || before.snapshot.Now.Equal(now.snapshot.Now):
 		return ""
 	case hasJob(before.snapshot) && !hasJob(now.snapshot):
 		return "The job is no longer running, so this does not show that it works. Start it, and check again."

@@ -44,10 +44,17 @@ func (g *guide) card(m *model) card {
 	case here.number == theVerdict:
 		return verdictCard(m)
 	case here.prompt != nil:
-		return g.promptCard(m, here)
+		return g.marked(promptCard(m, here))
 	default:
-		return stepCard(m, here)
+		return g.marked(stepCard(m, here))
 	}
+}
+
+func (g *guide) marked(c card) card {
+	if g.fix != nil {
+		c.aside = "ASK AGAIN, after the fix"
+	}
+	return c
 }
 
 func sentence(text string) string {
@@ -119,11 +126,8 @@ func (m *model) remaining() string {
 	return "1 cause remains"
 }
 
-func (g *guide) promptCard(m *model, here stop) card {
+func promptCard(m *model, here stop) card {
 	c := card{label: "STEP " + here.number, title: here.step.Title, aside: m.remaining()}
-	if g.fix != nil {
-		c.aside = "again, after the fix"
-	}
 	if command := here.prompt.Command; command != "" {
 		c.rows = []row{{label: "Run", text: command, kind: dictated}, {label: "Say", text: spelled(command), kind: spelling, spare: true}}
 	}
@@ -191,8 +195,8 @@ func (g *guide) standing(m *model) string {
 		return ""
 	}
 	text := strings.ToUpper(string(m.result.Verdict))
-	if cause := report.Leading(m.result); cause != nil && m.finder(cause.ID).number != theVerdict {
-		text += " at step " + m.finder(cause.ID).step.ID
+	if cause := report.Leading(m.result); cause != nil && m.finder(cause.ID).ID != "" {
+		text += " at step " + m.finder(cause.ID).ID
 	}
 	return text + ": " + sentence(m.result.Title)
 }

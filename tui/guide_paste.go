@@ -32,6 +32,9 @@ func (g *guide) paste(m *model, text string) tea.Cmd {
 	// A terminal sends each line end of a paste as a return, which in a log would redraw a progress bar.
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	switch {
+	case !can && m.dictating():
+		m.notice = "The paste was ignored: a bundle takes answers, but no more text."
+		return nil
 	case !can:
 		m.notice = "The paste was ignored. Only dictation (--manual) reads pasted text."
 		return nil
