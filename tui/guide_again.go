@@ -61,7 +61,7 @@ func (g *guide) checkAgain(m *model, made *fix) tea.Cmd {
 	}
 	return g.round(m, func(before view, err error) {
 		if err != nil {
-			g.tell(m, "CHECK AGAIN", "It could not be checked", row{text: m.problem(err)}, row{text: "The results are still those of the last check."})
+			g.tell(m, "CHECK AGAIN", "It could not be checked", row{text: m.aliased(err.Error())}, row{text: "The results are still those of the last check."})
 			return
 		}
 		g.tellChanges(m, before, made)
@@ -72,13 +72,6 @@ func (g *guide) checkAgain(m *model, made *fix) tea.Cmd {
 func (g *guide) round(m *model, after func(before view, err error)) tea.Cmd {
 	g.at, g.after = g.here(m).number, after
 	return m.probe()
-}
-
-func (m *model) problem(err error) string {
-	if m.Redact {
-		return m.Aliases.Text(facts.Clean(err.Error()))
-	}
-	return facts.Clean(err.Error())
 }
 
 func (g *guide) tell(m *model, label, title string, rows ...row) {

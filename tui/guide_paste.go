@@ -56,7 +56,7 @@ func (g *guide) paste(m *model, text string) tea.Cmd {
 		if err != nil {
 			g.pastes = g.pastes[:len(g.pastes)-1]
 			paster.SetPastes(g.pasted())
-			g.tell(m, "PASTE", "It could not be read", row{text: m.problem(err)})
+			g.tell(m, "PASTE", "It could not be read", row{text: m.aliased(err.Error())})
 			return
 		}
 		if made != nil {
@@ -102,7 +102,7 @@ func (g *guide) undoPaste(m *model) tea.Cmd {
 	m.Source.(Paster).SetPastes(g.pasted())
 	return g.round(m, func(_ view, err error) {
 		if err != nil {
-			g.tell(m, "PASTE", "The rest could not be read", row{text: m.problem(err)})
+			g.tell(m, "PASTE", "The rest could not be read", row{text: m.aliased(err.Error())})
 			return
 		}
 		g.move(m, g.onwards(m, "", onThePath))

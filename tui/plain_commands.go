@@ -82,7 +82,7 @@ func (p *plainWalk) obey(line string) bool {
 		return false
 	case asking:
 		if p.close(); word != "" {
-			p.Source.(Aimer).Aim(facts.Printable(strings.TrimSpace(line)))
+			p.Source.(Aimer).Aim(p.realPath(facts.Printable(strings.TrimSpace(line))))
 			p.finish(p.probe())
 		}
 	case choosing && word != "help" && word != "paste":

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"charm.land/bubbles/v2/spinner"
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
@@ -46,28 +45,7 @@ func incident(t *testing.T, name string) *source {
 	return &s
 }
 
-// settle runs a command and all that follows from it, as the program would.
-func settle(m *model, cmd tea.Cmd) {
-	messages, running := make(chan tea.Msg), 0
-	start := func(cmd tea.Cmd) {
-		if cmd != nil {
-			running++
-			go func() { messages <- cmd() }()
-		}
-	}
-	for start(cmd); running > 0; running-- {
-		switch msg := (<-messages).(type) {
-		case tea.BatchMsg:
-			for _, cmd := range msg {
-				start(cmd)
-			}
-		case spinner.TickMsg:
-		default:
-			_, next := m.Update(msg)
-			start(next)
-		}
-	}
-}
+func settle(m *model, cmd tea.Cmd) { m.finish(cmd) }
 
 func opened(t *testing.T, from Source) *model {
 	t.Helper()
