@@ -35,9 +35,12 @@ const (
 	spelling         // a command in words
 )
 
+// awaiting is false while a paste is read. That takes a moment, so a card for it would only flash.
+func (m *model) awaiting() bool { return m.probing && !m.dictating() }
+
 func (g *guide) card(m *model) card {
 	switch here := g.here(m); {
-	case m.probing:
+	case m.awaiting():
 		return card{label: "CHECKING", title: "Please wait", rows: []row{{text: "The results come together, in a few seconds. A large log takes longer."}}}
 	case g.news != nil:
 		return *g.news
@@ -191,7 +194,7 @@ func verdictCard(m *model) card {
 
 // standing keeps the verdict in sight during the walk, with the step to go to for it.
 func (g *guide) standing(m *model) string {
-	if m.probing || g.news != nil || g.here(m).number == theVerdict || m.dictating() && len(m.result.Causes) == 0 {
+	if m.awaiting() || g.news != nil || g.here(m).number == theVerdict || m.dictating() && len(m.result.Causes) == 0 {
 		return ""
 	}
 	text := strings.ToUpper(string(m.result.Verdict))

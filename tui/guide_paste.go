@@ -130,14 +130,18 @@ func tally(found *facts.Logs) []tallied {
 	if found == nil {
 		found = &facts.Logs{}
 	}
-	known := 0
+	known := map[facts.Line]int{} // several signatures may know one line
 	for _, match := range found.Matches {
 		if match.Signature != "" {
-			known += match.Count
+			known[match.Line] = max(known[match.Line], match.Count)
 		}
 	}
+	messages := 0
+	for _, count := range known {
+		messages += count
+	}
 	return []tallied{
-		{"known message", known},
+		{"known message", messages},
 		{"logged rank", len(found.Processes)},
 		{"NCCL set-up line", len(found.Remarks)},
 		{"watchdog report", len(found.Watchdogs.Alarms) + len(found.Watchdogs.RollCalls) + len(found.Watchdogs.Fingerprints)},

@@ -133,7 +133,7 @@ func (s *guidedScreen) hints(m *model) []key.Binding {
 	g := &m.guide
 	back, skip, fixed, toVerdict, goTo := bind("b", "back"), bind("x", "skip"), bind("f", "I fixed it"), bind("v", "verdict"), bind("g", "go to")
 	switch here := g.here(m); {
-	case m.probing:
+	case m.awaiting():
 		return nil
 	case s.entering:
 		return []key.Binding{bind("enter", "do it"), bind("esc", "cancel")}
@@ -150,7 +150,7 @@ func (s *guidedScreen) hints(m *model) []key.Binding {
 }
 
 func (s *guidedScreen) view(m *model, width, height int) []string {
-	beside := width >= wideWidth+20 && height >= 30 && !m.probing
+	beside := width >= wideWidth+20 && height >= 30 && !m.awaiting()
 	if beside {
 		width -= outlineWidth
 	}
@@ -204,7 +204,7 @@ func (s *guidedScreen) bottom(m *model, width, height int) []string {
 	lines := fit(field(rowLabel("Trail"), trail, plain, width, limit), limit)
 	last := ""
 	switch standing := g.standing(m); {
-	case m.probing:
+	case m.awaiting():
 		lines = make([]string, limit)
 	case s.entering:
 		last = rowLabel("Number") + strong.Reverse(true).Render(" "+s.typed+" ") + " " + s.meaning(m)

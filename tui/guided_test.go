@@ -1,17 +1,20 @@
 package tui
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
+	"github.com/rogpeppe/go-internal/txtar"
 
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
@@ -127,21 +130,49 @@ func TestSteeringTheGuidedWalk(t *testing.T) {
 	}
 }
 
-// Whole means that only spare rows give way, and that nothing has to be scrolled.
-func TestEveryStopIsWholeAt80x24(t *testing.T) {
+// isWhole lets only spare rows give way, and nothing be scrolled.
+func isWhole(t *testing.T, m *model) {
+	t.Helper()
 	squeezed := func(text string) string { return strings.Join(strings.Fields(text), "") }
-	for _, symptom := range playbooks.Symptoms {
-		for _, from := range []Source{incident(t, "firewall"), incident(t, "elsewhere"), incident(t, "hot-gpu"), incident(t, "rank-behind"), dictatedSource(t)} {
-			m := guidedWalk(t, from, symptom)
-			for _, to := range append(m.stops(), stop{number: theVerdict}) {
-				m.guide.move(m, to)
-				drawn := m.render()
-				for _, r := range m.guide.card(m).rows {
-					if !r.spare && !strings.Contains(squeezed(ansi.Strip(drawn)), squeezed(r.text)) || strings.Contains(drawn, faint) {
-						t.Fatalf("%s %s lacks %q, or has faint text:\n%s", symptom, to.number, r.text, ansi.Strip(drawn))
-					}
-				}
+	for _, to := range append(m.stops(), stop{number: theVerdict}) {
+		m.guide.move(m, to)
+		drawn := m.render()
+		seen := squeezed(ansi.Strip(drawn))
+		for _, r := range m.guide.card(m).rows {
+			if !r.spare && !strings.Contains(seen, squeezed(r.text)) || strings.Contains(drawn, faint) {
+				t.Fatalf("%s %s lacks %q, or has faint text:\n%s", m.result.Tree, to.number, r.text, ansi.Strip(drawn))
 			}
+		}
+	}
+}
+
+func TestEveryStopIsWholeAt80x24(t *testing.T) {
+	for symptom, name := range map[string]string{"init-hang": "elsewhere", "run-hang": "rank-behind", "slow": "hot-gpu", "gds-init": "healthy", "gds-checkpoint": "firewall"} {
+		isWhole(t, guidedWalk(t, incident(t, name), symptom))
+		isWhole(t, guidedWalk(t, dictatedSource(t), symptom))
+	}
+}
+
+func TestEveryStopOfEveryLogIsWhole(t *testing.T) {
+	if os.Getenv("UNSTICK_LAB") == "" {
+		t.Skip("draws some 15,000 screens; set UNSTICK_LAB=1")
+	}
+	archives, _ := filepath.Glob("../testdata/logs/*.txtar")
+	m, signatures := guidedWalk(t, &source{}, ""), dictatedSource(t).Signatures
+	for _, path := range archives {
+		archive, err := txtar.ParseFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, log := range archive.Files {
+			_, about, _ := strings.Cut(log.Name, ": ")
+			if m.Symptom, _, _ = strings.Cut(about, ", "); !slices.Contains(playbooks.Symptoms, m.Symptom) {
+				m.Symptom = ""
+			}
+			m.Source = &probes.Collector{Paths: []string{"-"}, Stdin: bytes.NewReader(log.Data), Offline: true, Signatures: signatures}
+			settle(m, m.restart())
+			m.close()
+			t.Run(log.Name, func(t *testing.T) { isWhole(t, m) })
 		}
 	}
 }
