@@ -1,4 +1,4 @@
-package playbooks
+package diagnose
 
 import (
 	"os"
@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"unstick/playbooks"
 )
 
 // A search is a prompt that reads a log, with what a person would look for in its output. The logs are sections of
@@ -48,19 +50,6 @@ var searches = []search{
 	{"traffic-outside-nccl", `allreduce is disabled`, "vLLM has switched it off", "vLLM on four GPUs"},
 }
 
-func loggedSections(t *testing.T) (sections []txtar.File) {
-	t.Helper()
-	paths, _ := filepath.Glob("../testdata/logs/*.txtar")
-	for _, path := range paths {
-		archive, err := txtar.ParseFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		sections = append(sections, archive.Files...)
-	}
-	return sections
-}
-
 // typed gives what the command prints where the log is all there is to read.
 func typed(t *testing.T, command string, log []byte) string {
 	t.Helper()
@@ -81,14 +70,10 @@ func typed(t *testing.T, command string, log []byte) string {
 }
 
 func TestDictatedSearchesShowTheFaultAndNotItsLookAlike(t *testing.T) {
-	book, err := Load()
-	if err != nil {
-		t.Fatal(err)
-	}
-	sections := loggedSections(t)
+	prompts, sections := loadBook(t).Prompts, logCases(t)
 	for _, s := range searches {
-		prompt := find(book.Prompts, func(p Prompt) bool { return p.ID == s.prompt })
-		if prompt == nil {
+		at := slices.IndexFunc(prompts, func(p playbooks.Prompt) bool { return p.ID == s.prompt })
+		if at < 0 {
 			t.Fatalf("no prompt is called %s", s.prompt)
 		}
 		for title, want := range map[string]bool{s.shownBy: true, s.notBy: false} {
@@ -97,7 +82,7 @@ func TestDictatedSearchesShowTheFaultAndNotItsLookAlike(t *testing.T) {
 				t.Errorf("no log is called %q", title)
 				continue
 			}
-			if output := typed(t, prompt.Command, sections[i].Data); regexp.MustCompile(s.lookFor).MatchString(output) != want {
+			if output := typed(t, prompts[at].Command, sections[i].Data); regexp.MustCompile(s.lookFor).MatchString(output) != want {
 				t.Errorf("%s on %q: want %s to be shown: %t, in\n%s", s.prompt, title, s.lookFor, want, output)
 			}
 		}
