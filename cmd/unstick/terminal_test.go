@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"reflect"
@@ -27,14 +28,19 @@ type terminal struct {
 
 func startInTerminal(t testing.TB, args ...string) *terminal {
 	t.Helper()
+	return onTerminal(t, exec.Command(binary, args...))
+}
+
+func onTerminal(t testing.TB, cmd *exec.Cmd) *terminal {
+	t.Helper()
 	master, slave, err := pty.Open()
 	if err != nil {
 		t.Skip("needs a pty:", err)
 	}
 	_ = pty.Setsize(master, &pty.Winsize{Rows: 24, Cols: 80})
-	tty := &terminal{master: master, slave: slave, cmd: exec.Command(binary, args...), changed: make(chan struct{}, 1)}
+	tty := &terminal{master: master, slave: slave, cmd: cmd, changed: make(chan struct{}, 1)}
 	tty.before, _ = term.GetState(slave.Fd())
-	tty.cmd.Env, tty.cmd.Dir = []string{"TERM=xterm-256color", "LANG=C.UTF-8"}, t.TempDir()
+	tty.cmd.Env, tty.cmd.Dir = append(cmd.Env, "TERM=xterm-256color", "LANG=C.UTF-8"), cmp.Or(cmd.Dir, t.TempDir())
 	tty.cmd.Stdin, tty.cmd.Stdout, tty.cmd.Stderr = slave, slave, slave
 	tty.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	if err := tty.cmd.Start(); err != nil {
