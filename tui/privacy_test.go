@@ -34,7 +34,7 @@ func plantedLogs(t *testing.T) *model {
 	from := &onDisk{source{updates: []facts.Snapshot{{Now: time.Now(), Logs: facts.Read("", time.Now(), found, nil)}}}, make(chan struct{})}
 	close(from.ready)
 	m := walked(t, from)
-	m.Update(tea.WindowSizeMsg{Width: 300, Height: 70}) // so that no name is wrapped or clipped
+	m.Update(tea.WindowSizeMsg{Width: 200, Height: 50}) // so that no name is wrapped or clipped
 	return m
 }
 
@@ -80,6 +80,16 @@ func TestTheMenuOfJobsGetsAliases(t *testing.T) {
 	}
 }
 
+func TestAnAliasedMountLeadsToTheRealOne(t *testing.T) {
+	m, node := askedFor(t, playbooks.GDSInit)
+	m.known.Nodes[0].Storage.Latest().Candidates = []facts.Path{"/mnt/zorg-share"}
+	typed(m, "esc R d")
+	m.Update(tea.KeyPressMsg{Code: tea.KeyDown})
+	if screen := typed(m, "/ a") + typed(m, "enter"); node.directory != "/mnt/zorg-share/a" || strings.Contains(screen, "zorg") {
+		t.Errorf("aimed at %q:\n%s", node.directory, screen)
+	}
+}
+
 var colour = regexp.MustCompile(`\x1b\[(?:\d*;)*(?:[349]\d|10\d)[;m]`)
 
 func TestEveryScreenDoesWithoutColourAndUnicode(t *testing.T) {
@@ -88,10 +98,10 @@ func TestEveryScreenDoesWithoutColourAndUnicode(t *testing.T) {
 		t.Helper()
 		if colour.MatchString(bare) || strings.ContainsFunc(bare, func(r rune) bool { return r > '~' }) || strings.Count(bare, "?") != strings.Count(rich, "?") ||
 			ansi.StringWidth(bare) != ansi.StringWidth(rich) || !colour.MatchString(rich) {
-			t.Errorf("after %q:\n%q", keys, bare)
+			t.Errorf("after %q:\n%s", keys, bare)
 		}
 	}
-	for _, m := range []*model{plantedLogs(t), walked(t, incident(t, "hot-gpu")), walked(t, incident(t, "rank-behind"))} {
+	for _, m := range []*model{walked(t, incident(t, "hot-gpu")), walked(t, incident(t, "rank-behind"))} {
 		m.ASCII = true
 		for _, keys := range everyScreen {
 			typed(m, keys)

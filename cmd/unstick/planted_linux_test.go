@@ -8,6 +8,12 @@ import (
 	"testing"
 )
 
+func TestLabNothingPlantedInLogsIsDrawn(t *testing.T) {
+	needLab(t)
+	t.Parallel()
+	plantedLogs(t).checkScreens(t)
+}
+
 func TestLabNothingPlantedInANodeGetsOut(t *testing.T) {
 	needLab(t)
 	t.Parallel()
@@ -26,6 +32,7 @@ func TestLabNothingPlantedInANodeGetsOut(t *testing.T) {
 	p := planted{dir: dir, before: []string{"nsenter", "-t", pid, "--net", "--uts", "--mount", "--pid=/proc/" + pid + "/ns/pid_for_children", "--wd=" + dir}}
 	p.args = []string{"--storage", "/home/zorguser/zorg-project/zorg-ckpt"}
 	p.check(t, "zorg-gpu01", "zorguser", "10.213.57.11", "fd5e:7a11:c0de::11", "zorg-head", "zorg-rank1.log", "zorg-topo.xml", "zorg-nas", "zorg-cufile.json")
+	p.checkScreens(t)
 	p.args = nil
 	holdsNone(t, "the topology", p.printed("topology", "--redact")+p.printed("topology", "--redact", "--format=json"), plantedName)
 }

@@ -133,15 +133,19 @@ func (p planted) check(t *testing.T, collected ...string) {
 		holdsNone(t, what, real, plantedSecret)
 		holdsNone(t, what+" --redact", p.printed(append(args, "--redact")...), plantedSecret, plantedName)
 	}
-	real = p.tour(t, "")
+}
+
+func (p planted) checkScreens(t *testing.T) {
+	t.Helper()
+	real := p.tour(t, "")
 	holdsAll(t, "the screens", real, "zorg")
 	holdsNone(t, "the screens", real, plantedSecret)
 	holdsNone(t, "the screens under --redact", p.tour(t, "", "--redact"), plantedSecret, plantedName)
 	holdsNone(t, "the screens after R", p.tour(t, "R"), plantedSecret, plantedName)
 }
 
-func TestNothingPlantedInLogsGetsOut(t *testing.T) {
-	t.Parallel()
+func plantedLogs(t *testing.T) planted {
+	t.Helper()
 	p := planted{dir: t.TempDir(), args: []string{"--offline", "zorg-project"}}
 	files, err := txtar.ParseFile("../../testdata/planted/logs.txtar")
 	if err == nil {
@@ -150,6 +154,12 @@ func TestNothingPlantedInLogsGetsOut(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return p
+}
+
+func TestNothingPlantedInLogsGetsOut(t *testing.T) {
+	t.Parallel()
+	p := plantedLogs(t)
 	p.check(t, "No reader knows this line", "zorg-gpu03", `"recorders"`, `"stacks"`, "cufile-", "fallen off the bus", "cannot fetch")
 
 	table := p.dir + "/names.json"

@@ -247,6 +247,12 @@ func (g *gatherer) abandon(file facts.LogFile, state facts.State, problem string
 }
 
 func (g *gatherer) finish() facts.Logs {
+	// A file that is named after a signed URL is not read again: its path cannot be kept.
+	for i, file := range g.logs.Files {
+		if masked := facts.Clean(string(file.Via)); strings.Contains(masked, "***") {
+			g.logs.Files[i].Via = facts.Path(masked)
+		}
+	}
 	g.benchmarks.endFile()
 	g.gds.endFile()
 	g.logs.Benchmarks, g.logs.GDS = g.benchmarks.runs, g.gds.reports

@@ -10,6 +10,10 @@ ip address add fd5e:7a11:c0de::11/64 dev eth0 nodad
 for link in lo eth0 eth1; do ip link set $link up; done
 mount -t sysfs sysfs /sys
 mount -t tmpfs none /home
+mkdir /home/.dev
+cp -a /dev/{null,zero,urandom,tty} /home/.dev
+cp -a /dev/null /home/.dev/nvidia0
+mount --bind /home/.dev /dev
 work=/home/zorguser/zorg-project
 mkdir -p $work/zorg-ckpt
 mount -t tmpfs '//me:x@zorg-nas.zorgcorp.com/zorg-share,password=hunter1' $work/zorg-ckpt
@@ -26,7 +30,7 @@ cp /bin/bash python
 cat >train.py <<'END'
 echo "zorg-gpu01:$$:$$ [0] NCCL INFO Bootstrap: Using eth0:10.213.57.11<0>"
 echo "zorguser starts $* in $PWD for $MASTER_ADDR"
-exec 3>zorg-ckpt/zorg-model.pt 4<>zorg-fifo
+exec 3>zorg-ckpt/zorg-model.pt 4<>zorg-fifo 5</dev/nvidia0
 read -r -u 4
 END
 mkfifo zorg-fifo
