@@ -112,10 +112,8 @@ func (w *walk) traceAnswers(result verdict.Result) []verdict.Step {
 		w.fill(&step, from, outcome, result)
 		step.Next, step.Question = from.Next, nil
 		serving := w.call.serving(i)
-		if len(serving) > 0 {
+		if step.Command = commandByHand(step.Command); len(serving) > 0 {
 			step.Command = serving[0].Command
-		} else if needsUnstickThere(step.Command) {
-			step.Command = ""
 		}
 		switch asked := slices.ContainsFunc(serving, func(p prompt) bool { return p.given != "" }); {
 		case step.Status == verdict.Suspect && asked && step.Found == nil && allRuledOut(outcome.Findings, result.RuledOut):
@@ -144,26 +142,38 @@ func (c *call) serving(step int) []prompt {
 	return slices.DeleteFunc(slices.Clone(c.prompts), func(p prompt) bool { return !slices.Contains(p.steps, step) })
 }
 
-// adviseFromAfar takes out the advice that needs unstick on the job's nodes.
+// adviseFromAfar takes out what needs unstick on the job's nodes.
 func (w *walk) adviseFromAfar(result *verdict.Result) {
 	for _, causes := range [][]verdict.Cause{result.Causes, result.Notes} {
 		for i := range causes {
-			causes[i].Advice = slices.DeleteFunc(causes[i].Advice, func(a verdict.Advice) bool { return needsUnstickThere(a.Command) })
-			if len(causes[i].Advice) == 0 {
+			if causes[i].Advice = adviceByHand(causes[i].Advice); len(causes[i].Advice) == 0 {
 				causes[i].Advice = append(causes[i].Advice, w.askForLogs())
 			}
 		}
 	}
-	result.Meanwhile = slices.DeleteFunc(result.Meanwhile, func(a verdict.Advice) bool { return needsUnstickThere(a.Command) })
+	result.Meanwhile = adviceByHand(result.Meanwhile)
 	for i, run := range result.Benchmarks {
-		if needsUnstickThere(run.Command) {
-			result.Benchmarks[i].Command = ""
-		}
+		result.Benchmarks[i].Command = commandByHand(run.Command)
 	}
 }
 
-func needsUnstickThere(command string) bool {
-	return strings.Contains(command, "unstick") && !strings.HasPrefix(command, "unstick model")
+func adviceByHand(all []verdict.Advice) (kept []verdict.Advice) {
+	for _, advice := range all {
+		if command := commandByHand(advice.Command); command == advice.Command || !strings.Contains(advice.Text, "unstick") {
+			advice.Command = command
+			kept = append(kept, advice)
+		}
+	}
+	return kept
+}
+
+// commandByHand gives what a node without unstick can run in the command's place, if anything.
+func commandByHand(command string) string {
+	command = strings.Replace(command, "unstick topology", "nvidia-smi topo -m", 1)
+	if strings.Contains(command, "unstick") && !strings.HasPrefix(command, "unstick model") { // which runs anywhere
+		return ""
+	}
+	return command
 }
 
 // askForLogs is the next action when no question is left.

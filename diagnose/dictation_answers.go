@@ -56,12 +56,14 @@ func gravity(status verdict.Status) int {
 // saidAt is the outcome of a step by its answers alone. It has no detail if nothing was asked.
 func (w *walk) saidAt(step int, logRulesOut []string) rules.Outcome {
 	var said rules.Outcome
-	var labels []string
+	var labels, unasked []string
 	complete, reassures, contradicted := true, false, false
 	for _, p := range w.call.serving(step) {
 		if complete = complete && p.answer != nil; p.answer == nil {
 			if p.given != "" {
 				labels = append(labels, "don't know")
+			} else {
+				unasked = append(unasked, p.number)
 			}
 			continue
 		}
@@ -98,6 +100,8 @@ func (w *walk) saidAt(step int, logRulesOut []string) rules.Outcome {
 		said.Status = verdict.Suspect
 	case reassures && complete, len(said.RulesOut) > 0 && len(causes) > 0 && !slices.ContainsFunc(causes, open):
 		said.Status = verdict.Pass
+	case unasked != nil:
+		said.Detail += ". Not asked: " + strings.Join(unasked, ", ")
 	}
 	return said
 }

@@ -17,6 +17,7 @@ const somethingElse = ""
 const (
 	suspectedByLog = 8    // for the log's first suspect, falling towards half that
 	beside         = 0.01 // a cause that only costs speed, when the job is stuck
+	unseen         = 0.15 // that a command misses a cause which it only doubts
 	asRoot         = 0.5
 	alreadyPasted  = 0.2
 )
@@ -62,6 +63,7 @@ func (w *walk) weighCauses(ruledOut []string) {
 func (w *walk) chances(p prompt, id string) []float64 {
 	cause := cmp.Or(w.book.Cause(id), &playbooks.Cause{})
 	chances, sum := make([]float64, len(p.Answers)), 0.0
+	var doubting []int
 	for i, answer := range p.Answers {
 		switch {
 		case slices.Contains(answer.RulesOut, id):
@@ -71,7 +73,7 @@ func (w *walk) chances(p prompt, id string) []float64 {
 		case slices.Contains(answer.Suspects, id):
 			chances[i] = 4
 		case slices.Contains(answer.Doubts, id):
-			chances[i] = 0.2
+			doubting = append(doubting, i)
 		case len(answer.Raises()) == 0:
 			chances[i] = 1
 		case slices.Contains(cause.Explains, answer.Finds):
@@ -82,6 +84,10 @@ func (w *walk) chances(p prompt, id string) []float64 {
 			chances[i] = 0.01
 		}
 		sum += chances[i]
+	}
+	missed := max(sum, 1) * unseen
+	for _, i := range doubting {
+		chances[i], sum = missed, sum+missed
 	}
 	for i := range chances {
 		chances[i] /= sum

@@ -51,7 +51,7 @@ func (w *walk) rank(symptom string, ruledOut []string) (causes, notes []verdict.
 		case cause.Role == playbooks.NoFault && !w.Stated, cause.Role == playbooks.CostsSpeed && !w.speedMatters(), symptom == "":
 			notes = append(notes, w.describe(finding))
 		case guess && len(faults) > 0 && (faults[0].Confidence == verdict.Confirmed || chain.Explains(faults[0], finding)):
-		case guess && chain.Supersedes(findings[0], finding):
+		case guess && (chain.Supersedes(findings[0], finding) || len(faults) > 0 && onAnswers(finding)):
 		default:
 			causes = append(causes, w.describe(finding))
 		}

@@ -77,7 +77,7 @@ var readers = map[string]string{
 	"rdma":       `(link|dev|stat|statistic)( show\b.*)?`,
 	"sort":       `( ?-[unrhVk\d]+)*`,
 	"ss":         `( ?(-[tulanpieomsH46]+|[^- ]\S*))*`,
-	"sysctl":     `[^=]*`,
+	"sysctl":     `(-[an] )?[^-=][^=]*`,
 	"systemctl":  `(is-active|status) .*`,
 	"taskset":    `-(cp|pc|p) \S+`,
 	"ulimit":     `( ?-\w+)+`,
