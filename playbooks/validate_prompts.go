@@ -43,6 +43,13 @@ func (v *validator) prompt(p Prompt) {
 	}
 }
 
+// dictable applies to a book with prompts, and to the symptoms that can be stated.
+func (v *validator) dictable(symptom string, step Step) {
+	if len(v.book.Prompts) > 0 && symptom != NodeCheck && len(step.Causes) > 0 {
+		v.require(slices.ContainsFunc(v.book.Prompts, func(p Prompt) bool { return p.Serves(symptom, step) }), "has causes and no prompt")
+	}
+}
+
 // readers lists the programs that a prompt may name. One that can also change things has a pattern, which all of its
 // arguments together must match.
 var readers = map[string]string{

@@ -7,14 +7,13 @@ import (
 	"testing"
 )
 
-func mistakesOf(check func(*validator)) string {
+func loaded(t *testing.T) *Book {
+	t.Helper()
 	book, err := Load()
 	if err != nil {
-		return err.Error()
+		t.Fatal(err)
 	}
-	v := validator{book: book, seen: map[string]bool{}}
-	check(&v)
-	return fmt.Sprint(v.mistakes)
+	return book
 }
 
 func TestCommandsMustOnlyRead(t *testing.T) {
@@ -35,6 +34,7 @@ func TestCommandsMustOnlyRead(t *testing.T) {
 }
 
 func TestValidatePrompts(t *testing.T) {
+	book := loaded(t)
 	for want, spoil := range map[string]func(*Prompt){
 		"[]":                      func(*Prompt) {},
 		"what to look for":        func(p *Prompt) { p.Look = "" },
@@ -52,21 +52,27 @@ func TestValidatePrompts(t *testing.T) {
 			{ID: "a", Label: "A", Finds: "host.shm"}, {ID: "b", Label: "B", RulesOut: []string{"host.shm"}},
 		}}}
 		spoil(&prompt)
-		if got := mistakesOf(func(v *validator) { v.prompt(prompt) }); !strings.Contains(got, want) {
-			t.Errorf("got %s, want %s", got, want)
+		v := validator{book: book, seen: map[string]bool{}}
+		if v.prompt(prompt); !strings.Contains(fmt.Sprint(v.mistakes), want) {
+			t.Errorf("got %v, want %s", v.mistakes, want)
 		}
 	}
 }
 
 func TestAPromptServesTheStepsLikeItsOwn(t *testing.T) {
-	book, err := Load()
-	if err != nil {
-		t.Fatal(err)
-	}
+	book := loaded(t)
 	for _, unshared := range []bool{false, true} {
 		prompt := Prompt{Steps: []string{"init-hang 8.2"}, Unshared: unshared}
 		if serves := slices.ContainsFunc(book.Tree(RunHang).Steps, func(s Step) bool { return prompt.Serves(RunHang, s) }); serves == unshared {
 			t.Errorf("unshared %t: serves %t", unshared, serves)
 		}
+	}
+}
+
+func TestAStepWithCausesNeedsAPrompt(t *testing.T) {
+	book := loaded(t)
+	book.Prompts = slices.DeleteFunc(book.Prompts, func(p Prompt) bool { return p.ID == "addresses" })
+	if err := book.Validate(nil); !strings.Contains(fmt.Sprint(err), "tree init-hang, step 5.4: has causes and no prompt") {
+		t.Error("the step without a prompt is not reported")
 	}
 }
