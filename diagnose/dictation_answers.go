@@ -75,7 +75,7 @@ func (w *walk) saidAt(step int, logRulesOut []string) rules.Outcome {
 			case slices.Contains(logRulesOut, id):
 				contradicted = contradicted || id == p.answer.Finds
 			default:
-				said.Findings = append(said.Findings, p.finding(id, evidence))
+				said.Findings = append(said.Findings, p.finding(w.book.Cause(id), evidence))
 			}
 		}
 		for _, id := range p.answer.RulesOut {
@@ -113,13 +113,19 @@ func (w *walk) concerns(p prompt, step int, cause string) bool {
 	return declares(step) || step == p.steps[0] && !slices.ContainsFunc(p.steps, declares)
 }
 
-func (p prompt) finding(cause string, evidence verdict.Evidence) verdict.Finding {
+func (p prompt) finding(cause *playbooks.Cause, evidence verdict.Evidence) verdict.Finding {
 	finding := verdict.Finding{
-		Cause: cause, Confidence: verdict.Possible, Evidence: []verdict.Evidence{evidence},
+		Cause: cause.ID, Confidence: verdict.Possible, Evidence: []verdict.Evidence{evidence},
 		Summary: p.Text + " " + strings.TrimSuffix(p.answer.Label, ".") + ". " + onAnswerAlone,
 	}
-	if cause == p.answer.Finds {
-		finding.Confidence = verdict.Likely
+	if cause.ID != p.answer.Finds {
+		return finding
+	}
+	if finding.Confidence = verdict.Likely; verdict.Owner(cause.Owner) == verdict.Network {
+		finding.Request = []string{
+			cause.Title + ", as seen on NODE.", "Command: " + p.Command, "Result: " + p.answer.Label,
+			"Please check that node's switch ports, and the path to its peers.",
+		}
 	}
 	return finding
 }

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"unstick/diagnose/verdict"
@@ -70,6 +71,9 @@ func TestATruthfulCustomerReachesEveryCause(t *testing.T) {
 			result, reached, asked := converse(t, symptom, cause)
 			if !holds(result, cause) {
 				t.Errorf("%s, %s: ended after %d questions with %s", symptom, cause, asked, outline(result))
+			}
+			if first := slices.Concat(result.Causes, result.Notes); len(first) > 0 && first[0].Request == nil && strings.Contains(first[0].Advice[0].Text, "the request") {
+				t.Errorf("%s: there is no request to send", cause)
 			}
 			weight := book.Weight(symptom, cause)
 			weights, ours, toTheEnd, inOrder = weights+weight, ours+weight*reached, toTheEnd+weight*asked, inOrder+weight*place

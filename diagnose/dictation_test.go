@@ -145,8 +145,9 @@ func TestASavedCallGivesTheSameResult(t *testing.T) {
 	if err = errors.Join(err, json.Unmarshal(saved, &reopened)); err != nil {
 		t.Fatal(err)
 	}
-	if before, after := Walk(loadBook(t), snapshot, ""), Walk(loadBook(t), reopened, ""); !reflect.DeepEqual(before, after) {
-		t.Errorf("before: %+v\nafter: %+v", before, after)
+	before, _ := json.Marshal(Walk(loadBook(t), snapshot, ""))
+	if after, err := json.Marshal(Walk(loadBook(t), reopened, "")); err != nil || string(before) != string(after) {
+		t.Errorf("before: %s\nafter: %s, %v", before, after, err)
 	}
 }
 

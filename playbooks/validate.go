@@ -68,7 +68,7 @@ func (v *validator) tree(tree Tree) {
 		v.about("tree %s, step %s", tree.Symptom, step.ID)
 		v.require(i == 0 || reached[step.ID], "is unreachable")
 		v.step(step)
-		v.dictable(tree.Symptom, step)
+		v.dictable(tree, step)
 		targets := []string{step.Next}
 		for _, name := range slices.Sorted(maps.Keys(step.Branches)) {
 			targets = append(targets, step.Branches[name].To)

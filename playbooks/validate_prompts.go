@@ -43,10 +43,16 @@ func (v *validator) prompt(p Prompt) {
 	}
 }
 
-// dictable applies to a book with prompts, and to the symptoms that can be stated.
-func (v *validator) dictable(symptom string, step Step) {
-	if len(v.book.Prompts) > 0 && symptom != NodeCheck && len(step.Causes) > 0 {
-		v.require(slices.ContainsFunc(v.book.Prompts, func(p Prompt) bool { return p.Serves(symptom, step) }), "has causes and no prompt")
+// dictable applies to a book with prompts. Some steps have no safe command, and then others must find their causes.
+func (v *validator) dictable(tree Tree, step Step) {
+	if len(v.book.Prompts) == 0 || tree.Symptom == NodeCheck || slices.ContainsFunc(v.book.Prompts, func(p Prompt) bool { return p.Serves(tree.Symptom, step) }) {
+		return
+	}
+	for _, id := range step.Causes {
+		v.require(slices.ContainsFunc(v.book.Prompts, func(p Prompt) bool {
+			return slices.ContainsFunc(p.Answers, func(a Answer) bool { return a.Finds == id }) &&
+				slices.ContainsFunc(tree.Steps, func(s Step) bool { return p.Serves(tree.Symptom, s) })
+		}), "has no prompt, and no other finds %s", id)
 	}
 }
 

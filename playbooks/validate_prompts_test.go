@@ -72,7 +72,7 @@ func TestAPromptServesTheStepsLikeItsOwn(t *testing.T) {
 func TestAStepWithCausesNeedsAPrompt(t *testing.T) {
 	book := loaded(t)
 	book.Prompts = slices.DeleteFunc(book.Prompts, func(p Prompt) bool { return p.ID == "addresses" })
-	if err := book.Validate(nil); !strings.Contains(fmt.Sprint(err), "tree init-hang, step 5.4: has causes and no prompt") {
+	if err := book.Validate(nil); !strings.Contains(fmt.Sprint(err), "tree init-hang, step 5.4: has no prompt") {
 		t.Error("the step without a prompt is not reported")
 	}
 }
