@@ -155,17 +155,20 @@ func (g *guide) back(m *model) {
 	}
 }
 
-// goTo takes "2.3", "2.3b", or "2" for the first of its steps.
-func (g *guide) goTo(m *model, number string) {
+// stopFor takes "2.3", "2.3b", or "2" for the first of its steps.
+func (m *model) stopFor(number string) stop {
 	number = strings.ToLower(strings.TrimSuffix(number, "."))
-	stops := m.stops()
-	to := firstStop(stops, func(s stop) bool {
+	to := firstStop(m.stops(), func(s stop) bool {
 		return s.number == number || s.step.ID == number || strings.HasPrefix(s.number, number+".")
 	})
 	if to.number == theVerdict && m.dictating() {
-		to = m.standIn(number)
+		return m.standIn(number)
 	}
-	switch {
+	return to
+}
+
+func (g *guide) goTo(m *model, number string) {
+	switch to, stops := m.stopFor(number), m.stops(); {
 	case to.number != theVerdict:
 		g.move(m, to)
 	case len(stops) > 0:
@@ -198,6 +201,10 @@ func (g *guide) choice(m *model, typed string) (answer verdict.Answer, is bool) 
 	return question.Answers[n-1], true
 }
 
+func (g *guide) takesAsAnswer(m *model, typed string) bool {
+	return g.here(m).question != nil && g.news == nil && !strings.Contains(typed, ".")
+}
+
 // number takes a typed one as an answer if the stop asks for one, and otherwise as a place to go to.
 func (g *guide) number(m *model, typed string) {
 	here := g.here(m)
@@ -205,7 +212,7 @@ func (g *guide) number(m *model, typed string) {
 	switch {
 	case is:
 		g.answer(m, here, answer.ID)
-	case here.question != nil && g.news == nil && !strings.Contains(typed, "."):
+	case g.takesAsAnswer(m, typed):
 		m.notice = fmt.Sprintf("The answers are 1 to %d. A step's number has a dot, as in %s.", len(here.question.Answers), here.number)
 	default:
 		g.goTo(m, typed)

@@ -29,7 +29,8 @@ type rowKind int
 const (
 	prose    rowKind = iota
 	loud             // what the eye should find first
-	literal          // a command or a quoted line
+	literal          // a command, which is never cut
+	quoted           // evidence
 	dictated         // a command that stands alone
 	reply            // a numbered answer
 	spelling         // a command in words
@@ -103,7 +104,7 @@ func (m *model) titles(causes []string) string {
 func evidenceRows(evidence []verdict.Evidence) (rows []row) {
 	label := "Evidence"
 	for _, item := range evidence {
-		rows, label = append(rows, row{label: label, text: brief(item), kind: literal, spare: true}), ""
+		rows, label = append(rows, row{label: label, text: brief(item), kind: quoted, spare: true}), ""
 	}
 	return rows
 }

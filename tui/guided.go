@@ -7,9 +7,9 @@ import (
 
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"unstick/diagnose/report"
-	"unstick/probes/facts"
 )
 
 const (
@@ -23,6 +23,7 @@ const (
 // guidedScreen draws the guide's card. It uses bold and reverse video alone, which survive a video call's compression.
 type guidedScreen struct {
 	entering bool // a number
+	goingTo  bool // it is a step's, even if an answer has the same
 	typed    string
 	scrolled int // only in a window that is too small for the card
 }
@@ -87,7 +88,7 @@ func (s *guidedScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
 		s.scrolled = 0
 		return move.do(g, m)
 	case key.Matches(msg, guidedKeys.goTo):
-		s.entering, s.typed = true, strings.TrimPrefix(msg.String(), "g")
+		s.entering, s.goingTo, s.typed = true, msg.String() == "g", strings.TrimPrefix(msg.String(), "g")
 	case key.Matches(msg, guidedKeys.details):
 		m.open(detailsPage(m))
 	case key.Matches(msg, keys.copy):
@@ -104,6 +105,9 @@ func (s *guidedScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
 
 func (s *guidedScreen) enter(m *model, msg tea.KeyPressMsg) {
 	switch name := msg.String(); {
+	case name == "enter" && s.typed != "" && s.goingTo:
+		m.guide.goTo(m, s.typed)
+		*s = guidedScreen{}
 	case name == "enter" && s.typed != "":
 		m.guide.number(m, s.typed)
 		*s = guidedScreen{}
@@ -161,12 +165,13 @@ func (s *guidedScreen) view(m *model, width, height int) []string {
 	room := max(1, height-len(top)-len(bottom)-1)
 	body, whole := fitRows(c.rows, width-1, room)
 	s.scrolled = max(0, min(s.scrolled, len(body)-room))
-	switch {
-	case len(body) > room:
-		rule = spread(rule, "↑↓ scroll", width-1)
-	case !whole:
-		rule = spread(rule, "i shows more", width-1)
+	note := ""
+	if len(body) > room {
+		note = " ↑↓ scroll"
+	} else if !whole {
+		note = " i shows more"
 	}
+	rule = strings.Repeat("─", width-1-ansi.StringWidth(note)) + note
 	lines := slices.Concat(top, fit(body[s.scrolled:], room), []string{rule}, bottom)
 	if beside {
 		for i, line := range frame(fit(m.outlineLines(height-2), height-2), strong.Render(m.Book.Tree(m.result.Tree).Title), "", plain, outlineWidth) {
@@ -223,48 +228,41 @@ func (s *guidedScreen) bottom(m *model, width, height int) []string {
 
 // meaning says what enter will do with the number, so that a misheard one is seen before it counts.
 func (s *guidedScreen) meaning(m *model) string {
-	if answer, is := m.guide.choice(m, s.typed); is {
+	if answer, is := m.guide.choice(m, s.typed); is && !s.goingTo {
 		return "answers: " + answer.Label
 	}
-	if to := m.stopAt(facts.Printable(s.typed)); to.number != theVerdict {
-		return "goes to: " + to.step.Title
+	if to := m.stopFor(s.typed); to.number != theVerdict && (s.goingTo || !m.guide.takesAsAnswer(m, s.typed)) {
+		return "goes to: " + to.number + " " + to.step.Title
 	}
 	return "Type a step's number, such as 2.1."
 }
 
 func rowLabel(text string) string { return strong.Render(fmt.Sprintf(" %-*s", labelWidth-1, text)) }
 
-// fitRows gives up the gaps first, then the length of spare rows, and then those rows themselves.
-func fitRows(rows []row, width, height int) (lines []string, whole bool) {
-	for _, gaps := range []bool{true, false} {
-		if lines = drawRows(rows, width, 0, gaps); len(lines) <= height {
-			return lines, true
-		}
-	}
-	for rows = slices.Clone(rows); ; {
-		lines = drawRows(rows, width, 2, false)
-		last := -1
-		for i, r := range rows {
-			if r.spare {
-				last = i
+// fitRows gives up the gaps first, then the ends of long evidence, and then the spare rows, from the last.
+func fitRows(all []row, width, height int) (lines []string, whole bool) {
+	for rows := slices.Clone(all); ; {
+		for _, gaps := range []bool{true, false} {
+			if lines = drawRows(rows, width, 0, gaps); len(lines) <= height {
+				return lines, len(rows) == len(all)
 			}
 		}
-		if len(lines) <= height || last < 0 {
+		last := len(rows) - 1
+		for last >= 0 && !rows[last].spare {
+			last--
+		}
+		if lines = drawRows(rows, width, 2, false); len(lines) <= height || last < 0 {
 			return lines, false
 		}
 		rows = slices.Delete(rows, last, last+1)
 	}
 }
 
-// drawRows cuts spare rows to limit lines, unless that is 0.
+// drawRows cuts evidence to limit lines, unless that is 0.
 func drawRows(rows []row, width, limit int, gaps bool) (lines []string) {
 	for i, r := range rows {
 		if gaps && i > 0 && r.kind != reply && r.label != rows[i-1].label && (r.label != "" || rows[i-1].label == "" && r.kind == prose) && rows[i-1].kind != dictated {
 			lines = append(lines, "")
-		}
-		cut := 0
-		if r.spare && r.kind != spelling && r.label != "By hand" {
-			cut = limit // half a command would be worse than none
 		}
 		switch r.kind {
 		case dictated:
@@ -272,9 +270,11 @@ func drawRows(rows []row, width, limit int, gaps bool) (lines []string) {
 		case reply:
 			lines = append(lines, field(strings.Repeat(" ", labelWidth-4)+strong.Reverse(true).Render(" "+r.label+" ")+" ", r.text, plain, width, 0)...)
 		case loud:
-			lines = append(lines, field(rowLabel(r.label), r.text, strong, width, cut)...)
+			lines = append(lines, field(rowLabel(r.label), r.text, strong, width, 0)...)
+		case quoted:
+			lines = append(lines, field(rowLabel(r.label), r.text, plain, width, limit)...)
 		default:
-			lines = append(lines, field(rowLabel(r.label), r.text, plain, width, cut)...)
+			lines = append(lines, field(rowLabel(r.label), r.text, plain, width, 0)...)
 		}
 	}
 	return lines

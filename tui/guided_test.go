@@ -118,7 +118,7 @@ func TestSteeringTheGuidedWalk(t *testing.T) {
 	m := guidedWalk(t, incident(t, "firewall"), "")
 	for _, move := range [][2]string{
 		{"", "FAULT at step 5.5"}, {"b", "The walk began here"}, {"enter", "STEP 1.2"}, {"enter", "STEP 3.1"}, {"x", "STEP 3.4"},
-		{"2 . 1", "goes to: Does the master resolve?"}, {"enter", "NOT NEEDED"}, {"g 5 enter", "STEP 5.1"},
+		{"2 . 1", "goes to: 2.1 Does the master resolve?"}, {"enter", "NOT NEEDED"}, {"g 5 enter", "STEP 5.1"},
 		{"7 . 9 enter", "There is no step 7.9 here"}, {"4 esc b", "STEP 2.1"}, {"b", "STEP 3.4"}, {"i", "Why that matters"},
 		{"esc x x", "VERDICT"}, {"enter", "the end of the walk"}, {"f", "cannot show whether"}, {"enter b w", "▸ ✗ 5.5"}, {"j w", "STEP 5.6"},
 		{"?", "I fixed it"},
@@ -239,7 +239,7 @@ func TestDictating(t *testing.T) {
 	shows(t, typed(m, "9 enter"), "The answers are 1 to 3")
 	shows(t, typed(m, "x"), first+" skipped", "Have them run")
 	shows(t, typed(m, "x"), "VERDICT", "INCONCLUSIVE")
-	shows(t, typed(m, "7 . 1 enter c"), "Copied: df -H /dev/shm")
+	shows(t, typed(m, "g 4 enter g 7 enter c"), "Copied: df -H /dev/shm")
 	shows(t, typed(m, "1 enter"), "FAULT", "on answers alone")
 	shows(t, typed(m, "b"), "64M (YOUR ANSWER)")
 	if typed(m, "0 enter"); m.result.Verdict == verdict.Fault {
@@ -286,7 +286,7 @@ func TestAnUnbracketedPasteIsNotKeys(t *testing.T) {
 }
 
 func TestSpelling(t *testing.T) {
-	if got, want := spelled("ss -tnH | grep 'a_b' /x.log"), "ss, dash t n capital H, pipe, grep, single-quote a underscore b single-quote, slash x dot log"; got != want {
+	if got, want := spelled("ss -tnH | grep 'a_b' /x.log"), "ss space dash t n capital H space pipe space grep space single-quote a underscore b single-quote space slash x dot log"; got != want {
 		t.Errorf("got %q", got)
 	}
 }
@@ -306,7 +306,7 @@ func TestThePlainWalk(t *testing.T) {
 	options := Options{Book: opened(t, nil).Book, Source: &machine{source: incident(t, "firewall")}, Aliases: redact.New()}
 	said, result := plainly(t, options, false, "", "go to 5.5", "trail", "\x1b[Aé", "list", "more", "spell", "help", "fixed", "v", "more", "save", "quit", "back")
 	shows(t, said, "Verdict: FAULT at step 5.5", "STEP 1.2: ", "Result: PROBLEM. ", "Trail: 1.1 OK; 1.2 SUSPECT.", "not a command", "9.1: ",
-		"Say: sudo, nft", "back or b: ", "Nothing changed", "VERDICT: FAULT (confirmed)", "Saved unstick-report-")
+		"Say: sudo space nft", "back or b: ", "Nothing changed", "VERDICT: FAULT (confirmed)", "Saved unstick-report-")
 	if strings.Count(said, "STEP 5.5") != 1 || len(result.Tried) != 1 {
 		t.Errorf("tried %v in:\n%s", result.Tried, said)
 	}

@@ -220,7 +220,7 @@ func (p *plainWalk) sayRows(rows []row) {
 		switch r.kind {
 		case dictated:
 			p.write("Have them run:\n\n    " + r.text + "\n\n")
-		case literal:
+		case literal, quoted:
 			p.write(label + r.text + "\n") // never wrapped, so that it can be copied
 		default:
 			p.say(label, r.text)

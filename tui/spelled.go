@@ -12,7 +12,7 @@ var symbolNames = map[rune]string{
 	'+': "plus", '@': "at", '(': "open-paren", ')': "close-paren", '[': "open-bracket", ']': "close-bracket", '{': "open-brace", '}': "close-brace",
 }
 
-// spelled gives a command as it is said aloud. A comma stands for each space, and short options go letter by letter.
+// spelled gives a command as it is said aloud. Short options go letter by letter.
 func spelled(command string) string {
 	var words []string
 	for word := range strings.FieldsSeq(command) {
@@ -32,5 +32,5 @@ func spelled(command string) string {
 		}
 		words = append(words, strings.Join(strings.Fields(said.String()), " "))
 	}
-	return strings.Join(words, ", ")
+	return strings.Join(words, " space ")
 }
