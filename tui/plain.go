@@ -32,10 +32,11 @@ type Console struct {
 type plainWalk struct {
 	*model
 	Console
-	lines   <-chan string
-	waiting []string // lines that came together, and are all commands
-	printed string   // the last card, which is not said twice unasked
-	err     error
+	lines    <-chan string
+	waiting  []string // lines that came together, and are all commands
+	printed  string   // the last card, which is not said twice unasked
+	standing string   // likewise
+	err      error
 }
 
 // RunPlain walks until the user quits, the input ends or ctx does, and returns the last Result.
@@ -51,7 +52,6 @@ func RunPlain(ctx context.Context, options Options, console Console) (verdict.Re
 	p.lines = readLines(ctx, console.In)
 	if !p.dictating() {
 		p.say("Subject: ", p.result.Subject)
-		p.say("Verdict: ", p.guide.standing(p.model))
 	}
 	p.say("", "Enter goes on. Type a number to answer or to go to a step, help for the commands, or quit.")
 	for p.err == nil && p.failure == nil && ctx.Err() == nil {
@@ -207,6 +207,10 @@ func (p *plainWalk) show() {
 		c.title += " (" + c.aside + ")"
 	}
 	p.write("\n")
+	if standing := p.guide.standing(p.model); standing != "" && standing != p.standing && len(p.screens) == 1 {
+		p.say("Verdict: ", standing)
+		p.standing = standing
+	}
 	p.say(c.label+": ", c.title)
 	p.sayRows(slices.DeleteFunc(slices.Clone(c.rows), func(r row) bool { return r.kind == spelling }))
 }
