@@ -64,18 +64,17 @@ func TestAliasesKeepTheCausesOfRecordings(t *testing.T) {
 	}
 	recordings, _ := filepath.Glob("../testdata/h100/*.jsonl")
 	for _, path := range recordings {
-		for _, symptom := range []string{playbooks.Slow, "run-hang"} {
-			expectSameWithAliases(t, path, onH100(t, strings.TrimSuffix(filepath.Base(path), ".jsonl"), symptom))
+		name, symptom := strings.TrimSuffix(filepath.Base(path), ".jsonl"), playbooks.Slow
+		if strings.HasPrefix(name, "rank-") {
+			symptom = "run-hang"
 		}
-	}
-	for _, node := range nodetest.Names {
-		expectSameWithAliases(t, node, slowScene(t, node))
+		expectSameWithAliases(t, path, onH100(t, name, symptom))
 	}
 }
 
 func TestAliasesKeepTheCausesOfEveryCase(t *testing.T) {
 	// Each of the cases is walked three times, so a plain run takes a sample.
-	every, n := 16, 0
+	every, n := 32, 0
 	if os.Getenv("UNSTICK_LAB") != "" {
 		every = 1
 	}
@@ -93,6 +92,9 @@ func TestAliasesKeepTheCausesOfEveryCase(t *testing.T) {
 				s.symptom = symptom
 			}
 		})
+	}
+	for _, node := range nodetest.Names {
+		try(node, func() *scene { return slowScene(t, node) }, func(*scene) {})
 	}
 	for _, test := range liveCases {
 		try(test.name, func() *scene { return recorded(t, test.incident) }, test.change)

@@ -17,8 +17,8 @@ func prefixes(texts ...string) (list []netip.Prefix) {
 var (
 	// universal addresses mean the same at every site, and stay: unspecified, loopback, multicast and netmasks,
 	// an empty GID, and the bridges of Docker and libvirt.
-	universal = prefixes("0.0.0.0/8", "127.0.0.0/8", "224.0.0.0/3", "::/127", "ff00::/8", "fe80::/128",
-		"172.17.0.0/24", "172.18.0.1/32", "172.19.0.1/32", "192.168.122.1/32")
+	universal = prefixes("0.0.0.0/8", "127.0.0.0/8", "224.0.0.0/3", "::/127", "ff00::/8", "fe80::/127",
+		"172.17.0.0/24", "172.18.0.0/31", "172.19.0.0/31", "192.168.122.0/31")
 	// An alias is in one of these ranges exactly when its address is.
 	pinned = append(prefixes("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "169.254.0.0/16",
 		"fe80::/64", "fc00::/7", "2000::/3", "::ffff:0:0/96"), universal...)

@@ -81,7 +81,7 @@ func (t *Table) Save(path string) error {
 	}
 	file, err := os.CreateTemp(filepath.Dir(path), ".unstick-aliases-*")
 	if err == nil {
-		defer os.Remove(file.Name())
+		defer func() { _ = os.Remove(file.Name()) }()
 		_, err = file.Write(append(text, "\n]}\n"...))
 		if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
 			err = os.Rename(file.Name(), path)

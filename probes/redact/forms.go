@@ -58,6 +58,8 @@ func isVersion(c *cursor, at, size int, address netip.Addr) bool {
 		return false
 	case strings.HasSuffix(joined, ".") && (is(joined, len(joined)-2, digit) || strings.HasSuffix(joined, ".so.")), strings.HasSuffix(c.gap, "=="):
 		return true
+	case address.As4()[0] < 10 && strings.HasPrefix(after, "-") && is(after, 1, letter): // a kernel's release
+		return true
 	case joined == "" && (lookUp(addressWords, c.previous) || cueOf(c.previous) == hostName || strings.HasSuffix(c.previous, "ffff") || c.gap == "@"):
 		return false
 	case address.As4()[0] < 10:
@@ -166,7 +168,7 @@ func (w rewriter) identifier(text string) (string, int) {
 	const (
 		uuid            = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
 		fullContainerID = 64
-		shortestID      = 7
+		shortestID      = len("GPU-a")
 	)
 	if len(text) < shortestID {
 		return "", 0
@@ -178,12 +180,12 @@ func (w rewriter) identifier(text string) (string, int) {
 		return 0
 	}
 	switch start, end := text[:3], span(text, 0, alnum); {
-	case (start == "GPU" || start == "MIG") && shaped(text[3:], "-xxxx") > 0:
+	case (start == "GPU" || start == "MIG") && shaped(text[3:], "-x") > 0 && (span(text, 4, hexDigit) > 4+len("127") || hasAny(text[4:span(text, 4, hexDigit)], lower)):
 		// CUDA takes any beginning of a UUID.
 		if size := max(4+shaped(text[4:], uuid), span(text, 4, hexDigit), 4+shaped(text[4:], uuid[:13]), 4+shaped(text[4:], uuid[:18])); !is(text, size, alnum) {
 			return w.scrambled(GPU, text[:size], 4), size
 		}
-	case (start == "enx" || start == "wlx") && end >= shortestID && isAll(text[3:end], hexDigit):
+	case (start == "enx" || start == "wlx") && end >= len("enx00") && isAll(text[3:end], hexDigit):
 		return w.scrambled(MAC, text[:end], 3), end
 	case whole(uuid) > 0:
 		return w.alias(ID, strings.ToLower(text[:len(uuid)])), len(uuid)

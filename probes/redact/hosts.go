@@ -64,6 +64,9 @@ func (w rewriter) hostList(text string, certain bool) (string, int) {
 	}
 	suffix := tail[1:wordEnd(tail, 1)]
 	size := len(text) - len(tail) + 1 + len(suffix)
+	if e := w.entries[kindedName{HostList, text[:size]}]; e != nil {
+		return e.use(), size
+	}
 	var aliases []string
 	for part := range strings.SplitSeq(numbers, ",") {
 		from, to, _ := strings.Cut(part, "-")

@@ -72,7 +72,8 @@ func startsPath(text string, at int) bool {
 }
 
 func pathEnd(text string, start int) int {
-	end := span(text, start, pathByte)
+	const longestPath = 4096
+	end := span(text[:min(len(text), start+longestPath)], start, pathByte)
 	return start + len(strings.TrimRight(strings.TrimSuffix(text[start:end], "…"), ".="))
 }
 
@@ -135,12 +136,13 @@ func (w rewriter) path(text string) string {
 			public = true
 		}
 		switch {
-		case part == "":
+		case part == "", previous == "shm" && strings.HasPrefix(part, "nccl-"):
 		case public:
 			terms := w
 			terms.termsOnly = !strings.HasPrefix(text, "/proc/") && w.entries[kindedName{User, part}] == nil
 			parts[i] = terms.names(part)
-		case homes[previous] && !isFileName(part) && !homes[part] && (len(part) > 1 || last) && !(isCommon(part) && w.entries[kindedName{User, part}] == nil):
+		case homes[previous] && (i < 2 || !homes[parts[i-2]]) && is(part, 0, alnum) && !isFileName(part) && !notUsers[part] && len(part) > 1,
+			len(part) == 2 && w.entries[kindedName{User, part}] != nil: // initials
 			parts[i] = w.user(part)
 		default:
 			// A plain word in a file's name is too likely to turn up in a sentence.
@@ -161,7 +163,7 @@ func (w rewriter) part(name string) string {
 		return e.use() + ending
 	}
 	switch {
-	case publicFiles[name], strings.HasPrefix(name, "<"):
+	case publicFiles[name], strings.HasPrefix(name, "<") && !strings.Contains(name, "@"):
 		return name
 	case isLibrary(name), isSource(name), w.isGeneric(name):
 		return w.names(name)
@@ -175,15 +177,17 @@ func splitName(name string) (stem, ending string) {
 	for ext := path.Ext(stem); len(ext) > 1 && len(ext) < len(stem) && (extensions[ext[1:]] || isAll(ext[1:], digit)); ext = path.Ext(stem) {
 		stem = stem[:len(stem)-len(ext)]
 	}
-	if number := spanBack(stem, len(stem), digit); number < len(stem) || len(stem) < len(name) {
-		head := strings.TrimRight(stem[:number], "-_.")
-		if at := len(head) - len("rank"); at > 0 && strings.EqualFold(head[at:], "rank") && is(head, at-1, joiner) {
-			head = head[:at-1]
-		} else if len(head) == number {
-			head = stem
-		}
-		if head != "" {
-			stem = head
+	if number := spanBack(stem, len(stem), digit); number < len(stem) && number > 1 && is(stem, number-1, joiner) {
+		stem = stem[:number-1]
+	}
+	// A rank counts wherever it stands.
+	if at := strings.LastIndex(string(appendLower(nil, name)), "rank"); at > 1 && at < len(stem) && is(name, at-1, joiner) {
+		number := span(name, at+len("rank"), joiner)
+		if end := span(name, number, digit); end > number && !is(name, end, letter) {
+			if end >= len(stem) {
+				return name[:at-1], name[at-1:]
+			}
+			return name[:at-1] + stem[end:], name[at-1:end] + name[len(stem):]
 		}
 	}
 	return stem, name[len(stem):]

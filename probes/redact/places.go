@@ -9,7 +9,7 @@ var cues = func() map[string]role {
 		hostName: "host hosts hostname nodename nodelist node_name pod pod_name podname master master_addr master_ip addr address endpoint server " +
 			"host_ip comm_id main_process_ip head_node batchhost fqdn",
 		userName:     "user username user_name logname userid login",
-		jobName:      "jobname job_name run_name run_id rdzv_id experiment experiment_name exp_name project project_name account entity namespace cluster_name",
+		jobName:      "jobname job_name run_name run_id rdzv_id experiment experiment_name exp_name project project_name account entity namespace cluster_name container_name",
 		serialNumber: "serial serial_number serialnumber sn",
 		hardwareName: "guid mac",
 		containerID:  "container_id containerid",
@@ -86,6 +86,10 @@ func (w rewriter) value(c *cursor) (string, int) {
 	key := c.start - len(c.gap) - len(c.previous)
 	flag := sign == "" && c.gap != "" && strings.HasSuffix(c.text[:key], "--")
 	word := c.word()
+	if c.previous == "H" && c.gap == " " && strings.HasSuffix(c.text[:key], " -") && (isUnusual(word) || shaped(c.after(), ":9") > 0) { // mpirun
+		size := hostsEnd(c.rest(), true)
+		return w.hosts(c.rest()[:size]), size
+	}
 	guid := strings.HasSuffix(c.previous, "GUID") || strings.HasSuffix(c.previous, "guid")
 	if sign != "=" && sign != ":" && !flag && !guid || c.gap == ":" && !guid || flag && strings.HasSuffix(c.gap, "-") {
 		return "", 0
@@ -104,14 +108,7 @@ func (w rewriter) value(c *cursor) (string, int) {
 		}
 	case r == hostName:
 		if !strings.HasPrefix(word, "0x") && (hasAny(word, letter) || shaped(word, "9.9.9.9") > 0) && !isAll(word[:1], digit) || isUnusual(word) {
-			size := len(word)
-			for plural := strings.HasSuffix(c.previous, "s") || strings.HasSuffix(strings.ToLower(c.previous), "list") || flag; plural; {
-				next := size + shaped(c.rest()[size:], ":9")
-				end := wordEnd(c.rest(), min(next+1, len(c.rest())))
-				if plural = strings.HasPrefix(c.rest()[next:], ",") && is(c.rest(), next+1, letter) && !strings.HasPrefix(c.rest()[end:], "["); plural {
-					size = end
-				}
-			}
+			size := hostsEnd(c.rest(), flag || strings.HasSuffix(c.previous, "s") || strings.HasSuffix(strings.ToLower(c.previous), "list"))
 			return w.hosts(c.rest()[:size]), size
 		}
 	default:
@@ -119,6 +116,23 @@ func (w rewriter) value(c *cursor) (string, int) {
 		return w.as(r, word), len(word)
 	}
 	return "", 0
+}
+
+// hostsEnd gives the length of a value such as "a[1-4]", or if there may be several, "a:8,b:8".
+func hostsEnd(text string, several bool) int {
+	for end := 0; ; end++ {
+		end = wordEnd(text, end)
+		if strings.HasPrefix(text[end:], "[") {
+			if tail, closed := strings.CutPrefix(strings.TrimLeft(text[end+1:], "0123456789,-"), "]"); closed {
+				end = wordEnd(text, len(text)-len(tail))
+			}
+		}
+		comma := end + shaped(text[end:], ":9")
+		if !several || !strings.HasPrefix(text[comma:], ",") || !is(text, comma+1, letter) {
+			return end
+		}
+		end = comma
+	}
 }
 
 // namesHost knows where programs write a host's name.
@@ -140,7 +154,8 @@ func namesHost(c *cursor) bool {
 		return !isClock(word) && (!isCommon(word) || !is(word, 0, upper) && c.previous != "" && !isAll(c.previous, letter) || c.previous == "error")
 	case c.gap == " " && is(c.previous, 0, digit) && endsInClock(before) && isSyslogTag(after):
 		return !isCommon(word) && !isAll(word, upper)
-	case c.previous == "on" && strings.HasPrefix(after, " device ") && strings.Contains(before[max(0, len(before)-len(word)-40):], "Pid "), // nccl-tests
+	case c.previous == "on" && strings.HasPrefix(strings.TrimLeft(after, "-_."), " device ") && strings.Contains(before[max(0, len(before)-len(word)-40):], "Pid "), // nccl-tests
+		shaped(after, " pid 9: Test ") > 0, strings.HasPrefix(after, ": Test CUDA failure"), strings.HasPrefix(after, ": Test NCCL failure"),
 		c.previous == "ON" && (strings.HasPrefix(after, " CANCELLED") || strings.HasPrefix(after, " FAILED")): // Slurm
 		return true
 	case shaped(after, "<9>") > 0:
@@ -160,7 +175,7 @@ func namesHost(c *cursor) bool {
 // isUnusual is true of a word that is no English, no number and no device.
 func isUnusual(word string) bool {
 	return hasAny(word, letter) && (hasAny(word, digit) || strings.Contains(word, "-")) && !strings.HasPrefix(word, "0x") &&
-		(is(word, 0, letter) || len(word) == shortContainerID && isAll(word, hexDigit)) && !isCommon(word) && !isSource(word) &&
+		(is(word, 0, letter) || len(word) == shortContainerID && isAll(word, hexDigit)) && !isCommon(word) && !isSource(word) && !isLibrary(word) &&
 		(hasAny(word, digit) || !allSegments(word, isCommon))
 }
 

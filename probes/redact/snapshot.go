@@ -31,10 +31,13 @@ func (t *Table) Snapshot(s facts.Snapshot) facts.Snapshot {
 	// Text may teach a name that earlier text holds too.
 	for {
 		learnt := t.known.learnt
-		w.done = map[roleText]string{}
+		w.done, w.earlier = map[roleText]string{}, nil
+		if t.logs.learnt == learnt {
+			w.earlier = t.logs.texts
+		}
 		aliased := s
 		w.rewrite(reflect.ValueOf(&aliased).Elem(), prose)
-		aliased.Logs.Samples, aliased.Aliased = w.logSamples(samples), true
+		aliased.Logs.Samples, aliased.Aliased = w.logSamples(samples, learnt), true
 		if t.known.learnt == learnt {
 			return aliased
 		}
@@ -47,6 +50,7 @@ type logSample = facts.Sample[facts.Logs]
 type cachedLogs struct {
 	learnt            int
 	original, aliased []logSample
+	texts             map[roleText]string // for a log that grows, most of whose lines stay
 }
 
 // find is quick, because DeepEqual does not look into a slice that both sides share.
@@ -54,13 +58,14 @@ func (c cachedLogs) find(sample *logSample) int {
 	return slices.IndexFunc(c.original, func(old logSample) bool { return reflect.DeepEqual(&old, sample) })
 }
 
-func (w *walker) logSamples(samples []logSample) []logSample {
-	next := cachedLogs{w.known.learnt, slices.Clone(samples), slices.Clone(samples)}
+func (w *walker) logSamples(samples []logSample, learnt int) []logSample {
+	next := cachedLogs{learnt, slices.Clone(samples), slices.Clone(samples), w.earlier}
 	for i := range samples {
 		if at := w.logs.find(&samples[i]); at >= 0 && w.logs.learnt == next.learnt {
 			next.aliased[i] = w.logs.aliased[at]
 		} else {
 			w.rewrite(reflect.ValueOf(&next.aliased[i]).Elem(), prose)
+			next.texts = w.done
 		}
 	}
 	if len(samples) > 0 {
@@ -147,7 +152,7 @@ type roleText struct {
 // walker visits every value by reflection, so that a fact added later is covered without a word here.
 type walker struct {
 	rewriter
-	done map[roleText]string
+	done, earlier map[roleText]string
 }
 
 // learnFrom takes the names that have a type of their own. It leaves maps to rewrite, which finds the same a round later.
@@ -158,13 +163,16 @@ func (w *walker) learnFrom(v reflect.Value) {
 			w.as(r, v.String())
 		}
 	case reflect.Struct:
+		if address, ok := v.Addr().Interface().(*netip.Addr); ok {
+			w.address(*address)
+		}
 		for _, f := range fieldsOf(v.Type()) {
 			w.learnFrom(v.Field(f.index))
 		}
 	case reflect.Pointer:
 		w.learnFrom(v.Elem())
 	case reflect.Slice:
-		if !isFlat(v.Type().Elem()) {
+		if v.Type() != rangesType && !isFlat(v.Type().Elem()) {
 			for i := range v.Len() {
 				w.learnFrom(v.Index(i))
 			}
@@ -260,17 +268,16 @@ func (w *walker) rewriteMap(v reflect.Value, r role) {
 	v.Set(own)
 }
 
-// cached is for the short texts that thousands of ranks have in common.
 func (w *walker) cached(r role, text string) string {
-	const short = 64
-	if len(text) > short {
-		return w.as(r, text)
+	key := roleText{r, text}
+	alias, done := w.done[key]
+	if done {
+		return alias
 	}
-	alias, done := w.done[roleText{r, text}]
-	if !done {
+	if alias, done = w.earlier[key]; !done {
 		alias = w.as(r, text)
-		w.done[roleText{r, text}] = alias
 	}
+	w.done[key] = alias
 	return alias
 }
 
@@ -278,7 +285,8 @@ func (w *walker) cached(r role, text string) string {
 func (w rewriter) as(r role, text string) string {
 	switch r {
 	case term:
-		w.termsOnly = true
+		inModule := strings.Contains(text, ".") && hasAny(text, upper) // a Python class
+		w.termsOnly = !inModule && !strings.ContainsAny(text, " /")
 	case hostName:
 		return w.hosts(text)
 	case userName:

@@ -108,6 +108,9 @@ func (t *Table) entryFor(kind Kind, name string) *entry {
 		return e
 	}
 	alias := string(kind) + "-"
+	if i := slices.IndexFunc(programs, func(program string) bool { return strings.HasPrefix(name, program) }); i >= 0 && kind == Path {
+		alias = programs[i] + "-"
+	}
 	for i, b := range t.digest(kind, name) {
 		if i < codeSize-1 {
 			alias += string(alphabet[int(b)%len(alphabet)])
@@ -124,7 +127,7 @@ func (t *Table) entryFor(kind Kind, name string) *entry {
 func (t *Table) add(r Replacement) *entry {
 	e := &entry{Replacement: r}
 	t.entries[kindedName{r.Kind, r.Name}], t.given[r.Alias] = e, e
-	if strings.HasPrefix(r.Alias, string(r.Kind)+"-") {
+	if r.Kind == Path || strings.HasPrefix(r.Alias, string(r.Kind)+"-") {
 		t.known.insert(r.Alias, e)
 	}
 	return e

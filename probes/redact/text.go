@@ -59,15 +59,25 @@ func (e *edits) String() string {
 	return string(append(e.out, e.text[e.copied:]...))
 }
 
-// text makes one pass over the words.
 func (w rewriter) text(text string) string {
+	if !strings.Contains(text, "\x1b[") {
+		return w.plain(text)
+	}
+	// A colour's last letter is no part of the next word.
+	pieces := strings.Split(text, "\x1b[")
+	pieces[0] = w.plain(pieces[0])
+	for i, piece := range pieces[1:] {
+		code := min(len(piece), len(piece)-len(strings.TrimLeft(piece, "0123456789;"))+1)
+		pieces[i+1] = piece[:code] + w.plain(piece[code:])
+	}
+	return strings.Join(pieces, "\x1b[")
+}
+
+// plain makes one pass over the words.
+func (w rewriter) plain(text string) string {
 	out := edits{text: text}
 	c := cursor{text: text}
 	for at, previousEnd := 0, 0; at < len(text); {
-		if text[at] == '\x1b' && strings.HasPrefix(text[at+1:], "[") { // a colour's last letter is no part of the next word
-			at = min(len(text), at+2+len(text[at+2:])-len(strings.TrimLeft(text[at+2:], "0123456789;"))+1)
-			continue
-		}
 		if !is(text, at, alnum) && !startsPath(text, at) && !strings.HasPrefix(text[at:], "::ffff:") {
 			at++
 			continue
@@ -75,7 +85,7 @@ func (w rewriter) text(text string) string {
 		c.start, c.end, c.gap = at, wordEnd(text, at), text[previousEnd:at]
 		alias, size := w.form(&c)
 		if size == 0 {
-			alias, size = w.segments(&c), c.end-at
+			alias, size = w.segments(&c)
 		}
 		out.replace(at, at+size, alias)
 		c.previous = text[at : at+size]
@@ -112,7 +122,9 @@ func (w rewriter) form(c *cursor) (alias string, size int) {
 	case strings.HasPrefix(after, "@"):
 		alias, size = w.login(c)
 	case strings.HasPrefix(after, "["):
-		alias, size = w.hostList(c.rest(), false)
+		if alias, size = w.value(c); size == 0 {
+			alias, size = w.hostList(c.rest(), false)
+		}
 	case strings.HasPrefix(after, "/"):
 		alias, size = w.relativePath(c)
 	}
@@ -123,10 +135,11 @@ func (w rewriter) form(c *cursor) (alias string, size int) {
 }
 
 // segments replaces the learnt names, the addresses and the ids within a word.
-func (w rewriter) segments(c *cursor) string {
+// The size exceeds the word's when it ends in a subnet, whose mask follows.
+func (w rewriter) segments(c *cursor) (string, int) {
 	word := c.word()
-	out := edits{text: word}
-	for at := 0; at < len(word); {
+	out, at := edits{text: c.rest()}, 0
+	for at < len(word) {
 		if !is(word, at, alnum) {
 			at++
 			continue
@@ -139,7 +152,8 @@ func (w rewriter) segments(c *cursor) string {
 			at = span(word, at, alnum)
 		}
 	}
-	return out.String()
+	out.text = out.text[:at]
+	return out.String(), at
 }
 
 func (w rewriter) segment(c *cursor, at int) (alias string, size int) {
@@ -160,4 +174,7 @@ func (w rewriter) segment(c *cursor, at int) (alias string, size int) {
 }
 
 // names is for a word that stands alone.
-func (w rewriter) names(word string) string { return w.segments(&cursor{text: word, end: len(word)}) }
+func (w rewriter) names(word string) string {
+	alias, _ := w.segments(&cursor{text: word, end: len(word)})
+	return alias
+}

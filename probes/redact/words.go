@@ -21,8 +21,20 @@ func isCommon(word string) bool {
 		return len(word) <= 2 || lookUp(commonWords, word) || lookUp(packages, word) || lookUp(packageFolders, word) ||
 			lookUp(commonWords, strings.TrimSuffix(word, "s"))
 	}
-	// Such as eth0, mlx5_1, enp3s0f1, nvme0n1 and python3.11.
-	return lookUp(commonWords, word) || is(word, len(stem), digit) && lookUp(numbered, stem) && !strings.Contains(word, "-") && len(word) <= 15
+	return lookUp(commonWords, word) || lookUp(counted, stem) && isAll(word[len(stem):], digit) || lookUp(numbered, stem) && isNumbering(word[len(stem):])
+}
+
+// isNumbering is true of what follows the stem in eth0, mlx5_1, enp3s0f1np1 and python3.11, and false for cpu001 and ib1rack.
+func isNumbering(text string) bool {
+	for at := 0; at < len(text); {
+		number := span(text, at, digit)
+		next := span(text, number, letter|joiner)
+		if number == at || number-at > 3 || at == 0 && number > 1 && text[0] == '0' || next-number > 2 || strings.Contains(text[number:next], "-") {
+			return false
+		}
+		at = next
+	}
+	return true
 }
 
 func allSegments(word string, test func(string) bool) bool {
@@ -35,9 +47,10 @@ func allSegments(word string, test func(string) bool) bool {
 }
 
 var (
-	numbered = setOf(`rank default local eth ib ibp ibs en eno enp ens em bond br docker virbr cni veth vlan usb net mlx rdma rdmap roce rocep rxe efa
+	counted  = setOf(`rank step epoch`)
+	numbered = setOf(`default local eth ib ibp ibs en eno enp ens em bond br docker virbr cni veth vlan usb net mlx rdma rdmap roce rocep rxe efa
 		hca uverbs umad nvme sda md dm loop raid ext nfs cpu numa cuda cu nvidia nvswitch nvlink sm python py cp lib x ipv tcp udp ip v sha
-		miniconda anaconda miniforge float bfloat int uint fp bf utf gen pg step epoch attempt hwmon pci tty pts stage zero gcc ubuntu el`)
+		miniconda anaconda miniforge float bfloat int uint fp bf utf gen pg attempt hwmon pci tty pts stage zero gcc ubuntu el`)
 
 	commonWords = setOf(`a10 a30 a40 a100 a800 b100 b200 b300 gb200 gb300 gh200 h20 h100 h200 h800 l4 l40 l40s t4 v100 c10 c10d p2p aarch64 amd64 arm64 o2ib s3 k8s
 		abort active adapter address admin after agent all allgather alloc allreduce alltoall amazon and any api app apps archive args assigned async
@@ -47,17 +60,17 @@ var (
 		cublas cudart cudnn cufile current daemon data dataloader dataset ddp dead debug default demo denied dev device dgx direct directory disk dist dmesg docker done down driver
 		drop dump efa efs elastic empty end engine entry entrypoint env envs epoch err error etc ethernet eval event example exception exit exp experiment export ext extension
 		fabric fail failed failure false fast fatal fault file final finetune first flight for forward found from frozen fsdp fsx full fuse gateway gather gds gdscheck
-		gdsio get global gnu good gpfs gpu group guest hang head health healthy hgx high home host hosts hpc hpcx hub idle image import include index inference infiniband info init input install
+		gdsio get global gnu good gpfs gpu group guest hang head health healthy hgx high home host hostname hpc hpcx hub idle image import include index inference infiniband info init input install
 		interface internal invalid job journal json kern kernel key kill killed kmsg kubelet kubepods lab last latest launch launcher layer leader lib libexec libfabric library limit line
 		link linux list load loader local localdomain lock log login loop loopback lost low lustre machine main manager map mapper master max media mem memory message meta min
 		misc mismatch missing mlx mnt model module monitor mount mpi mpiexec mpirun name native nccl net network new next nfs nic nobody node none not null number nvlink nvme nvrm nvshmem
-		ofi old only open openmpi operation opt optimizer option ordered other out output overlay package parent pasted path peer pending perf pid pipe plugin pod pool port pretrain
+		ofi old only open openmpi operation opt optimizer option ordered other out output overlay package parent pasted path pci pcie peer pending perf pid pipe plugin pod pool port pretrain
 		primary private proc process prod project proxy public pyenv python queue raid rail rank ras rdma read ready receive record recorder recv reduce refused release remote
 		rendezvous report request reset resolv result retry retrying ring role root route run runner running runtime save sbatch sbin scatter scope scratch script send sendrecv
 		server service session set setup shard share shared sharp shell shm signal site size slice slot slow slurm slurmd slurmstepd small snap socket software source spack spawn spool src srun srv
 		stack stall standard start state stats status stderr stdin stdout step stop storage store stream string stub success support switch sync sys syslog system systemd target task tcp
 		team temp tensor terminated test text the thread time timed timeout tmp tmpfs tool topo topology torchelastic torchrun total trace traceback train trainer training transport tree true type
-		ubuntu ucx unknown unstick use user usr util value var venv verbs version virtual vol volume wait warn warning watchdog weight weka wekafs with work worker workspace world write xfs xid zero zfs`)
+		ubuntu ucx unknown unstick third party graph platform operator manual ssd val artifact feedstock rccl hipify libtorch checkpointing smoke single use user usr util value var venv verbs version virtual vol volume wait warn warning watchdog weight weka wekafs with work worker workspace world write xfs xid zero zfs`)
 
 	// packages are public software, whose files are no secret.
 	packages = setOf(`torch pytorch torchvision torchaudio torchtitan torchtune aten c10 caffe2 gloo tensorpipe triton nvidia nccl cuda cupy kvikio apex deepspeed megatron nemo
@@ -76,7 +89,11 @@ var (
 		h5 hdf5 parquet arrow tar gz tgz zst xz bz2 zip sqsh sif jpg jpeg png wav mp4 dump tmp sock`)
 	sourceExtensions = setOf(`.c .cc .cpp .cxx .h .hpp .cu .cuh`)
 
-	homes = setOf(`home homes Users users user u`)
+	homes    = setOf(`home homes Users users user u`)
+	notUsers = setOf(`home homes users user shared data`)
+
+	// programs begin the names by which the rules know a job's process. Aliases of such names begin with them too.
+	programs = strings.Fields(`train python vllm sglang`)
 
 	// systemFolders hold nothing of a site's own, other than sitesFolders.
 	systemFolders = strings.Fields(`/proc/ /sys/ /dev/ /bin/ /sbin/ /lib/ /lib64/ /usr/bin/ /usr/sbin/ /usr/lib/ /usr/lib64/ /usr/include/ /usr/local/cuda/ /usr/local/cuda-
