@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/netip"
 	"reflect"
+	"slices"
 
 	"unstick/probes/facts"
 )
@@ -45,10 +46,18 @@ func (in *inspection) visit(v reflect.Value, field string) {
 // number goes by the name of the field, which means the same in every fact.
 func (in *inspection) number(n int64, field string) {
 	switch field {
-	case "World":
+	case "World", "LocalWorld", "GlooWorld", "LocalRank", "From":
 		in.require(n >= facts.Unknown && n <= facts.MaxRanks, field)
+	case "Phase":
+		in.require(n >= 0 && n <= int64(facts.PhaseComplete), field)
 	case "Process":
 		in.require(in.logs == nil || n >= facts.Unknown && n < int64(len(in.logs.Processes)), field)
+	}
+}
+
+func (in *inspection) ranks(ranks ...int) {
+	for _, rank := range ranks {
+		in.require(rank >= 0 && rank <= facts.MaxRanks, "rank")
 	}
 }
 
@@ -61,6 +70,12 @@ func (in *inspection) record(record any) {
 	case *facts.Logs:
 		in.logs = r
 		in.require(len(r.Files) > 0 || !r.Recognised(), "number of files")
+	case *facts.RASComm:
+		in.ranks(r.Size)
+	case *facts.RASReport:
+		in.ranks(r.GPUs)
+	case *facts.Placement:
+		in.ranks(max(0, r.Rank), r.Nodes)
 	case *facts.Job:
 		in.require(len(r.Ranks) > 0, "number of ranks")
 	}
@@ -88,8 +103,20 @@ func (in *inspection) logRecord(record any) {
 		for _, process := range r.Processes {
 			in.require(within(process, in.logs.Processes), "Processes")
 		}
+	case *facts.Stacks:
+		in.require(!slices.ContainsFunc(r.Distinct, func(stack []facts.Frame) bool { return len(stack) == 0 }), "number of frames")
+	case *facts.RollCall:
+		in.require(len(r.Ranks) > 0, "number of ranks")
+		in.ranks(r.Ranks...)
+	case *facts.Fingerprint:
+		in.require(len(r.Calls) > 0, "number of calls")
+	case *facts.Speaker:
+		in.ranks(max(0, r.Local))
+	case *facts.RecordedGroup:
+		in.ranks(r.Ranks...)
 	case *facts.Dump:
 		file(r.File)
+		in.ranks(r.Rank)
 		in.require(within(r.Stack, in.logs.Recorders.Stacks), "Stack")
 	case *facts.DumpPlace:
 		in.require(within(r.Group, in.logs.Recorders.Groups), "Group")

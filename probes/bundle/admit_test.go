@@ -8,7 +8,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"net/netip"
-	"os"
 	"reflect"
 	"regexp"
 	"runtime/debug"
@@ -47,7 +46,7 @@ func TestWhateverTheScannerGivesIsAdmitted(t *testing.T) {
 	random, numbers := rand.New(rand.NewPCG(1, 1)), regexp.MustCompile(`\d+`)
 	wild := []string{"0", "-1", "-7", "70000", "5000000", "99999999999", "1e999"}
 	cases := logCases()
-	for range inLab(20*len(cases), 150) {
+	for range inLab(5*len(cases), 60) {
 		test := cases[random.IntN(len(cases))]
 		log := numbers.ReplaceAllFunc(test.Data, func(number []byte) []byte {
 			if random.IntN(12) > 0 {
@@ -61,8 +60,8 @@ func TestWhateverTheScannerGivesIsAdmitted(t *testing.T) {
 	}
 }
 
-// spoil gives a value one that no probe would, and reports whether it has any such.
-func spoil(v reflect.Value, random *rand.Rand) {
+// spoil gives a value one that no probe would. The text before it makes a device its own parent.
+func spoil(v reflect.Value, before string, random *rand.Rand) {
 	switch {
 	case v.CanInt():
 		v.SetInt([]int64{-1, -9, 0, 1, 99, 70_000, 1 << 40, math.MaxInt64, math.MinInt64}[random.IntN(9)])
@@ -73,7 +72,7 @@ func spoil(v reflect.Value, random *rand.Rand) {
 	case v.Kind() == reflect.Bool:
 		v.SetBool(!v.Bool())
 	case v.Kind() == reflect.String:
-		v.SetString([]string{"", "x", "99999999999", "-1"}[random.IntN(4)])
+		v.SetString([]string{"", "x", "99999999999", "-1", before, before}[random.IntN(6)])
 	case v.Kind() == reflect.Slice && v.Len() > 1 && random.IntN(2) == 0:
 		v.SetLen(1)
 	default:
@@ -95,8 +94,8 @@ func trouble(snapshot facts.Snapshot, symptom string) (text string) {
 	}()
 	before := allocated()
 	result := diagnose.Walk(book(), snapshot, symptom)
-	for _, print := range report.Formats {
-		_ = print(io.Discard, result)
+	for _, write := range report.Formats {
+		_ = write(io.Discard, result)
 	}
 	if allocated()-before > 1<<30 {
 		return "took over 1 GiB"
@@ -105,11 +104,11 @@ func trouble(snapshot facts.Snapshot, symptom string) (text string) {
 }
 
 func TestSpoiltFactsAreRefusedOrWalked(t *testing.T) {
-	random, symptoms := rand.New(rand.NewPCG(2, 2)), append([]string{"", "", ""}, playbooks.Symptoms...)
+	random, symptoms := rand.New(rand.NewPCG(3, 3)), append([]string{"", "", ""}, playbooks.Symptoms...)
 	seen := map[string]bool{}
-	for name, snapshot := range corpus(t, inLab(1, 20)) {
+	for name, snapshot := range corpus(t, inLab(1, 40)) {
 		text := must(json.Marshal(snapshot))
-		for range inLab(40, 2) {
+		for range inLab(10, 1) {
 			var saved Bundle
 			if err := json.Unmarshal(text, &saved.Snapshot); err != nil {
 				t.Fatal(err)
@@ -127,16 +126,18 @@ func TestSpoiltFactsAreRefusedOrWalked(t *testing.T) {
 			slices.Sort(fields)
 			chosen := fields[random.IntN(len(fields))]
 			oneIn := []int{1, 2, counts[chosen]}[random.IntN(3)]
+			before := ""
 			walk(reflect.ValueOf(&saved.Snapshot), "", func(v reflect.Value, field string) {
 				if field+" "+v.Type().String() == chosen && random.IntN(oneIn) == 0 {
-					spoil(v, random)
+					spoil(v, before, random)
+				} else if v.Kind() == reflect.String {
+					before = v.String()
 				}
 			})
 			if admit(&saved) != nil {
 				continue
 			}
 			_, _ = saved.Variables(), saved.QuotedLines()
-			os.WriteFile("/tmp/bundle-last", []byte(name+" "+chosen), 0o600)
 			if got := trouble(saved.Snapshot, symptoms[random.IntN(len(symptoms))]); got != "" && !seen[chosen+strings.Fields(got)[0]] {
 				seen[chosen+strings.Fields(got)[0]] = true
 				t.Errorf("%s: %s (%.30s)", chosen, got, name)

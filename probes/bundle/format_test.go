@@ -149,7 +149,7 @@ func TestWhatBundlesStoreKeepsItsName(t *testing.T) {
 
 func TestABundleGivesTheSameResult(t *testing.T) {
 	symptoms, turn := append([]string{""}, playbooks.Symptoms...), 0
-	for name, snapshot := range corpus(t, inLab(1, 8)) {
+	for name, snapshot := range corpus(t, inLab(1, 25)) {
 		saved, err := reopened(t, snapshot)
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
