@@ -122,8 +122,8 @@ func (w rewriter) value(c *cursor) (string, int) {
 func hostsEnd(text string, several bool) int {
 	for end := 0; ; end++ {
 		end = wordEnd(text, end)
-		if strings.HasPrefix(text[end:], "[") {
-			if tail, closed := strings.CutPrefix(strings.TrimLeft(text[end+1:], "0123456789,-"), "]"); closed {
+		if open := span(text, end, joiner); strings.HasPrefix(text[open:], "[") {
+			if tail, closed := strings.CutPrefix(strings.TrimLeft(text[open+1:], "0123456789,-"), "]"); closed {
 				end = wordEnd(text, len(text)-len(tail))
 			}
 		}

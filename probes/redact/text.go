@@ -121,7 +121,7 @@ func (w rewriter) form(c *cursor) (alias string, size int) {
 		return w.alias(ID, c.rest()[:size]), size
 	case strings.HasPrefix(after, "@"):
 		alias, size = w.login(c)
-	case strings.HasPrefix(after, "["):
+	case strings.HasPrefix(after[span(after, 0, joiner):], "["):
 		if alias, size = w.value(c); size == 0 {
 			alias, size = w.hostList(c.rest(), false)
 		}

@@ -40,6 +40,7 @@ var namedLines = [][2]string{
 	{"x3001c0s13b0n0:1:2 [0] awaits x3001c0s13b0n0 and host cpu001", "HOST:1:2 [0] awaits HOST and host HOST"},
 	{"/home/jd/a and /scratch/jd/a", "/home/USER/a and /scratch/USER/a"},
 	{" .. kestrel pid 77: Test failure common.cu:9", " .. HOST pid 77: Test failure common.cu:9"},
+	{"of list 'kes-pool-[7,14,5-6,12]', --nodelist=kes-[3,5]", "of list 'HOSTS', --nodelist=HOST,HOST"},
 	{"kes17: Traceback", "HOST: Traceback"},
 	{"export MASTER_ADDR=kestrel MASTER_PORT=29500", "export MASTER_ADDR=HOST MASTER_PORT=29500"},
 	{"torchrun --rdzv-endpoint kestrel:29400 --rdzv-id=moonshot plan_b.py", "torchrun --rdzv-endpoint HOST:29400 --rdzv-id=JOB PATH.py"},
