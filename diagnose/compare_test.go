@@ -36,7 +36,10 @@ func TestCompare(t *testing.T) {
 		{"an idle GPU", func(_, n *facts.Node) { firstOf(n, facts.PCIGPU).Link.Speed = 2.5 }, ""},
 		{"a drive asleep", func(_, n *facts.Node) { firstOf(n, facts.PCINVMe).Link = facts.PCILink{} }, ""},
 		{"ports that were not read", func(_, n *facts.Node) { n.RDMA = facts.Fact[facts.RDMA]{} }, ""},
-		{"a path beside its alias", func(o, n *facts.Node) { conf(o, "NCCL_TOPO_FILE", "/dir-1/t.xml"); conf(n, "NCCL_TOPO_FILE", "/lab/t.xml") }, ""},
+		{"a path beside its alias", func(o, n *facts.Node) {
+			conf(o, "NCCL_TOPO_FILE", "/dir-1/t.xml")
+			conf(n, "NCCL_TOPO_FILE", "/lab/t.xml")
+		}, ""},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			old, now := nodetest.Snapshot(t, "hgx-h100-ib"), nodetest.Snapshot(t, "hgx-h100-ib")
