@@ -5,7 +5,6 @@ package probes
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -100,15 +99,10 @@ func (c *Collector) scan(ctx context.Context) (facts.Logs, error) {
 			inputs[i] = logs.Input{Name: "stdin", Stream: c.Stdin}
 		}
 	}
-	scanner, err := logs.NewScanner(c.Signatures)
+	found, err := scanSupplied(ctx, c.Signatures, inputs, c.Timeout)
 	if err != nil {
-		return facts.Logs{}, err
-	}
-	found, err := scanner.Scan(ctx, inputs, logs.Options{Stall: c.Timeout})
-	if err = errors.Join(err, ctx.Err(), nothingReadable(found.Files)); err != nil {
 		return found, err
 	}
-	found.Supplied = true
 	for _, file := range found.Files {
 		if file.Via == "" {
 			c.fromPipe = &found

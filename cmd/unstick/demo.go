@@ -34,7 +34,7 @@ func (a *app) demo(cmd *cobra.Command, args []string) error {
 	var names []string
 	for _, incident := range incidents {
 		names = append(names, incident.Name)
-		options.Demos = append(options.Demos, tui.Demo{Name: incident.Name, Story: incident.Story, Symptom: incident.Symptom, Source: replay{incident, interactive}})
+		options.Demos = append(options.Demos, tui.Demo{Name: incident.Name, Story: incident.Story, Symptom: incident.Symptom, Source: replay{incident, interactive && !a.guided && !a.plain}})
 	}
 	if len(args) == 1 {
 		if options.Demo = slices.Index(names, args[0]); options.Demo < 0 {

@@ -77,6 +77,10 @@
       text: Run unstick on the job's nodes while it runs, to see which counters rise.
       command: unstick check --symptom slow
     - kind: test
+      when: dictated
+      text: Read the ports' errors twice, a minute apart. Only a rise counts.
+      command: grep -s . /sys/class/infiniband/*/ports/*/counters/*err*
+    - kind: test
       text: Watch the errors of {device}. Only a rise counts.
       command: watch -d grep -s . /sys/class/infiniband/{device}/ports/*/*counters/*err*
     - kind: test
@@ -107,6 +111,10 @@
       unless: request
       text: Run unstick on the job's nodes while it runs, to see which ports wait to send.
       command: unstick check --symptom slow
+    - kind: test
+      when: dictated
+      text: Read twice, a minute apart, how long each port has waited to send. One that rises far faster than the others is held back.
+      command: grep -s . /sys/class/infiniband/*/ports/*/counters/port_xmit_wait
     - kind: test
       when: roce
       text: Check that the job's traffic class, NCCL_IB_TC, maps to a priority with PFC and ECN.

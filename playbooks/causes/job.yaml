@@ -5,7 +5,6 @@
   advice:
     - kind: test
       text: Wait, and check again in a few minutes. A restart now would lose the work done so far.
-      command: unstick check --symptom init-hang
 
 - id: job.rank-crashed
   title: A rank has died

@@ -136,3 +136,16 @@
   answers:
     - {id: in-use, label: A custom all-reduce or NVSHMEM is in use, suspects: [collective.bypass]}
     - {id: unused, label: "It is disabled, or nothing is printed", doubts: [collective.bypass]}
+
+- id: flight-recorder-report
+  steps: [run-hang 3.2]
+  command: torchfrtrace DIR -p PREFIX 2>&1 | grep -iE 'missing|mismatch'
+  look: >-
+    DIR holds every rank's dump from this hang, and PREFIX is their name without the number, such as nccl_trace_rank_.
+    The tool comes with PyTorch, and cannot read Gloo's dumps.
+  text: What does it report?
+  answers:
+    - {id: mismatch, label: "A MISMATCH of TYPE, DTYPE, or SIZE_OR_SYNTAX", finds: collective.mismatch}
+    - {id: missing, label: "missing ranks, with their numbers", finds: collective.rank-absent}
+    - {id: state, label: COLLECTIVE_STATE_MISMATCH, suspects: [gpu.fault, collective.rank-absent]}
+    - {id: nothing, label: "Nothing is printed, or there are no dumps", doubts: [collective.mismatch, collective.rank-absent]}

@@ -297,3 +297,12 @@
   answers:
     - {id: far, label: "No: all have another number", suspects: [gds.topology]}
     - {id: near, label: "Yes: one has the same number", doubts: [gds.topology]}
+
+- id: checkpoint-alignment
+  steps: [gds-checkpoint 1.3]
+  command: unzip -p FILE '*/.storage_alignment'
+  look: The number that it prints, just before the next prompt. A file that does not have one is aligned to 64.
+  text: How are the tensors aligned?
+  answers:
+    - {id: small, label: "Less than 4096, or: filename not matched", finds: gds.unaligned}
+    - {id: aligned, label: 4096 or more, doubts: [gds.unaligned]}
