@@ -54,6 +54,7 @@ func TestForms(t *testing.T) {
 		"saved on Windows":  {[]byte("\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")), ""},
 		"a later field":     {withLast(`{"new":[1],"nodes":[{"host":"a","new":{}}]}`), ""},
 		"a line is missing": {withLast(""), "cut short"},
+		"pasted":            {[]byte("```\n" + text), "damaged"},
 		"two joined":        {append(small(), small()...), "follows its end"},
 		"newer":             {packed(`{"unstick_bundle":2,"saved":7}`), "has format 2, and this unstick reads up to 1: use a newer unstick"},
 		"a log":             {packed("a log that names unstick_bundle\n"), "is not a bundle"},

@@ -48,8 +48,8 @@ func Save(ctx context.Context, path string, data []byte, force bool) error {
 	if err != nil {
 		return cannotSave(path, err)
 	}
-	defer os.Remove(file.Name())
-	_ = file.Chmod(ownerOnly) // against a umask that takes even the owner's rights. A FAT stick has no modes, and refuses
+	defer func() { _ = os.Remove(file.Name()) }() // it is gone already after a rename
+	_ = file.Chmod(ownerOnly)                     // against a umask that takes even the owner's rights. A FAT stick has no modes, and refuses
 	_, err = file.Write(data)
 	switch err = cmp.Or(err, file.Sync(), file.Close(), ctx.Err()); {
 	case err != nil:

@@ -4,8 +4,6 @@ package form
 import (
 	"bytes"
 	"io"
-	"regexp"
-	"sync"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
@@ -23,8 +21,6 @@ const (
 	commentFlag = "\x1f\x8b\x08\x10" // gzip with a comment and no name, which hardly anything else writes
 )
 
-var opening = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*\{\s*"unstick_bundle"\s*:`) })
-
 // Is recognises a bundle by its first bytes: whole, damaged, unpacked, or unpacked and packed again.
 func Is(head []byte) bool {
 	// Any one of the bytes before the comment may be damaged, and text has no NUL among them.
@@ -32,17 +28,15 @@ func Is(head []byte) bool {
 		len(head) <= commentAt+len(Comment) && bytes.HasPrefix(head, []byte(commentFlag)) {
 		return true
 	}
-	const enough = 64
-	// Every log is asked about, and few get further than this. 0xef and above may begin a byte order mark.
-	if len(head) == 0 || head[0] != gzipMagic[0] && head[0] != '{' && head[0] > ' ' && head[0] < 0xef {
-		return false
+	const enough = 256
+	start := head[:min(len(head), enough)]
+	if bytes.HasPrefix(head, []byte(gzipMagic)) || len(head) > 0 && head[0] >= 0xef { // which may begin a byte order mark
+		if text, err := Text(head); err == nil {
+			start, _ = io.ReadAll(io.LimitReader(text, enough)) // head ends in mid-stream
+		}
 	}
-	text, err := Text(head)
-	if err != nil {
-		return false
-	}
-	start, _ := io.ReadAll(io.LimitReader(text, enough)) // head ends in mid-stream
-	return bytes.Contains(start, []byte("unstick_bundle")) && opening().Match(start)
+	// Anywhere near the start, so that one which was pasted or edited is called damaged and not judged as a log.
+	return bytes.Contains(start, []byte(`"unstick_bundle":`))
 }
 
 // Text unpacks data if it is packed, and gives it in UTF-8.
