@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -110,7 +111,9 @@ func (s *logScreen) begin(m *model, at logs.Row) tea.Cmd {
 	s.settle(s.showing, window, at.Place)
 	ctx, source, files := m.ctx, m.Source, s.known.Files
 	s.reader.reread = sync.OnceValue(func() bool {
-		first := slices.IndexFunc(files, func(file facts.LogFile) bool { return file.Via != "" && file.Lines > 0 && file.State != facts.TimedOut })
+		first := slices.IndexFunc(files, func(file facts.LogFile) bool {
+			return file.Via != "" && !strings.Contains(string(file.Via), "***") && file.Lines > 0 && file.State != facts.TimedOut
+		})
 		if first < 0 {
 			return false
 		}

@@ -1,9 +1,13 @@
 package tui
 
 import (
+	"strings"
+
 	tea "charm.land/bubbletea/v2"
 
+	"unstick/probes/facts"
 	"unstick/probes/logs"
+	"unstick/probes/redact"
 )
 
 const forwards, backwards = 1, -1
@@ -17,11 +21,27 @@ type logSearch struct {
 
 func (s logSearch) active() bool { return s.errors || s.text != "" }
 
+// wanted looks at lines as they are drawn, so that a search cannot confirm a secret or a hidden name.
 func (s logSearch) wanted(alias func(string) string) func([]byte) bool {
 	if s.errors {
 		return logs.IsError
 	}
-	return logs.Showing(s.text, alias)
+	// Only lines that have some of the text as they are written are worth rewriting.
+	written := s.text
+	if alias != nil || strings.Contains(s.text, "*") {
+		written = redact.Unchanged(s.text)
+	}
+	mayShow, shows := logs.Containing(written), logs.Containing(s.text)
+	return func(line []byte) bool {
+		if !mayShow(line) {
+			return false
+		}
+		text := facts.Clean(string(line))
+		if alias != nil {
+			text = alias(text)
+		}
+		return shows([]byte(text))
+	}
 }
 
 // step gives the match next to a place, if it is among those at hand.

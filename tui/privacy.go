@@ -103,7 +103,7 @@ func (m *model) toggleAliases() tea.Cmd {
 }
 
 // rename is for the menu of jobs, the only one that is made of facts.
-func (s *menuScreen) rename(m *model) tea.Cmd {
+func (s *menuScreen) rename(m *model) tea.Cmd { //nolint:unparam // as keeper has it
 	if jobs := jobMenu(m); s.title == jobs.title && len(s.items) == len(jobs.items) {
 		s.items = jobs.items
 	}

@@ -43,13 +43,13 @@ func spelt(text string) string { return strings.Join(strings.Split(text, ""), " 
 func TestTheKeyHidesNamesOnEveryOpenScreen(t *testing.T) {
 	m, planted := plantedLogs(t), regexp.MustCompile(`(?i).{0,40}(zorg|10\.213\.|5e:?7a:?11|hunter).{0,20}`)
 	for _, keys := range everyScreen {
-		real := typed(m, keys)
+		named := typed(m, keys)
 		hidden := typed(m, "R")
-		if found := planted.FindAllString(hidden, -1); found != nil || strings.Contains(real, "hunter") {
+		if found := planted.FindAllString(hidden, -1); found != nil || strings.Contains(named, "hunter") {
 			t.Errorf("after %q: %q", keys, found)
 		}
 		shows(t, hidden, "ALIASES", "will not run")
-		if back := typed(m, "R"); strings.Contains(back, "zorg") != strings.Contains(real, "zorg") || strings.Contains(back, "ALIASES") {
+		if back := typed(m, "R"); strings.Contains(back, "zorg") != strings.Contains(named, "zorg") || strings.Contains(back, "ALIASES") {
 			t.Errorf("after %q the names did not come back:\n%s", keys, back)
 		}
 	}
@@ -57,7 +57,7 @@ func TestTheKeyHidesNamesOnEveryOpenScreen(t *testing.T) {
 
 func TestTheLogIsSearchedAndFilteredAsItIsShown(t *testing.T) {
 	m := plantedLogs(t)
-	shows(t, typed(m, "l / "+spelt("hunter")+" enter"), "No line has hunter")
+	shows(t, typed(m, "l / "+spelt("hunter")+" enter"), "No line has hunter", "token=*** cannot be read again")
 	shows(t, typed(m, "/ * * * enter"), "match ")
 	shows(t, typed(m, "f "+spelt("zorg-gpu02")+" enter"), "only zorg-gpu02", "No route to host")
 	if screen := typed(m, "R"); strings.Contains(screen, "zorg") {

@@ -120,26 +120,26 @@ func (p planted) tour(t *testing.T, first string, args ...string) string {
 // check is given what must be collected, so that it cannot pass by reading nothing.
 func (p planted) check(t *testing.T, collected ...string) {
 	t.Helper()
-	real := p.bundle(t, "--no-aliases")
-	holdsAll(t, "a bundle without aliases", real, collected...)
-	holdsNone(t, "a bundle without aliases", real, plantedSecret)
+	named := p.bundle(t, "--no-aliases")
+	holdsAll(t, "a bundle without aliases", named, collected...)
+	holdsNone(t, "a bundle without aliases", named, plantedSecret)
 	holdsNone(t, "a bundle", p.bundle(t), plantedSecret, plantedName)
 	for _, args := range [][]string{
 		{"check"}, {"check", "--format=json"}, {"check", "--format=markdown"}, {"check", "--symptom=gds-init", "--format=json"},
 		{"check", "--symptom=run-hang", "--format=json"}, {"check", "--symptom=slow", "--format=json"}, {"--plain"},
 	} {
-		what, real := strings.Join(args, " "), p.printed(args...)
-		holdsAll(t, what, real, "zorg")
-		holdsNone(t, what, real, plantedSecret)
+		what, named := strings.Join(args, " "), p.printed(args...)
+		holdsAll(t, what, named, "zorg")
+		holdsNone(t, what, named, plantedSecret)
 		holdsNone(t, what+" --redact", p.printed(append(args, "--redact")...), plantedSecret, plantedName)
 	}
 }
 
 func (p planted) checkScreens(t *testing.T) {
 	t.Helper()
-	real := p.tour(t, "")
-	holdsAll(t, "the screens", real, "zorg")
-	holdsNone(t, "the screens", real, plantedSecret)
+	named := p.tour(t, "")
+	holdsAll(t, "the screens", named, "zorg")
+	holdsNone(t, "the screens", named, plantedSecret)
 	holdsNone(t, "the screens under --redact", p.tour(t, "", "--redact"), plantedSecret, plantedName)
 	holdsNone(t, "the screens after R", p.tour(t, "R"), plantedSecret, plantedName)
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -232,18 +231,6 @@ func IsError(line []byte) bool {
 		}
 	}
 	return false
-}
-
-// Showing finds a text in lines as they are drawn, so that a search cannot confirm a secret or a hidden name.
-// alias may be nil. The result is for one goroutine.
-func Showing(text string, alias func(string) string) func(line []byte) bool {
-	contains, masked := Containing(text), strings.Contains(text, "*")
-	if alias == nil {
-		return func(line []byte) bool {
-			return (masked || contains(line)) && contains([]byte(facts.Clean(string(line))))
-		}
-	}
-	return func(line []byte) bool { return contains([]byte(alias(facts.Clean(string(line))))) }
 }
 
 // Containing finds a text, in either case of ASCII unless it has a capital. The result is for one goroutine.
