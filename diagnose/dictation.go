@@ -8,6 +8,7 @@ import (
 
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
+	"unstick/probes/facts"
 )
 
 // call is the part of a walk that exists only in dictation, where someone else runs the commands.
@@ -67,7 +68,7 @@ func (w *walk) promptsOfTree() (prompts []prompt) {
 		if at := slices.IndexFunc(p.Answers, func(a playbooks.Answer) bool { return a.ID == given }); at >= 0 {
 			p.answer = &p.Answers[at]
 		}
-		if p.answer != nil || given == verdict.DontKnow {
+		if p.answer != nil || given == facts.DontKnow {
 			p.given = given
 		}
 		p.logged = w.HasInfoLines() && slices.Contains(strings.Fields(p.Command), "LOG")

@@ -7,6 +7,7 @@ import (
 	"unstick/diagnose/rules"
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
+	"unstick/probes/facts"
 )
 
 const (
@@ -25,7 +26,7 @@ func ask(from *playbooks.Question, given string) *verdict.Question {
 	for _, answer := range from.Answers {
 		question.Answers = append(question.Answers, verdict.Answer{ID: answer.ID, Label: answer.Label})
 	}
-	question.Answers = append(question.Answers, verdict.Answer{ID: verdict.DontKnow, Label: "Don't know"})
+	question.Answers = append(question.Answers, verdict.Answer{ID: facts.DontKnow, Label: "Don't know"})
 	return question
 }
 

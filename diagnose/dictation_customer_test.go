@@ -22,7 +22,7 @@ func truthfully(book *playbooks.Book, promptID, cause string) string {
 			return answers[i].ID
 		}
 	}
-	return verdict.DontKnow
+	return facts.DontKnow
 }
 
 func holds(result verdict.Result, cause string) bool {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
@@ -58,5 +59,15 @@ func TestALateTimeoutPutsADeathInMidRun(t *testing.T) {
 		"[rank0]:[E504 09:12:44.1 ProcessGroupNCCL.cpp:685] [Rank 0] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=40, OpType=ALLREDUCE) ran for 600003 milliseconds\n"
 	if result := walkLog(t, []byte(log)); result.Tree != "run-hang" || !meets(result, "confirmed job.gpu-oom at rank 1") {
 		t.Errorf("got %s, %s", result.Tree, outline(result))
+	}
+}
+
+func TestOtherRanksStepsDoNotHideAFatalLackOfMemory(t *testing.T) {
+	log := "[rank1]: Traceback (most recent call last):\n[rank1]:   File \"/w/train.py\", line 4, in <module>\n" +
+		"[rank1]: torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 3.06 GiB.\n" +
+		strings.Repeat("noise\n", 5000) + " iteration       56/    9000 | consumed samples:         2512 | elapsed time per iteration (ms): 900.1 |\n" +
+		"[rank0]:[E301 10:20:00.1 ProcessGroupNCCL.cpp:1] [Rank 0] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=9, OpType=ALLREDUCE) ran for 600014 milliseconds\n"
+	if result := walkLog(t, []byte(log)); len(result.Causes) == 0 || result.Causes[0].ID != "job.gpu-oom" {
+		t.Errorf("got %s: %s", result.Title, result.Summary)
 	}
 }

@@ -123,7 +123,7 @@ var liveCases = []liveCase{
 	{"a process that /proc hides may be the rank", "missing-rank", func(s *scene) { s.Nodes[0].Jobs.Latest().Blocked = []int{9} }, "not launch.missing-ranks"},
 	{"the user knows of one elsewhere", "elsewhere", func(s *scene) { s.Answers = map[string]string{"other-nodes": "some-missing"} }, "likely launch.missing-ranks"},
 	{"the user knows that all run", "elsewhere", func(s *scene) { s.Answers = map[string]string{"other-nodes": "all"} }, "possible net.firewall"},
-	{"the user does not know", "elsewhere", func(s *scene) { s.Answers = map[string]string{"other-nodes": verdict.DontKnow} }, "possible launch.missing-ranks"},
+	{"the user does not know", "elsewhere", func(s *scene) { s.Answers = map[string]string{"other-nodes": facts.DontKnow} }, "possible launch.missing-ranks"},
 
 	{"a rank left a running job", "healthy", func(s *scene) { s.job(func(j *facts.Job) { j.Ranks = j.Ranks[:1] }) }, "possible job.rank-crashed"},
 	{"every rank is there", "healthy", func(*scene) {}, "not job.rank-crashed"},

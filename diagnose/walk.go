@@ -180,7 +180,7 @@ func (w *walk) speedMatters() bool { return w.slow || w.Stated && isGDS(w.tree.S
 func answered(step playbooks.Step, given string) rules.Outcome {
 	i := slices.IndexFunc(step.Question.Answers, func(a playbooks.Answer) bool { return a.ID == given })
 	switch {
-	case given == verdict.DontKnow:
+	case given == facts.DontKnow:
 		return rules.Outcome{Status: verdict.Unknown, Detail: youAnswered + "don't know"}
 	case i < 0:
 		return rules.Outcome{Status: verdict.Unknown, Detail: step.Question.Text}

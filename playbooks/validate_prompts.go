@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"unstick/diagnose/verdict"
+	"unstick/probes/facts"
 )
 
 // The limits of what can be said aloud, and shown on 80 columns.
@@ -33,7 +33,7 @@ func (v *validator) prompt(p Prompt) {
 	v.require(len(p.Answers) >= 2 && len(p.Answers) <= maxAnswers, "needs 2 to %d answers", maxAnswers)
 	for _, answer := range p.Answers {
 		v.about("prompt %s, answer %s", p.ID, answer.ID)
-		v.require(answer.ID != "" && answer.ID != verdict.DontKnow, "needs an id of its own")
+		v.require(answer.ID != "" && answer.ID != facts.DontKnow, "needs an id of its own")
 		v.require(answer.Label != "" && len(answer.Label) <= maxLabel, "needs a label of at most %d characters", maxLabel)
 		v.require(len(answer.Raises())+len(answer.Lowers()) > 0, "finds, suspects, doubts and rules out nothing")
 		v.knownCauses(slices.Concat(answer.Raises(), answer.Lowers())...)

@@ -3,7 +3,6 @@ package tui
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,15 +28,15 @@ func (m *model) saveBundle() tea.Cmd {
 	return func() tea.Msg {
 		data, err := bundle.Encode(options.Aliases.Snapshot(WithExcerpts(ctx, options.Source, known, result)), options.Symptom)
 		if err != nil {
-			return noticeMsg(facts.Printable(fmt.Sprint("Could not save: ", err)))
+			return savedMsg{err: err}
 		}
 		name := time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4]) + ".unstick"
 		for _, dir := range []string{".", os.TempDir()} {
 			if err = bundle.Save(ctx, filepath.Join(dir, name), data, false); err == nil {
-				return noticeMsg("Saved " + facts.Printable(filepath.Join(dir, name)) + ", with aliases")
+				return savedMsg{path: filepath.Join(dir, name), remark: ", with aliases"}
 			}
 		}
-		return noticeMsg(facts.Printable(fmt.Sprint("Could not save: ", err)))
+		return savedMsg{err: err}
 	}
 }
 
@@ -87,4 +86,9 @@ func interestOf(result verdict.Result) (interest logs.Interest) {
 		cite(step.Evidence)
 	}
 	return interest
+}
+
+func (m *model) fromBundle() bool {
+	_, is := m.Source.(*bundle.Source)
+	return is
 }

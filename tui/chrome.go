@@ -2,7 +2,6 @@ package tui
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,7 +14,6 @@ import (
 
 	"unstick/diagnose/report"
 	"unstick/diagnose/verdict"
-	"unstick/probes/facts"
 )
 
 func (m *model) header() string {
@@ -63,7 +61,11 @@ func (m *model) copy(text string) tea.Cmd {
 		m.notice = "There is no command to copy here."
 		return nil
 	}
-	m.notice = "Copied: " + strings.ReplaceAll(text, "\n", " ")
+	lead := "Copied: "
+	if m.snapshot.Aliased {
+		lead = "Copied, with any aliases to replace: "
+	}
+	m.notice = lead + strings.ReplaceAll(text, "\n", " ")
 	return tea.SetClipboard(text)
 }
 
@@ -77,10 +79,26 @@ func saveReport(result verdict.Result) tea.Cmd {
 				continue
 			}
 			if err = errors.Join(report.Markdown(file, result), file.Close()); err == nil {
-				return noticeMsg("Saved " + facts.Printable(filepath.Clean(file.Name())))
+				return savedMsg{path: file.Name()}
 			}
 			_ = os.Remove(file.Name()) // half a report is worse than none
 		}
-		return noticeMsg(facts.Printable(fmt.Sprint("Could not save the report: ", err)))
+		return savedMsg{err: err}
 	}
+}
+
+// savedMsg tells where a report or a bundle went, or why it could not be saved.
+type savedMsg struct {
+	path, remark string
+	err          error
+}
+
+// deliver leaves the file's own name as it is, so that it can be found.
+func (msg savedMsg) deliver(m *model) tea.Cmd {
+	if dir, name := filepath.Split(filepath.Clean(msg.path)); msg.err == nil {
+		m.notice = "Saved " + m.aliased(dir) + name + msg.remark
+	} else {
+		m.notice = "Could not save: " + m.aliased(msg.err.Error())
+	}
+	return nil
 }

@@ -46,7 +46,7 @@ func (msg followedMsg) deliver(m *model) tea.Cmd {
 		return nil
 	}
 	if msg.err != nil {
-		if m.notice = "No longer following: " + facts.Printable(msg.err.Error()) + "."; m.known.Logs.Latest() != nil {
+		if m.notice = "No longer following: " + m.aliased(msg.err.Error()) + "."; m.known.Logs.Latest() != nil {
 			last := *m.known.Logs.Latest()
 			last.Following = m.notice
 			m.known.Logs = facts.Read(m.known.Logs.Source, m.known.Now, last, nil)

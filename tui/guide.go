@@ -99,7 +99,7 @@ func (g *guide) onwards(m *model, from string, wanted func(stop) bool) stop {
 	best, passed := m.result.Dictation.Next, map[string]string{}
 	for _, s := range stops {
 		if s.unanswered() && slices.Contains(g.skipped, s.number) {
-			passed[s.question.ID] = verdict.DontKnow
+			passed[s.question.ID] = facts.DontKnow
 		}
 	}
 	if len(passed) > 0 {
@@ -241,7 +241,7 @@ func (g *guide) state(s stop) string {
 		return "skipped"
 	case s.unanswered():
 		return "not answered"
-	case s.prompt != nil && s.question.Given == verdict.DontKnow:
+	case s.prompt != nil && s.question.Given == facts.DontKnow:
 		return "not known"
 	case s.prompt != nil:
 		return fmt.Sprint("answer ", 1+slices.IndexFunc(s.question.Answers, func(a verdict.Answer) bool { return a.ID == s.question.Given }))

@@ -306,6 +306,8 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		m.screens = append(m.screens[:1], symptomMenu(m))
 	case key.Matches(msg, keys.choose) && m.Demos != nil:
 		m.screens = append(m.screens[:1], demoMenu(m))
+	case key.Matches(msg, keys.choose) && m.fromBundle():
+		m.notice = "A bundle holds one job."
 	case key.Matches(msg, keys.choose) && len(m.result.Jobs) > 0:
 		m.screens = append(m.screens[:1], jobMenu(m))
 	default:

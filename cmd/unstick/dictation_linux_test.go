@@ -83,7 +83,7 @@ func readOut(prompt, output string) string {
 			return pair[0]
 		}
 	}
-	return verdict.DontKnow
+	return facts.DontKnow
 }
 
 // callTheLab follows the prompts until none is left.

@@ -20,14 +20,29 @@ func (c *Case) withoutCaughtOOM() []facts.Match {
 	if !c.anyMatch(isOOM) {
 		return c.matches
 	}
-	steps, exits := c.lastSteps(), c.lastExits()
+	steps, exits, fatal := c.lastSteps(), c.lastExits(), c.lastWords()
 	return slices.DeleteFunc(c.matches, func(m facts.Match) bool {
 		margin := bufferedSteps
 		if exits[m.Line.File] > m.Last || rankLabel(m) != facts.Unknown {
 			margin = longestFailure // other ranks' errors may come before the buffer is written
 		}
-		return isOOM(m) && steps[m.Line.File]-m.Last > margin
+		return isOOM(m) && !fatal[m.Line.Place()] && steps[m.Line.File]-m.Last > margin
 	})
+}
+
+// lastWords finds the uncaught errors of ranks that never timed out, while others did. Steps that follow such a line
+// are other ranks', in logs that were joined end to end.
+func (c *Case) lastWords() map[facts.LinePlace]bool {
+	timedOut, fatal := map[int]bool{}, map[facts.LinePlace]bool{}
+	for _, alarm := range c.Logs.Watchdogs.Alarms {
+		timedOut[alarm.Rank] = true
+	}
+	for _, e := range c.unsurvived() {
+		if rank := e.Raisers[0].Rank; e.Fate == facts.Uncaught && rank != facts.Unknown && len(timedOut) > 0 && !timedOut[rank] {
+			fatal[e.Line.Place()] = true
+		}
+	}
+	return fatal
 }
 
 // withoutSurvivedWrites drops the writes that found no room in a job which then worked on, as after a logger's or a cache's.
@@ -39,7 +54,7 @@ func (c *Case) withoutSurvivedWrites() []facts.Match {
 	if !c.anyMatch(isFull) {
 		return c.matches
 	}
-	steps, exits, stalled := c.lastSteps(), c.lastExits(), c.Logs.Watchdogs.Any()
+	steps, exits, stalled, fatal := c.lastSteps(), c.lastExits(), c.Logs.Watchdogs.Any(), c.lastWords()
 	return slices.DeleteFunc(c.matches, func(m facts.Match) bool {
 		margin := 0
 		if stalled || exits[m.Line.File] > m.Last {
@@ -47,7 +62,7 @@ func (c *Case) withoutSurvivedWrites() []facts.Match {
 		} else if rankLabel(m) != facts.Unknown {
 			margin = bufferedSteps
 		}
-		return isFull(m) && steps[m.Line.File]-m.Last > margin
+		return isFull(m) && !fatal[m.Line.Place()] && steps[m.Line.File]-m.Last > margin
 	})
 }
 

@@ -222,9 +222,6 @@ type Answer struct {
 	Label string `json:"label"`
 }
 
-// DontKnow is the answer that every question has.
-const DontKnow = "dont-know"
-
 // Component is one part of the node's software or hardware.
 type Component struct {
 	Name  string `json:"name"`

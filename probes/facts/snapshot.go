@@ -18,6 +18,9 @@ type Snapshot struct {
 	Aliased  bool `json:"aliased,omitempty"` // names, addresses and private paths have been replaced
 }
 
+// DontKnow is the answer that every question has.
+const DontKnow = "dont-know"
+
 // Attempt is a time that the user said they had fixed something, and had it checked again.
 type Attempt struct {
 	At      time.Time `json:"at"`

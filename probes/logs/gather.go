@@ -18,6 +18,8 @@ const (
 	maxLooseVariants = 32
 	// maxMatches leaves room for a few messages from each of 32,000 ranks.
 	maxMatches = 200_000
+	// alwaysKept is how many matches of each signature are kept beyond that. The one line that matters comes late.
+	alwaysKept = 256
 	// maxRestarts bounds the work of tracing attempts back.
 	maxRestarts = 256
 )
@@ -31,6 +33,7 @@ type gatherer struct {
 	finished map[string]bool
 	version  facts.Version // from a banner without a prefix
 	variants map[matchKey][]variant
+	kept     []int         // matches, by id
 	restarts map[int][]int // by file, the lines at which a launcher started the job again
 	remarks  remarkReader
 	calls    callCounter
@@ -58,6 +61,7 @@ func newGatherer(s *Scanner) *gatherer {
 	return &gatherer{
 		scanner: s, inFile: map[string]int{}, finished: map[string]bool{}, variants: map[matchKey][]variant{}, restarts: map[int][]int{},
 		contexts: map[int]int{},
+		kept:     make([]int, int(markerCount)+len(s.signatures)),
 		calls:    callCounter{tallies: map[uint64]*tally{}, ops: map[string]string{}},
 		others:   []sideReader{&recorderReader{}, &rasReader{}, &stackReader{}, &deathReader{}},
 	}
@@ -188,7 +192,8 @@ func (g *gatherer) match(c *chunk, e *event, process, file int) {
 		g.repeat(seen[i].match, e.number)
 	case len(seen) == limit:
 		g.repeat(seen[limit-1].match, e.number)
-	case len(g.logs.Matches) < maxMatches:
+	case len(g.logs.Matches) < maxMatches || g.kept[e.id] < alwaysKept:
+		g.kept[e.id]++
 		g.variants[key] = append(seen, variant{string(detail), len(g.logs.Matches)})
 		g.logs.Matches = append(withRoom(g.logs.Matches), g.newMatch(e, key))
 		if len(seen) == 0 {

@@ -345,3 +345,15 @@ func BenchmarkScan(b *testing.B) {
 		scanText(b, log.String())
 	}
 }
+
+func TestANewKindOfLineIsKeptPastTheLimitOfMatches(t *testing.T) {
+	var log strings.Builder
+	for rank := range maxMatches + 1 {
+		fmt.Fprintf(&log, "[rank%d]: NCCL WARN old\n", rank)
+	}
+	log.WriteString("poll: connect to 192.0.2.9<4711> returned Connection refused\n")
+	found, err := scan(t, 0, Input{Name: "log", Stream: strings.NewReader(log.String())})
+	if err != nil || len(found.Matches) != maxMatches+1 || found.Matches[maxMatches].Signature != "refused" {
+		t.Errorf("%d matches, %v", len(found.Matches), err)
+	}
+}
