@@ -96,7 +96,7 @@ func (w rewriter) listsHosts(stem, numbers string) bool {
 }
 
 func (w rewriter) user(name string) string {
-	if name == "root" || isAll(name, digit) && len(name) <= len("65535") {
+	if name == "root" || name == "git" || isAll(name, digit) && len(name) <= len("65535") {
 		return name
 	}
 	return w.learn(User, name)
@@ -110,6 +110,14 @@ func (w rewriter) login(c *cursor) (string, int) {
 	if !is(host, 0, alnum) || shaped(name, "9.9.9.9") > 0 || isAll(host, digit) || strings.HasPrefix(host, "0x") ||
 		lookUp(notHosts, host[:span(host, 0, letter)]) || strings.HasSuffix(host, ".service") {
 		return "", 0
+	}
+	if name == "git" { // everyone's login, and the repository follows
+		alias := name + "@" + w.host(host)
+		if strings.HasPrefix(c.text[end:], ":") && is(c.text, end+1, alnum) {
+			repository := c.text[end+1 : pathEnd(c.text, end+1)]
+			alias, end = alias+":"+w.path(repository), end+1+len(repository)
+		}
+		return alias, end - c.start
 	}
 	return w.user(name) + "@" + w.host(host), end - c.start
 }

@@ -55,6 +55,9 @@ func (w rewriter) placed(c *cursor) (string, int) {
 	if alias, size := w.value(c); size > 0 {
 		return alias, size
 	}
+	if r := announced(c); r != prose {
+		return w.as(r, word), len(word)
+	}
 	dotted := strings.Contains(word, ".")
 	switch name, stepd := strings.CutPrefix(word, "slurmstepd-"); {
 	case stepd:
@@ -146,7 +149,7 @@ func namesHost(c *cursor) bool {
 	switch {
 	case shaped(after, ":9:9 [") > 0 && !isClock(word), shaped(after, ":9:9 NCCL") > 0: // NCCL
 		return true
-	case bracketed && (port(":9]") || shaped(after, ":9:9:9]") > 0 || shaped(after, ":9 :9:9]") > 0 || strings.HasPrefix(after, "][[")): // Open MPI, UCX
+	case bracketed && (port(":9]") || isUCXPrefix(after) || strings.HasPrefix(after, "][[")): // Open MPI, UCX
 		return !isCommon(word) && !isClock(word) && !isSource(word)
 	case bracketed && port("]:9") && !isCommon(word): // c10d
 		return true
@@ -170,6 +173,13 @@ func namesHost(c *cursor) bool {
 		return is(word, len(word)-1, digit) && !hasAny(word, upper) && !strings.Contains(word, "_") && isUnusual(word)
 	}
 	return lookUp(hostWords, c.previous) && strings.Trim(c.gap, ` '"[(/:`) == "" && isUnusual(word)
+}
+
+// isUCXPrefix is true of what follows the host in "[host:4121 :0]" and "[host:4121:0:4190]". The PID is padded, and thread a is the asynchronous one.
+func isUCXPrefix(after string) bool {
+	pid := shaped(after, ":9")
+	thread := strings.TrimLeft(after[pid:], " ")
+	return pid > 0 && (shaped(thread, ":9:9]") > 0 || shaped(thread, ":a]") > 0 || shaped(thread, ":9]") > 0 && len(after)-len(thread) > len(":1234"))
 }
 
 // isUnusual is true of a word that is no English, no number and no device.

@@ -112,8 +112,13 @@ func (w rewriter) form(c *cursor) (alias string, size int) {
 	if alias, size = w.colonForm(c); size > 0 || c.end == c.start {
 		return alias, size
 	}
+	if alias, size = w.gluedPath(c); size > 0 {
+		return alias, size
+	}
 	word, after := c.word(), c.after()
 	switch {
+	case word == "arn" && strings.HasPrefix(after, ":aws"):
+		alias, size = w.arn(c.rest())
 	case strings.HasPrefix(after, "://"):
 		return w.url(c)
 	case shaped(word, "nqn.9-9.") > 0, shaped(word, "iqn.9-9.") > 0:

@@ -11,7 +11,7 @@ import (
 
 func seeded(seed byte) *Table { return withKey(bytes.Repeat([]byte{seed}, keySize)) }
 
-var code = regexp.MustCompile(`\b(host|hosts|domain|mac|guid|serial|container|id|user|job|path)-[` + alphabet + `]{3}[` + letters + `]+`)
+var code = regexp.MustCompile(`(host|hosts|domain|mac|guid|serial|container|id|user|job|path)-[` + alphabet + `]{3}[` + letters + `]+`)
 
 // outline puts its kind in capitals in place of each alias.
 func outline(text string) string {
@@ -41,6 +41,18 @@ var namedLines = [][2]string{
 	{"/home/jd/a and /scratch/jd/a", "/home/USER/a and /scratch/USER/a"},
 	{" .. kestrel pid 77: Test failure common.cu:9", " .. HOST pid 77: Test failure common.cu:9"},
 	{"of list 'kes-pool-[7,14,5-6,12]', --nodelist=kes-[3,5]", "of list 'HOSTS', --nodelist=HOST,HOST"},
+	{`pods "moon-worker-0" not found in namespace "acme"`, `pods "HOST" not found in namespace "JOB"`},
+	{"heartbeat to the rendezvous 'moonshot' due to", "heartbeat to the rendezvous 'JOB' due to"},
+	{"wandb: Currently logged in as: alan (acme). Use", "wandb: Currently logged in as: USER (JOB). Use"},
+	{"ssh: connect to host kestrel port 22: No route", "ssh: connect to host HOST port 22: No route"},
+	{"[1704164645.123456] [kestrel:412  :0] ib_md.c:349 UCX ERROR", "[1704164645.123456] [HOST:412  :0] ib_md.c:349 UCX ERROR"},
+	{"uid=1001(alan) gid=1001(acme) groups=0(root)", "uid=1001(USER) gid=1001(USER) groups=0(root)"},
+	{"User: arn:aws:iam::918273645501:user/alan is denied", "User: arn:aws:iam::ID:user/USER is denied"},
+	{"no projects/moonshot/zones/us-central1-a", "no projects/JOB/zones/us-central1-a"},
+	{"git clone git@github.com:acme/moonshot.git", "git clone git@github.com:PATH/PATH.git"},
+	{"c++ -I/srv/acme -L/opt/moon/lib -I/usr/include", "c++ -I/srv/PATH -L/opt/PATH/lib -I/usr/include"},
+	{"at %2Fhome%2Falan%2Fmoonshot now", "at %2Fhome%2FUSER%2FPATH now"},
+	{`C:\Users\alan\moonshot\train.py, 'D:\\acme\\data'`, `C:\Users\USER\PATH\train.py, 'D:\\PATH\\data'`},
 	{"kes17: Traceback", "HOST: Traceback"},
 	{"export MASTER_ADDR=kestrel MASTER_PORT=29500", "export MASTER_ADDR=HOST MASTER_PORT=29500"},
 	{"torchrun --rdzv-endpoint kestrel:29400 --rdzv-id=moonshot plan_b.py", "torchrun --rdzv-endpoint HOST:29400 --rdzv-id=JOB PATH.py"},

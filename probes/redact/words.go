@@ -86,7 +86,7 @@ var (
 		modprobe.d sysctl.d security fstab nv-fabricmanager fabricmanager.log fabricmanager.cfg nvidia-smi nvcc ninja cc1plus cicc ptxas`)
 
 	extensions = setOf(`py pyc ipynb sh sbatch slurm yaml yml json jsonl toml xml conf cfg ini log out err txt csv tsv pt pth ckpt safetensors distcp bin idx npy npz pkl pickle
-		h5 hdf5 parquet arrow tar gz tgz zst xz bz2 zip sqsh sif jpg jpeg png wav mp4 dump tmp sock`)
+		h5 hdf5 parquet arrow tar gz tgz zst xz bz2 zip sqsh sif jpg jpeg png wav mp4 dump tmp sock git`)
 	sourceExtensions = setOf(`.c .cc .cpp .cxx .h .hpp .cu .cuh`)
 
 	homes    = setOf(`home homes Users users user u`)
