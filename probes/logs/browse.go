@@ -216,19 +216,11 @@ var errorWords = []string{
 	"NVRM: Xid", "ut of memory", "Segmentation fault", "Killed", "CANCELLED", "terminate called",
 }
 
-// errorStarts marks the first three bytes of each word by their low bits, so that a line is read once and not once for each.
-var errorStarts = func() (starts [32][32]uint32) {
-	for _, word := range errorWords {
-		starts[word[0]%32][word[1]%32] |= 1 << (word[2] % 32)
-	}
-	return starts
-}()
-
 // IsError knows the usual ways in which a log reports a failure.
 func IsError(line []byte) bool {
-	for i := 2; i < len(line); i++ {
-		if errorStarts[line[i-2]%32][line[i-1]%32]>>(line[i]%32)&1 != 0 && slices.ContainsFunc(errorWords, func(word string) bool { return bytes.HasPrefix(line[i-2:], []byte(word)) }) {
-			return !bytes.Contains(line, []byte(" NCCL INFO ")) || bytes.Contains(line, []byte(errorWords[0]))
+	for _, word := range errorWords {
+		if bytes.Contains(line, []byte(word)) {
+			return !bytes.Contains(line, []byte(" NCCL INFO ")) || word == errorWords[0]
 		}
 	}
 	// PyTorch's "[E102 03:04:05.678 File.cpp:9]" and torchrun's "E0102 03:04:05.678000 77 api.py:9]".
