@@ -185,7 +185,7 @@ func verdictCard(m *model) card {
 		add(row{label: "Meanwhile", text: strings.TrimSpace(result.Meanwhile[0].Text + " " + result.Meanwhile[0].Command), spare: true})
 	}
 	if result.Unseen != nil {
-		add(row{label: "Not seen", text: strings.TrimSpace(result.Unseen.Text + " " + result.Unseen.Command), spare: true})
+		add(row{label: "Not seen", text: strings.TrimSpace(strings.TrimPrefix(result.Unseen.Text, "Not seen: ") + " " + result.Unseen.Command), spare: true})
 	}
 	if len(result.Unread) > 0 {
 		add(row{label: "Not read", text: result.Unread[0], spare: true})

@@ -336,3 +336,11 @@ func TestPlainDictation(t *testing.T) {
 		}
 	}
 }
+
+func TestVerdictCardSaysNotSeenOnce(t *testing.T) {
+	m := dictation(t)
+	m.result.Unseen = &verdict.Advice{Text: "Not seen: firewall rules."}
+	if rows := verdictCard(m).rows; !slices.Contains(rows, row{label: "Not seen", text: "firewall rules.", spare: true}) {
+		t.Errorf("rows: %v", rows)
+	}
+}

@@ -61,6 +61,28 @@ func (m *markdown) overview(result verdict.Result) {
 
 const aliasNote = "hosts, addresses, users and private paths are aliases. Put the real ones into a command before you run it"
 
+// answers gives each with its question and command, since "None of these" tells nothing to someone who was not on the call.
+func (m *markdown) answers(result verdict.Result) {
+	if result.Dictation == nil {
+		return
+	}
+	heading := "\n## Questions and answers\n\n| Step | Command | Question | Answer |\n|---|---|---|---|\n"
+	for _, prompt := range result.Dictation.Prompts {
+		if i := slices.IndexFunc(prompt.Answers, func(a verdict.Answer) bool { return a.ID == prompt.Given }); i >= 0 {
+			m.WriteString(heading)
+			heading = ""
+			m.line("| %s | %s | %s | %s |", prompt.Number, prompt.Command, prompt.Text, prompt.Answers[i].Label)
+		}
+	}
+}
+
+// stillOpen names the causes that an unfinished dictation leaves to the next person.
+func (m *markdown) stillOpen(result verdict.Result) {
+	if result.Verdict != verdict.Fault && result.Dictation != nil && len(result.Dictation.Remaining) > 0 {
+		m.line("\n## Not ruled out\n\nThe most probable first: %s.", strings.Join(result.Dictation.Remaining, ", "))
+	}
+}
+
 // ruledOut lists each cause once, under the first step that excludes it.
 func (m *markdown) ruledOut(result verdict.Result) {
 	if len(result.RuledOut) == 0 {

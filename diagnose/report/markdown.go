@@ -107,7 +107,9 @@ func Markdown(w io.Writer, result verdict.Result) error {
 	for _, group := range RateGroups(result.Rates) {
 		m.line("- **%s:** %s", group[0].Group, RateSummary(group))
 	}
+	m.answers(result)
 	m.ruledOut(result)
+	m.stillOpen(result)
 	m.unchecked(result)
 	m.tried(result)
 	m.stack(result.Stack)

@@ -23,3 +23,22 @@ func TestMarkdownKeepsLogTextAsText(t *testing.T) {
 		}
 	}
 }
+
+func TestHandoverOfADictation(t *testing.T) {
+	prompt := func(number, text, given string) verdict.Prompt {
+		return verdict.Prompt{Number: number, Command: "dmesg | tail", Question: verdict.Question{
+			Text: text, Given: given, Answers: []verdict.Answer{{ID: "none", Label: "None of these"}},
+		}}
+	}
+	var out strings.Builder
+	if err := Markdown(&out, verdict.Result{Verdict: verdict.Inconclusive, Dictation: &verdict.Dictation{
+		Prompts: []verdict.Prompt{prompt("1.2a", "What does it say?", "none"), prompt("2.1", "Never asked?", "")}, Remaining: []string{"a.b", "c.d"},
+	}}); err != nil {
+		t.Fatal(err)
+	}
+	for text, want := range map[string]bool{`| 1.2a | dmesg \| tail | What does it say? | None of these |`: true, "first: a.b, c.d.": true, "Never asked?": false} {
+		if strings.Contains(out.String(), text) != want {
+			t.Errorf("has %q: want %v, in:\n%s", text, want, &out)
+		}
+	}
+}
