@@ -195,6 +195,18 @@ func (m *model) outlineLines(height int) (lines []string) {
 	return lines[window(at, len(lines), height):]
 }
 
+// latestStops shortens a trail by whole stops, so that no answer is left without its step's number.
+func latestStops(trail string, width, lines int) string {
+	for len(wrap(trail, width)) > lines {
+		end := strings.IndexAny(trail, ",;")
+		if end < 0 {
+			break
+		}
+		trail = "…" + trail[end+1:]
+	}
+	return trail
+}
+
 // bottom has the trail, and under it the number that is being typed or else how things stand.
 func (s *guidedScreen) bottom(m *model, width, height int) []string {
 	g := &m.guide
@@ -203,9 +215,7 @@ func (s *guidedScreen) bottom(m *model, width, height int) []string {
 		trail = strings.Join(parts, "; ") + "."
 	}
 	limit := max(1, height/15)
-	for words := strings.Fields(trail); len(wrap(trail, width-labelWidth)) > limit && len(words) > 1; words = words[1:] {
-		trail = "… " + strings.Join(words[1:], " ")
-	}
+	trail = latestStops(trail, width-labelWidth, limit)
 	lines := fit(field(rowLabel("Trail"), trail, plain, width, limit), limit)
 	last := ""
 	switch standing := g.standing(m); {

@@ -344,3 +344,9 @@ func TestVerdictCardSaysNotSeenOnce(t *testing.T) {
 		t.Errorf("rows: %v", rows)
 	}
 }
+
+func TestTrailIsCutBetweenStops(t *testing.T) {
+	if got := latestStops("3.4 answer 2; 5.2 answer 2; 4.2 answer 1.", 39, 1); got != "… 5.2 answer 2; 4.2 answer 1." {
+		t.Errorf("got %q", got)
+	}
+}
