@@ -17,6 +17,9 @@ import (
 )
 
 func (m *model) header() string {
+	if s, is := m.top().(apart); is {
+		return heading.Reverse(true).Render(" unstick ") + " " + s.subject()
+	}
 	left := heading.Reverse(true).Render(" unstick ") + " " + m.result.Subject
 	right := quiet.Render("as of " + m.snapshot.Now.Local().Format(time.TimeOnly))
 	switch {

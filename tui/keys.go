@@ -20,9 +20,9 @@ func relabel(binding key.Binding, help string) key.Binding {
 }
 
 var keys = struct {
-	up, down, first, last, enter, back, verdict, log, copy, number                                                 key.Binding
-	probe, directory, rates, topology, ranks, timeline, save, bundle, redact, symptom, choose, help, suspend, quit key.Binding
-	guided                                                                                                         key.Binding
+	up, down, first, last, enter, back, verdict, log, copy, number                                                                  key.Binding
+	probe, directory, rates, topology, ranks, timeline, save, explain, lesson, bundle, redact, symptom, choose, help, suspend, quit key.Binding
+	guided                                                                                                                          key.Binding
 }{
 	up:        bind("↑ k", "previous step, or scroll up", "up", "k"),
 	down:      bind("↓ j", "next step, or scroll down", "down", "j"),
@@ -44,6 +44,8 @@ var keys = struct {
 	bundle:    bind("B", "save a bundle, with your answers", "B"),
 	redact:    bind("R", "aliases instead of names and addresses, or back", "R"),
 	guided:    bind("w", "guided mode: one step at a time, or back to all steps", "w"),
+	explain:   bind("E", "explain the evidence or the log line at hand", "E"),
+	lesson:    bind("L", "the lesson behind this step", "L"),
 	symptom:   bind("t", "change the symptom", "t"),
 	choose:    bind("o", "choose another job, or in the demo another incident", "o"),
 	help:      bind("?", "this help", "?"),

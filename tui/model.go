@@ -34,6 +34,11 @@ type claimer interface {
 	claims(msg tea.KeyPressMsg) bool
 }
 
+// apart is a screen that is not about the diagnosis, so that the walk's keys and header mean nothing in it.
+type apart interface {
+	subject() string // for the header
+}
+
 // screenMsg is the outcome of a screen's own command. It arrives even if that screen has been closed since.
 type screenMsg interface {
 	deliver(m *model) tea.Cmd
@@ -263,6 +268,7 @@ func (m *model) typing() bool {
 
 func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	s, mayClaim := m.top().(claimer)
+	_, isApart := m.top().(apart)
 	switch {
 	case (m.typing() || mayClaim && s.claims(msg)) && msg.String() != "ctrl+c" && !key.Matches(msg, keys.suspend):
 		return m.top().press(m, msg)
@@ -270,7 +276,7 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		return tea.Quit
 	case key.Matches(msg, keys.suspend):
 		return tea.Suspend
-	case key.Matches(msg, keys.guided) && len(m.screens) == 1:
+	case key.Matches(msg, keys.guided) && !isApart && len(m.screens) == 1:
 		return m.toggleGuided()
 	case key.Matches(msg, keys.back):
 		if m.close(); m.needsSymptom() && len(m.screens) == 1 {
@@ -282,6 +288,12 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		} else {
 			m.open(helpPage())
 		}
+	case key.Matches(msg, keys.explain):
+		return m.explain()
+	case key.Matches(msg, keys.lesson):
+		return m.openLessonOfStep()
+	case isApart:
+		return m.top().press(m, msg)
 	case key.Matches(msg, keys.probe) && m.Demos != nil:
 		return m.restart()
 	case key.Matches(msg, keys.probe):

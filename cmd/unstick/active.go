@@ -105,7 +105,7 @@ func (t *ncclTest) run(cmd *cobra.Command, paths []string) (err error) {
 	if err := t.checkFlags(paths); err != nil {
 		return err
 	}
-	if t.book, err = loadBook(); err != nil {
+	if t.book, err = t.loadBook(); err != nil {
 		return err
 	}
 	t.progress = cmd.ErrOrStderr()

@@ -90,7 +90,7 @@ func (t *storageTest) run(cmd *cobra.Command, args []string) (err error) {
 	if err := t.checkFlags(args); err != nil {
 		return err
 	}
-	if t.book, err = loadBook(); err != nil {
+	if t.book, err = t.loadBook(); err != nil {
 		return err
 	}
 	t.progress = &report.Progress{Out: cmd.ErrOrStderr()}

@@ -72,7 +72,7 @@ func (c *capture) run(cmd *cobra.Command, paths []string) error {
 	if err := cmp.Or(c.checkFlags(paths), c.checkOutput(paths)); err != nil {
 		return err
 	}
-	book, err := loadBook()
+	book, err := c.loadBook()
 	if err != nil {
 		return err
 	}

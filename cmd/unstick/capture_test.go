@@ -5,12 +5,13 @@ import (
 	"testing"
 	"time"
 
+	"unstick/playbooks"
 	"unstick/probes/bundle"
 	"unstick/probes/facts"
 )
 
 func TestCaptureAsksWhichJobIsMeant(t *testing.T) {
-	book, err := loadBook()
+	book, err := playbooks.Load()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -28,6 +28,7 @@ type app struct {
 	status  int
 	privacyFlags
 	modeFlags
+	siteFlags
 	compare string
 }
 
@@ -99,10 +100,11 @@ logs, or - for standard input. It only reads, except under "unstick test".
 	}
 	a.addPrivacyFlags(root, check, demo)
 	a.addModeFlags(root, demo)
+	a.addSiteFlags(root)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
-	root.AddCommand(check, demo, a.captureCommand(), a.topologyCommand(), a.modelCommand(), a.testCommand(), record)
+	root.AddCommand(check, demo, a.learnCommand(), a.explainCommand(), a.captureCommand(), a.topologyCommand(), a.modelCommand(), a.testCommand(), record)
 	return root
 }
 
@@ -133,7 +135,7 @@ func exists(root, name string) bool {
 
 // record writes the facts as they arrive. The lab makes the demo's incidents with it.
 func (a *app) record(cmd *cobra.Command, paths []string) error {
-	book, err := loadBook()
+	book, err := a.loadBook()
 	if err != nil {
 		return err
 	}

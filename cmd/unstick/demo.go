@@ -21,7 +21,7 @@ func (a *app) demo(cmd *cobra.Command, args []string) error {
 	if err := a.checkFlags(nil); err != nil {
 		return err
 	}
-	book, err := loadBook()
+	book, err := a.loadBook()
 	if err != nil {
 		return err
 	}

@@ -20,14 +20,6 @@ import (
 	"unstick/tui"
 )
 
-func loadBook() (*playbooks.Book, error) {
-	book, err := playbooks.Load()
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errOurFault, err)
-	}
-	return book, nil
-}
-
 // budgetForLogs spends memory on speed while there is little to hold, and time on memory for the logs of 32,000 ranks.
 // The limit is soft: a job that needs more gets it.
 func budgetForLogs() {
@@ -61,7 +53,7 @@ func (a *app) diagnose(cmd *cobra.Command, paths []string, interactive bool) err
 	if len(paths) > 0 {
 		budgetForLogs()
 	}
-	book, err := loadBook()
+	book, err := a.loadBook()
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,4 @@
+package lesson
+
+// TODO figures
+func costFigures() map[string]Figure { return map[string]Figure{} }

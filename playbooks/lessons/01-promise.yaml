@@ -1,0 +1,2 @@
+- id: promise
+  title: What a collective promises
