@@ -119,9 +119,13 @@ func (c *capture) checkOutput(paths []string) error {
 	case c.aliases != "" && sameFile(c.aliases, c.output):
 		return errors.New("--aliases and -o name the same file: the table must stay with you")
 	case slices.ContainsFunc(paths, func(path string) bool { return sameFile(path, c.output) }):
-		return fmt.Errorf("%s is also an input: name another file", c.output)
+		return c.errIsInput()
 	}
 	return bundle.CheckTarget(c.output, c.force)
+}
+
+func (c *capture) errIsInput() error {
+	return fmt.Errorf("%s is also an input: name another file", c.output)
 }
 
 // sameFile also compares names, for files that do not exist yet.
@@ -139,6 +143,10 @@ func (c *capture) collect(ctx context.Context, book *playbooks.Book, source tui.
 	err = source.Collect(reading, c.pid, func(update facts.Snapshot) { snapshot = snapshot.Merge(update) })
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return snapshot, err
+	}
+	// A log may also have come from a folder, or from the job. An earlier bundle in that folder was not read.
+	if found := snapshot.Logs.Latest(); found != nil && slices.ContainsFunc(found.Files, func(f facts.LogFile) bool { return f.Bytes > 0 && f.Via != "" && sameFile(string(f.Via), c.output) }) {
+		return snapshot, c.errIsInput()
 	}
 	result := diagnose.Walk(book, snapshot, c.symptom)
 	if !result.Found && len(result.Jobs) > 0 {

@@ -117,6 +117,7 @@ func namedValue(text string, start, end int) span {
 	case spaced && strings.EqualFold(name, "bearer") && len(said) >= 8 && strings.ContainsAny(said, "0123456789"),
 		spaced && name == "password" && strings.Contains(text[:from], " login "): // .netrc
 		level = always
+	case spaced && quoted && level == always && from > 1 && text[from-2] == '(': // an item of a Python dictionary
 	case spaced:
 		level = ifRandom
 	case !quoted && (hasSuffixFold(name, "authorization") || hasSuffixFold(name, "cookie")) && strings.HasPrefix(text[end:], ":"):

@@ -31,7 +31,7 @@ var withSecrets = []string{
 	"Namespace(lr=0.1, hub_token='«hunter2»', seed=1)", "Namespace(token=«hunter2»)", `{'password': '«it\'s»', 'user': 'me'}`, "secret=b'«hunter2»'", "auth=(«'me', 'hunter2'»)",
 	"os.environ['HF_TOKEN'] = '«hunter2»'", "  wandb_api_key ........ «hunter2»", `{"name":"DB_PASSWORD","value":"«hunter2»"}`, "api_keys: [«'a', 'b'»]", `"repr": "«'hunter2'»"`,
 	"rw,username=me,password=«hun;ter,2»,vers=3", "DB_PASS=«hunter2»", "PGPASSWORD=«hun'ter2»", "NCCL INFO NCCL_PLUGIN_TOKEN set by environment to «hunter2»", "CUFILE_RDMA_DC_KEY=«0xffeeddcc»",
-	`password="«cut in the mid»`,
+	`password="«cut in the mid»`, "[('user', 'me'), ('password', '«zqds»')]",
 }
 
 func TestCleanMasksSecretsAndNoMore(t *testing.T) {
