@@ -118,6 +118,21 @@ type Cause struct {
 	Role       CauseRole   `yaml:"role"`
 	Advice     []Advice    `yaml:"advice"`
 	Signatures []Signature `yaml:"signatures"`
+
+	// Only site files give these.
+	Links    []Link   `yaml:"-"`
+	Contacts []string `yaml:"-"` // whom to call and how: those for this cause, or else those for its owner
+	Origin   string   `yaml:"-"` // FILE:LINE of a cause that is the site's own, and so has no primer
+}
+
+// Link leads to a site's own runbook.
+type Link struct{ Title, URL string }
+
+func (l Link) String() string {
+	if l.Title == "" {
+		return l.URL
+	}
+	return l.Title + ": " + l.URL
 }
 
 // CauseRole marks the causes that are not faults of a stuck job.
