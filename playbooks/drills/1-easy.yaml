@@ -1,0 +1,100 @@
+- name: missing-rank
+  title: Full CPU, empty log
+  level: 1
+  symptom: init-hang
+  page: >-
+    Four ranks on two nodes. The log says "Init START" and then nothing, while the processes eat all the CPU.
+    No error anywhere. Did someone change the firewall? I'm on node-b.
+  bundle: missing-rank.unstick
+  origin: Recorded from the real NCCL 2.30.7 on the real kernel, with stand-in GPUs.
+  causes: [launch.missing-ranks]
+  decoys:
+    - {cause: net.firewall, why: "No rule on this node blocks NCCL, and no connection is stuck."}
+    - {cause: job.busy, why: "The CPU is full because NCCL spins while it waits. The log is silent, and there is no I/O."}
+    - {cause: gpu.fault, why: All four GPUs answer and report no fault.}
+  hints:
+    - Before you suspect the network, ask who is meant to be in this job.
+    - Four ranks on two nodes is two on each. Count those on node-b.
+  moral: NCCL starts only when every rank has joined, and it waits in silence, so count the ranks first.
+  lessons: [promise]
+
+- name: firewall
+  title: Ping works
+  level: 1
+  symptom: init-hang
+  page: >-
+    Two nodes, freshly reinstalled, and the job never gets to step 1. They ping each other fine,
+    so it's not the network. Is this NCCL version broken?
+  bundle: firewall.unstick
+  origin: Recorded from the real NCCL 2.30.7 on the real kernel, with stand-in GPUs.
+  causes: [net.firewall]
+  decoys:
+    - {cause: net.wrong-interface, why: "NCCL chose eth0 (10.0.0.1), which is the link between the nodes."}
+    - {cause: net.interface-down, why: "eth0 is up, and packets arrive on it: the rule has counted them."}
+    - {cause: launch.missing-ranks, why: "This node's one rank is running, and calls from outside do reach the node."}
+  hints:
+    - Ping is ICMP. NCCL's ranks call each other over TCP, on ports that the kernel picks.
+    - The rank listens on eth0, and nobody gets through. What sees a packet before the listener does?
+    - Read the node's nftables rules, and their packet counts.
+  moral: Ping proves little, since NCCL needs new TCP connections to any port, in both directions.
+  lessons: [promise]
+
+- name: healthy
+  title: Nothing since start-up
+  level: 1
+  symptom: run-hang
+  page: >-
+    My log hasn't moved since NCCL finished starting. These nodes have Docker bridges and a strict firewall,
+    so I bet it's hung. Can you kill it and give me other nodes?
+  bundle: healthy.unstick
+  origin: Recorded from the real NCCL 2.30.7 on the real kernel, with stand-in GPUs.
+  causes: []
+  decoys:
+    - {cause: net.firewall, why: "The firewall lets the other node in, and the ranks have long been connected."}
+    - {cause: net.wrong-interface, why: "The bridges are there, but NCCL uses eth0, and start-up is over."}
+    - {cause: collective.rank-absent, why: "With a rank absent the counts of collectives would stand still. They rise."}
+  hints:
+    - A quiet log says only that nobody prints. Look for a sign that does not depend on printing.
+    - NCCL's RAS service counts each rank's collectives. Compare two of its reports.
+  moral: Prove that a job is stuck before you kill it, since a quiet log is not a hang.
+  lessons: [promise, ring]
+
+- name: rank-sleeps
+  title: Timeout at step 5
+  level: 1
+  symptom: run-hang
+  page: >-
+    Ran five steps, then rank 0 died with "Watchdog caught collective operation timeout". It's always rank 0.
+    Is node-a bad? Logs and the flight recorder dump attached.
+  bundle: rank-sleeps.unstick
+  origin: Recorded from PyTorch 2.11 and NCCL 2.28.9 on a real H100, which two nodes made of namespaces shared.
+  causes: [collective.rank-absent]
+  decoys:
+    - {cause: gpu.fault, why: "Neither log has an Xid or a CUDA error, and rank 0 only waits."}
+    - {cause: job.rank-crashed, why: "Rank 1 is alive: its watchdog logs the dump signal, after rank 0 has timed out."}
+    - {cause: collective.mismatch, why: "Rank 1 did not call a different collective #6. It called none."}
+  hints:
+    - A timeout means that a rank waited. For whom?
+    - Compare the last collective that each rank launched.
+  moral: The rank that times out is the one that turned up, so look for the one that did not.
+  lessons: [promise, deadlocks]
+
+- name: ib-disabled
+  title: Two nodes, slower than one
+  level: 1
+  symptom: slow
+  page: >-
+    Went from one node to two and the steps got longer. No errors. I took the launch script from another team,
+    and it works for them. Do we need GPUs with more memory?
+  bundle: ib-disabled.unstick
+  origin: Recorded from the real NCCL 2.30.7 on the real kernel, with stand-in GPUs and InfiniBand adapters.
+  causes: [rdma.disabled]
+  decoys:
+    - {cause: job.gpu-oom, why: "A GPU that runs out of memory ends the job with an error. This job runs, and logs none."}
+    - {cause: rdma.port-down, why: "The port of mlx5_0 is active. NCCL was told not to use it."}
+    - {cause: gpu.throttled, why: "No GPU reports a slowdown, and one would slow a single node just as much."}
+  hints:
+    - The second node added one thing that the first never needed. What carries the data between them?
+    - The log says "via NET/Socket" on a node that has InfiniBand. Read the job's NCCL variables.
+  moral: When more nodes do not help, first check which transport NCCL really uses.
+  lessons: [scaling, ring]
