@@ -191,7 +191,7 @@ func (c Cluster) AllReduce(a Algorithm, size float64) Estimate {
 		return e
 	}
 	p := c.plan(a)
-	e.Steps, e.Network, e.busFactor = p.localHops+p.networkHops, p.network > p.local, 2*others(c.Ranks())
+	e.Steps, e.Network, e.busFactor = p.localHops+p.networkHops, p.network > p.local, AllReduce.BusFactor(c.Ranks())
 	if a == InSwitch {
 		e.Steps += 2 // to the NVSwitch and back
 	}

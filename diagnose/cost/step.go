@@ -30,7 +30,7 @@ type Step struct {
 
 // Step estimates one step of a job.
 func (c Cluster) Step(job Job) Step {
-	gradients := job.Parameters * job.Gradient
+	gradients := job.Gradients()
 	s := Step{Compute: flopsPerParameter * job.Parameters * job.Tokens / job.Compute, Messages: math.Ceil(gradients / job.Bucket)}
 	if s.Message = c.Best(gradients / s.Messages); slices.Contains(c.Algorithms(), job.Algorithm) {
 		s.Message = c.AllReduce(job.Algorithm, s.Message.Size)
