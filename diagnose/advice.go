@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -9,9 +8,9 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
-	"unstick/probes/facts"
 )
 
 func (w *walk) advice(cause *playbooks.Cause, finding verdict.Finding) []verdict.Advice {
@@ -49,7 +48,7 @@ func (w *walk) adviceCommand(from playbooks.Advice, values map[string]string) (s
 				return "", false
 			}
 		}
-		return setCommand(w.Launcher(), settings), true
+		return prose.SetCommand(w.Launcher(), settings), true
 	}
 	if template, own := from.Launchers[w.Launcher()]; own {
 		if command, ok := playbooks.Fill(template, values, shellescape.Quote); ok {
@@ -58,42 +57,6 @@ func (w *walk) adviceCommand(from playbooks.Advice, values map[string]string) (s
 	}
 	command, ok := playbooks.Fill(from.Command, values, shellescape.Quote)
 	return w.inJobsNetwork(command), ok
-}
-
-// setCommand writes NAME=VALUE settings as the launcher wants them.
-func setCommand(launcher facts.Launcher, settings []string) string {
-	words := make([]string, len(settings))
-	for i, setting := range settings {
-		name, value, _ := strings.Cut(setting, "=")
-		// zsh would take an unquoted "=eth0" for the path of a command.
-		quoted := name + "=" + shellescape.Quote(value)
-		if strings.HasPrefix(value, "=") && !strings.Contains(quoted, "'") {
-			quoted = name + "='" + value + "'"
-		}
-		switch launcher {
-		case facts.Docker:
-			words[i] = "-e " + quoted
-		case facts.MPI:
-			words[i] = "-x " + quoted
-		case facts.Kubernetes:
-			text, _ := json.Marshal(value) // a string always marshals, and JSON is YAML
-			words[i] = fmt.Sprintf("{name: %s, value: %s}", name, text)
-		default:
-			words[i] = quoted
-		}
-	}
-	switch list := strings.Join(words, " "); launcher {
-	case facts.Docker:
-		return "docker run " + list + " ..."
-	case facts.MPI:
-		return "mpirun " + list + " ..."
-	case facts.Kubernetes:
-		return "env: [" + strings.Join(words, ", ") + "]  # in the container's spec"
-	case facts.Slurm:
-		return "export " + list + "  # in the batch script, before srun"
-	default:
-		return "export " + list
-	}
 }
 
 func (w *walk) stepCommand(step playbooks.Step) string {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/rules"
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
@@ -175,7 +176,7 @@ func (w *walk) moreFacts(result *verdict.Result) *verdict.Advice {
 	case !w.HasInfoLines():
 		return &verdict.Advice{
 			Kind: verdict.Test, Text: "Turn NCCL's logging on for the next run, and give unstick the output of all nodes.",
-			Command: setCommand(w.Launcher(), []string{"NCCL_DEBUG=INFO", "NCCL_DEBUG_SUBSYS=INIT,BOOTSTRAP,ENV,NET,GRAPH"}),
+			Command: prose.SetCommand(w.Launcher(), []string{"NCCL_DEBUG=INFO", "NCCL_DEBUG_SUBSYS=INIT,BOOTSTRAP,ENV,NET,GRAPH"}),
 		}
 	case w.Job == nil:
 		return &verdict.Advice{Kind: verdict.Test, Text: "Run unstick on the job's nodes while it hangs.", Command: "unstick"}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
 	"unstick/probes/facts"
@@ -185,7 +186,7 @@ func (w *walk) askForLogs() verdict.Advice {
 	case !w.HasInfoLines():
 		return verdict.Advice{
 			Kind: verdict.Test, Text: "Have them run the job again with NCCL's logging on, and paste the output of all nodes here.",
-			Command: setCommand(w.Launcher(), []string{"NCCL_DEBUG=INFO"}),
+			Command: prose.SetCommand(w.Launcher(), []string{"NCCL_DEBUG=INFO"}),
 		}
 	}
 	return verdict.Advice{Kind: verdict.Test, Text: "Have them send the kernel log of each of the job's nodes, and paste it here.", Command: "sudo dmesg -T | tail -n 50"}

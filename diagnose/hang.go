@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/rules"
 	"unstick/diagnose/verdict"
 )
@@ -45,7 +46,7 @@ func (w *walk) moreOfHang(result *verdict.Result) *verdict.Advice {
 	}
 	return &verdict.Advice{
 		Kind: verdict.Test, Text: "Run again with the flight recorder on, and give unstick its dumps with the output of all nodes.",
-		Command: setCommand(w.Launcher(), []string{"TORCH_NCCL_TRACE_BUFFER_SIZE=2000", "TORCH_NCCL_DUMP_ON_TIMEOUT=1", "NCCL_DEBUG=INFO"}),
+		Command: prose.SetCommand(w.Launcher(), []string{"TORCH_NCCL_TRACE_BUFFER_SIZE=2000", "TORCH_NCCL_DUMP_ON_TIMEOUT=1", "NCCL_DEBUG=INFO"}),
 	}
 }
 

@@ -5,13 +5,8 @@ import (
 	"io"
 	"strings"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
-)
-
-// escaper keeps names and values from logs from becoming markup, links or mentions.
-var escaper = strings.NewReplacer(
-	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "<", `\<`, ">", `\>`, "|", `\|`, "#", `\#`,
-	"~", `\~`, "&", `\&`, "$", `\$`, "@", `\@`, "://", `\://`, "www.", `www\.`,
 )
 
 type markdown struct{ strings.Builder }
@@ -20,19 +15,12 @@ type markdown struct{ strings.Builder }
 func (m *markdown) line(format string, args ...string) {
 	escaped := make([]any, len(args))
 	for i, arg := range args {
-		escaped[i] = escaper.Replace(arg)
+		escaped[i] = prose.Escape(arg)
 	}
 	fmt.Fprintf(m, format+"\n", escaped...)
 }
 
-// code fences text with more backticks than it holds in a row.
-func (m *markdown) code(text string) {
-	fence := "```"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	fmt.Fprintf(m, "\n%s\n%s\n%s\n", fence, text, fence)
-}
+func (m *markdown) code(text string) { m.WriteString("\n" + prose.Fence("", text)) }
 
 func (m *markdown) advice(label string, advice verdict.Advice) {
 	m.line("\n**%s:** %s", label, advice.Text)

@@ -4,37 +4,17 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf8"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
 )
 
-// textWidth fits a screen share. Commands and quoted lines are never wrapped, so that they can be copied.
-const textWidth = 79
+const textWidth = prose.Width
 
 type page struct{ strings.Builder }
 
-// wrap writes text after a label, with later lines indented as far.
-func (p *page) wrap(label, text string) {
-	column := utf8.RuneCountInString(label)
-	indent := "\n" + strings.Repeat(" ", column)
-	p.WriteString(label)
-	for i, word := range strings.Fields(text) {
-		switch length := utf8.RuneCountInString(word); {
-		case i == 0:
-			column += length
-		case column+1+length > textWidth:
-			p.WriteString(indent)
-			column = len(indent) - 1 + length
-		default:
-			p.WriteByte(' ')
-			column += 1 + length
-		}
-		p.WriteString(word)
-	}
-	p.WriteByte('\n')
-}
+func (p *page) wrap(label, text string) { p.WriteString(prose.Wrap(label, text)) }
 
 func (p *page) advice(label string, advice verdict.Advice) {
 	p.wrap(label, advice.Text)
