@@ -55,3 +55,23 @@ func Figures() map[string]Figure {
 	maps.Copy(all, costFigures())
 	return all
 }
+
+// Defaults gives the choice that each control starts with.
+func (f Figure) Defaults() []int {
+	choices := make([]int, len(f.Controls))
+	for i, control := range f.Controls {
+		choices[i] = control.Default
+	}
+	return choices
+}
+
+// leastWidth is what a window of 80 columns leaves.
+const leastWidth = 76
+
+// At draws the figure no narrower than it can be. The zero Figure, of a page without one, gives an empty Frame.
+func (f Figure) At(choices []int, step, width int) Frame {
+	if f.Draw == nil {
+		return Frame{}
+	}
+	return f.Draw(choices, step, max(width, leastWidth))
+}
