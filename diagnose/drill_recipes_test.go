@@ -6,9 +6,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"unstick/playbooks"
 	"unstick/probes/bundle"
@@ -17,17 +19,41 @@ import (
 
 var recordWith = flag.String("record-with", "", "record the drills' bundles anew, with this unstick")
 
+const plainKernel = "6.8.0-generic"
+
 // A recipe brings an incident about, and gives its facts.
 type recipe func(t *testing.T, symptom string) facts.Snapshot
 
+// recipes goes by the names of the bundles. A drill's own name must not give its answer away.
 var recipes = map[string]recipe{
-	"missing-rank":    inNCCLLab("missing-rank", "b"),
-	"firewall":        inNCCLLab("firewall-drop", "a"),
-	"healthy":         inNCCLLab("healthy-cluttered", "a"),
-	"rank-sleeps":     fromFiles("../testdata/h100/rank-sleeps", "."),
-	"rank-raises":     fromFiles("../testdata/h100/rank-raises", "."),
-	"rank-broadcasts": fromFiles("../testdata/h100/rank-broadcasts", "."),
-	"ib-disabled":     inNCCLLab("ib-disabled", "a"),
+	"missing-rank":       inNCCLLab("missing-rank", "b"),
+	"firewall":           inNCCLLab("firewall-drop", "a"),
+	"healthy":            inNCCLLab("healthy-cluttered", "a"),
+	"rank-sleeps":        fromFiles("../testdata/h100/rank-sleeps", "."),
+	"rank-raises":        fromFiles("../testdata/h100/rank-raises", "."),
+	"rank-broadcasts":    fromFiles("../testdata/h100/rank-broadcasts", "."),
+	"ib-disabled":        inNCCLLab("ib-disabled", "a"),
+	"hold-false":         fromH100("hold-false"),
+	"journal-mode":       onGuestDrive("no-mode"),
+	"quota":              onGuestDrive("quota-spent"),
+	"protected":          onGuestDrive("protected"),
+	"cufile-comma":       withCuFile("cufile-comma"),
+	"cufile-no-fallback": withCuFile("cufile-no-fallback"),
+	"stock-nvme":         simulatedGDS(inTurn(stockNVMe, noTransfers)),
+	"bad-name":           fromTorchLab("bad-name", "logs"),
+	"docker-bridge":      inNCCLLab("wrong-interface-same-address", "b"),
+	"mtu":                inNCCLLab("mtu-mismatch", "a"),
+	"port-down":          inNCCLLab("ib-port-down", "b"),
+	"memlock":            inNCCLLab("ib-memlock", "a"),
+	"link-down":          inNCCLLab("interface-down", "a"),
+	"groups-stall":       fromTorchLab("groups-stall", "logs", "pickle", "stacks"),
+	"groups-deadlock":    fromTorchLab("groups-deadlock", "logs", "pickle", "stacks"),
+	"two-faults":         inNCCLLab("ib-two-faults", "a"),
+	"hot-gpu":            simulated(hgxNode, gpuOverheats),
+	"half-rail":          simulated(hgxNode, portsRunAt(halfWidth, "mlx5_4")),
+	"slow-loader":        simulated(hgxNode, inTurn(oddRankBlocked, oddRankIdle)),
+	"small-messages":     simulated(hgxNode, func(s *scene) { s.railsSend("", 30e6, 200e3) }),
+	"off-the-bus":        simulated(hgxNode, gpuOffTheBus),
 }
 
 // TestRecordDrills is run by testdata/lab/record-drills.sh.
@@ -40,15 +66,16 @@ func TestRecordDrills(t *testing.T) {
 		t.Errorf("%d recipes for %d drills", len(recipes), len(drills))
 	}
 	for _, drill := range drills {
-		if recipes[drill.Name] == nil {
-			t.Fatalf("%s has no recipe", drill.Name)
+		name := strings.TrimSuffix(filepath.Base(drill.Bundle), ".unstick")
+		if recipes[name] == nil {
+			t.Fatalf("%s has no recipe", name)
 		}
 		if *recordWith == "" {
 			continue
 		}
-		t.Run(drill.Name, func(t *testing.T) {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			data, err := bundle.Encode(withoutThisMachine(t, recipes[drill.Name](t, drill.Symptom)), drill.Symptom)
+			data, err := bundle.Encode(withoutThisMachine(t, recipes[name](t, drill.Symptom)), drill.Symptom)
 			if err == nil {
 				err = os.WriteFile(filepath.Join("../playbooks", drill.Bundle), data, 0o644)
 			}
@@ -106,33 +133,122 @@ func fromFiles(dir string, names ...string) recipe {
 	}
 }
 
+func withCuFile(scenario string) recipe {
+	return func(t *testing.T, symptom string) facts.Snapshot {
+		runIn(t, "../testdata/lab/cufile", "./build.sh")
+		return inNCCLLab(scenario, "a")(t, symptom)
+	}
+}
+
 func fromH100(name string) recipe {
-	return func(t *testing.T, symptom string) facts.Snapshot { return onH100(t, name, symptom).Snapshot }
+	return func(t *testing.T, symptom string) facts.Snapshot {
+		snapshot := onH100(t, name, symptom).Snapshot
+		return replaced(t, snapshot, `"host":"vm"`, `"host":"node-a"`, `"vm:`, `"node-a:`, snapshot.Nodes[0].System.Latest().Kernel, plainKernel)
+	}
+}
+
+// simulated changes a test node, for a fault that needs hardware which no lab has.
+func simulated(node string, change func(*scene)) recipe {
+	return func(t *testing.T, _ string) facts.Snapshot {
+		s := slowScene(t, node)
+		change(s)
+		return s.Snapshot
+	}
+}
+
+func simulatedGDS(change func(*scene)) recipe {
+	return simulated(hgxNode, inTurn((*scene).withGDSStack, (*scene).withScratch, change))
+}
+
+// guestDrives holds the scenarios of one boot, which takes a minute.
+var guestDrives struct {
+	sync.Once
+	captures map[string]facts.Snapshot
+}
+
+func bootForDrives(t *testing.T) {
+	out, tools := t.TempDir(), t.TempDir()
+	// The lab runs "check --format json ...", which this turns into a capture.
+	script := "#!/bin/sh\nshift 3\nexec " + *recordWith + ` capture --no-aliases -o - "$@"`
+	if err := os.WriteFile(tools+"/unstick", []byte(script), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	runIn(t, "../testdata/lab/qemu", "env", "LAB_LIMIT=900", "./run.sh", tools+"/unstick", out, "storage")
+	guestDrives.captures = map[string]facts.Snapshot{}
+	for _, scenario := range []string{"no-mode", "quota-spent", "protected"} {
+		guestDrives.captures[scenario] = captured(t, out, scenario)
+	}
+}
+
+// onGuestDrive gives a directory of the QEMU guest to a simulated node, since the guest has no GPU.
+func onGuestDrive(scenario string) recipe {
+	return func(t *testing.T, symptom string) facts.Snapshot {
+		guestDrives.Do(func() { bootForDrives(t) })
+		guest, booted := guestDrives.captures[scenario]
+		if !booted {
+			t.Fatal("the guest left no capture of", scenario)
+		}
+		// The names of these folders give the fault away.
+		found := replaced(t, guest, "/run/plain", "/scratch", "/run/protected", "/scratch").Nodes[0].Storage.Latest().Directories[0]
+		return simulatedGDS(inTurn(noTransfers, inScratch(func(d *directory) {
+			// The guest's drives are tiny, and it judges most of them as root.
+			found.Drives[0].BusID, found.Space = hgxDrive, d.Space
+			if found.Permission.UID == 0 {
+				found.Permission = d.Permission
+			}
+			*d = found
+		})))(t, symptom)
+	}
+}
+
+func gpuOverheats(s *scene) {
+	oneGPU(oddGPU, func(g *facts.GPULoad) {
+		g.Clock, g.Watts, g.Celsius, g.Reasons = 720, 340, 91, facts.ClockHardwareSlow|facts.ClockHardwareThermal
+	}, gpuSpins)(s)
+}
+
+func gpuOffTheBus(s *scene) {
+	gpu := &s.Nodes[0].GPUs.Latest().List[oddGPU]
+	gpu.Error = facts.NVMLGPULost
+	everyGPU(gpuSpins)(s)
+	each(s.Nodes[0].Load, func(load *facts.Load) { load.GPUs = slices.Delete(load.GPUs, oddGPU, oddGPU+1) })
+	s.railsSend("", 0, 0)
+	kernel := s.Nodes[0].Kernel.Latest()
+	kernel.Events = append(kernel.Events, facts.KernelEvent{
+		GPUMessage: facts.GPUMessage{Kind: facts.Xid, Code: 79, Bus: gpu.Bus}, Last: s.Now.Add(-4 * time.Minute),
+		Text: "NVRM: Xid (PCI:0000:61:00): 79, GPU has fallen off the bus.",
+	})
 }
 
 // withoutThisMachine replaces what the labs' namespaces do not hide.
-func withoutThisMachine(t *testing.T, snapshot facts.Snapshot) (clean facts.Snapshot) {
+func withoutThisMachine(t *testing.T, snapshot facts.Snapshot) facts.Snapshot {
+	t.Helper()
+	repository, pathErr := filepath.Abs("..")
+	cache, cacheErr := os.UserCacheDir()
+	kernel, kernelErr := os.ReadFile("/proc/sys/kernel/osrelease")
+	if err := cmp.Or(pathErr, cacheErr, kernelErr); err != nil {
+		t.Fatal(err)
+	}
+	return replaced(t, snapshot,
+		repository+"/testdata/lab/torch", "/workspace", cache+"/unstick-lab/torch", "/opt/conda", strings.TrimSpace(string(kernel)), plainKernel)
+}
+
+// replaced takes pairs of old and new text, as they are in the stored form.
+func replaced(t *testing.T, snapshot facts.Snapshot, pairs ...string) (changed facts.Snapshot) {
 	t.Helper()
 	var stream strings.Builder
 	encoder, err := facts.NewEncoder(&stream)
 	if err == nil {
 		err = encoder.Encode(snapshot)
 	}
-	repository, pathErr := filepath.Abs("..")
-	cache, cacheErr := os.UserCacheDir()
-	kernel, kernelErr := os.ReadFile("/proc/sys/kernel/osrelease")
-	if err = cmp.Or(err, pathErr, cacheErr, kernelErr); err != nil {
+	if err != nil {
 		t.Fatal(err)
 	}
-	text := strings.NewReplacer(
-		repository+"/testdata/lab/torch", "/workspace", cache+"/unstick-lab/torch", "/opt/conda", strings.TrimSpace(string(kernel)), "6.8.0-generic",
-	).Replace(stream.String())
-	text = regexp.MustCompile(`"PATH":"[^"]*"`).ReplaceAllString(text, `"PATH":"/usr/bin"`)
-	for update, err := range facts.Decode(strings.NewReader(text)) {
+	for update, err := range facts.Decode(strings.NewReader(strings.NewReplacer(pairs...).Replace(stream.String()))) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		clean = clean.Merge(update)
+		changed = changed.Merge(update)
 	}
-	return clean
+	return changed
 }

@@ -1,4 +1,4 @@
-- name: missing-rank
+- name: full-cpu-empty-log
   title: Full CPU, empty log
   level: 1
   symptom: init-hang
@@ -18,7 +18,7 @@
   moral: NCCL starts only when every rank has joined, and it waits in silence, so count the ranks first.
   lessons: [promise]
 
-- name: firewall
+- name: ping-works
   title: Ping works
   level: 1
   symptom: init-hang
@@ -39,7 +39,7 @@
   moral: Ping proves little, since NCCL needs new TCP connections to any port, in both directions.
   lessons: [promise]
 
-- name: healthy
+- name: nothing-since-start-up
   title: Nothing since start-up
   level: 1
   symptom: run-hang
@@ -59,7 +59,27 @@
   moral: Prove that a job is stuck before you kill it, since a quiet log is not a hang.
   lessons: [promise, ring]
 
-- name: rank-sleeps
+- name: the-second-node-gives-up
+  title: The second node gives up
+  level: 1
+  symptom: init-hang
+  page: >-
+    torchrun on the second node prints a wall of IPv6 warnings, then times out. We don't even use IPv6. Do I have to turn it
+    off? I copied the script from our old cluster.
+  bundle: bad-name.unstick
+  origin: Recorded from PyTorch 2.13 on Gloo, on two nodes made of namespaces.
+  causes: [rendezvous.name-resolution]
+  decoys:
+    - {cause: net.address-family, why: The warning says IPv6 only because PyTorch tries that first. Its reason is "Name or service not known".}
+    - {cause: rendezvous.unreachable, why: "The timeout is an effect. The name gave no address, so there was nothing to call."}
+    - {cause: net.firewall, why: "A firewall stops connections, and this node never got as far as making one."}
+  hints:
+    - NCCL has not even started. Before it does, every node must find the master.
+    - Read the first warning to its end, and see which host it asks for.
+  moral: Read the first error to its end, since the timeout below it is only its effect.
+  lessons: [promise]
+
+- name: timeout-at-step-5
   title: Timeout at step 5
   level: 1
   symptom: run-hang
@@ -79,7 +99,7 @@
   moral: The rank that times out is the one that turned up, so look for the one that did not.
   lessons: [promise, deadlocks]
 
-- name: ib-disabled
+- name: two-nodes-slower-than-one
   title: Two nodes, slower than one
   level: 1
   symptom: slow
@@ -98,3 +118,64 @@
     - The log says "via NET/Socket" on a node that has InfiniBand. Read the job's NCCL variables.
   moral: When more nodes do not help, first check which transport NCCL really uses.
   lessons: [scaling, ring]
+
+- name: it-worked-yesterday
+  title: It worked yesterday
+  level: 1
+  symptom: gds-init
+  page: >-
+    cuFileDriverOpen fails as soon as the job starts. It worked yesterday, and all I did was tune the I/O size. Did you
+    update the driver overnight?
+  bundle: cufile-comma.unstick
+  origin: Recorded on the real kernel, with stand-in GPUs. The log is that of the real libcufile 1.17.
+  causes: [gds.config-invalid]
+  decoys:
+    - {cause: gds.not-installed, why: The job has libcufile 1.17.0 loaded.}
+    - {cause: gpu.driver-mismatch, why: "The GPU driver answers, and lists the GPUs. cuFile stops earlier, while it reads its settings."}
+    - {cause: gds.container, why: "The job sees /run/udev, and cuFile fails before it looks at any file."}
+  hints:
+    - "\"All I did was\" is usually the place to start."
+    - The I/O size is set in cufile.json. Read that file as a JSON parser would.
+  moral: One slip in cufile.json stops cuFile altogether, so check what changed last.
+  lessons: [data-paths]
+
+- name: terabytes-free
+  title: Terabytes free
+  level: 1
+  symptom: gds-checkpoint
+  page: >-
+    Checkpoints to /scratch fail on write since tonight. It's not space, df shows 2 TB free. We moved to GPUDirect Storage
+    last week, so I assume it's that.
+  bundle: quota.unstick
+  origin: The mount and the drive are recorded from Linux in a QEMU guest. The rest of the node is simulated.
+  causes: [storage.full]
+  decoys:
+    - {cause: storage.permission, why: "The directory is open to everyone, and the mount is writable."}
+    - {cause: gds.driver-not-loaded, why: "nvidia-fs 2.26.6 is loaded, and an ordinary write would fail here too."}
+    - {cause: gds.ext4-journal-mode, why: "It is ext4, but the mount table says data=ordered, as cuFile wants."}
+  hints:
+    - Leave GDS aside. Would a plain write by this user succeed?
+    - df shows what the file system has left. What has this user left?
+  moral: Check that an ordinary write would succeed before you blame GDS, and remember that df knows nothing of quotas.
+  lessons: [data-paths]
+
+- name: fast-for-ten-minutes
+  title: Fast for ten minutes
+  level: 1
+  symptom: slow
+  page: >-
+    Every run starts at full speed, and ten minutes in the steps take almost three times as long. The profile is all
+    all-reduce. Is the fabric congested?
+  bundle: hot-gpu.unstick
+  origin: Simulated on a test node, since no lab has a GPU that overheats.
+  causes: [gpu.throttled]
+  decoys:
+    - {cause: rdma.congestion, why: None of the eight ports shows waits or discards beyond the usual.}
+    - {cause: net.link-errors, why: No error counter rises on any port.}
+    - {cause: storage.slow, why: "No GPU idles for I/O. The late one is busy all the time."}
+  hints:
+    - Time in an all-reduce includes waiting for the last rank to arrive.
+    - What changes in a node during ten minutes of full load? Compare the eight GPUs.
+    - Read each GPU's clock, temperature and reasons for slowing down.
+  moral: One slow GPU looks like a slow network to every other rank.
+  lessons: [stragglers, overlap]

@@ -5,5 +5,6 @@ set -eu
 cd "$(dirname "$(realpath "$0")")/../.."
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
+chmod 755 "$work" # some labs run it as another user
 go build -o "$work/unstick" ./cmd/unstick
-go test ./diagnose -count 1 -timeout 30m -parallel 3 -run "TestRecordDrills/${1:-}" -record-with "$work/unstick"
+go test ./diagnose -count 1 -timeout 30m -parallel 3 -run "TestRecordDrills/(${1:-})" -record-with "$work/unstick"

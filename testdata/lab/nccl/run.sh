@@ -34,6 +34,7 @@ export -n LAB_WORK LAB_QUIET LAB_USER LAB_AS LAB_LIMIT
 . "$here/ranks.sh"
 . "$here/scenarios.sh"
 . "$here/rdma.sh"
+. "$here/drills.sh"
 
 # examine runs the command from a shell that knows nothing of the job. A scenario may call it itself.
 examine() {

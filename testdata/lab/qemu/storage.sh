@@ -34,6 +34,12 @@ local_drives() {
   prepare plain "${disk}p1" -O quota
   judge plain plain
 
+  umount /run/plain
+  mount "${disk}p1" /run/plain
+  judge no-mode plain
+  umount /run/plain
+  mount -o data=ordered "${disk}p1" /run/plain
+
   quotaon -u /run/plain
   chmod 777 /run/plain
   setquota -u 65534 0 1024 0 0 /run/plain
