@@ -147,7 +147,7 @@
     Checkpoints to /scratch fail on write since tonight. It's not space, df shows 2 TB free. We moved to GPUDirect Storage
     last week, so I assume it's that.
   bundle: quota.unstick
-  origin: The mount and the drive are recorded from Linux in a QEMU guest. The rest of the node is simulated.
+  origin: The mount and the drive are recorded from Linux in a QEMU guest. The free space and the rest of the node are simulated.
   causes: [storage.full]
   decoys:
     - {cause: storage.permission, why: "The directory is open to everyone, and the mount is writable."}

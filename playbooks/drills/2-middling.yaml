@@ -148,7 +148,7 @@
     cuFile starts fine, but GDS checkpoints to the new /scratch volume don't work. cp to it works. It's local NVMe with
     plain ext4, all defaults. Bad drive?
   bundle: journal-mode.unstick
-  origin: The mount and the drive are recorded from Linux in a QEMU guest. The rest of the node is simulated.
+  origin: The mount and the drive are recorded from Linux in a QEMU guest. The free space and the rest of the node are simulated.
   causes: [gds.ext4-journal-mode]
   decoys:
     - {cause: gds.device-unsupported, why: "The volume is a partition of a local NVMe drive, with no RAID or LVM between."}

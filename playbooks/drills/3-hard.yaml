@@ -129,7 +129,7 @@
     GDS checkpoints work on every node but hgx-01, where a drive was swapped on Monday. Same image, same mount options, same
     drive model. Ordinary writes are fine. Is the new drive faulty?
   bundle: protected.unstick
-  origin: The mount and the drive are recorded from Linux in a QEMU guest. The rest of the node is simulated.
+  origin: The mount and the drive are recorded from Linux in a QEMU guest. The free space and the rest of the node are simulated.
   causes: [gds.block-integrity]
   decoys:
     - {cause: gds.ext4-journal-mode, why: The mount table says data=ordered.}
