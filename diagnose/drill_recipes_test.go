@@ -49,14 +49,14 @@ var recipes = map[string]recipe{
 	"groups-stall":       fromTorchLab("groups-stall", "logs", "pickle", "stacks"),
 	"groups-deadlock":    fromTorchLab("groups-deadlock", "logs", "pickle", "stacks"),
 	"two-faults":         inNCCLLab("ib-two-faults", "a"),
-	"hot-gpu":            simulated(hgxNode, gpuOverheats),
-	"half-rail":          simulated(hgxNode, portsRunAt(halfWidth, "mlx5_4")),
-	"slow-loader":        simulated(hgxNode, inTurn(oddRankBlocked, oddRankIdle)),
-	"small-messages":     simulated(hgxNode, func(s *scene) { s.railsSend("", 30e6, 200e3) }),
-	"off-the-bus":        simulated(hgxNode, gpuOffTheBus),
+	"hot-gpu":            simulated(gpuOverheats),
+	"half-rail":          simulated(portsRunAt(halfWidth, "mlx5_4")),
+	"slow-loader":        simulated(inTurn(oddRankBlocked, oddRankIdle)),
+	"small-messages":     simulated(func(s *scene) { s.railsSend("", 30e6, 200e3) }),
+	"off-the-bus":        simulated(gpuOffTheBus),
 }
 
-// TestRecordDrills is run by testdata/lab/record-drills.sh.
+// TestRecordDrills is run by testdata/lab/drills/record.sh.
 func TestRecordDrills(t *testing.T) {
 	drills, err := playbooks.Drills()
 	if err != nil {
@@ -148,16 +148,16 @@ func fromH100(name string) recipe {
 }
 
 // simulated changes a test node, for a fault that needs hardware which no lab has.
-func simulated(node string, change func(*scene)) recipe {
+func simulated(change func(*scene)) recipe {
 	return func(t *testing.T, _ string) facts.Snapshot {
-		s := slowScene(t, node)
+		s := slowScene(t, hgxNode)
 		change(s)
 		return s.Snapshot
 	}
 }
 
 func simulatedGDS(change func(*scene)) recipe {
-	return simulated(hgxNode, inTurn((*scene).withGDSStack, (*scene).withScratch, change))
+	return simulated(inTurn((*scene).withGDSStack, (*scene).withScratch, change))
 }
 
 // guestDrives holds the scenarios of one boot, which takes a minute.
