@@ -17,7 +17,7 @@ import (
 )
 
 func (m *model) header() string {
-	if s, is := m.top().(apart); is {
+	if s := m.aside(); s != nil {
 		return heading.Reverse(true).Render(" unstick ") + " " + s.subject()
 	}
 	left := heading.Reverse(true).Render(" unstick ") + " " + m.result.Subject
@@ -27,6 +27,8 @@ func (m *model) header() string {
 		right = "checking"
 	case m.probing:
 		right = accent.Render(m.spinner.View() + " probing")
+	case m.host != nil:
+		right = quiet.Render("esc: back to the drill")
 	case m.Demos != nil:
 		right = quiet.Render("demo: " + m.Demos[m.Demo].Name)
 	case m.snapshot.Dictated:
@@ -46,6 +48,9 @@ func (m *model) footer() string {
 	hints, always := m.top().hints(m), []key.Binding{relabel(keys.help, "help"), keys.quit}
 	if m.typing() {
 		always = []key.Binding{bind("ctrl+c", "quit")}
+	}
+	if m.aside() != nil {
+		hints = slices.DeleteFunc(hints, func(hint key.Binding) bool { return slices.Equal(hint.Keys(), keys.save.Keys()) })
 	}
 	for {
 		var parts []string

@@ -67,6 +67,7 @@ type model struct {
 	screens []screen // the walk, and whatever is open on top of it
 	asked   bool     // for the directory, which is asked only once unbidden
 	notice  string   // until the next key
+	host    *model   // in which this one is a guest, if any
 }
 
 type (
@@ -89,7 +90,12 @@ func newModel(ctx context.Context, options Options) *model {
 	return m
 }
 
-func (m *model) Init() tea.Cmd { return m.probe() }
+func (m *model) Init() tea.Cmd {
+	if m.Source == nil {
+		return m.startCourse()
+	}
+	return m.probe()
+}
 
 // newRound abandons whatever still sends facts.
 func (m *model) newRound() {
@@ -161,6 +167,16 @@ func (m *model) walk() {
 
 func (m *model) top() screen { return m.screens[len(m.screens)-1] }
 
+// aside gives the topmost screen that is apart. Whatever it has opened is apart too, so that no key leads out of it.
+func (m *model) aside() apart {
+	for _, s := range slices.Backward(m.screens) {
+		if s, is := s.(apart); is {
+			return s
+		}
+	}
+	return nil
+}
+
 func (m *model) open(s screen) { m.screens = append(m.screens, s) }
 
 func (m *model) close() { m.screens = m.screens[:max(1, len(m.screens)-1)] }
@@ -173,6 +189,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.notice = ""
 		return m, tea.Batch(m.press(msg), m.resample())
 	case tea.PasteMsg:
+		if g, is := m.top().(*guest); is {
+			return m, g.pass(msg)
+		}
 		return m, m.paste(msg.Content)
 	case factsMsg:
 		if msg.round == m.round {
@@ -208,8 +227,11 @@ func (m *model) learn(update facts.Snapshot) {
 
 // takesPastes reports whether a paste is the guide's, rather than for a line that is being typed.
 func (m *model) takesPastes() bool {
+	if g, is := m.top().(*guest); is {
+		return g.inner.takesPastes()
+	}
 	_, guided := m.top().(*guidedScreen)
-	return guided || (m.Guided || m.dictating()) && !m.typing()
+	return guided || (m.Guided || m.dictating()) && !m.typing() && m.aside() == nil
 }
 
 func (m *model) paste(text string) tea.Cmd {
@@ -268,7 +290,7 @@ func (m *model) typing() bool {
 
 func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	s, mayClaim := m.top().(claimer)
-	_, isApart := m.top().(apart)
+	isApart := m.aside() != nil
 	switch {
 	case (m.typing() || mayClaim && s.claims(msg)) && msg.String() != "ctrl+c" && !key.Matches(msg, keys.suspend):
 		return m.top().press(m, msg)
@@ -278,6 +300,8 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		return tea.Suspend
 	case key.Matches(msg, keys.guided) && !isApart && len(m.screens) == 1:
 		return m.toggleGuided()
+	case key.Matches(msg, keys.back) && m.host != nil && len(m.screens) == 1:
+		m.leave()
 	case key.Matches(msg, keys.back):
 		if m.close(); m.needsSymptom() && len(m.screens) == 1 {
 			m.open(symptomMenu(m))
@@ -285,6 +309,8 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	case key.Matches(msg, keys.help):
 		if page, ok := m.top().(*pageScreen); ok && page.isHelp {
 			m.close()
+		} else if isApart {
+			m.open(learnHelp())
 		} else {
 			m.open(helpPage())
 		}
@@ -344,10 +370,17 @@ func (m *model) render() string {
 	if m.width == 0 || m.height == 0 {
 		return ""
 	}
+	if g, is := m.top().(*guest); is {
+		g.inner.width, g.inner.height = m.width, m.height
+		return g.inner.render()
+	}
 	var lines []string
-	if m.width < minWidth || m.height < minHeight {
+	switch tooSmall := m.width < minWidth || m.height < minHeight; {
+	case tooSmall && m.aside() != nil:
+		lines = wrap("Enlarge the window, or press q.", m.width)
+	case tooSmall:
 		lines = wrap(m.badge()+" "+m.result.Title+". Enlarge the window, or press q.", m.width)
-	} else {
+	default:
 		top := []string{m.header()}
 		if progress := progressLine(m.snapshot, m.width); progress != "" && !m.Guided {
 			top = append(top, progress)

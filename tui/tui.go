@@ -45,6 +45,8 @@ type Options struct {
 	Redact  bool
 	ASCII   bool
 	Guided  bool
+	// Course is what there is to learn. With no Source, the program opens at its menu and probes nothing.
+	Course *Course
 }
 
 // frameRate is the highest that Bubble Tea allows. The first frame waits for a whole tick.
