@@ -94,7 +94,7 @@ type lessonLink struct {
 func (m *model) newLinksLeaf(l playbooks.Lesson) *linksLeaf {
 	var links []lessonLink
 	lessons := allLessons()
-	if next := slices.IndexFunc(lessons, func(other playbooks.Lesson) bool { return other.ID == l.ID }) + 1; next < len(lessons) {
+	if next := slices.IndexFunc(lessons, func(other playbooks.Lesson) bool { return other.ID == l.ID }) + 1; next > 0 && next < len(lessons) {
 		links = append(links, lessonLink{"The next lesson", lessons[next].Title, func(m *model) tea.Cmd {
 			m.screens = m.screens[:len(m.screens)-1]
 			m.openLesson(lessons[next])
