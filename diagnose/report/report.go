@@ -20,11 +20,13 @@ const RequestTitle = "To send to the network team"
 func Indent(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " "))] }
 
 // JSON writes the Result's contract form.
-func JSON(w io.Writer, result verdict.Result) error {
+func JSON(w io.Writer, result verdict.Result) error { return writeJSON(w, result) }
+
+func writeJSON[T any](w io.Writer, value T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(result)
+	return encoder.Encode(value)
 }
 
 // Headline gives the verdict in capitals, with the confidence of a fault.

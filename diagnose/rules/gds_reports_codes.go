@@ -168,15 +168,19 @@ func (c *Case) judgeResult(m facts.Match) (findings []verdict.Finding, weight in
 	if result.confidence == verdict.Possible && m.PID == 0 {
 		summary += " That does not name the cause: give unstick the job's cufile.log, from its working directory."
 	}
-	causes := strings.Fields(result.causes)
+	if findings = suspects(summary, []verdict.Evidence{c.quoteMatch(m)}, nil, causesOfResult(result.causes)...); len(findings) == 0 {
+		return nil, 0
+	}
+	findings[0].Confidence = result.confidence
+	return findings, 2*result.confidence.Strength() + min(result.number, 1)
+}
+
+func causesOfResult(list string) []string {
+	causes := strings.Fields(list)
 	for i, cause := range causes {
 		if !strings.Contains(cause, ".") {
 			causes[i] = "gds." + cause
 		}
 	}
-	if findings = suspects(summary, []verdict.Evidence{c.quoteMatch(m)}, nil, causes...); len(findings) == 0 {
-		return nil, 0
-	}
-	findings[0].Confidence = result.confidence
-	return findings, 2*result.confidence.Strength() + min(result.number, 1)
+	return causes
 }

@@ -1,0 +1,83 @@
+// Package glossary holds the words for codes and variables. It is apart from the Book, and a table is parsed only when
+// something asks for it. What a diagnosis acts on is not here, but with the rules and the signatures.
+package glossary
+
+import (
+	"bytes"
+	"embed"
+	"fmt"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
+)
+
+//go:embed *.yaml
+var embedded embed.FS
+
+// Term is a code, or several that mean the same.
+type Term struct {
+	Name    string   `yaml:"name"`
+	Codes   []int    `yaml:"codes"`
+	Printed []string `yaml:"printed"` // the words that programs print for it
+	Means   string   `yaml:"means"`
+	Role    string   `yaml:"role"`    // cause, effect, harmless or depends
+	Because string   `yaml:"because"` // why it has that role, or on what that depends
+	Causes  []string `yaml:"causes"`  // the most usual first
+	// Check and Command are what to do next. Without them, the first cause's advice is.
+	Check   string `yaml:"check"`
+	Command string `yaml:"command"`
+}
+
+// Variable is a setting in a job's environment.
+type Variable struct {
+	Name    string   `yaml:"name"`
+	Aliases []string `yaml:"aliases"`
+	Reader  string   `yaml:"reader"` // empty for NCCL
+	Means   string   `yaml:"means"`
+	Default string   `yaml:"default"`
+	// Takes puts the pattern Valid into words. "switch" and "number" need no pattern.
+	Takes string `yaml:"takes"`
+	Valid string `yaml:"valid"`
+	Risk  string `yaml:"risk"`
+	// Risky matches the values that run the risk: a pattern, or "on" or "off". Without it, any value may.
+	Risky        string   `yaml:"risky"`
+	Harmless     bool     `yaml:"harmless"` // with a value that is not risky
+	Undocumented bool     `yaml:"undocumented"`
+	Causes       []string `yaml:"causes"`
+}
+
+// The tables.
+var (
+	Xids           = table[Term]("xid")
+	SXids          = table[Term]("sxid")
+	GPUClasses     = table[Term]("gpu-classes")
+	Statuses       = table[Term]("status")
+	VendorErrors   = table[Term]("vendor")
+	Events         = table[Term]("event")
+	Results        = table[Term]("result")
+	Cufile         = table[Term]("cufile")
+	Errnos         = table[Term]("errno")
+	Exits          = table[Term]("exit")
+	NVML           = table[Term]("nvml")
+	Throttles      = table[Term]("throttle")
+	States         = table[Term]("state")
+	Lines          = table[Term]("line")
+	NCCLVariables  = table[Variable]("variables-nccl")
+	OtherVariables = table[Variable]("variables-other")
+)
+
+// table panics on a mistake in an embedded file, which the tests would have found.
+func table[T any](name string) func() []T {
+	return sync.OnceValue(func() (rows []T) {
+		text, err := embedded.ReadFile(name + ".yaml")
+		if err == nil {
+			decoder := yaml.NewDecoder(bytes.NewReader(text))
+			decoder.KnownFields(true)
+			err = decoder.Decode(&rows)
+		}
+		if err != nil {
+			panic(fmt.Errorf("the glossary's %s: %w", name, err))
+		}
+		return rows
+	})
+}
