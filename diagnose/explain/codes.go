@@ -47,7 +47,7 @@ var codeKinds = []codeKind{
 	{id: "exit", label: "Exit status", words: "exitcode exited signal status", terms: glossary.Exits},
 	{id: "nvml", label: "NVML error", words: "result", prefix: "NVML_ERROR_", terms: glossary.NVML},
 	{id: "throttle", label: "Throttle reason", words: "reason reasons clock clocks", terms: glossary.Throttles, onRequest: true},
-	{id: "state", words: "ras port", terms: glossary.States, onRequest: true},
+	{id: "state", words: "ras", terms: glossary.States, onRequest: true},
 }
 
 func kindOf(id string) codeKind {

@@ -34,13 +34,13 @@ func (e *explainer) gpuCode(m facts.GPUMessage) (verdict.Entry, bool) {
 	entry.Means = cmp.Or(entry.Means, "The driver reports a code that unstick has no words for.")
 	values := map[string]string{}
 	if m.Kind != facts.SXid {
-		values["bus"] = cmp.Or(m.Bus, "BUS_ID")
+		values["bus"] = m.Bus
 	}
 	switch name {
 	case "reboot":
 		values["reboot"] = "yes"
 	case "reset", "drain":
-		values["reset"] = "yes"
+		values["reset"], values["bus"] = "yes", cmp.Or(m.Bus, "BUS_ID")
 	}
 	if m.Bus != "" && entry.Kind != lineKind {
 		detail(&entry, "Here", rules.DescribeGPUMessage(m))

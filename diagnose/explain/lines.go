@@ -1,13 +1,13 @@
 package explain
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"unstick/diagnose"
 	"unstick/diagnose/rules"
@@ -72,8 +72,11 @@ func (e *explainer) unclaimed(line, clean string, oneOfSeveral bool) []verdict.E
 	if entries := e.assignmentsIn(clean); entries != nil {
 		return entries
 	}
-	if entries := e.term(clean); oneOfSeveral && len(entries) == 1 {
-		return entries
+	// Among other lines, a lone number or "OK" is some program's output.
+	if oneOfSeveral && strings.ContainsFunc(clean, unicode.IsLetter) {
+		if entries := e.term(clean); len(entries) == 1 && entries[0].Kind != "state" {
+			return entries
+		}
 	}
 	entries := e.codesIn(clean)
 	if len(entries) == 0 {
@@ -266,7 +269,7 @@ func (r *reading) readSides() {
 			entry.Causes = nil
 			r.pointTo(&entry, causes, nil)
 			for _, code := range r.codesIn(line.Text) {
-				detail(&entry, "Code", code.Title+". "+cmp.Or(code.Means, code.Because))
+				detail(&entry, "Code", code.Title+". "+code.Means)
 			}
 		}
 		r.add(line, entry)

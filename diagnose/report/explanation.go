@@ -34,7 +34,7 @@ func Sections(e verdict.Explanation) (sections []Section) {
 	for _, entry := range e.Entries {
 		if e.Ambiguous {
 			sections = append(sections, Section{Title: entry.Title, Role: entry.Role, Rows: []Row{
-				{Text: entry.Means + " " + entry.Role.Words(), Command: "unstick explain " + entry.ID},
+				{Text: entry.Means + " " + entry.Role.Words() + " " + entry.Because, Command: "unstick explain " + entry.ID},
 			}})
 		} else {
 			sections = append(sections, entrySection(entry))

@@ -127,7 +127,7 @@
   because: It is the healthy state.
 
 - name: DOWN
-  printed: [Polling, Disabled]
+  printed: [Polling, Disabled, "port down"]
   means: An RDMA port has no link. Polling means that it finds no partner, and Disabled that it was turned off.
   role: depends
   because: It is a fault on a port that the job needs, and normal on one without a cable.
