@@ -3,8 +3,15 @@ package main
 import (
 	"io"
 
+	"unstick/diagnose/runbook"
 	"unstick/playbooks"
 )
 
-// printRunbook writes a symptom's tree in a.format. TODO runbook
-func (a *app) printRunbook(io.Writer, *playbooks.Book, string) error { return nil }
+// printRunbook writes a symptom's tree in a.format, which must have been checked.
+func (a *app) printRunbook(w io.Writer, book *playbooks.Book, symptom string) error {
+	steps, err := runbook.New(book, symptom)
+	if err != nil {
+		return err
+	}
+	return runbook.Formats[a.format](w, steps)
+}

@@ -1,0 +1,191 @@
+// Package runbook turns a symptom's tree into steps that a person can follow on a machine without unstick.
+package runbook
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"unstick/diagnose/prose"
+	"unstick/diagnose/verdict"
+	"unstick/playbooks"
+)
+
+// Runbook is a tree with its questions and causes, in words.
+type Runbook struct {
+	Symptom   string           `json:"symptom"`
+	Title     string           `json:"title"`
+	Signs     string           `json:"signs,omitempty"`
+	Guide     []string         `json:"guide"` // how to follow it
+	Meanwhile []verdict.Advice `json:"meanwhile,omitempty"`
+	Steps     []Step           `json:"steps"`
+	Causes    []Cause          `json:"causes"` // each that a step names, once, by id
+}
+
+// Step is one check, made by hand.
+type Step struct {
+	Number    string     `json:"number"`
+	Title     string     `json:"title"`
+	Checks    string     `json:"checks"`
+	Why       string     `json:"why"`
+	Command   string     `json:"command,omitempty"` // empty if one of its questions runs the same
+	Questions []Question `json:"questions,omitempty"`
+	// Earlier numbers the questions that serve this step too, but stand under an earlier one.
+	Earlier  []string `json:"earlier,omitempty"`
+	Causes   []string `json:"causes,omitempty"`
+	Branches []Branch `json:"branches,omitempty"`
+	Next     string   `json:"next"` // a step's number, or playbooks.End
+}
+
+// Question says what to look for, and what each outcome means.
+type Question struct {
+	Number   string    `json:"number"`
+	Text     string    `json:"text"`
+	Command  string    `json:"command,omitempty"`
+	Look     string    `json:"look,omitempty"`
+	Outcomes []Outcome `json:"outcomes"`
+}
+
+// Outcome is something that may be seen, with the causes that it speaks for and against.
+type Outcome struct {
+	Seen     string   `json:"seen"`
+	Likely   string   `json:"likely,omitempty"`
+	Possible []string `json:"possible,omitempty"`
+	Doubted  []string `json:"doubted,omitempty"`
+	RuledOut []string `json:"ruled_out,omitempty"`
+}
+
+// Branch leaves the order of the steps.
+type Branch struct {
+	If string `json:"if"`
+	To string `json:"to"`
+}
+
+// Cause says who acts on a cause, and how they begin.
+type Cause struct {
+	ID       string           `json:"id"`
+	Title    string           `json:"title"`
+	Owner    verdict.Owner    `json:"owner"`
+	Advice   []verdict.Advice `json:"advice"`
+	Links    []string         `json:"links,omitempty"`
+	Contacts []string         `json:"contacts,omitempty"`
+}
+
+// New writes out the symptom's tree as the book has it, with whatever a site has added.
+func New(book *playbooks.Book, symptom string) (Runbook, error) {
+	tree := book.Tree(symptom)
+	if tree == nil {
+		return Runbook{}, fmt.Errorf("no runbook for %q: use %s or %s", symptom, strings.Join(playbooks.Symptoms, ", "), playbooks.NodeCheck)
+	}
+	r := Runbook{Symptom: symptom, Title: tree.Title, Signs: tree.Signs, Meanwhile: general(tree.Meanwhile)}
+	asked, named := map[string]string{}, map[string]bool{}
+	for _, from := range tree.Steps {
+		step := newStep(from, promptsOf(book, symptom, from), asked)
+		r.Steps = append(r.Steps, step)
+		for _, id := range step.named() {
+			named[id] = true
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(named)) {
+		if cause := book.Cause(id); cause != nil {
+			r.Causes = append(r.Causes, newCause(cause))
+		}
+	}
+	r.Guide = r.guide()
+	return r, nil
+}
+
+// promptsOf lists the prompts that stand in for a step, and its own question unless one of them is that question.
+func promptsOf(book *playbooks.Book, symptom string, step playbooks.Step) (prompts []playbooks.Prompt) {
+	for _, prompt := range book.Prompts {
+		if prompt.Serves(symptom, step) {
+			prompts = append(prompts, prompt)
+		}
+	}
+	if own := step.Question; own != nil && !slices.ContainsFunc(prompts, func(p playbooks.Prompt) bool { return p.ID == own.ID }) {
+		prompts = slices.Insert(prompts, 0, playbooks.Prompt{Question: *own})
+	}
+	return prompts
+}
+
+// newStep adds the numbers of its questions to asked, by their ids.
+func newStep(from playbooks.Step, prompts []playbooks.Prompt, asked map[string]string) Step {
+	step := Step{
+		Number: from.ID, Title: from.Title, Checks: from.Checks, Why: from.Why, Causes: from.Causes, Next: from.Next,
+		Command: playbooks.FillFirst(from.Commands, nil, nil),
+	}
+	if needsUnstick(step.Command) && len(prompts) > 0 || slices.ContainsFunc(prompts, func(p playbooks.Prompt) bool { return p.Command == step.Command }) {
+		step.Command = ""
+	}
+	prompts = slices.DeleteFunc(prompts, func(p playbooks.Prompt) bool {
+		number, earlier := asked[p.ID]
+		if earlier {
+			step.Earlier = append(step.Earlier, number)
+		}
+		return earlier
+	})
+	for i, prompt := range prompts {
+		question := Question{Number: from.ID, Text: prompt.Text, Command: prompt.Command, Look: withoutDictation(prompt.Look)}
+		if len(prompts) > 1 { // as a dictation numbers them
+			question.Number += string(rune('a' + i))
+		}
+		for _, a := range prompt.Answers {
+			question.Outcomes = append(question.Outcomes, Outcome{Seen: a.Label, Likely: a.Finds, Possible: a.Suspects, Doubted: a.Doubts, RuledOut: a.RulesOut})
+		}
+		asked[prompt.ID] = question.Number
+		step.Questions = append(step.Questions, question)
+	}
+	for _, name := range slices.Sorted(maps.Keys(from.Branches)) {
+		if name != "offline" { // the reader is at the node
+			step.Branches = append(step.Branches, Branch{If: from.Branches[name].Because, To: from.Branches[name].To})
+		}
+	}
+	return step
+}
+
+// named lists the causes that the step or its outcomes mention.
+func (s Step) named() []string {
+	ids := slices.Clone(s.Causes)
+	for _, question := range s.Questions {
+		for _, outcome := range question.Outcomes {
+			for _, meaning := range outcome.meanings() {
+				ids = append(ids, meaning.causes...)
+			}
+		}
+	}
+	return ids
+}
+
+func newCause(from *playbooks.Cause) Cause {
+	cause := Cause{ID: from.ID, Title: from.Title, Owner: verdict.Owner(from.Owner), Contacts: from.Contacts}
+	if all := general(from.Advice); len(all) > 0 {
+		first := slices.IndexFunc(all, func(a verdict.Advice) bool { return !needsUnstick(a.Text + " " + a.Command) })
+		cause.Advice = []verdict.Advice{all[max(first, 0)]}
+	}
+	for _, link := range from.Links {
+		cause.Links = append(cause.Links, link.String())
+	}
+	return cause
+}
+
+// byHand is all that is known: the reader answers by hand, as in a dictation, and the launcher may be any.
+var byHand = map[string]string{"dictated": "yes", "log": "LOG", "pid": "PID"}
+
+// general gives the advice that needs no value from a diagnosis.
+func general(advice []playbooks.Advice) (all []verdict.Advice) {
+	for _, from := range advice {
+		text, textOK := playbooks.Fill(from.Text, byHand, nil)
+		command, commandOK := playbooks.Fill(cmp.Or(strings.Join(from.Set, " "), from.Command), byHand, nil)
+		if len(from.Set) > 0 {
+			command = prose.SetCommand("", from.Set)
+		}
+		if textOK && commandOK && (from.When == "" || byHand[from.When] != "") && byHand[from.Unless] == "" {
+			all = append(all, verdict.Advice{Kind: verdict.AdviceKind(from.Kind), Text: text, Command: command})
+		}
+	}
+	return all
+}
+
+func needsUnstick(text string) bool { return slices.Contains(strings.Fields(text), "unstick") }
