@@ -114,7 +114,7 @@ func (w *walk) traceAnswers(result verdict.Result) []verdict.Step {
 		w.fill(&step, from, outcome, result)
 		step.Next, step.Question = from.Next, nil
 		serving := w.call.serving(i)
-		if step.Command = commandByHand(step.Command); len(serving) > 0 {
+		if step.Command = prose.CommandByHand(step.Command); len(serving) > 0 {
 			step.Command = serving[0].Command
 		}
 		switch asked := slices.ContainsFunc(serving, func(p prompt) bool { return p.given != "" }); {
@@ -155,27 +155,18 @@ func (w *walk) adviseFromAfar(result *verdict.Result) {
 	}
 	result.Meanwhile = adviceByHand(result.Meanwhile)
 	for i, run := range result.Benchmarks {
-		result.Benchmarks[i].Command = commandByHand(run.Command)
+		result.Benchmarks[i].Command = prose.CommandByHand(run.Command)
 	}
 }
 
 func adviceByHand(all []verdict.Advice) (kept []verdict.Advice) {
 	for _, advice := range all {
-		if command := commandByHand(advice.Command); command == advice.Command || !strings.Contains(advice.Text, "unstick") {
+		if command := prose.CommandByHand(advice.Command); command == advice.Command || !strings.Contains(advice.Text, "unstick") {
 			advice.Command = command
 			kept = append(kept, advice)
 		}
 	}
 	return kept
-}
-
-// commandByHand gives what a node without unstick can run in the command's place, if anything.
-func commandByHand(command string) string {
-	command = strings.Replace(command, "unstick topology", "nvidia-smi topo -m", 1)
-	if strings.Contains(command, "unstick") && !strings.HasPrefix(command, "unstick model") { // which runs anywhere
-		return ""
-	}
-	return command
 }
 
 // askForLogs is the next action when no question is left.

@@ -114,9 +114,9 @@ func promptsOf(book *playbooks.Book, symptom string, step playbooks.Step) (promp
 func newStep(from playbooks.Step, prompts []playbooks.Prompt, asked map[string]string) Step {
 	step := Step{
 		Number: from.ID, Title: from.Title, Checks: from.Checks, Why: from.Why, Causes: from.Causes, Next: from.Next,
-		Command: playbooks.FillFirst(from.Commands, nil, nil),
+		Command: prose.CommandByHand(playbooks.FillFirst(from.Commands, nil, nil)),
 	}
-	if needsUnstick(step.Command) && len(prompts) > 0 || slices.ContainsFunc(prompts, func(p playbooks.Prompt) bool { return p.Command == step.Command }) {
+	if slices.ContainsFunc(prompts, func(p playbooks.Prompt) bool { return p.Command == step.Command }) {
 		step.Command = ""
 	}
 	prompts = slices.DeleteFunc(prompts, func(p playbooks.Prompt) bool {
@@ -161,7 +161,7 @@ func (s Step) named() []string {
 func newCause(from *playbooks.Cause) Cause {
 	cause := Cause{ID: from.ID, Title: from.Title, Owner: verdict.Owner(from.Owner), Contacts: from.Contacts}
 	if all := general(from.Advice); len(all) > 0 {
-		first := slices.IndexFunc(all, func(a verdict.Advice) bool { return !needsUnstick(a.Text + " " + a.Command) })
+		first := slices.IndexFunc(all, func(a verdict.Advice) bool { return !strings.Contains(a.Text, "unstick") })
 		cause.Advice = []verdict.Advice{all[max(first, 0)]}
 	}
 	for _, link := range from.Links {
@@ -182,10 +182,8 @@ func general(advice []playbooks.Advice) (all []verdict.Advice) {
 			command = prose.SetCommand("", from.Set)
 		}
 		if textOK && commandOK && (from.When == "" || byHand[from.When] != "") && byHand[from.Unless] == "" {
-			all = append(all, verdict.Advice{Kind: verdict.AdviceKind(from.Kind), Text: text, Command: command})
+			all = append(all, verdict.Advice{Kind: verdict.AdviceKind(from.Kind), Text: text, Command: prose.CommandByHand(command)})
 		}
 	}
 	return all
 }
-
-func needsUnstick(text string) bool { return slices.Contains(strings.Fields(text), "unstick") }

@@ -27,6 +27,7 @@ func (r Runbook) guide() []string {
 	} else {
 		guide = append(guide, "Run the commands on one of the job's nodes, and inside its container if it has one.")
 	}
+	guide = append(guide, "If no outcome fits, go on.")
 	var texts []string
 	for _, step := range r.Steps {
 		texts = append(texts, step.Command)

@@ -45,3 +45,12 @@ func SetCommand(launcher facts.Launcher, settings []string) string {
 		return "export " + list
 	}
 }
+
+// CommandByHand gives what a node without unstick can run in the command's place, if anything.
+func CommandByHand(command string) string {
+	command = strings.Replace(command, "unstick topology", "nvidia-smi topo -m", 1)
+	if strings.Contains(command, "unstick") && !strings.HasPrefix(command, "unstick model") { // which runs anywhere
+		return ""
+	}
+	return command
+}
