@@ -1,6 +1,42 @@
 package playbooks
 
-import "testing"
+import (
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestEachCauseHasOnePrimer(t *testing.T) {
+	book, err := Load()
+	if err != nil {
+		t.Fatal(err)
+	}
+	list, err := readLists[Primer](embeddedPrimers, "primers/*.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	causeID := regexp.MustCompile(`\b(rendezvous|launch|net|rdma|host|gpu|pcie|job|collective|storage|gds)\.[a-z][a-z0-9-]+`)
+	sentenceEnd := regexp.MustCompile(`\.( |$)`)
+	count := map[string]int{}
+	for _, primer := range list {
+		count[primer.Cause]++
+		for _, text := range []string{primer.Means, primer.Signs, primer.LooksLike} {
+			if n := len(sentenceEnd.FindAllString(text, -1)); n < 2 || n > 3 {
+				t.Errorf("%s: want two or three sentences, got %q", primer.Cause, text)
+			}
+		}
+		for _, id := range causeID.FindAllString(strings.Join([]string{primer.Cause, primer.Means, primer.Signs, primer.LooksLike, primer.Limits}, " "), -1) {
+			if book.Cause(id) == nil {
+				t.Errorf("%s: %s is no cause", primer.Cause, id)
+			}
+		}
+	}
+	for _, cause := range book.Causes {
+		if count[cause.ID] != 1 {
+			t.Errorf("%s has %d primers in playbooks/primers, want 1", cause.ID, count[cause.ID])
+		}
+	}
+}
 
 func BenchmarkPrimers(b *testing.B) {
 	for b.Loop() {

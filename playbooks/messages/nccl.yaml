@@ -1,4 +1,4 @@
-# NCCL's sockets and bootstrap. docs/causes/messages.md explains the fields.
+# NCCL's sockets and bootstrap. docs/evidence/messages.md explains the fields.
 # The connections rule reads the peer and the reason of those whose id starts with "connect-".
 
 - id: connect-failed

@@ -7,8 +7,8 @@
     life. An uncorrectable ECC or NVLink error counts too, as does a driver call that hangs while the GPU's rank is
     blocked.
   looks_like: >-
-    Xid 13, 31 and 43 are the program's own bad addresses. Corrected errors, another job's GPU and an Xid that has been
-    put right do not count.
+    Xid 13, 31 and 43 are the program's own bad addresses. Corrected errors, a GPU that is hidden or another job's, and
+    an Xid that has been put right do not count.
   limits: >-
     "unspecified launch failure" makes it only possible. Without a job, a pending or failed row remapping, worn-out
     SRAM, or 5 to 7 GPUs beside NVSwitches also count.
@@ -55,8 +55,8 @@
     A GPU has lost some of its NVLinks, or they damage data. Every collective that passes through it slows down or
     fails.
   signs: >-
-    The GPU has fewer links up than its siblings of the same model. Or its links recover, or count errors quickly,
-    between two samples.
+    The GPU has fewer links up than its siblings of the same model, which at start-up counts only behind switches. Or
+    its links recover, or count errors quickly, between two samples.
   looks_like: >-
     Sleeping links, a card without a bridge and a GPU in MIG mode all show inactive links. Old counts and the odd error
     are harmless, and a job with NCCL_P2P_DISABLE=1 does not use the links.
@@ -105,8 +105,8 @@
     A hardware slowdown or power brake lasts, or heat holds the GPU below its siblings or its power cap. Or its power
     limit, or its clock under the same load, is well below theirs.
   looks_like: >-
-    A power cap under load is normal, as are low clocks when idle and one sample's blip. A GPU at work runs slower than
-    siblings that only wait.
+    A power cap under load is normal, as are low clocks when idle and one sample's blip. Another job's GPUs do not
+    count. A GPU at work runs slower than siblings that only wait.
   limits: >-
     A limit counts a tenth below the siblings', and a clock below 85% of theirs, or 80% at the power cap. If nothing
     else is found, so does a limit or a set clock of at most 60% of the default.

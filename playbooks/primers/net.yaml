@@ -129,9 +129,6 @@
     siblings.
   looks_like: >-
     A large count that does not move is history. Corrected bits, reordering and a counter's reset are not losses.
-  limits: >-
-    A rise of 10 in symbol or CRC errors counts, and 3 is possible. Retransmits count from 0.01% of RDMA packets, or 1%
-    on TCP and EFA.
 
 - cause: net.shared-link
   means: >-

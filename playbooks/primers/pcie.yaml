@@ -33,7 +33,8 @@
     A job on one node is stuck past bootstrap, or nccl-tests prints its header and no result, and neither ACS nor the
     IOMMU is shown. The proof is a run that works with NCCL_P2P_DISABLE=1.
   looks_like: >-
-    A rank that never calls the first collective leaves the same silence. GPUs on NVLink do not use this path.
+    A rank that never calls the first collective leaves the same silence. GPUs on NVLink, and a job that already has
+    that setting, do not use this path.
   limits: >-
     Nothing that can be read proves it, so the node and its logs make it only possible.
 

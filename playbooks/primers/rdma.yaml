@@ -30,7 +30,7 @@
     it has loaded no driver.
   looks_like: >-
     NCCL loads the library late, so a job that has only begun may not have it yet. What the host has installed says
-    nothing of a container.
+    nothing of a container, so a node without a job is not judged.
 
 - cause: rdma.wrong-device
   means: >-
@@ -48,12 +48,12 @@
     An RDMA port that the job needs has no link. At the start NCCL skips it without a word, and under a running job the
     transfers on it fail.
   signs: >-
-    No other port is left, or the job uses or names this one and its peers go unanswered. In a log, a "port error" event
-    comes with completion status 12. In a slow job, a rail that once had a link or an address is down, or one host logs
-    fewer ports than the others.
+    No other port is left, or the job uses or names this one and its peers go unanswered. In a log, a link goes down for
+    good, with completion status 12 or a stated symptom. In a slow job, a rail that once had a link or an address is
+    down, or one host logs fewer ports than the others.
   looks_like: >-
-    Spare ports, ports that the job leaves out and NVSwitch management ports are down on healthy nodes. A port event
-    alone is a note, and a rail that never had a cable is only possible.
+    Spare ports, ports that the job leaves out and NVSwitch management ports are down on healthy nodes. A "port error"
+    event alone is a note, and a rail that never had a cable is only possible. EFA is not judged.
   limits: >-
     Without a job, a port that has had a link is a fault if it is one of four or more of the same board and PCI
     function. One that never had a link must be one of 4, 8 or 16, of which over three quarters are active at one rate.
