@@ -51,8 +51,8 @@ var recipes = map[string]recipe{
 	"two-faults":         inNCCLLab("ib-two-faults", "a"),
 	"hot-gpu":            simulated(gpuOverheats),
 	"half-rail":          simulated(portsRunAt(halfWidth, "mlx5_4")),
-	"slow-loader":        simulated(inTurn(oddRankBlocked, oddRankIdle)),
-	"small-messages":     simulated(func(s *scene) { s.railsSend("", 30e6, 200e3) }),
+	"slow-loader":        simulated(inTurn(oddRankBlocked, oddRankIdle, railsCarry(0.3, 4096))),
+	"small-messages":     simulated(railsCarry(0.002, 150)),
 	"off-the-bus":        simulated(gpuOffTheBus),
 }
 
@@ -201,10 +201,24 @@ func onGuestDrive(scenario string) recipe {
 	}
 }
 
+// railsCarry leaves each port a share of its traffic both ways, in packets of that size.
+func railsCarry(share float64, packet uint64) func(*scene) {
+	return func(s *scene) {
+		before, now := s.Nodes[0].Counters.Previous(), s.Nodes[0].Counters.Latest()
+		for i, old := range before.Ports {
+			port := &now.Ports[i]
+			sent, received := uint64(share*float64(port.Sent-old.Sent)), uint64(share*float64(port.Received-old.Received))
+			port.Sent, port.SentPackets = old.Sent+sent, old.SentPackets+sent/packet
+			port.Received, port.ReceivedPackets = old.Received+received, old.ReceivedPackets+received/packet
+		}
+	}
+}
+
 func gpuOverheats(s *scene) {
 	oneGPU(oddGPU, func(g *facts.GPULoad) {
 		g.Clock, g.Watts, g.Celsius, g.Reasons = 720, 340, 91, facts.ClockHardwareSlow|facts.ClockHardwareThermal
 	}, gpuSpins)(s)
+	railsCarry(0.36, 4096)(s)
 }
 
 func gpuOffTheBus(s *scene) {
@@ -212,7 +226,7 @@ func gpuOffTheBus(s *scene) {
 	gpu.Error = facts.NVMLGPULost
 	everyGPU(gpuSpins)(s)
 	each(s.Nodes[0].Load, func(load *facts.Load) { load.GPUs = slices.Delete(load.GPUs, oddGPU, oddGPU+1) })
-	s.railsSend("", 0, 0)
+	railsCarry(0, 4096)(s)
 	kernel := s.Nodes[0].Kernel.Latest()
 	kernel.Events = append(kernel.Events, facts.KernelEvent{
 		GPUMessage: facts.GPUMessage{Kind: facts.Xid, Code: 79, Bus: gpu.Bus}, Last: s.Now.Add(-4 * time.Minute),

@@ -172,7 +172,7 @@
   decoys:
     - {cause: rdma.congestion, why: None of the eight ports shows waits or discards beyond the usual.}
     - {cause: net.link-errors, why: No error counter rises on any port.}
-    - {cause: storage.slow, why: "No GPU idles for I/O. The late one is busy all the time."}
+    - {cause: rdma.link-degraded, why: All eight rails run at 400 Gb/s.}
   hints:
     - Time in an all-reduce includes waiting for the last rank to arrive.
     - What changes in a node during ten minutes of full load? Compare the eight GPUs.

@@ -93,10 +93,10 @@
   decoys:
     - {cause: collective.forced-algorithm, why: "No setting overrides NCCL's tuning, and a setting would follow the job to other nodes."}
     - {cause: net.socket-fallback, why: "The job has all eight adapters open, and all eight carry data."}
-    - {cause: pcie.link-degraded, why: The PCIe links of all 16 GPUs and adapters run at their full speed and width.}
+    - {cause: rdma.gpudirect-off, why: "nvidia_peermem is loaded, and no setting is against it."}
   hints:
     - The fault follows the node, not the job. Compare like with like inside it.
-    - Active says that a link is up, not how fast. Compare the rates of the eight ports.
+    - Active says that a link is up, not how fast. Compare the rates and widths of the ports that the job uses.
   moral: A collective splits its data evenly over the rails, so the slowest one sets the pace of all.
   lessons: [benchmarks, hierarchy, ring]
 
