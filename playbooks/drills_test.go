@@ -22,8 +22,16 @@ func builtInDrills(t *testing.T) []playbooks.Drill {
 	return drills
 }
 
-var lessonIDs = []string{
-	"promise", "ring", "trees", "scatter-gather", "hierarchy", "overlap", "peer-to-peer", "deadlocks", "stragglers", "benchmarks", "scaling", "data-paths",
+func lessonIDs(t *testing.T) (ids []string) {
+	t.Helper()
+	lessons, err := playbooks.Lessons()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, lesson := range lessons {
+		ids = append(ids, lesson.ID)
+	}
+	return ids
 }
 
 func TestDrillsAreWellFormed(t *testing.T) {
@@ -31,7 +39,7 @@ func TestDrillsAreWellFormed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	names := map[string]bool{}
+	lessons, names := lessonIDs(t), map[string]bool{}
 	for _, drill := range builtInDrills(t) {
 		if names[drill.Name] || slices.Contains([]string{drill.Name, drill.Title, drill.Page, drill.Origin, drill.Moral}, "") {
 			t.Errorf("%q is named twice, or lacks a text", drill.Name)
@@ -53,7 +61,7 @@ func TestDrillsAreWellFormed(t *testing.T) {
 			}
 		}
 		for _, id := range drill.Lessons {
-			if !slices.Contains(lessonIDs, id) {
+			if !slices.Contains(lessons, id) {
 				t.Errorf("%s: there is no lesson %s", drill.Name, id)
 			}
 		}
@@ -108,7 +116,7 @@ func TestDrillsMakeACourse(t *testing.T) {
 			t.Errorf("%s has %d drills", symptom, symptoms[symptom])
 		}
 	}
-	for _, id := range lessonIDs {
+	for _, id := range lessonIDs(t) {
 		if lessons[id] == 0 {
 			t.Errorf("no drill names the lesson %s", id)
 		}
