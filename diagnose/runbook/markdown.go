@@ -51,6 +51,7 @@ func (m *markdown) step(step Step) {
 	m.field("Checks", escape(step.Checks))
 	m.field("Why", escape(step.Why))
 	m.field("Can find", list(step.Causes, causeLink))
+	m.field("Caution", step.Caution)
 	m.command(step.Command)
 	if step.Earlier != nil {
 		fmt.Fprintf(m, "\n%s\n", escape(step.seeEarlier()))

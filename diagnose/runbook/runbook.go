@@ -30,6 +30,7 @@ type Step struct {
 	Title     string     `json:"title"`
 	Checks    string     `json:"checks"`
 	Why       string     `json:"why"`
+	Caution   string     `json:"caution,omitempty"`
 	Command   string     `json:"command,omitempty"` // empty if one of its questions runs the same
 	Questions []Question `json:"questions,omitempty"`
 	// Earlier numbers the questions that serve this step too, but stand under an earlier one.
@@ -116,6 +117,7 @@ func newStep(from playbooks.Step, prompts []playbooks.Prompt, asked map[string]s
 		Number: from.ID, Title: from.Title, Checks: from.Checks, Why: from.Why, Causes: from.Causes, Next: from.Next,
 		Command: prose.CommandByHand(playbooks.FillFirst(from.Commands, nil, nil)),
 	}
+	step.Caution = caution(step.Command)
 	if slices.ContainsFunc(prompts, func(p playbooks.Prompt) bool { return p.Command == step.Command }) {
 		step.Command = ""
 	}

@@ -203,6 +203,15 @@ func TestASitesTextStaysText(t *testing.T) {
 	}
 }
 
+func TestABenchmarkHasACaution(t *testing.T) {
+	for _, format := range []string{"text", "markdown"} {
+		before, _, found := strings.Cut(printed(t, loadBook(t), playbooks.Slow, format), "all_reduce_perf")
+		if !found || !strings.Contains(before[len(before)-200:], "Caution") {
+			t.Errorf("%s: no caution stands before the benchmark", format)
+		}
+	}
+}
+
 func TestUnknownSymptom(t *testing.T) {
 	if _, err := New(smallBook(), "stuck"); err == nil || !strings.Contains(err.Error(), "init-hang") {
 		t.Errorf("got %v, want the symptoms", err)

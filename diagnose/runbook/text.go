@@ -66,6 +66,7 @@ func (p *page) step(step Step) {
 	p.field("Checks", step.Checks)
 	p.field("Why", step.Why)
 	p.field("Can find", strings.Join(step.Causes, ", "))
+	p.field("Caution", step.Caution)
 	p.command("Run", step.Command)
 	if step.Earlier != nil {
 		p.field("", step.seeEarlier())

@@ -16,14 +16,23 @@ var reminders = []struct {
 	{regexp.MustCompile(`\bLOG\b`), "LOG stands for the job's output, from all ranks."},
 	{regexp.MustCompile(`\bPID\b`), "PID stands for the process id of one rank."},
 	{regexp.MustCompile(`\bDIR\b`), "DIR stands for the directory in question."},
-	{regexp.MustCompile(`\b\w+_perf\b`), "A benchmark competes with the job, so run it only on idle GPUs."},
 	{regexp.MustCompile(`Send the request`), "A request to the network team gives the host, the port, the time and what you read there."},
 }
 
+// benchmark matches the programs of nccl-tests, the only steps' commands that do more than read.
+var benchmark = regexp.MustCompile(`\b\w+_perf\b`)
+
+func caution(command string) string {
+	if benchmark.MatchString(command) {
+		return "This loads the GPUs, and would slow or end a job on them. Run it only when they are idle."
+	}
+	return ""
+}
+
 func (r Runbook) guide() []string {
-	guide := []string{"Follow the steps in order until one makes a cause likely, then look it up under Causes."}
+	guide := []string{"Follow the steps in order. When a cause is likely, look it up at the end, and come back if its advice does not help."}
 	if r.Symptom == playbooks.NodeCheck {
-		guide[0] = "Follow every step, and look up what you find under Causes. Pass over a question about a job."
+		guide[0] = "Follow every step, and look up at the end the causes that you find. Pass over a question about a job."
 	} else {
 		guide = append(guide, "Run the commands on one of the job's nodes, and inside its container if it has one.")
 	}
