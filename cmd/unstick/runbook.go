@@ -7,7 +7,7 @@ import (
 	"unstick/playbooks"
 )
 
-// printRunbook writes a symptom's tree in a.format, which must have been checked.
+// printRunbook writes a symptom's tree in a.format, which is text or markdown.
 func (a *app) printRunbook(w io.Writer, book *playbooks.Book, symptom string) error {
 	steps, err := runbook.New(book, symptom)
 	if err != nil {

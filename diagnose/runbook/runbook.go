@@ -15,63 +15,63 @@ import (
 
 // Runbook is a tree with its questions and causes, in words.
 type Runbook struct {
-	Symptom   string           `json:"symptom"`
-	Title     string           `json:"title"`
-	Signs     string           `json:"signs,omitempty"`
-	Guide     []string         `json:"guide"` // how to follow it
-	Meanwhile []verdict.Advice `json:"meanwhile,omitempty"`
-	Steps     []Step           `json:"steps"`
-	Causes    []Cause          `json:"causes"` // each that a step names, once, by id
+	Symptom   string
+	Title     string
+	Signs     string
+	Guide     []string // how to follow it
+	Meanwhile []verdict.Advice
+	Steps     []Step
+	Causes    []Cause // each that a step names, once, by id
 }
 
 // Step is one check, made by hand.
 type Step struct {
-	Number    string     `json:"number"`
-	Title     string     `json:"title"`
-	Checks    string     `json:"checks"`
-	Why       string     `json:"why"`
-	Caution   string     `json:"caution,omitempty"`
-	Command   string     `json:"command,omitempty"` // empty if one of its questions runs the same
-	Questions []Question `json:"questions,omitempty"`
+	Number    string
+	Title     string
+	Checks    string
+	Why       string
+	Caution   string
+	Command   string // empty if one of its questions runs the same
+	Questions []Question
 	// Earlier numbers the questions that serve this step too, but stand under an earlier one.
-	Earlier  []string `json:"earlier,omitempty"`
-	Causes   []string `json:"causes,omitempty"`
-	Branches []Branch `json:"branches,omitempty"`
-	Next     string   `json:"next"` // a step's number, or playbooks.End
+	Earlier  []string
+	Causes   []string
+	Branches []Branch
+	Next     string // a step's number, or playbooks.End
 }
 
 // Question says what to look for, and what each outcome means.
 type Question struct {
-	Number   string    `json:"number"`
-	Text     string    `json:"text"`
-	Command  string    `json:"command,omitempty"`
-	Look     string    `json:"look,omitempty"`
-	Outcomes []Outcome `json:"outcomes"`
+	Number   string
+	Text     string
+	Command  string
+	Look     string
+	Outcomes []Outcome
 }
 
 // Outcome is something that may be seen, with the causes that it speaks for and against.
 type Outcome struct {
-	Seen     string   `json:"seen"`
-	Likely   string   `json:"likely,omitempty"`
-	Possible []string `json:"possible,omitempty"`
-	Doubted  []string `json:"doubted,omitempty"`
-	RuledOut []string `json:"ruled_out,omitempty"`
+	Seen     string
+	Likely   string
+	Possible []string
+	Doubted  []string
+	RuledOut []string
 }
 
 // Branch leaves the order of the steps.
 type Branch struct {
-	If string `json:"if"`
-	To string `json:"to"`
+	If string
+	To string
 }
 
 // Cause says who acts on a cause, and how they begin.
 type Cause struct {
-	ID       string           `json:"id"`
-	Title    string           `json:"title"`
-	Owner    verdict.Owner    `json:"owner"`
-	Advice   []verdict.Advice `json:"advice"`
-	Links    []string         `json:"links,omitempty"`
-	Contacts []string         `json:"contacts,omitempty"`
+	ID       string
+	Title    string
+	Owner    verdict.Owner
+	Advice   []verdict.Advice
+	Links    []string
+	Contacts []string
 }
 
 // New writes out the symptom's tree as the book has it, with whatever a site has added.

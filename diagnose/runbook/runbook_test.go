@@ -1,7 +1,6 @@
 package runbook
 
 import (
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -78,9 +77,6 @@ func TestEveryTreeCanBeFollowedWithoutUnstick(t *testing.T) {
 				if !strings.Contains(page, "\n### "+link[1]+"\n") {
 					t.Errorf("the link to %s leads nowhere", link[1])
 				}
-			}
-			if !json.Valid([]byte(printed(t, book, tree.Symptom, "json"))) {
-				t.Error("the JSON is not valid")
 			}
 		})
 	}

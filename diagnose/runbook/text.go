@@ -1,7 +1,6 @@
 package runbook
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -11,16 +10,8 @@ import (
 	"unstick/probes/facts"
 )
 
-// Formats has a writer for each value of --format.
-var Formats = map[string]func(io.Writer, Runbook) error{"text": Text, "json": JSON, "markdown": Markdown}
-
-// JSON writes the runbook for a program that lays it out itself.
-func JSON(w io.Writer, r Runbook) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(r)
-}
+// Formats has a writer for each value of --format but json.
+var Formats = map[string]func(io.Writer, Runbook) error{"text": Text, "markdown": Markdown}
 
 // oneLine makes a site's text safe for a terminal, and keeps it from starting a block of its own.
 func oneLine(text string) string { return facts.Printable(strings.Join(strings.Fields(text), " ")) }
