@@ -22,19 +22,23 @@ func nodeLinks() Figure {
 		c := p.Cluster(2)
 		var gpus, drops, nics, cables string
 		for i := range p.GPUs {
-			gpus, drops = gpus+fmt.Sprintf("GPU%d ", i), drops+" │   "
-			if each := p.GPUs / p.Rails; i%each == 0 {
-				nics, cables = nics+fmt.Sprintf("NIC%d ", i/each), cables+" │   "
-			} else {
-				nics, cables = nics+"     ", cables+"     "
+			gpus += fmt.Sprintf("GPU%d ", i)
+		}
+		for rail := range p.Rails {
+			each, drop := p.GPUs/p.Rails, " │   "
+			if each > 1 {
+				drop = " ├" + strings.Repeat("────┼", each-2) + "────╯   "
 			}
+			drops += drop
+			nics += fmt.Sprintf("NIC%-*d", 5*each-3, rail)
+			cables += fmt.Sprintf("%-*s", 5*each, " │")
 		}
 		share := c.Network.Rate / float64(p.GPUs)
 		inside, outside, ratio := cost.FormatRate(c.Local.Rate), cost.FormatRate(share), multiple(c.Local.Rate/share)
 		return Frame{
 			Lines: []Line{
 				estimated("one node of %d × %s, at its line rates", p.GPUs, p.GPU.Name),
-				toned(Good, " ╭%s────╮    %s: %s for each GPU", strings.Repeat("────┬", p.GPUs-2), localLink(p), inside),
+				toned(Good, " ╭%s────╮     %s: %s for each GPU", strings.Repeat("────┬", p.GPUs-2), localLink(p), inside),
 				toned(Plain, "%s", gpus),
 				toned(Quiet, "%s  PCIe, from GPUs to NICs", drops),
 				toned(Plain, "%s", nics),

@@ -66,7 +66,8 @@ func bucketDial() dial[float64] {
 }
 
 func halvedNetworks() dial[float64] {
-	return networkDial(3, 400*cost.Gb, 800*cost.Gb, 1600*cost.Gb, jobOn(usualNode).Network.Rate)
+	full := jobOn(usualNode).Network.Rate
+	return networkDial(0, full, full/2, full/4, full/8)
 }
 
 // networkBusy lays out the messages of a step. When they are too many to tell apart, it draws them as one, and says so.

@@ -22,9 +22,10 @@ func lateRank() Figure {
 		lines := []Line{estimatedJob(setup), toned(Quiet, "%-10s%-52s %12s", "", "█ computing  ░ waiting  ▒ all-reduce, not overlapped", "Time in NCCL")}
 		for rank := range shown {
 			name, compute := fmt.Sprint("Rank ", rank), usual.Compute
-			if rank == culprit {
+			switch rank {
+			case culprit:
 				compute = late.Compute
-			} else if rank == shown-1 {
+			case shown - 1:
 				name = fmt.Sprint(setup.Ranks()-rank, " more")
 			}
 			compute, inNCCL := min(compute, now), "-"

@@ -22,7 +22,7 @@
         overlap. `unstick model` shows how much your own job can hide.
   quizzes:
     - figure: step-timeline
-      text: A profile shows {compute} of computing and {communication} of all-reduce in each step. With overlap on and small buckets, how long is the step?
+      text: A profile shows {compute} of computing and {communication} of all-reduce in each step. With overlap on, as is usual, how long is the step?
       replies:
         - label: About {sum}
           why: That is their sum, which you pay with overlap off. With it on, both run at once, and the step takes {step}.
