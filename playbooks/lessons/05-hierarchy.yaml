@@ -19,7 +19,7 @@
         name, but its tree and in-switch ones are layered in the same way.
     - figure: phase-faults
       text: >-
-        On call, ask which layer is slow: benchmark one node, then two. If one is slow, suspect NVLink or PCIe. If only two are,
+        On call, ask which layer is slow: benchmark one node, then two. If one alone is slow, suspect NVLink or PCIe. If only the pair is,
         suspect the NICs and rails. `unstick topology` draws a node's GPUs, NICs and the paths between them, and
         `unstick --symptom slow` checks that the job uses them all.
   quizzes:

@@ -9,7 +9,7 @@
         healthy ones never make up for it.
     - figure: slow-link
       text: >-
-        Links are the same. Each carries an equal part of a collective, which ends when the last part arrives. A link is congested
+        One slow link does the same. Each carries an equal part of a collective, which ends when the last part arrives. A link is congested
         when several flows of traffic want it at once, perhaps from other jobs, and each gets a share. A bad cable that halves one
         link's rate has the same effect.
     - figure: slow-tail

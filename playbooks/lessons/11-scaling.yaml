@@ -5,7 +5,7 @@
     - figure: more-nodes
       text: >-
         Each new node trains on data of its own, so twice the nodes should do twice the work in a step of the same length. Scaling
-        efficiency is the share of a step that a GPU spends computing. This job sends its gradients by TCP, through the kernel.
+        efficiency is the share of a step that a GPU spends computing. At first the gradients go by TCP, through the kernel.
         Add nodes, then try RDMA, where NICs move the data themselves.
     - figure: transports
       text: >-

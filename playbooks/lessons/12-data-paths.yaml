@@ -11,7 +11,7 @@
         alike, but neither helps the other path. Step through the routes.
     - figure: data-bytes
       text: >-
-        The two loads have different shapes. Gradients are as large as the model, and flow in every step. The data loader reads a
+        The two loads have different shapes. Gradients are as large as the model, and a node sends nearly twice that in every step. The data loader reads a
         trickle of text, or more for images. A checkpoint is a rare burst: small on average, but the job may stand still until it
         is written.
     - figure: checkpoint-save
