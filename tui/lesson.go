@@ -60,19 +60,21 @@ func (m *model) openLesson(l playbooks.Lesson) {
 func (s *lessonScreen) subject() string { return "Lesson: " + s.lesson.Title }
 
 func (*lessonScreen) claims(msg tea.KeyPressMsg) bool {
-	return key.Matches(msg, lessonKeys.backwards, lessonKeys.previous, keys.help)
+	return key.Matches(msg, lessonKeys.backwards, lessonKeys.previous, keys.help, keys.explain, keys.lesson)
 }
 
 func (s *lessonScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
 	switch {
 	case key.Matches(msg, keys.help):
-		m.open(&lessonAside{newPage(lessonHelp), s.subject()})
+		help := newPage(lessonHelp)
+		help.isHelp = true
+		m.open(help)
 		return nil
-	case key.Matches(msg, keys.down) && s.scrolled < s.hidden:
-		s.scrolled++
+	case key.Matches(msg, keys.down) && s.hidden > 0:
+		s.scrolled = min(s.hidden, s.scrolled+1)
 		return nil
-	case key.Matches(msg, keys.up) && s.scrolled > 0:
-		s.scrolled--
+	case key.Matches(msg, keys.up) && s.hidden > 0:
+		s.scrolled = max(0, s.scrolled-1)
 		return nil
 	}
 	cmd, took := s.leaves[s.at].press(m, msg)
@@ -134,32 +136,4 @@ func lessonHelp(_ *model, width int) page {
 	p.add("")
 	p.add(wrap("Times and sizes are estimates from the cost model, not measurements. `unstick model` works them out for your own hardware.", width)...)
 	return p
-}
-
-// lessonAside is a page that a lesson opens, so it has no log to show and no report to save.
-type lessonAside struct {
-	*pageScreen
-	from string
-}
-
-func (s *lessonAside) subject() string { return s.from }
-
-func (*lessonAside) claims(msg tea.KeyPressMsg) bool { return key.Matches(msg, keys.help, keys.log) }
-
-func (s *lessonAside) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
-	switch {
-	case key.Matches(msg, keys.help):
-		m.close()
-	case !key.Matches(msg, keys.log):
-		return s.pageScreen.press(m, msg)
-	}
-	return nil
-}
-
-func (s *lessonAside) hints(*model) []key.Binding {
-	hints := []key.Binding{keys.back, bind("↑↓", "scroll")}
-	if len(s.page.commands) > 0 {
-		hints = append(hints, relabel(keys.copy, "copy the command"))
-	}
-	return hints
 }

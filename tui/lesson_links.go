@@ -9,6 +9,7 @@ import (
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 
+	"unstick/diagnose/drill"
 	"unstick/playbooks"
 )
 
@@ -23,17 +24,10 @@ func lessonsOfStep(tree, stepID string) []playbooks.Lesson {
 	return slices.DeleteFunc(slices.Clone(allLessons()), func(l playbooks.Lesson) bool { return !slices.Contains(l.Steps, tree+" "+stepID) })
 }
 
-// stepHolder is an apart screen that has a step at hand. An empty id means that it has none just now.
-type stepHolder interface {
-	stepAtHand() (tree, id string)
-}
-
 // stepForLesson finds the step of the top screen, or of the one that it was opened from.
 func (m *model) stepForLesson() (tree, id string) {
 	for _, s := range slices.Backward(m.screens) {
 		switch s := s.(type) {
-		case stepHolder:
-			return s.stepAtHand()
 		case *guidedScreen:
 			return m.result.Tree, m.guide.here(m).step.ID
 		case *walkScreen:
@@ -48,7 +42,7 @@ func (m *model) stepForLesson() (tree, id string) {
 // openLessonOfStep opens the lesson of the step at hand, or a menu if it has several.
 func (m *model) openLessonOfStep() tea.Cmd {
 	switch m.top().(type) {
-	case *lessonScreen, *lessonAside, *lessonMenu:
+	case *treeStepScreen, *lessonMenu:
 		return nil
 	}
 	tree, id := m.stepForLesson()
@@ -93,25 +87,24 @@ type lessonLink struct {
 
 func (m *model) newLinksLeaf(l playbooks.Lesson) *linksLeaf {
 	var links []lessonLink
-	lessons := allLessons()
-	if next := slices.IndexFunc(lessons, func(other playbooks.Lesson) bool { return other.ID == l.ID }) + 1; next > 0 && next < len(lessons) {
-		links = append(links, lessonLink{"The next lesson", lessons[next].Title, func(m *model) tea.Cmd {
-			m.screens = m.screens[:len(m.screens)-1]
-			m.openLesson(lessons[next])
-			return nil
+	path := m.course().Path
+	next := m.course().place(drill.Stop{Lesson: &l}.Key()) + 1
+	if _, onThePath := m.top().(*learnScreen); onThePath && next < len(path) {
+		links = append(links, lessonLink{"Next on the path", "The " + path[next].Kind() + ": " + oneLine(path[next].Title()), func(m *model) tea.Cmd {
+			m.close()
+			return m.openStop(path[next])
 		}})
 	}
-	drills, _ := playbooks.Drills() // embedded, and tested
-	for _, drill := range drills {
-		if slices.Contains(drill.Lessons, l.ID) {
-			links = append(links, lessonLink{"Drills that practise it", drill.Title, func(m *model) tea.Cmd { return m.openDrill(drill.Name) }})
+	for _, stop := range path {
+		if stop.Drill != nil && slices.Contains(stop.Drill.Lessons, l.ID) {
+			links = append(links, lessonLink{"Drills that practise it", oneLine(stop.Title()), func(m *model) tea.Cmd { return m.openDrill(stop.Name()) }})
 		}
 	}
 	for _, tree := range m.Book.Trees {
 		for _, step := range tree.Steps {
 			if slices.Contains(l.Steps, tree.Symptom+" "+step.ID) {
 				links = append(links, lessonLink{"Steps that use it", fmt.Sprintf("%-14s %s %s", tree.Symptom, step.ID, step.Title), func(m *model) tea.Cmd {
-					m.open(&lessonAside{newPage(func(_ *model, width int) page { return treeStepPage(step, width) }), tree.Title})
+					m.open(&treeStepScreen{newPage(func(_ *model, width int) page { return treeStepPage(step, width) }), tree.Title})
 					return nil
 				}})
 			}
@@ -120,7 +113,18 @@ func (m *model) newLinksLeaf(l playbooks.Lesson) *linksLeaf {
 	return &linksLeaf{links: links}
 }
 
-// treeStepPage is a step as its tree has it, with no job to judge.
+// treeStepScreen is a step as its tree has it, with no job to judge and so no log to show.
+type treeStepScreen struct {
+	*pageScreen
+	tree string
+}
+
+func (s *treeStepScreen) subject() string { return s.tree }
+
+func (*treeStepScreen) hints(*model) []key.Binding {
+	return []key.Binding{keys.back, relabel(keys.copy, "copy the command")}
+}
+
 func treeStepPage(step playbooks.Step, width int) page {
 	p := page{title: step.ID + " " + step.Title, commands: []string{playbooks.FillFirst(step.Commands, nil, nil)}}
 	p.add(heading.Render("What it checks"))
@@ -133,23 +137,12 @@ func treeStepPage(step playbooks.Step, width int) page {
 }
 
 func (l *linksLeaf) press(m *model, msg tea.KeyPressMsg) (tea.Cmd, bool) {
-	switch last := len(l.links) - 1; {
-	case last < 0:
-		return nil, false
-	case key.Matches(msg, keys.up):
-		l.cursor = max(0, l.cursor-1)
-	case key.Matches(msg, keys.down):
-		l.cursor = min(last, l.cursor+1)
-	case key.Matches(msg, keys.first):
-		l.cursor = 0
-	case key.Matches(msg, keys.last):
-		l.cursor = last
-	case key.Matches(msg, lessonKeys.reply):
+	if key.Matches(msg, lessonKeys.reply) && len(l.links) > 0 {
 		return l.links[l.cursor].follow(m), true
-	default:
-		return nil, false
 	}
-	return nil, true
+	before := l.cursor
+	l.cursor = moved(l.cursor, len(l.links), msg)
+	return nil, l.cursor != before
 }
 
 func (l *linksLeaf) draw(width, height int) (lines []string, corner string) {

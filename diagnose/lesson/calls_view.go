@@ -22,8 +22,10 @@ func callsFigure(programs func(choices []int) [][]call, controls ...Control) Fig
 
 var callLooks = map[callState]Span{notCalled: {"·", Quiet}, inCall: {"o", Active}, returned: {"✓", Good}, mixedUp: {"!", Bad}}
 
+const callLegend = "✓ done   o waiting   · not called yet"
+
 func (p playback) columns() []Line {
-	width := min(30, leastWidth/len(p.programs))
+	width, legend := min(30, leastWidth/len(p.programs)), callLegend
 	lines := make([]Line, 2+len(slices.MaxFunc(p.programs, func(a, b []call) int { return len(a) - len(b) })))
 	for rank, program := range p.programs {
 		cells := make([]Span, len(lines))
@@ -33,10 +35,8 @@ func (p playback) columns() []Line {
 			if c.op == stalls && p.states[rank][i] == inCall {
 				look = Span{"✗", Bad}
 			}
-			if c.grouped {
-				bracket = "╰ "
-			} else if i+1 < len(program) && program[i+1].grouped {
-				bracket = "╭ "
+			if c.grouped || i+1 < len(program) && program[i+1].grouped {
+				bracket, legend = "[ ", callLegend+"   [ one group"
 			}
 			cells[i+1] = spanf(look.Tone, "%s %s%s", look.Text, bracket, c.text)
 		}
@@ -44,7 +44,7 @@ func (p playback) columns() []Line {
 			lines[i] = append(lines[i], spanf(cell.Tone, "%-*s", width, cell.Text))
 		}
 	}
-	return lines
+	return append(lines, nil, toned(Quiet, "%s", legend))
 }
 
 func (p playback) standing(rank int) Span {

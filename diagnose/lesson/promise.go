@@ -10,7 +10,7 @@ func resultsFigure() Figure {
 		name, caption string
 		before, after func(rank int) []int
 	}{
-		{"all_reduce", "Every rank gets the sum, place by place. Training sums gradients this way.",
+		{"all_reduce", "Every rank gets the sum, place by place. At each step, training uses this to add up gradients: every rank's corrections to the model.",
 			func(rank int) []int { return start[rank] }, func(rank int) []int { return summed[rank] }},
 		{"broadcast", "Every rank gets a copy of one rank's data, here rank 0's.",
 			func(rank int) []int { return start[rank] }, func(int) []int { return start[0] }},

@@ -100,7 +100,7 @@ func doublingFigure() Figure {
 		} else if got, _ := arrival(rounds[:step], 0); step > 0 && len(rounds[step-1]) < len(rounds[step]) {
 			caption = "The ranks beyond a power of two hand in their numbers, and wait."
 		} else if step > 0 {
-			caption = fmt.Sprintf("Rank 0 swaps with rank %d, and both add. So does every other pair.", got.from)
+			caption = fmt.Sprintf("Rank 0 swaps with rank %d, which %[1]d→ marks, and both add. So do all the pairs.", got.from)
 		}
 		return Frame{Lines: lines, Steps: len(rounds) + 1, Caption: caption}
 	}}

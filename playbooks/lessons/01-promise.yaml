@@ -1,8 +1,8 @@
 - id: promise
   title: What a collective promises
-  steps: [init-hang 1.1, init-hang 1.2, init-hang 2.1, init-hang 2.2, init-hang 3.1, init-hang 3.2, init-hang 3.4, init-hang 5.7, init-hang 9.1,
+  steps: [init-hang 1.1, init-hang 1.2, init-hang 2.1, init-hang 2.2, init-hang 3.1, init-hang 3.2, init-hang 3.4, init-hang 5.7,
     run-hang 1.1, run-hang 1.2, run-hang 2.1, run-hang 3.1, run-hang 3.3, run-hang 4.1, run-hang 4.2, run-hang 7.1,
-    slow 1.1, slow 1.2, slow 7.1, slow 8.1, gds-init 5.1, gds-checkpoint 5.1]
+    slow 1.1, slow 1.2, slow 7.1]
   pages:
     - figure: results
       text: >-

@@ -22,7 +22,7 @@
 
         On call:
         - One bad cable, port or PCIe slot slows every rank alike. The ranks' timings will not say which it is, so compare the links' rates and errors.
-        - If a link dies, every rank times out in the same collective, and none is missing. Look for the first network error, not the first timeout.
+        - If a link dies, all the ranks time out in the same collective, or one apart, and none is silent. Look for the first network error, not the first timeout.
         - Small messages on many ranks are slow on healthy hardware. Work out what to expect before you look for a fault:
           $ unstick model
   quizzes:

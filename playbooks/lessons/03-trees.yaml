@@ -10,7 +10,7 @@
     - figure: doubling
       text: >-
         Recursive doubling is shorter still. Each rank swaps all that it has with a partner 1 away, then 2, then 4, and adds.
-        But every step sends the whole message. MPI libraries use it for small messages; NCCL's all-reduce uses its trees.
+        But every step sends the whole message. Other libraries use it for small ones; NCCL uses its trees.
     - figure: race
       text: >-
         So which is fastest? Each step costs latency, and each byte costs transfer time.
