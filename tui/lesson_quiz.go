@@ -24,10 +24,8 @@ func newQuizLeaf(quiz playbooks.Quiz, figure lesson.Figure) *quizLeaf {
 
 func (l *quizLeaf) press(m *model, msg tea.KeyPressMsg) (tea.Cmd, bool) {
 	switch {
-	case key.Matches(msg, keys.up):
-		l.cursor = max(0, l.cursor-1)
-	case key.Matches(msg, keys.down):
-		l.cursor = min(len(l.Replies)-1, l.cursor+1)
+	case key.Matches(msg, keys.up, keys.down):
+		l.cursor = moved(l.cursor, len(l.Replies), msg)
 	case key.Matches(msg, keys.number) && numberOf(msg.String()) < len(l.Replies):
 		l.cursor = numberOf(msg.String())
 		l.given[l.cursor] = true

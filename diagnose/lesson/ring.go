@@ -15,12 +15,12 @@ func chunksFigure(start func(ranks int) holdings, algorithm func(ranks int) []ro
 		ranks := counts[choices[0]]
 		rounds := algorithm(ranks)
 		played := rounds[:min(step, len(rounds))]
-		held, lines := start(ranks).after(played), []Line{toned(Quiet, "%6s", "")}
+		held, lines := start(ranks).after(played), []Line{toned(Quiet, "%7s", "")}
 		for chunk := range ranks {
 			lines[0] = append(lines[0], spanf(Quiet, "  chunk %c", 'A'+chunk))
 		}
 		for rank := range ranks {
-			line := toned(Plain, "rank %d", rank)
+			line := toned(Plain, "rank %d ", rank)
 			got, received := arrival(played, rank)
 			for chunk, sum := range held[rank] {
 				line = append(line, sumCell(sum, sum == fullSum(ranks, chunk), received && got.chunk == chunk, 9))
@@ -30,7 +30,7 @@ func chunksFigure(start func(ranks int) holdings, algorithm func(ranks int) []ro
 			}
 			lines = append(lines, line)
 		}
-		lines = append(lines, toned(Quiet, "%8s[ ] has just changed   ✓ is the full sum", ""))
+		lines = append(lines, toned(Quiet, "%9s[ ] has just changed   ✓ is the full sum", ""))
 		return Frame{Lines: lines, Steps: len(rounds) + 1, Caption: chunksCaption(rounds, len(played), start(ranks)),
 			Values: map[string]string{"ranks": strconv.Itoa(ranks), "steps": strconv.Itoa(len(rounds))}}
 	}}

@@ -152,7 +152,10 @@ func forcedFigure() Figure {
 				cell := spanf(Plain, "%14s", best.Algorithm)
 				if algorithm != "" && algorithm != best.Algorithm {
 					slower := cluster.AllReduce(algorithm, size).Time() / best.Time()
-					cell, worst = spanf(Bad, "%6.1f× slower", slower), max(worst, slower)
+					cell, worst = spanf(Bad, "%7s slower", multiple(slower)), max(worst, slower)
+					if multiple(slower) == multiple(1) {
+						cell = spanf(Plain, "%14s", "as fast")
+					}
 				}
 				line = append(line, cell)
 			}
@@ -160,7 +163,7 @@ func forcedFigure() Figure {
 		}
 		caption := "The faster of ring and tree, for each size. Press 1 to force one."
 		if algorithm != "" {
-			caption = fmt.Sprintf("With the %s forced, an all-reduce takes up to %.1f times as long.", algorithm, worst)
+			caption = fmt.Sprintf("With the %s forced, an all-reduce takes up to %s as long.", algorithm, multiple(worst))
 		}
 		return Frame{Lines: lines, Caption: caption}
 	}}

@@ -1,6 +1,7 @@
 - id: promise
   title: What a collective promises
   steps: [init-hang 1.1, init-hang 1.2, init-hang 2.1, init-hang 2.2, init-hang 3.1, init-hang 3.2, init-hang 3.4, init-hang 5.7,
+    init-hang 8.1, init-hang 8.2, node 2.1, node 2.2, run-hang 5.3,
     run-hang 1.1, run-hang 1.2, run-hang 2.1, run-hang 3.1, run-hang 3.3, run-hang 4.1, run-hang 4.2, run-hang 7.1,
     slow 1.1, slow 1.2, slow 7.1]
   pages:
@@ -24,7 +25,7 @@
 
         On call:
         - Ask who is missing, not who complains. PyTorch's watchdog ends a wait after 10 minutes by default, so a timeout comes from a rank that waited.
-        - Creating a communicator needs every member too. One rank that never starts, or cannot reach the rest, hangs them all at start-up.
+        - Creating a communicator needs every member too. One rank that never starts, has no working GPU, or cannot reach the rest, hangs them all at start-up.
         - A GPU at 100% may only be waiting. An idle one among busy ones is the better lead.
         - Compare the ranks' stacks, and read the one that differs:
           $ py-spy dump --pid PID

@@ -1,6 +1,7 @@
 - id: ring
   title: Ring all-reduce, step by step
-  steps: [init-hang 4.3, init-hang 5.1, init-hang 5.2, init-hang 5.3, init-hang 6.2, init-hang 6.3, node 3.3, node 3.4, run-hang 5.1, run-hang 5.2,
+  steps: [init-hang 4.1, init-hang 4.2, init-hang 4.3, init-hang 5.1, init-hang 5.2, init-hang 5.3, init-hang 5.4, init-hang 5.5, init-hang 5.6,
+    init-hang 6.2, init-hang 6.3, node 3.1, node 3.3, node 3.4, run-hang 5.1, run-hang 5.2,
     slow 1.3, slow 2.2, slow 4.2, slow 5.1, slow 5.2, slow 6.2, slow 7.2]
   pages:
     - figure: ring
@@ -23,6 +24,7 @@
         On call:
         - One bad cable, port or PCIe slot slows every rank alike. The ranks' timings will not say which it is, so compare the links' rates and errors.
         - If a link dies, all the ranks time out in the same collective, or one apart, and none is silent. Look for the first network error, not the first timeout.
+        - Start-up uses a ring too, to pass round addresses. One rank that cannot reach the next, for a firewall or a wrong interface, stops them all.
         - Small messages on many ranks are slow on healthy hardware. Work out what to expect before you look for a fault:
           $ unstick model
   quizzes:
