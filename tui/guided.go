@@ -126,7 +126,7 @@ func detailsPage(m *model) *pageScreen {
 	}
 	return newPage(func(m *model, width int) page {
 		if here := m.guide.here(m); m.guide.news == nil && here.prompt == nil && here.number != theVerdict {
-			return stepPage(here.step, width)
+			return m.openedStepPage(here.step, width)
 		}
 		c := m.guide.card(m)
 		return page{title: c.label + " " + c.title, lines: drawRows(c.rows, width, 0, true), commands: []string{m.guide.toCopy(m)}}
@@ -146,11 +146,13 @@ func (s *guidedScreen) hints(m *model) []key.Binding {
 	case g.news != nil:
 		return []key.Binding{bind("enter", "go on"), toVerdict, bind("i", "in full")}
 	case here.number == theVerdict:
-		return []key.Binding{back, fixed, bind("i", "in full"), bind("c", "copy"), bind("s", "save"), bind("B", "bundle"), goTo, bind("w", "all steps")}
+		return slices.Concat([]key.Binding{back, fixed, bind("i", "in full")}, explainHint(s.topic(m)),
+			[]key.Binding{bind("s", "save"), bind("c", "copy"), bind("B", "bundle"), goTo, bind("w", "all steps")})
 	case here.prompt != nil:
 		return []key.Binding{back, skip, bind("c", "copy"), bind("i", "spell out"), goTo, toVerdict, fixed}
 	}
-	return []key.Binding{bind("enter", "next"), back, skip, goTo, fixed, toVerdict, bind("i", "in full"), bind("l", "log"), bind("w", "all steps")}
+	return slices.Concat([]key.Binding{bind("enter", "next"), back, skip}, explainHint(s.topic(m)),
+		[]key.Binding{fixed, goTo, toVerdict, bind("i", "in full"), bind("l", "log"), bind("w", "all steps")})
 }
 
 func (s *guidedScreen) view(m *model, width, height int) []string {

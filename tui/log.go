@@ -294,7 +294,7 @@ func (s *logScreen) hints(*model) []key.Binding {
 	if !s.showing.fold && s.showing.group == nil {
 		fold = relabel(logKeys.fold, "fold")
 	}
-	hints = append(hints, relabel(logKeys.firstError, "error"), relabel(logKeys.filter, "filter"), fold)
+	hints = append(hints, relabel(keys.explain, "explain"), relabel(logKeys.firstError, "error"), relabel(logKeys.filter, "filter"), fold)
 	if len(s.quotes) > 1 {
 		hints = append(hints, relabel(logKeys.quote, "proof"))
 	}

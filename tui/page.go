@@ -19,6 +19,8 @@ type page struct {
 	lines    []string
 	commands []string
 	evidence []verdict.Evidence
+	topic    topic // to explain
+	lessons  bool  // it names some
 }
 
 func (p *page) add(lines ...string) { p.lines = append(p.lines, lines...) }
@@ -27,9 +29,14 @@ func (p *page) section(title string) { p.add("", heading.Render(title)) }
 
 func (p *page) advise(advice verdict.Advice, width int) {
 	p.add(field(strong.Render(fmt.Sprintf("%-11s", advice.Kind)), advice.Text, plain, width, 0)...)
-	if advice.Command != "" {
-		p.commands = append(p.commands, advice.Command)
-		p.add(field(quiet.Render(fmt.Sprintf("%10s $ ", fmt.Sprintf("[%d]", len(p.commands)))), advice.Command, command, width, 0)...)
+	p.command(advice.Command, 11, width)
+}
+
+// command numbers one, if there is one, so that its prompt stands at the indent.
+func (p *page) command(text string, indent, width int) {
+	if text != "" {
+		p.commands = append(p.commands, text)
+		p.add(field(quiet.Render(fmt.Sprintf("%*s $ ", max(0, indent-1), fmt.Sprintf("[%d]", len(p.commands)))), text, command, width, 0)...)
 	}
 }
 
@@ -116,7 +123,10 @@ func (s *pageScreen) hints(*model) []key.Binding {
 	case len(s.page.commands) > 1:
 		hints = append(hints, bind(fmt.Sprint("1-", min(9, len(s.page.commands))), "copy a command"))
 	case len(s.page.commands) == 1:
-		hints = append(hints, relabel(keys.copy, "copy the command"))
+		hints = append(hints, relabel(keys.copy, "copy"))
+	}
+	if hints = append(hints, explainHint(s.page.topic)...); s.page.lessons {
+		hints = append(hints, relabel(keys.lesson, "lesson"))
 	}
 	if !s.isHelp {
 		hints = append(hints, relabel(keys.log, "log"), relabel(keys.save, "save"))
@@ -145,6 +155,18 @@ func stepPage(step verdict.Step, width int) page {
 	return p
 }
 
+// openedStepPage adds what the keys lead to. The walk's own panel does without, so that no first frame waits for the lessons.
+func (m *model) openedStepPage(step verdict.Step, width int) page {
+	p, lessons := stepPage(step, width), lessonsOfStep(m.result.Tree, step.ID)
+	if p.topic, p.lessons = m.stepTopic(step), len(lessons) > 0; p.lessons {
+		p.section("Learn more (L)")
+	}
+	for _, lesson := range lessons {
+		p.add(wrap(lesson.Title, width)...)
+	}
+	return p
+}
+
 func helpPage() *pageScreen {
 	s := newPage(func(m *model, width int) page {
 		p := page{title: "Help"}
@@ -157,7 +179,7 @@ func helpPage() *pageScreen {
 			list(append(guidedHelp(), keys.guided))
 			p.section("On the other screens")
 		}
-		list(slices.Concat([]key.Binding{keys.up, keys.down, keys.enter, keys.verdict, keys.guided, keys.ranks, rankKeys.find, rankKeys.culprit, keys.timeline, keys.log}, logHelp(), []key.Binding{
+		list(slices.Concat([]key.Binding{keys.up, keys.down, keys.enter, keys.verdict, keys.explain, keys.lesson, keys.guided, keys.ranks, rankKeys.find, rankKeys.culprit, keys.timeline, keys.log}, logHelp(), []key.Binding{
 			keys.copy, keys.number, keys.probe, keys.directory, keys.rates, keys.topology, keys.save, keys.bundle, keys.redact,
 			keys.symptom, keys.choose, keys.back, keys.quit,
 		}))

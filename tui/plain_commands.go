@@ -32,6 +32,7 @@ func (p *plainWalk) commands() (commands []plainCommand) {
 		{"", "paste", "in dictation, read text from a chat, up to a line with only a dot", p.paste},
 		{"", "spell", "the command in words, to say aloud", func() { p.say("Say: ", cmp.Or(spelled(g.toCopy(m)), "There is no command here.")) }},
 		{"i", "more", "all the evidence of this step, or the whole report at the verdict", p.more},
+		{"e", "explain", "what this step's evidence means; or add a line, a code or a variable", func() { p.explainPlainly("") }},
 		{"", "repeat", "say this step again", func() { p.printed = "" }},
 		{"", "trail", "the steps so far", func() { p.say("Trail: ", cmp.Or(strings.Join(g.trailWords(m), "; "), "The walk begins here")+".") }},
 		{"l", "list", "every step with its result", func() { p.sayRows(g.outline(m)) }},
@@ -56,6 +57,8 @@ func (p *plainWalk) command(line string) func() {
 		return func() {}
 	case (word == "go" || word == "g") && rest != "" && len(rest) <= longestNumber:
 		return func() { p.guide.goTo(p.model, facts.Printable(rest)) }
+	case word == "explain" && rest != "":
+		return func() { p.explainPlainly(rest) }
 	case rest != "":
 		return nil
 	case word != "" && unicode.IsDigit(rune(word[0])) && len(word) <= longestNumber:

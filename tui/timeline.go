@@ -48,7 +48,7 @@ func (*timelineScreen) hints(m *model) []key.Binding {
 	if len(m.result.Timeline) == 0 {
 		return []key.Binding{keys.back}
 	}
-	return []key.Binding{keys.back, bind("↑↓", "event"), relabel(keys.enter, "open the log there"), relabel(keys.ranks, "ranks")}
+	return []key.Binding{keys.back, bind("↑↓", "event"), relabel(keys.enter, "the log there"), relabel(keys.explain, "explain"), relabel(keys.ranks, "ranks")}
 }
 
 func (s *timelineScreen) view(m *model, width, height int) []string {

@@ -128,7 +128,7 @@ func stackLines(stack []verdict.Component, width int) (lines []string) {
 func verdictPage() *pageScreen {
 	return newPage(func(m *model, width int) page {
 		result := m.result
-		p := page{title: "The verdict in full", evidence: report.Clues(result)}
+		p := page{title: "The verdict in full", evidence: report.Clues(result), topic: m.verdictTopic()}
 		p.add(m.badge() + "  " + strong.Render(result.Title))
 		if report.Leading(result) == nil {
 			p.add(wrap(result.Summary, width)...)

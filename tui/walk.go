@@ -76,7 +76,9 @@ func (s *walkScreen) pressOnStep(m *model, msg tea.KeyPressMsg, at int) tea.Cmd 
 	case key.Matches(msg, keys.last):
 		s.chosen = steps[len(steps)-1].ID
 	case key.Matches(msg, keys.enter):
-		m.open(newPage(func(m *model, width int) page { return stepPage(m.result.Steps[min(at, len(m.result.Steps)-1)], width) }))
+		m.open(newPage(func(m *model, width int) page {
+			return m.openedStepPage(m.result.Steps[min(at, len(m.result.Steps)-1)], width)
+		}))
 	case key.Matches(msg, keys.copy):
 		return m.copy(steps[at].Command)
 	case key.Matches(msg, keys.log):
@@ -92,6 +94,7 @@ func (s *walkScreen) pressOnStep(m *model, msg tea.KeyPressMsg, at int) tea.Cmd 
 
 func (s *walkScreen) hints(m *model) []key.Binding {
 	hints := []key.Binding{relabel(keys.enter, "step"), relabel(keys.verdict, "verdict")}
+	hints = append(hints, explainHint(s.topic(m))...)
 	if m.result.RankMap != nil {
 		hints = append(hints, relabel(keys.ranks, "ranks"))
 	}
@@ -107,8 +110,8 @@ func (s *walkScreen) hints(m *model) []key.Binding {
 	} else if len(m.result.Jobs) > 0 {
 		hints = append(hints, relabel(keys.choose, "jobs"))
 	}
-	return append(hints, relabel(keys.log, "log"), relabel(keys.copy, "copy"), relabel(keys.probe, "probe"),
-		relabel(keys.save, "save"), relabel(keys.guided, "guided"), relabel(keys.symptom, "symptom"))
+	return append(hints, relabel(keys.log, "log"), relabel(keys.copy, "copy"), relabel(keys.save, "save"),
+		relabel(keys.probe, "probe"), relabel(keys.guided, "guided"), relabel(keys.symptom, "symptom"))
 }
 
 func (s *walkScreen) view(m *model, width, height int) []string {

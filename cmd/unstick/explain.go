@@ -80,9 +80,6 @@ func (a *app) explain(cmd *cobra.Command, words []string) error {
 		return err
 	}
 	if symptom := strings.Join(strings.Fields(strings.ToLower(text)), "-"); book.Tree(symptom) != nil {
-		if a.format == "json" {
-			return errors.New("a runbook has no JSON form: use --format text or markdown")
-		}
 		return a.printRunbook(cmd.OutOrStdout(), book, symptom)
 	}
 	answer, err := explain.Text(book, text)

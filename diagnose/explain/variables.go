@@ -151,7 +151,9 @@ func mistakeIn(v glossary.Variable, name, value string) (problem, correct string
 }
 
 // isUnseen is true of a value that was masked, or that a shell has yet to fill in.
-func isUnseen(value string) bool { return strings.Contains(value, "***") || strings.Contains(value, "$") }
+func isUnseen(value string) bool {
+	return strings.Contains(value, "***") || strings.Contains(value, "$")
+}
 
 // asRead writes an integer of NCCL's in one way.
 func asRead(name, value string) string {
