@@ -152,7 +152,7 @@ func (s *guidedScreen) hints(m *model) []key.Binding {
 		return []key.Binding{back, skip, bind("c", "copy"), bind("i", "spell out"), goTo, toVerdict, fixed}
 	}
 	return slices.Concat([]key.Binding{bind("enter", "next"), back, skip}, explainHint(s.topic(m)),
-		[]key.Binding{fixed, goTo, toVerdict, bind("i", "in full"), bind("l", "log"), bind("w", "all steps")})
+		[]key.Binding{fixed, toVerdict, goTo, bind("i", "in full"), bind("l", "log"), bind("w", "all steps")})
 }
 
 func (s *guidedScreen) view(m *model, width, height int) []string {

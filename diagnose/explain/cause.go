@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"unstick/diagnose"
 	"unstick/diagnose/verdict"
@@ -12,8 +13,10 @@ import (
 	"unstick/playbooks/glossary"
 )
 
+var loadPrimers, loadLessons = sync.OnceValues(playbooks.Primers), sync.OnceValues(playbooks.Lessons)
+
 func (e *explainer) cause(cause *playbooks.Cause) verdict.Entry {
-	primers, _ := playbooks.Primers() // they are embedded, and tested
+	primers, _ := loadPrimers() // they are embedded, and tested
 	primer := primers[cause.ID]
 	entry := verdict.Entry{Kind: "cause", ID: cause.ID, Title: cause.ID + ": " + cause.Title, Means: cmp.Or(primer.Means, cause.Title+".")}
 	switch entry.Role, entry.Because = verdict.IsCause, "It can stop a job."; cause.Role {
@@ -33,7 +36,7 @@ func (e *explainer) cause(cause *playbooks.Cause) verdict.Entry {
 		places = append(places, at.place)
 	}
 	detail(&entry, "Steps", strings.Join(places, ", "))
-	lessons, _ := playbooks.Lessons() // likewise
+	lessons, _ := loadLessons() // likewise
 	for _, lesson := range lessons {
 		if slices.ContainsFunc(lesson.Steps, func(place string) bool { return slices.Contains(places, place) }) {
 			detail(&entry, "Lesson", fmt.Sprintf("%s (unstick learn %s)", lesson.Title, lesson.ID))

@@ -218,6 +218,12 @@ func (e *explainer) named(text string) (entries []verdict.Entry) {
 	return entries
 }
 
+func looksLikeName(text string) bool {
+	return !strings.ContainsAny(text, " =:(") && slices.ContainsFunc(codeKinds, func(k codeKind) bool {
+		return strings.HasSuffix(k.prefix, "_") && strings.HasPrefix(text, k.prefix)
+	})
+}
+
 func firstCode(term glossary.Term) int {
 	if len(term.Codes) == 0 {
 		return 0

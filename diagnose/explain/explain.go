@@ -22,13 +22,17 @@ const MaxLines = 300
 var ErrTooLong = fmt.Errorf("that is a whole log, and explain takes up to %d lines: give it to unstick check", MaxLines)
 
 type explainer struct {
-	book    *playbooks.Book
-	scanner *logs.Scanner // made on first use
+	book       *playbooks.Book
+	scanner    *logs.Scanner         // made on first use
+	signatures []playbooks.Signature // likewise
 }
 
 // Text explains a name, a code or a few pasted lines.
 func Text(book *playbooks.Book, text string) (verdict.Explanation, error) {
-	e := &explainer{book: book}
+	return (&explainer{book: book}).text(text)
+}
+
+func (e *explainer) text(text string) (verdict.Explanation, error) {
 	lines := split(text)
 	if len(lines) > MaxLines {
 		return verdict.Explanation{}, ErrTooLong
@@ -39,7 +43,11 @@ func Text(book *playbooks.Book, text string) (verdict.Explanation, error) {
 		answer.Ambiguous = len(answer.Entries) > 1
 	}
 	var unknown []string
-	if len(answer.Entries) == 0 {
+	switch {
+	case len(answer.Entries) > 0:
+	case len(lines) == 1 && looksLikeName(bare(lines[0])):
+		unknown = []string{facts.Clean(lines[0])} // a signature for any such name would pass a misspelt one
+	default:
 		answer.Entries, unknown = e.lines(lines)
 	}
 	if answer.Explained = len(answer.Entries) > 0; !answer.Explained {

@@ -27,9 +27,13 @@ func book(t *testing.T) *playbooks.Book {
 	return book
 }
 
+// shared saves making a scanner for each of a thousand questions.
+var shared explainer
+
 func ask(t *testing.T, text string) (verdict.Explanation, string) {
 	t.Helper()
-	answer, err := Text(book(t), text)
+	shared.book = book(t)
+	answer, err := shared.text(text)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -37,7 +37,10 @@ func (e *explainer) scan(lines []string) facts.Logs {
 }
 
 func (e *explainer) signature(id string) playbooks.Signature {
-	signature, _ := find(e.book.Signatures(), func(s playbooks.Signature) bool { return s.ID == id })
+	if e.signatures == nil {
+		e.signatures = e.book.Signatures()
+	}
+	signature, _ := find(e.signatures, func(s playbooks.Signature) bool { return s.ID == id })
 	return signature
 }
 
@@ -170,6 +173,9 @@ func (r *reading) matched(m facts.Match) verdict.Entry {
 	signature := r.signature(m.Signature)
 	means, values := r.rules.MeaningOf(m)
 	entry := verdict.Entry{Kind: lineKind, ID: m.Signature, Title: lineTitle, Means: means}
+	if cause := r.book.Cause(signature.Cause); means == "" && cause != nil {
+		entry.Means = cause.Title + "."
+	}
 	entry.Role, entry.Because = r.roleOf(signature)
 	term, _ := termNamed(glossary.Lines(), m.Signature)
 	codes := r.codesIn(m.Line.Text)

@@ -63,7 +63,7 @@ func (e *explainer) nearNames(name string) (all []near) {
 	if len(typed) < shortest {
 		return nil
 	}
-	slips := min(mostSlips, (len(typed)+1)/lettersPerSlip)
+	slips := min(mostSlips, (len(typed)+2)/lettersPerSlip)
 	offer := func(candidate, prefix, about string) {
 		whole, distance := letters(candidate), -1
 		for _, form := range []string{whole, strings.TrimPrefix(whole, letters(prefix))} {
