@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -75,6 +76,7 @@ func (a *app) explain(cmd *cobra.Command, words []string) error {
 		_, err := io.WriteString(cmd.OutOrStdout(), "unstick explain TEXT says what that means, and what to check next.\n\n"+explainable)
 		return err
 	}
+	debug.SetGCPercent(1000) // the text is bounded, and the answer is wanted at once
 	book, err := a.loadBook()
 	if err != nil {
 		return err

@@ -194,9 +194,11 @@ func (e *explainer) entryFor(kind codeKind, term glossary.Term, number int) verd
 	return entry
 }
 
+// longestName is more than any code has, in its name or in words.
+const longestName = 80
+
 // named finds a code by its name, with or without its prefix, or by the words that are printed for it.
 func (e *explainer) named(text string) (entries []verdict.Entry) {
-	const longestName = 80
 	if len(text) > longestName {
 		return nil
 	}

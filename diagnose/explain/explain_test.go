@@ -104,13 +104,15 @@ func TestEveryVariable(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	all := slices.Clone(glossary.OtherVariables())
 	for line := range strings.Lines(string(table)) {
 		fields := strings.Fields(line)
-		if v, _ := variableNamed(fields[0]); v.Means == "" && fields[2] != "2.31.0" {
+		v, _ := variableNamed(fields[0])
+		if all = append(all, v); v.Means == "" && fields[2] != "2.31.0" {
 			t.Errorf("%s has no meaning", fields[0])
 		}
 	}
-	for _, v := range slices.Concat(glossary.NCCLVariables(), glossary.OtherVariables()) {
+	for _, v := range all {
 		for _, name := range append(v.Aliases, v.Name) {
 			whole(t, strings.ToLower(name))
 			whole(t, name+"=1")

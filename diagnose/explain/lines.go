@@ -53,12 +53,12 @@ func causesOf(s playbooks.Signature) []string {
 
 // lines gives an entry for each kind of line, with causes before their effects, and the lines that are not known.
 func (e *explainer) lines(raw []string) (entries []verdict.Entry, unknown []string) {
-	known := e.read(raw)
+	known, retried := e.read(raw), map[string][]verdict.Entry{}
 	for i, line := range raw {
 		own, isKnown := known[i+1]
 		clean := strings.TrimSpace(facts.Clean(line))
 		if !isKnown {
-			own = e.unclaimed(line, clean, len(raw) > 1)
+			own = e.unclaimed(line, clean, len(raw) > 1, retried)
 		}
 		if !isKnown && len(own) == 0 {
 			unknown = append(unknown, clean)
@@ -70,20 +70,24 @@ func (e *explainer) lines(raw []string) (entries []verdict.Entry, unknown []stri
 	return withoutRepeats(entries), unknown
 }
 
-// unclaimed is for a line that the scanner makes nothing of as it stands.
-func (e *explainer) unclaimed(line, clean string, oneOfSeveral bool) []verdict.Entry {
+// unclaimed is for a line that the scanner makes nothing of as it stands. Lines that differ only in numbers are retried once.
+func (e *explainer) unclaimed(line, clean string, oneOfSeveral bool, retried map[string][]verdict.Entry) []verdict.Entry {
 	if entries := e.assignmentsIn(clean); entries != nil {
 		return entries
 	}
 	// Among other lines, a lone number or "OK" is some program's output.
-	if oneOfSeveral && strings.ContainsFunc(clean, unicode.IsLetter) {
+	if oneOfSeveral && len(clean) <= longestName && strings.ContainsFunc(clean, unicode.IsLetter) {
 		if entries := e.term(clean); len(entries) == 1 && entries[0].Kind != "state" {
 			return entries
 		}
 	}
 	entries := e.codesIn(clean)
 	if len(entries) == 0 {
-		entries = e.asNCCL(line)
+		shape := strings.Join(slices.DeleteFunc(wordsOf(clean), hasDigit), " ")
+		if _, done := retried[shape]; !done {
+			retried[shape] = e.asNCCL(line)
+		}
+		entries = slices.Clone(retried[shape])
 	}
 	if len(entries) == 0 && strings.Contains(clean, "NCCL INFO ") && !strings.Contains(clean, "NCCL WARN") {
 		entries = []verdict.Entry{e.glossed("info")}

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -29,7 +30,7 @@ func (e *explainer) suggest(text string) (suggestions []verdict.Suggestion) {
 		return nil
 	}
 	name, _, _ := strings.Cut(strings.TrimPrefix(text, "export "), "=")
-	const longestName, fewWords = 64, 3
+	const fewWords = 3
 	if name = strings.TrimSpace(name); len(name) <= longestName && len(strings.Fields(name)) <= fewWords {
 		all = e.nearNames(name)
 	}
@@ -41,6 +42,9 @@ func (e *explainer) suggest(text string) (suggestions []verdict.Suggestion) {
 		// Beside a slip of the finger, anything else is noise.
 		slip := all[0].distance < partDistance && n.distance > all[0].distance
 		if len(suggestions) < maxSuggestions && !slip && !slices.ContainsFunc(suggestions, func(s verdict.Suggestion) bool { return s.Text == n.Text }) {
+			if v, is := variableNamed(n.Text); is {
+				n.About = firstSentence(v.Means)
+			}
 			suggestions = append(suggestions, n.Suggestion)
 		}
 	}
@@ -89,11 +93,13 @@ func (e *explainer) nearNames(name string) (all []near) {
 		offer(symptom, "", e.book.Tree(symptom).Title)
 	}
 	if meant := nccl.Suggest(strings.ToUpper(name)); meant != "" {
-		v, _ := variableNamed(meant)
-		all = append(all, near{verdict.Suggestion{Text: meant, About: firstSentence(v.Means)}, 1})
+		all = append(all, near{verdict.Suggestion{Text: meant}, 1})
 	}
-	for _, v := range slices.Concat(glossary.OtherVariables(), glossary.NCCLVariables()) {
-		offer(v.Name, v.Name[:strings.Index(v.Name, "_")], firstSentence(v.Means))
+	for _, name := range slices.Sorted(maps.Keys(glossary.NCCLVariables())) {
+		offer(name, "NCCL_", "")
+	}
+	for _, v := range glossary.OtherVariables() {
+		offer(v.Name, "TORCH_", "")
 	}
 	for _, kind := range codeKinds {
 		if kind.terms != nil {
@@ -137,10 +143,12 @@ func (e *explainer) nearMessages(text string) (all []near) {
 	return all
 }
 
+func hasDigit(word string) bool { return strings.ContainsFunc(word, unicode.IsDigit) }
+
 // tellingWords leaves out numbers, and words that most messages have.
 func tellingWords(text string) []string {
 	return slices.DeleteFunc(wordsOf(text), func(word string) bool {
-		return len(word) < 3 || strings.ContainsAny(word, "0123456789") ||
+		return len(word) < 3 || hasDigit(word) ||
 			slices.Contains([]string{"nccl", "warn", "info", "the", "error", "with", "for", "and", "rank"}, word)
 	})
 }

@@ -28,11 +28,10 @@ func variableNamed(name string) (glossary.Variable, bool) {
 	if name = strings.ToUpper(name); !looksLikeVariable(name) {
 		return glossary.Variable{}, false
 	}
-	table := glossary.OtherVariables
-	if _, is := nccl.Lookup(name); is {
-		table = glossary.NCCLVariables
+	if load := glossary.NCCLVariables()[name]; load != nil {
+		return load(), true
 	}
-	return find(table(), func(v glossary.Variable) bool { return v.Name == name || slices.Contains(v.Aliases, name) })
+	return find(glossary.OtherVariables(), func(v glossary.Variable) bool { return v.Name == name || slices.Contains(v.Aliases, name) })
 }
 
 // loneVariable takes a name, or a name and a value with only a space between them.
@@ -51,7 +50,7 @@ var assignment = sync.OnceValue(func() *regexp.Regexp {
 
 // assignmentsIn passes errors by, since many of them only advise a setting.
 func (e *explainer) assignmentsIn(line string) (entries []verdict.Entry) {
-	if logs.IsError([]byte(assignment().ReplaceAllString(line, ""))) || strings.Contains(strings.ToLower(line), "run with ") {
+	if !strings.Contains(line, "_") || logs.IsError([]byte(assignment().ReplaceAllString(line, ""))) || strings.Contains(strings.ToLower(line), "run with ") {
 		return nil
 	}
 	for _, match := range assignment().FindAllStringSubmatch(line, -1) {

@@ -3,9 +3,9 @@
 package glossary
 
 import (
-	"bytes"
 	"embed"
 	"fmt"
+	"strings"
 	"sync"
 
 	"go.yaml.in/yaml/v3"
@@ -62,22 +62,35 @@ var (
 	Throttles      = table[Term]("throttle")
 	States         = table[Term]("state")
 	Lines          = table[Term]("line")
-	NCCLVariables  = table[Variable]("variables-nccl")
 	OtherVariables = table[Variable]("variables-other")
 )
 
-// table panics on a mistake in an embedded file, which the tests would have found.
-func table[T any](name string) func() []T {
-	return sync.OnceValue(func() (rows []T) {
-		text, err := embedded.ReadFile(name + ".yaml")
-		if err == nil {
-			decoder := yaml.NewDecoder(bytes.NewReader(text))
-			decoder.KnownFields(true)
-			err = decoder.Decode(&rows)
-		}
-		if err != nil {
-			panic(fmt.Errorf("the glossary's %s: %w", name, err))
-		}
-		return rows
-	})
+// NCCLVariables gives each of NCCL's by its name. They are many, so each is parsed only when it is called.
+var NCCLVariables = sync.OnceValue(func() map[string]func() Variable {
+	const file, start = "variables-nccl", "\n- name: "
+	all := map[string]func() Variable{}
+	for _, entry := range strings.Split(read(file), start)[1:] {
+		name, _, _ := strings.Cut(entry, "\n")
+		all[name] = func() Variable { return parse[Variable](file, start+entry)[0] }
+	}
+	return all
+})
+
+func table[T any](file string) func() []T {
+	return sync.OnceValue(func() []T { return parse[T](file, read(file)) })
+}
+
+func read(file string) string {
+	text, _ := embedded.ReadFile(file + ".yaml") // a missing one fails to parse
+	return string(text)
+}
+
+// parse panics on a mistake in an embedded file, which the tests would have found.
+func parse[T any](file, text string) (rows []T) {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&rows); err != nil {
+		panic(fmt.Errorf("the glossary's %s: %w", file, err))
+	}
+	return rows
 }
