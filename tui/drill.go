@@ -103,10 +103,7 @@ func (list actions) find(msg tea.KeyPressMsg) *action {
 	return nil
 }
 
-// claims takes E and L too, since the walk's own would look at a step that is not on screen.
-func (list actions) claims(msg tea.KeyPressMsg) bool {
-	return list.find(msg) != nil || key.Matches(msg, keys.explain, keys.lesson)
-}
+func (list actions) claims(msg tea.KeyPressMsg) bool { return list.find(msg) != nil }
 
 func (list actions) hints() (hints []key.Binding) {
 	for _, a := range list {
@@ -204,17 +201,6 @@ func (p *practice) hint(m *model) tea.Cmd {
 	return nil
 }
 
-func (p *practice) lessonOf(m *model, check int) tea.Cmd {
-	for _, lesson := range m.course().lessons() {
-		if p.Uses(lesson, check) {
-			m.openLesson(lesson)
-			return nil
-		}
-	}
-	m.notice = "No lesson is about this step."
-	return nil
-}
-
 // checksScreen is the tree's steps, with nothing on how they come out until the learner has asked.
 type checksScreen struct {
 	*practice
@@ -223,9 +209,16 @@ type checksScreen struct {
 
 func (s *checksScreen) actions() actions {
 	check := action{relabel(keys.enter, "check"), func(m *model) tea.Cmd { return opening(s.factsPage(s.cursor))(m) }}
-	lesson := action{relabel(keys.lesson, "lesson"), func(m *model) tea.Cmd { return s.lessonOf(m, s.cursor) }}
-	return slices.Concat(actions{check}, s.aids(), actions{lesson})
+	return slices.Concat(actions{check}, s.aids(), actions{stepLesson})
 }
+
+// The model would handle these by itself. They are actions for the sake of the footer.
+var (
+	stepLesson = action{relabel(keys.lesson, "lesson"), (*model).openLessonOfStep}
+	explaining = action{relabel(keys.explain, "explain"), (*model).explain}
+)
+
+func (s *checksScreen) stepAtHand() (tree, id string) { return s.Result.Tree, s.Checks[s.cursor].ID }
 
 func (s *checksScreen) claims(msg tea.KeyPressMsg) bool { return s.actions().claims(msg) }
 
@@ -265,12 +258,15 @@ func (s *checksScreen) view(_ *model, width, height int) []string {
 func (p *practice) factsPage(at int) *drillPage {
 	p.Look(at)
 	check, sheets := p.Checks[at], p.Facts(at)
-	var quoted []verdict.Evidence
+	var about topic
 	for _, sheet := range sheets {
-		quoted = append(quoted, sheet.Quoted...)
+		about.evidence = append(about.evidence, sheet.Quoted...)
+	}
+	if p.judged[at] && len(check.Evidence) > 0 {
+		about.evidence = check.Evidence
 	}
 	s := p.newPage(func(_ *model, width int) page {
-		out := page{title: check.ID + " " + check.Title}
+		out := page{title: check.ID + " " + check.Title, topic: about}
 		if p.judged[at] {
 			out.add(judgement(check, width)...)
 			out.section("The facts")
@@ -281,23 +277,17 @@ func (p *practice) factsPage(at int) *drillPage {
 		out.add(sheetLines(sheets, width)...)
 		return out
 	})
-	var arm func()
-	arm = func() {
-		first := action{relabel(keys.enter, "our judgement"), func(*model) tea.Cmd {
-			p.judged[at] = true
-			s.viewport.GotoTop()
-			arm()
-			return nil
-		}}
-		if p.judged[at] {
-			first = action{relabel(keys.enter, "more checks"), backOn(keys.enter).do}
-		}
-		s.actions = slices.Concat(actions{first}, p.aids(), actions{
-			{relabel(keys.explain, "explain"), func(m *model) tea.Cmd { return m.explainQuoted(quoted) }},
-			{relabel(keys.lesson, "lesson"), func(m *model) tea.Cmd { return p.lessonOf(m, at) }},
-		})
+	first := action{relabel(keys.enter, "our judgement"), func(m *model) tea.Cmd {
+		p.judged[at] = true
+		m.close()
+		return opening(p.factsPage(at))(m)
+	}}
+	if p.judged[at] {
+		first = action{relabel(keys.enter, "more checks"), backOn(keys.enter).do}
 	}
-	arm()
+	if s.actions = append(append(actions{first}, p.aids()...), stepLesson); !about.empty() {
+		s.actions = slices.Insert(s.actions, 2, explaining)
+	}
 	return s
 }
 
@@ -327,8 +317,4 @@ func judgement(check drill.Check, width int) []string {
 	out.add(evidenceLines(check.Evidence[:min(len(check.Evidence), 3)], width)...)
 	out.section("Why this step matters")
 	return append(out.lines, wrap(check.Why, width)...)
-}
-
-func (m *model) explainQuoted(quoted []verdict.Evidence) tea.Cmd {
-	return m.openLog(quoted)
 }

@@ -8,6 +8,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"unstick/diagnose/drill"
+	"unstick/diagnose/explain"
+	"unstick/diagnose/verdict"
 )
 
 // answerScreen asks for the causes, or for the fixes. It always takes several, so that a double fault does not show.
@@ -48,7 +50,8 @@ func (s *answerScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
 	case key.Matches(msg, keys.enter):
 		return s.accept(m, slices.Sorted(slices.Values(s.ticked)))
 	case key.Matches(msg, keys.explain) && s.options[s.cursor].Cause != "" && s.withIDs:
-		return m.explainCause(s.options[s.cursor].Cause)
+		answer, _ := explain.Text(m.Book, s.options[s.cursor].Cause) // an id is never too long
+		m.explainIn(func(*model) (verdict.Explanation, []verdict.Evidence) { return answer, nil })
 	default:
 		s.cursor = moved(s.cursor, len(s.options), msg)
 	}
@@ -90,5 +93,3 @@ func (s *answerScreen) hints(*model) []key.Binding {
 	}
 	return hints
 }
-
-func (m *model) explainCause(string) tea.Cmd { return nil }

@@ -38,7 +38,7 @@ func (p *practice) debrief(m *model) tea.Cmd {
 			return g.own(g.inner.Init())
 		}},
 		{relabel(keys.log, "log"), func(m *model) tea.Cmd { return m.openLog(evidence) }},
-		{relabel(keys.explain, "explain"), func(m *model) tea.Cmd { return m.explainQuoted(evidence) }},
+		explaining,
 	}
 	for i, lesson := range lessons {
 		binding := bind("", "", strconv.Itoa(i+1))
@@ -55,7 +55,7 @@ func (p *practice) debrief(m *model) tea.Cmd {
 }
 
 func (p *practice) debriefPage(lessons []playbooks.Lesson, width int) page {
-	out := page{title: "Debrief"}
+	out := page{title: "Debrief", topic: topic{report.Clues(p.Result), p.Found}}
 	out.add(p.outcome(), "")
 	label := func(text string) string { return quiet.Render(fmt.Sprintf("%-7s", text)) }
 	for _, cause := range p.Found {

@@ -122,8 +122,8 @@ func (in *Incident) check(step verdict.Step, from playbooks.Step) Check {
 // Subject says what was recorded.
 func (in *Incident) Subject() string { return in.Result.Subject }
 
-// Uses reports whether a lesson is about that check, in this tree or in the one that it is borrowed from.
-func (in *Incident) Uses(lesson playbooks.Lesson, check int) bool {
+// uses reports whether a lesson is about that check, in this tree or in the one that it is borrowed from.
+func (in *Incident) uses(lesson playbooks.Lesson, check int) bool {
 	step := in.Checks[check].from
 	return slices.Contains(lesson.Steps, in.Result.Tree+" "+step.ID) || slices.Contains(lesson.Steps, step.Like)
 }
@@ -134,7 +134,7 @@ func (in *Incident) Linked(lessons []playbooks.Lesson) []playbooks.Lesson {
 		if len(in.Lessons) > 0 {
 			return !slices.Contains(in.Lessons, lesson.ID)
 		}
-		return !slices.ContainsFunc(in.Shortest, func(check int) bool { return in.Uses(lesson, check) })
+		return !slices.ContainsFunc(in.Shortest, func(check int) bool { return in.uses(lesson, check) })
 	})
 }
 
@@ -143,7 +143,7 @@ func (in *Incident) Linked(lessons []playbooks.Lesson) []playbooks.Lesson {
 func (in *Incident) shortest() (path []int) {
 	open, settles := slices.Clone(in.Causes), func(c Check) []string { return c.Found }
 	if len(open) == 0 {
-		settles = func(c Check) []string { return c.RuledOut }
+		settles, open = Check.clears, []string{busy}
 		for _, option := range in.Suspects {
 			open = append(open, option.Cause)
 		}
@@ -171,6 +171,14 @@ func (in *Incident) shortest() (path []int) {
 		path = append(path, best)
 		open = slices.DeleteFunc(open, func(id string) bool { return slices.Contains(settles(in.Checks[best]), id) })
 	}
+}
+
+// clears gives the causes that a step rules out, or passes after looking for them.
+func (c Check) clears() []string {
+	if c.Status == verdict.Pass {
+		return slices.Concat(c.RuledOut, c.from.Causes)
+	}
+	return c.RuledOut
 }
 
 func (in *Incident) ownHints() []string {

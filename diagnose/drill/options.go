@@ -63,18 +63,35 @@ func (in *Incident) offerDecoy(decoy playbooks.Decoy) {
 		return
 	}
 	in.Suspects = append(in.Suspects, Option{Cause: cause.ID, Text: cause.Title, Why: decoy.Why, Ruling: in.ruling(cause.ID)})
-	// Its advice names this incident's own things where it can, as the right advice does.
-	values := in.known.Values()
-	values["host"] = string(in.known.Subject.Host)
+	values := in.standIns()
 	var advice []verdict.Advice
 	for _, from := range cause.Advice {
-		if text, ok := playbooks.Fill(from.Text, values, nil); ok && (from.When == "" || values[from.When] != "") {
+		text, ok := playbooks.Fill(from.Text, values, nil)
+		_, applies := playbooks.Fill(from.Command, values, nil)
+		followsAnother := strings.HasPrefix(text, "Or ") || strings.HasPrefix(text, "Until then") || strings.HasPrefix(text, "Otherwise")
+		if ok && applies && !followsAnother && (from.When == "" || values[from.When] != "") {
 			advice = append(advice, verdict.Advice{Kind: verdict.AdviceKind(from.Kind), Text: text})
 		}
 	}
-	if fix := Remedy(advice); fix != nil && (fix.Kind != verdict.Test || cause.ID == busy) {
+	if fix := Remedy(advice); fix != nil {
 		in.offerFix(Option{Cause: cause.ID, Text: fix.Text})
 	}
+}
+
+// standIns lets a decoy's advice name this incident's own devices, so that the right advice is not the only one that does.
+func (in *Incident) standIns() map[string]string {
+	values := in.known.Values()
+	values["where"], values["interface"] = "the line that failed", cmp.Or(values["candidate"], "the training interface")
+	for _, adapter := range value(in.known.RDMA).Adapters {
+		values["device"] = cmp.Or(values["device"], adapter.Name)
+	}
+	for _, gpu := range value(in.known.GPUs).List {
+		values["bus"] = gpu.Bus
+	}
+	if link := value(in.known.Links); link.Named(values["interface"]) != nil {
+		values["mtu"] = number(link.Named(values["interface"]).MTU)
+	}
+	return values
 }
 
 // Remedy picks the advice that does most, or nil if there is none.

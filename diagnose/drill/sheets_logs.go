@@ -22,15 +22,15 @@ var searches = map[string]string{
 	"interface-found interface-reachable": `SOCKET_IFNAME|Bootstrap ?:|NET/Socket`,
 	"interface-speed tcp-interface":       `SOCKET_IFNAME|Bootstrap ?:|NET/Socket`,
 	"connections addressing":              `socket\w+:|[Cc]onnect(ion)? `,
-	"rdma-access rdma-ports rails":        `NET/IB|NCCL_IB|libibverbs`,
-	"rdma-addressing memlock":             `NET/IB|ibv_|GID`,
+	"rdma-access rdma-ports rails":        `NET/IB : |NCCL_IB|libibverbs`,
+	"rdma-addressing memlock":             `NET/IB : |ibv_|GID`,
 	"shared-memory":                       `/dev/shm|shared memory`,
 	"limits":                              `open files|NUMA|cuMem`,
 	"gpu-driver gpu-health gpu-fabric":    `Xid|CUDA error|Cuda failure|cudaDriverVersion|NVLS`,
 	"pcie inside-node":                    `via (P2P|SHM)|P2P`,
-	"transport gpudirect":                 `via NET|Using network|NET/IB|GPU Direct|NCCL_IB_DISABLE`,
+	"transport gpudirect":                 `via NET|Using network|NET/IB : |GPU Direct|NCCL_IB_DISABLE`,
 	"log-errors":                          `WARN|ERROR|Error|error:`,
-	"deaths":                              `Traceback|Error:|out of memory|Killed|[Ss]ignal|CANCELLED|exitcode`,
+	"deaths":                              `Traceback|Error: |out of memory|Killed|[Ss]ignal|CANCELLED|exitcode`,
 	"watchdogs":                           `Watchdog caught|ast enqueued|monitoredBarrier`,
 	"calls message-size":                  `opCount`,
 	"hang-path link-errors":               `completion|[Ll]ink (is )?(down|up)|async event`,
@@ -69,6 +69,7 @@ func (in *Incident) logSheets(check Check, alone bool) (sheets []Sheet) {
 		var t table
 		record.print(logs, &t)
 		sheets = append(sheets, Sheet{Source: record.source, Lines: t.lines()})
+		alone = alone && len(t.rows) == 0
 	}
 	kept, shown := keptLines(logs), map[facts.LinePlace]string{}
 	places := slices.SortedFunc(maps.Keys(kept), facts.LinePlace.Compare)

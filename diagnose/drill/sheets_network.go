@@ -23,7 +23,8 @@ var networkTools = []tool{
 	{facts.KindRDMA, "devices and libraries, as the job sees them", "rdma-access transport gpudirect", (*node).verbs},
 	{facts.KindRDMA, "show_gids", "rdma-addressing", (*node).gids},
 	{facts.KindRDMA, "/proc/PID/limits", "memlock", (*node).memlock},
-	{facts.KindCounters, "port and interface counters, read twice", "", (*node).counters},
+	{facts.KindCounters, "event counters above 0, read twice", "link-errors congestion hang-path", (*node).events},
+	{facts.KindCounters, "traffic counters, read twice", "", (*node).traffic},
 }
 
 func (n *node) names(t *table) {
@@ -194,31 +195,42 @@ func (n *node) memlock(t *table) {
 	}
 }
 
-func (n *node) counters(t *table) {
-	t.head = "DEVICE\tSENDS\tRECEIVES\tOTHER COUNTERS ABOVE 0 (RISE)"
+// reading is the counters of a port or an interface, now and before.
+type reading struct{ before, now facts.LinkCounters }
+
+func (n *node) readings() (all []reading, elapsed time.Duration) {
+	flat := func(counters *facts.Counters) (list []facts.LinkCounters) {
+		for _, p := range value(counters).Ports {
+			list = append(list, facts.LinkCounters{Name: fmt.Sprintf("%s:%d", p.Adapter, p.Number), Traffic: p.Traffic, Events: p.Events})
+		}
+		return append(list, value(counters).Links...)
+	}
 	first, _, elapsed := n.all.Counters.Span()
-	add := func(name string, before, now facts.Traffic, old, events facts.Events) {
-		lead := fmt.Sprintf("%s\t%s\t%s", name, rate(before.Sent, now.Sent, elapsed), rate(before.Received, now.Received, elapsed))
-		rows := len(t.rows)
-		for _, event := range slices.Sorted(maps.Keys(events)) {
-			if events[event] > 0 {
-				t.row("%s\t%s %d (+%d)", either(len(t.rows) == rows, lead, "\t\t"), event, events[event], growth(old[event], events[event]))
+	before := flat(first)
+	for _, now := range flat(n.all.Counters.Latest()) {
+		all = append(all, reading{earlier(before, now, func(o facts.LinkCounters) bool { return o.Name == now.Name }), now})
+	}
+	return all, elapsed
+}
+
+func (n *node) traffic(t *table) {
+	t.head = "DEVICE\tSENDS\tRECEIVES\tMEAN PACKET SENT"
+	all, elapsed := n.readings()
+	for _, r := range all {
+		packets := growth(r.before.SentPackets, r.now.SentPackets)
+		t.row("%s\t%s\t%s\t%s", r.now.Name, rate(r.before.Sent, r.now.Sent, elapsed), rate(r.before.Received, r.now.Received, elapsed),
+			either(packets == 0, "-", size(growth(r.before.Sent, r.now.Sent)/max(1, packets))))
+	}
+}
+
+func (n *node) events(t *table) {
+	all, elapsed := n.readings()
+	t.head = "DEVICE\tCOUNTER\tVALUE\tRISE IN " + elapsed.Round(100*time.Millisecond).String()
+	for _, r := range all {
+		for _, event := range slices.Sorted(maps.Keys(r.now.Events)) {
+			if count := r.now.Events[event]; count > 0 {
+				t.row("%s\t%s\t%d\t%d", r.now.Name, event, count, growth(r.before.Events[event], count))
 			}
 		}
-		if len(t.rows) == rows {
-			t.row("%s\t-", lead)
-		}
-	}
-	now := value(n.all.Counters.Latest())
-	for _, p := range now.Ports {
-		old := earlier(value(first).Ports, p, func(o facts.PortCounters) bool { return o.Adapter == p.Adapter && o.Number == p.Number })
-		add(fmt.Sprintf("%s:%d", p.Adapter, p.Number), old.Traffic, p.Traffic, old.Events, p.Events)
-	}
-	for _, l := range now.Links {
-		old := earlier(value(first).Links, l, func(o facts.LinkCounters) bool { return o.Name == l.Name })
-		add(l.Name, old.Traffic, l.Traffic, old.Events, l.Events)
-	}
-	if elapsed > 0 {
-		t.row("the readings are %s apart", elapsed.Round(100*time.Millisecond))
 	}
 }
