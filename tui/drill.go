@@ -272,21 +272,22 @@ func (p *practice) factsPage(at int) *drillPage {
 			out.section("The facts")
 		} else {
 			out.add(wrap(check.Checks, width)...)
+			out.add(field("", "Is anything wrong here? Decide, then press enter for our judgement.", quiet, width, 0)...)
 		}
 		out.add(field(quiet.Render("$ "), check.Command, command, width, 0)...)
 		out.add(sheetLines(sheets, width)...)
 		return out
 	})
-	first := action{relabel(keys.enter, "our judgement"), func(m *model) tea.Cmd {
+	first := action{relabel(keys.enter, "judgement"), func(m *model) tea.Cmd {
 		p.judged[at] = true
 		m.close()
 		return opening(p.factsPage(at))(m)
 	}}
 	if p.judged[at] {
-		first = action{relabel(keys.enter, "more checks"), backOn(keys.enter).do}
+		first = action{relabel(keys.enter, "go on"), backOn(keys.enter).do}
 	}
 	if s.actions = append(append(actions{first}, p.aids()...), stepLesson); !about.empty() {
-		s.actions = slices.Insert(s.actions, 2, explaining)
+		s.actions = slices.Insert(s.actions, 4, explaining)
 	}
 	return s
 }

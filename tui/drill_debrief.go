@@ -37,8 +37,6 @@ func (p *practice) debrief(m *model) tea.Cmd {
 			g := m.invite(&bundle.Source{Bundle: p.saved}, p.Symptom)
 			return g.own(g.inner.Init())
 		}},
-		{relabel(keys.log, "log"), func(m *model) tea.Cmd { return m.openLog(evidence) }},
-		explaining,
 	}
 	for i, lesson := range lessons {
 		binding := bind("", "", strconv.Itoa(i+1))
@@ -50,6 +48,7 @@ func (p *practice) debrief(m *model) tea.Cmd {
 			return nil
 		}})
 	}
+	own = append(own, explaining, action{relabel(keys.log, "log"), func(m *model) tea.Cmd { return m.openLog(evidence) }})
 	m.result, m.screens = p.Result, []screen{p.newPage(func(_ *model, width int) page { return p.debriefPage(lessons, width) }, own...)}
 	return m.record(stop, p.Grade())
 }

@@ -150,7 +150,7 @@ func TestEveryScreenOfEveryDrillFits(t *testing.T) {
 	for _, d := range builtInDrills(t) {
 		m := learning(t, nil, d)
 		p := playing(t, m)
-		for _, press := range []string{"", "p", "esc h h h h h", "esc a", "G", "enter enter", "G"} {
+		for _, press := range []string{"", "p", "esc h h h h h j", "esc a", "G", "enter enter", "G"} {
 			typed(m, press)
 			fitsOrScrolls(t, m)
 		}
@@ -221,7 +221,7 @@ func TestTheWalksKeysGiveNothingAway(t *testing.T) {
 	playing(t, m)
 	for _, from := range []string{"", "l", "?"} {
 		before := typed(m, from)
-		if after := typed(m, "v t m r d o s B R"); after != before {
+		if after := typed(m, "v t m r o s B R"); after != before {
 			t.Errorf("after %q the walk's keys lead to:\n%s", from, after)
 		}
 	}

@@ -107,9 +107,7 @@ type learnScreen struct {
 
 func (*learnScreen) subject() string { return "Learn: a path for your first day" }
 
-func (*learnScreen) claims(msg tea.KeyPressMsg) bool {
-	return key.Matches(msg, keys.explain, keys.lesson)
-}
+func (*learnScreen) claims(msg tea.KeyPressMsg) bool { return key.Matches(msg, keys.lesson) }
 
 // moved applies a key that moves through a list.
 func moved(cursor, count int, msg tea.KeyPressMsg) int {
@@ -191,7 +189,7 @@ func preview(stop drill.Stop, width int) []string {
 	if stop.Drill != nil {
 		text = "“" + oneLine(stop.Drill.Page) + "”"
 	}
-	return append(fit(field(" ", text, plain, width, 2), 2), quiet.Render(" unstick learn "+facts.Printable(stop.Name())))
+	return append(fit(field(" ", text, plain, width, 3), 3), quiet.Render(" unstick learn "+facts.Printable(stop.Name())))
 }
 
 // oneLine makes the words of a drill, which may be a site's, fit to draw.

@@ -54,7 +54,11 @@ func (in *Incident) Facts(check int) (sheets []Sheet) {
 	all := in.snapshot.Node(in.known.Subject.Host)
 	n := &node{in.known, all, all.Networks[in.known.Subject.Namespace]}
 	var unread []string
-	for _, kind := range step.Facts {
+	kinds := step.Facts
+	if step.Rule == rules.Activity && n.Status(facts.KindRAS).State == facts.OK {
+		kinds = append([]facts.Kind{facts.KindRAS}, kinds...) // it heeds RAS, although it does not wait for it
+	}
+	for _, kind := range kinds {
 		switch status := n.Status(kind); {
 		case kind == facts.KindLogs:
 		case status.State == facts.OK:
@@ -70,6 +74,9 @@ func (in *Incident) Facts(check int) (sheets []Sheet) {
 	} else {
 		sheets = append(sheets, logged...)
 	}
+	isEmpty := func(s Sheet) bool { return s.Lines[0] == none }
+	// A low window should not be filled by tools that printed nothing.
+	sheets = append(slices.DeleteFunc(slices.Clone(sheets), isEmpty), slices.DeleteFunc(sheets, func(s Sheet) bool { return !isEmpty(s) })...)
 	if len(unread) > 0 || len(sheets) == 0 {
 		sheets = append(sheets, Sheet{Source: "not in the recording", Lines: []string{cmp.Or(strings.Join(unread, ", "), "logs")}})
 	}
@@ -87,6 +94,8 @@ func (n *node) print(kind facts.Kind, rule string) (sheets []Sheet) {
 	return sheets
 }
 
+const none = "(none)"
+
 // table lines up rows whose cells are apart by tabs.
 type table struct {
 	head string
@@ -99,7 +108,7 @@ func (t *table) row(format string, args ...any) {
 
 func (t *table) lines() (lines []string) {
 	if len(t.rows) == 0 {
-		return []string{"(none)"}
+		return []string{none}
 	}
 	var text strings.Builder
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
@@ -138,7 +147,7 @@ func version(v facts.Version) string { return either(v.Known(), v.String(), "-")
 func address(a facts.Address) string { return either(a.IsValid(), a.String(), "-") }
 
 func (n *node) ago(at time.Time) string {
-	return either(at.IsZero(), "-", n.Now.Sub(at).Round(time.Second).String())
+	return either(at.IsZero(), "-", max(0, n.Now.Sub(at)).Round(time.Second).String())
 }
 
 // growth is by how much a counter rose. One that was reset did not.

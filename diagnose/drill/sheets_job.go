@@ -11,7 +11,7 @@ import (
 )
 
 var jobTools = []tool{
-	{facts.KindJobs, "ps", "", (*node).processes},
+	{facts.KindJobs, "ps", "job gds-subject start-up-activity activity ranks progress started deaths processes straggler", (*node).processes},
 	{facts.KindJobs, "the job's command", "job gds-subject bypass", (*node).command},
 	{facts.KindJobs, "/proc/PID/io, read twice", "start-up-activity activity processes storage gds-traffic", (*node).activity},
 	{facts.KindJobs, "/proc/PID/environ", "ranks agreement settings costly-settings", (*node).environment},
@@ -22,7 +22,7 @@ var jobTools = []tool{
 	{facts.KindUsage, "taskset, and each rank's CPU time", "", (*node).usage},
 	{facts.KindUsage, "network mounts", "storage", (*node).mounts},
 	{facts.KindBuilds, "locks of extension builds", "", (*node).locks},
-	{facts.KindRAS, "ncclras", "ras", (*node).ras},
+	{facts.KindRAS, "ncclras, asked twice", "ras activity", (*node).ras},
 }
 
 func (n *node) ranks() []facts.Process { return value(n.Job).Ranks }
@@ -51,6 +51,9 @@ func (n *node) activity(t *table) {
 		old := earlier(value(n.all.Jobs.Previous().Job()).Ranks, p, func(o facts.Process) bool { return o.PID == p.PID })
 		t.row("%d\t%s\t%s\t%s\t+%d", p.PID, rate(old.Read, p.Read, elapsed), rate(old.Written, p.Written, elapsed),
 			rate(old.Helpers.Read, p.Helpers.Read, elapsed), growth(old.Sleeps, p.Sleeps))
+	}
+	for _, file := range value(n.Logs).Files[:min(len(value(n.Logs).Files), mostLines)] {
+		t.row("%s: %s, written %s ago", file.Name, size(file.Bytes), n.ago(file.Modified))
 	}
 }
 
@@ -141,19 +144,23 @@ func (n *node) locks(t *table) {
 }
 
 func (n *node) ras(t *table) {
-	if ras := value(n.all.RAS.Latest()); ras.Report != nil {
-		printRAS(*ras.Report, t)
-	} else {
-		t.row("no report: %s", text(ras.Obstacle))
+	for _, sample := range n.all.RAS.Samples {
+		if t.row("at %s:", sample.At.UTC().Format("15:04:05.0")); sample.Value.Report != nil {
+			printRAS(*sample.Value.Report, t)
+		} else {
+			t.row("no report: %s", text(sample.Value.Obstacle))
+		}
 	}
 }
 
 func printRAS(report facts.RASReport, t *table) {
-	t.row("%d GPUs; communicators: %d running, %d starting", report.GPUs, report.Running, report.Starting)
+	t.row("communicators: %d running, %d starting", report.Running, report.Starting)
 	for _, comm := range report.Comms {
 		t.row("communicator %s, %d ranks", comm.ID, comm.Size)
 		for _, tally := range comm.Launches {
-			t.row("  %s\tlaunched %d\t%s", tally.Name, tally.Launched, who(tally))
+			if slices.ContainsFunc(comm.Launches, func(o facts.RASTally) bool { return o.Name == tally.Name && o.Launched > 0 }) {
+				t.row("  %s\tlaunched %d\t%s", tally.Name, tally.Launched, who(tally))
+			}
 		}
 		for _, tally := range slices.Concat(comm.Statuses, comm.Errors) {
 			t.row("  %s\t\t%s", tally.Name, who(tally))

@@ -85,7 +85,7 @@ func (in *Incident) logSheets(check Check, alone bool) (sheets []Sheet) {
 		}
 	}
 	if len(shown) == 0 && pattern != nil {
-		sheets = append(sheets, Sheet{Source: fmt.Sprintf("grep -E '%s' LOG", strings.TrimPrefix(pattern.String(), "(?i)")), Lines: []string{"(none)"}})
+		sheets = append(sheets, Sheet{Source: fmt.Sprintf("grep -E '%s' LOG", strings.TrimPrefix(pattern.String(), "(?i)")), Lines: []string{none}})
 	}
 	found := len(shown) > 0
 	if !found && (alone || pattern == nil && len(sheets) == 0 && slices.Contains(check.from.Facts, facts.KindLogs)) {
