@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -16,6 +17,9 @@ import (
 func (w *walk) advice(cause *playbooks.Cause, finding verdict.Finding) []verdict.Advice {
 	values := maps.Clone(w.values)
 	maps.Copy(values, finding.Values)
+	if namesInterface(cause.ID) {
+		values["candidate"] = cmp.Or(w.StatedInterface(), values["candidate"])
+	}
 	if w.Job == nil {
 		values["offline"] = "yes" // so the launcher is not known
 	}

@@ -42,7 +42,7 @@ func (w *walk) dictate(result verdict.Result) verdict.Result {
 	w.weighCauses(result.RuledOut)
 	result.Causes, result.Notes = w.rank(result.Symptom, result.RuledOut)
 	w.addNotes(&result)
-	result.Benchmarks, result.Unread = w.Benchmarks(), w.unread()
+	result.Benchmarks, result.Unread = w.Benchmarks(), append(w.unread(), w.siteProblems()...)
 	result.Dictation = w.dictation(result)
 	result.Steps = w.traceAnswers(result)
 	result.Chain, result.Meanwhile = w.chain(result.Steps), w.meanwhile(result)

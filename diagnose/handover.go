@@ -15,7 +15,11 @@ func (w *walk) handOver(result *verdict.Result) {
 	}
 	for _, causes := range [][]verdict.Cause{result.Causes, result.Notes} {
 		for i := range causes {
-			causes[i].Owner = verdict.Owner(w.book.Cause(causes[i].ID).Owner)
+			from := w.book.Cause(causes[i].ID)
+			causes[i].Owner, causes[i].Contacts = verdict.Owner(from.Owner), from.Contacts
+			for _, link := range from.Links {
+				causes[i].Links = append(causes[i].Links, verdict.Runbook(link))
+			}
 		}
 	}
 	for _, attempt := range w.snapshot.Tried {

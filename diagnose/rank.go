@@ -83,7 +83,7 @@ func merged(findings []verdict.Finding) []verdict.Finding {
 			continue
 		}
 		// Of two that are equally sure, the one that has found the culprit can also say what to change.
-		if finding.Confidence == kept[i].Confidence && len(finding.Hosts) > 0 && len(kept[i].Hosts) == 0 {
+		if finding.Confidence == kept[i].Confidence && len(finding.Hosts) > 0 && (len(kept[i].Hosts) == 0 || finding.BySite) {
 			finding.Evidence = slices.Clone(finding.Evidence)
 			kept[i], finding = finding, kept[i]
 		}
@@ -102,6 +102,6 @@ func (w *walk) describe(finding verdict.Finding) verdict.Cause {
 		ID: cause.ID, Title: cause.Title, Confidence: finding.Confidence, Summary: finding.Summary,
 		Hosts: append([]string{}, finding.Hosts...), Ranks: append([]int{}, finding.Ranks...),
 		Evidence: append([]verdict.Evidence{}, finding.Evidence[:min(len(finding.Evidence), verdict.MaxEvidence)]...),
-		Advice:   w.advice(cause, finding), Cost: finding.Cost, Request: finding.Request, OnAnswers: onAnswers(finding),
+		Advice:   w.advice(cause, finding), Cost: finding.Cost, Request: finding.Request, OnAnswers: onAnswers(finding), Accepted: finding.Accepted,
 	}
 }

@@ -16,7 +16,7 @@ func (w *walk) speedNotes(result *verdict.Result) {
 	if w.tree.Symptom == playbooks.Slow || isGDS(w.tree.Symptom) || result.Symptom != "" {
 		return
 	}
-	side := walk{Case: w.Case, book: w.book, tree: w.book.Tree(playbooks.Slow), snapshot: w.snapshot, values: w.values, slow: true}
+	side := walk{Case: w.Case, book: w.book, tree: w.book.Tree(playbooks.Slow), snapshot: w.snapshot, values: w.values, slow: true, accepted: w.accepted}
 	side.runRules()
 	var notes []verdict.Cause
 	causes, _ := side.rank(playbooks.Slow, side.ruledOut())

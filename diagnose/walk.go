@@ -19,17 +19,21 @@ type walk struct {
 	tree     *playbooks.Tree
 	snapshot facts.Snapshot
 	values   map[string]string
-	outcomes []rules.Outcome // of the tree's steps
-	slow     bool            // the job is said or seen to be slow
-	call     *call           // nil unless the Snapshot is dictated
-	slowed   bool            // something costs speed, although that is not the symptom
+	outcomes []rules.Outcome    // of the tree's steps
+	slow     bool               // the job is said or seen to be slow
+	call     *call              // nil unless the Snapshot is dictated
+	slowed   bool               // something costs speed, although that is not the symptom
+	accepted *[]verdict.Finding // by the site, in any tree that was tried
 }
 
 // Walk runs every rule and signature, ranks what they find, and traces a tree through it.
 // symptom is what the user stated, one of playbooks.Symptoms, or empty.
 func Walk(book *playbooks.Book, snapshot facts.Snapshot, symptom string) verdict.Result {
+	if snapshot.Aliased {
+		book = book.WithAliases()
+	}
 	w := walk{Case: rules.NewCase(book, snapshot, symptom != ""), book: book, snapshot: snapshot, slow: symptom == playbooks.Slow}
-	w.values = w.Values()
+	w.values, w.accepted = w.Values(), new([]verdict.Finding)
 	result := verdict.Result{
 		Schema: verdict.Schema, Symptom: symptom, Verdict: verdict.Inconclusive, Subject: w.subject(), Found: w.HasSubject(),
 		Causes: []verdict.Cause{}, Notes: []verdict.Cause{}, RuledOut: []string{}, Steps: []verdict.Step{},
@@ -55,7 +59,7 @@ func Walk(book *playbooks.Book, snapshot facts.Snapshot, symptom string) verdict
 	result.Steps = w.trace(result)
 	result.Chain, result.Meanwhile = w.chain(result.Steps), w.meanwhile(result)
 	result.Mounts, result.LacksDirectory = w.mountsToOffer()
-	result.Unseen, result.Unread, result.Jobs = w.unseen(), w.unread(), w.otherJobs()
+	result.Unseen, result.Unread, result.Jobs = w.unseen(), append(w.unread(), w.siteProblems()...), w.otherJobs()
 	w.conclude(&result)
 	w.portray(&result)
 	w.handOver(&result)
@@ -69,6 +73,7 @@ func (w *walk) addNotes(result *verdict.Result) {
 		}
 	}
 	w.speedNotes(result)
+	w.siteNotes(result)
 }
 
 // portray adds the rank map and the timeline of a hang. Only a cause that is better than a guess has culprits.
@@ -97,9 +102,14 @@ func (w *walk) subject() string {
 func (w *walk) runRules() {
 	w.outcomes = make([]rules.Outcome, len(w.tree.Steps))
 	for i, step := range w.tree.Steps {
-		if step.Question != nil {
+		switch {
+		case isSiteQuestion(step) && w.snapshot.Dictated: // its prompt brings the answer
+			w.outcomes[i] = answered(step, "")
+		case step.Question != nil:
 			w.outcomes[i] = answered(step, w.snapshot.Answers[step.Question.ID])
-		} else {
+		case step.Rule == playbooks.SiteRule:
+			w.outcomes[i] = w.AsExpected(w.tree.Symptom)
+		default:
 			w.outcomes[i] = w.Run(step.Rule)
 		}
 		w.slow = w.slow || w.outcomes[i].Symptom == playbooks.Slow
@@ -110,7 +120,7 @@ func (w *walk) runRules() {
 		}
 	}
 	for _, finding := range append(w.Signed(w.slow), w.takeReported()...) {
-		i := slices.IndexFunc(w.tree.Steps, func(s playbooks.Step) bool { return slices.Contains(s.Causes, finding.Cause) })
+		i := slices.IndexFunc(w.tree.Steps, func(s playbooks.Step) bool { return slices.Contains(s.Causes, finding.Cause) && !isSiteQuestion(s) })
 		if i < 0 {
 			i = slices.IndexFunc(w.tree.Steps, func(s playbooks.Step) bool { return s.Rule == rules.CatchAll })
 		}
@@ -122,6 +132,7 @@ func (w *walk) runRules() {
 	if w.call != nil {
 		w.takeAnswers()
 	}
+	w.accept()
 	w.doubtLastResorts()
 	for i := range w.outcomes {
 		w.settle(&w.outcomes[i])
@@ -187,11 +198,15 @@ func answered(step playbooks.Step, given string) rules.Outcome {
 	}
 	answer := step.Question.Answers[i]
 	outcome := rules.Outcome{Status: verdict.Pass, Detail: youAnswered + answer.Label, RulesOut: answer.RulesOut}
-	if answer.Finds != "" {
-		outcome.Status, outcome.Findings = "", []verdict.Finding{{
-			Cause: answer.Finds, Confidence: verdict.Likely, Summary: onAnswerAlone,
+	for _, id := range answer.Raises() {
+		finding := verdict.Finding{
+			Cause: id, Confidence: verdict.Possible, Summary: onAnswerAlone,
 			Evidence: []verdict.Evidence{{Source: answerSource, Text: step.Question.Text + " " + answer.Label + "."}},
-		}}
+		}
+		if id == answer.Finds {
+			finding.Confidence = verdict.Likely
+		}
+		outcome.Status, outcome.Findings = "", append(outcome.Findings, finding)
 	}
 	return outcome
 }
@@ -232,6 +247,8 @@ func (w *walk) trace(result verdict.Result) []verdict.Step {
 		switch {
 		case !onPath && (outcome.Status != verdict.Fail && explained || step.Found == nil):
 			step.Status, step.Detail, step.Found = verdict.Skipped, "Skipped: "+because, nil
+		case isSiteQuestion(from) && result.Symptom == "" && w.snapshot.Answers[from.Question.ID] == "":
+			step.Status, step.Detail = verdict.Skipped, "Skipped: there is no symptom to ask about"
 		case unasked:
 			step.Status, step.Detail = verdict.Skipped, "Skipped: the cause is known"
 		default:

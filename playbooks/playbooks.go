@@ -51,6 +51,7 @@ type Book struct {
 	Messages []Signature // by the program that prints them
 	Prompts  []Prompt
 	Weights  []Weights
+	Site     *Site // nil without site files
 }
 
 // Tree is the order in which an expert would check one symptom. It starts at its first step.

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"unstick/diagnose/prose"
@@ -29,6 +30,17 @@ func (m *markdown) advice(label string, advice verdict.Advice) {
 	}
 }
 
+var webAddress = regexp.MustCompile(`^https?://[^\s<>]+$`)
+
+// link makes a web address one to click on. It comes from the site, and never from a log.
+func (m *markdown) link(link verdict.Runbook) {
+	if !webAddress.MatchString(link.URL) {
+		m.line("\n**Runbook:** %s", link.String())
+		return
+	}
+	m.line("\n**Runbook:** %s<"+strings.ReplaceAll(link.URL, "%", "%%")+">", strings.TrimSuffix(link.String(), link.URL))
+}
+
 func (m *markdown) evidence(evidence []verdict.Evidence) {
 	lines := make([]string, len(evidence))
 	for i, item := range evidence {
@@ -49,6 +61,12 @@ func (m *markdown) causes(heading string, causes []verdict.Cause, said *verdict.
 			m.line("\n**Where:** %s", where)
 		}
 		m.line("\n**For:** %s", cause.Owner.Words())
+		for _, contact := range cause.Contacts {
+			m.line("\n**Contact:** %s", contact)
+		}
+		for _, link := range cause.Links {
+			m.link(link)
+		}
 		if cause.Cost != nil {
 			m.line("\n**Cost:** %s", cause.Cost.Text)
 		}

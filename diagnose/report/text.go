@@ -44,6 +44,12 @@ func (p *page) verdict(result verdict.Result) {
 		if result.Verdict == verdict.Fault {
 			p.wrap("  For    ", cause.Owner.Words())
 		}
+		for _, contact := range cause.Contacts {
+			p.wrap("  Call   ", contact)
+		}
+		for _, link := range cause.Links {
+			p.wrap("  Read   ", link.String())
+		}
 		if cause.Cost != nil {
 			p.wrap("  Cost   ", cause.Cost.Text)
 		}

@@ -39,6 +39,7 @@ func (c *Case) benchmarkRuns() (latest, repeated []benchmarkRun) {
 	}
 	for i, b := range c.Logs.Benchmarks {
 		run := judgeBenchmark(b)
+		c.judgeByFloor(&run)
 		if run.Source = c.quote(b.Start).Source; slices.ContainsFunc(c.Logs.Benchmarks[i+1:], func(later facts.Benchmark) bool { return repeats(later, b) }) {
 			repeated = append(repeated, run)
 		} else {
@@ -77,7 +78,7 @@ func benchmark(c *Case) Outcome {
 		case verdict.WrongValues:
 			outcome.Findings = append(outcome.Findings, c.wrongValuesIn(run))
 		case verdict.Low, verdict.Collapsed:
-			outcome.Symptom = slow
+			outcome.Symptom, outcome.Findings = slow, append(outcome.Findings, c.belowFloor(run)...)
 			for _, finding := range vague(suspects(run.Title+": "+run.Summary, c.benchmarkEvidence(run), nil, run.suspects...)) {
 				finding.Hosts = run.culprit()
 				outcome.Findings = append(outcome.Findings, finding)

@@ -62,6 +62,12 @@ type Case struct {
 	held         *inquest  // likewise
 	outcomes     map[string]Outcome
 	bootstrap    *chosenInterface
+
+	site          *playbooks.Site   // nil without site files
+	realHosts     map[string]string // by alias; made on first use
+	acceptedLines []facts.Match
+	// LacksSignatures lists the site signatures that a bundle was made with, and that the book does not have.
+	LacksSignatures []string
 }
 
 // NewCase arranges the facts about the chosen job, or else about the logs alone.
@@ -95,10 +101,13 @@ func NewCase(book *playbooks.Book, snapshot facts.Snapshot, stated bool) *Case {
 	if c.Logs != nil && !c.logsAreStale() {
 		c.processes, c.remarked = c.Logs.Processes, c.Logs.Remarks
 		c.settingLines = slices.Concat(c.remarks(facts.RemarkSetting), c.remarks(facts.RemarkTyped))
-		c.matches = filter(c.Logs.Matches, func(m facts.Match) bool {
+		c.matches = filter(c.withoutSite(c.Logs.Matches), func(m facts.Match) bool {
 			_, known := c.signatures[m.Signature] // a later release's bundle may have others, and harmless ones among them
 			return !m.Earlier && (known || m.Signature == "")
 		})
+	}
+	if c.site = book.Site; c.site != nil {
+		c.matches = c.withSiteLines(c.matches)
 	}
 	c.bootstrap = c.chooseInterface()
 	c.ranks = c.gatherRanks()

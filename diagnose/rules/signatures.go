@@ -134,7 +134,7 @@ func (c *Case) signed(matches []facts.Match, slow bool) []verdict.Finding {
 			lines = first
 		}
 		finding := verdict.Finding{
-			Cause: signature.Cause, Confidence: confidence, Summary: c.meaning(lines[0]) + recurrence(lines), Values: c.valuesOf(lines[0]), LastResort: signature.IfSlow,
+			Cause: signature.Cause, Confidence: confidence, Summary: c.meaning(lines[0]) + recurrence(lines), Values: c.valuesOf(lines[0]), LastResort: signature.IfSlow, Signed: true,
 			Evidence: append(evidenceFor(lines, 3, c.quoteMatch), evidenceFor(decisive, 1, c.quoteMatch)...),
 		}
 		if signature.Blames {
@@ -253,7 +253,7 @@ func (c *Case) symptomOf(m facts.Match) string {
 		return signature.Symptom
 	case c.anyRank(func(r rank) bool { return r.known && !r.started() }), (!signature.Effect || signature.Cause != "") && c.atFirstCollective(m):
 		return initHang
-	case (!known || signature.Symptom == "" && signature.Blames && strikesLate(signature.Cause)) && (c.AnyStarted() || c.anyMatch(timedOutLate)):
+	case (!known || signature.Symptom == "" && (signature.Blames && strikesLate(signature.Cause) || playbooks.IsSiteID(m.Signature))) && (c.AnyStarted() || c.anyMatch(timedOutLate)):
 		return runHang
 	}
 	return cmp.Or(signature.Symptom, initHang)

@@ -58,6 +58,7 @@ const (
 	Published ReferenceKind = "published"
 	PassMark  ReferenceKind = "pass mark" // a vendor's
 	Modelled  ReferenceKind = "modelled"  // where nothing is published
+	SiteFloor ReferenceKind = "site floor"
 )
 
 // MessageSize writes a size in the binary units that nccl-tests takes.

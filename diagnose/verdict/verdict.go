@@ -124,6 +124,10 @@ type Cause struct {
 	Cost      *Cost `json:"cost,omitempty"`
 	// Request is a message for the network team, who can see the switches.
 	Request []string `json:"request,omitempty"`
+	// These come from site files.
+	Contacts []string  `json:"contacts,omitempty"`
+	Links    []Runbook `json:"links,omitempty"`
+	Accepted *Accepted `json:"accepted,omitempty"`
 }
 
 // Cost says what a cause of slowness takes away. Both rates are upper bounds, never measurements.
@@ -175,6 +179,10 @@ type Finding struct {
 	LastResort bool
 	// FallsBack marks a fault that calls survive, at a cost in speed. Any other that is as sure outranks it.
 	FallsBack bool
+	Signed    bool // it rests on a signature's lines
+	// BySite marks one whose culprits follow from a site file, which knows better than a majority does.
+	BySite   bool
+	Accepted *Accepted
 }
 
 // Evidence is a quoted line, or a reading.
