@@ -2,6 +2,7 @@
 package prose
 
 import (
+	"regexp"
 	"strings"
 	"unicode/utf8"
 )
@@ -46,4 +47,17 @@ func Fence(language, text string) string {
 		fence += "`"
 	}
 	return fence + language + "\n" + text + "\n" + fence + "\n"
+}
+
+var webAddress = regexp.MustCompile(`^https?://[^\s<>]+$`)
+
+// Link gives Markdown for a title, which may be empty, and a web address to click on. Any other address stays text.
+func Link(title, url string) string {
+	if title != "" {
+		title = Escape(title) + ": "
+	}
+	if webAddress.MatchString(url) {
+		return title + "<" + url + ">"
+	}
+	return title + Escape(url)
 }

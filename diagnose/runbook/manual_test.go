@@ -77,7 +77,7 @@ func (m manual) trees() string {
 }
 
 func (m manual) cause(page *markdown, from *playbooks.Cause) {
-	cause, primer := newCause(from), m.primers[from.ID]
+	cause, primer := newCause(m.book, from), m.primers[from.ID]
 	fmt.Fprintf(page, "\n## %s\n\n**%s.** %s\n\n", cause.ID, m.prose(cause.Title), m.prose(primer.Means))
 	owner := cause.Owner.Words() + map[playbooks.CauseRole]string{
 		playbooks.CostsSpeed: ". It is only a note, unless the job is slow", playbooks.NoFault: ". It is not a fault",

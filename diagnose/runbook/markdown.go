@@ -51,6 +51,9 @@ func (m *markdown) step(step Step) {
 	m.field("Checks", escape(step.Checks))
 	m.field("Why", escape(step.Why))
 	m.field("Can find", list(step.Causes, causeLink))
+	for _, expected := range step.Expected {
+		m.field("Expected", escape(expected))
+	}
 	m.field("Caution", step.Caution)
 	m.command(step.Command)
 	if step.Earlier != nil {
@@ -77,7 +80,7 @@ func (m *markdown) cause(cause Cause) {
 	}
 	m.advice(cause.Advice)
 	for _, link := range cause.Links {
-		m.field("See", escape(link))
+		m.field("Read", prose.Link(oneLine(link.Title), oneLine(link.URL)))
 	}
 }
 

@@ -30,6 +30,7 @@ type Step struct {
 	Title     string
 	Checks    string
 	Why       string
+	Expected  []string // of the nodes, by the site
 	Caution   string
 	Command   string // empty if one of its questions runs the same
 	Questions []Question
@@ -70,7 +71,7 @@ type Cause struct {
 	Title    string
 	Owner    verdict.Owner
 	Advice   []verdict.Advice
-	Links    []string
+	Links    []playbooks.Link
 	Contacts []string
 }
 
@@ -80,10 +81,13 @@ func New(book *playbooks.Book, symptom string) (Runbook, error) {
 	if tree == nil {
 		return Runbook{}, fmt.Errorf("no runbook for %q: use %s or %s", symptom, strings.Join(playbooks.Symptoms, ", "), playbooks.NodeCheck)
 	}
-	r := Runbook{Symptom: symptom, Title: tree.Title, Signs: tree.Signs, Meanwhile: general(tree.Meanwhile)}
+	r := Runbook{Symptom: symptom, Title: tree.Title, Signs: tree.Signs, Meanwhile: general(tree.Meanwhile...)}
 	asked, named := map[string]string{}, map[string]bool{}
 	for _, from := range tree.Steps {
-		step := newStep(from, promptsOf(book, symptom, from), asked)
+		step := newStep(from, withSiteLines(promptsOf(book, symptom, from), book, symptom, from), asked)
+		if from.Rule == playbooks.SiteRule {
+			step.Expected = expectations(book)
+		}
 		r.Steps = append(r.Steps, step)
 		for _, id := range step.named() {
 			named[id] = true
@@ -91,7 +95,7 @@ func New(book *playbooks.Book, symptom string) (Runbook, error) {
 	}
 	for _, id := range slices.Sorted(maps.Keys(named)) {
 		if cause := book.Cause(id); cause != nil {
-			r.Causes = append(r.Causes, newCause(cause))
+			r.Causes = append(r.Causes, newCause(book, cause))
 		}
 	}
 	r.Guide = r.guide()
@@ -115,7 +119,7 @@ func promptsOf(book *playbooks.Book, symptom string, step playbooks.Step) (promp
 func newStep(from playbooks.Step, prompts []playbooks.Prompt, asked map[string]string) Step {
 	step := Step{
 		Number: from.ID, Title: from.Title, Checks: from.Checks, Why: from.Why, Causes: from.Causes, Next: from.Next,
-		Command: prose.CommandByHand(playbooks.FillFirst(from.Commands, nil, nil)),
+		Command: withoutUnstick(playbooks.FillFirst(from.Commands, nil, nil)),
 	}
 	step.Caution = caution(step.Command)
 	if slices.ContainsFunc(prompts, func(p playbooks.Prompt) bool { return p.Command == step.Command }) {
@@ -129,7 +133,13 @@ func newStep(from playbooks.Step, prompts []playbooks.Prompt, asked map[string]s
 		return earlier
 	})
 	for i, prompt := range prompts {
-		question := Question{Number: from.ID, Text: prompt.Text, Command: prompt.Command, Look: withoutDictation(prompt.Look)}
+		question := Question{Number: from.ID, Text: prompt.Text, Command: prompt.Command, Look: prompt.Look}
+		switch {
+		case prompt.Look == from.Checks: // a site's question is a step of its own, in the same words
+			question.Look = ""
+		case !playbooks.IsSiteID(prompt.ID):
+			question.Look = withoutDictation(prompt.Look)
+		}
 		if len(prompts) > 1 { // as a dictation numbers them
 			question.Number += string(rune('a' + i))
 		}
@@ -160,14 +170,18 @@ func (s Step) named() []string {
 	return ids
 }
 
-func newCause(from *playbooks.Cause) Cause {
-	cause := Cause{ID: from.ID, Title: from.Title, Owner: verdict.Owner(from.Owner), Contacts: from.Contacts}
-	if all := general(from.Advice); len(all) > 0 {
-		first := slices.IndexFunc(all, func(a verdict.Advice) bool { return !strings.Contains(a.Text, "unstick") })
-		cause.Advice = []verdict.Advice{all[max(first, 0)]}
-	}
-	for _, link := range from.Links {
-		cause.Links = append(cause.Links, link.String())
+// newCause takes the first of unstick's advice that can be followed by hand, and all of the site's.
+func newCause(book *playbooks.Book, from *playbooks.Cause) Cause {
+	cause := Cause{ID: from.ID, Title: from.Title, Owner: verdict.Owner(from.Owner), Links: from.Links, Contacts: from.Contacts}
+	begun := false
+	for _, advice := range from.Advice {
+		usable := general(advice)
+		switch {
+		case book.SiteGave(from.ID, advice):
+			cause.Advice = append(cause.Advice, usable...)
+		case !begun && usable != nil && !strings.Contains(advice.Text, "unstick"):
+			cause.Advice, begun = append(cause.Advice, usable...), true
+		}
 	}
 	return cause
 }
@@ -176,7 +190,7 @@ func newCause(from *playbooks.Cause) Cause {
 var byHand = map[string]string{"dictated": "yes", "log": "LOG", "pid": "PID"}
 
 // general gives the advice that needs no value from a diagnosis.
-func general(advice []playbooks.Advice) (all []verdict.Advice) {
+func general(advice ...playbooks.Advice) (all []verdict.Advice) {
 	for _, from := range advice {
 		text, textOK := playbooks.Fill(from.Text, byHand, nil)
 		command, commandOK := playbooks.Fill(cmp.Or(strings.Join(from.Set, " "), from.Command), byHand, nil)
@@ -184,8 +198,22 @@ func general(advice []playbooks.Advice) (all []verdict.Advice) {
 			command = prose.SetCommand("", from.Set)
 		}
 		if textOK && commandOK && (from.When == "" || byHand[from.When] != "") && byHand[from.Unless] == "" {
-			all = append(all, verdict.Advice{Kind: verdict.AdviceKind(from.Kind), Text: text, Command: prose.CommandByHand(command)})
+			all = append(all, verdict.Advice{Kind: verdict.AdviceKind(from.Kind), Text: text, Command: withoutUnstick(command)})
 		}
 	}
 	return all
+}
+
+// withoutUnstick replaces or drops those parts of a command that run unstick.
+func withoutUnstick(command string) string {
+	var parts []string
+	for part := range strings.SplitSeq(command, "; ") {
+		if strings.HasPrefix(strings.TrimPrefix(part, "sudo "), "unstick ") {
+			part = prose.CommandByHand(part)
+		}
+		if part != "" {
+			parts = append(parts, part)
+		}
+	}
+	return strings.Join(parts, "; ")
 }

@@ -60,6 +60,9 @@ func TestEveryTreeCanBeFollowedWithoutUnstick(t *testing.T) {
 				}
 				for _, id := range step.Causes {
 					want = append(want, id+": "+book.Cause(id).Title+" For the")
+					if newCause(book, book.Cause(id)).Advice == nil {
+						t.Errorf("%s has no advice that works without unstick", id)
+					}
 				}
 				for _, prompt := range promptsOf(book, tree.Symptom, step) {
 					for _, answer := range prompt.Answers {
@@ -196,6 +199,48 @@ func TestASitesTextStaysText(t *testing.T) {
 		if got := printed(t, markedUpBook(text), "slow", format); strings.ContainsAny(got, "\x1b\r") {
 			t.Errorf("%s has a control character", format)
 		}
+	}
+}
+
+func TestASitesKnowledgeAppears(t *testing.T) {
+	book := loadBook(t).WithSite([]playbooks.SiteSource{{Name: "site.yaml", Text: []byte(`format: 1
+nodes: [{interface: ib0, gpus: 8}]
+causes:
+  - {id: site.licence, title: No seat is free, fix: Free a seat., command: ls /etc/unstick/seats}
+  - {id: site.paste, title: The paste is dry, fix: Renew it.}
+signatures:
+  - {id: seat, contains: "there's no seat left", example: "solver: there's no seat left", cause: site.licence}
+questions:
+  - id: paste
+    text: Is the paste old?
+    command: cat /etc/serviced
+    look_for: When the paste was renewed.
+    answers: [{id: old, label: Years ago, finds: site.paste}, {id: new, label: Lately, rules_out: [site.paste]}]
+advice:
+  - {cause: gpu.fault, first: true, text: Drain it with our script.}
+  - {cause: gpu.fault, text: Then open a ticket.}
+links: [{cause: gpu.fault, title: Swapping, url: "https://wiki.example/gpu_swap"}]
+contacts: [{owner: network, contact: extension 4100}]
+`)}})
+	if skipped := book.Site.Skipped(); skipped != nil {
+		t.Fatal(skipped)
+	}
+	text := oneLine(printed(t, book, playbooks.RunHang, "text"))
+	for _, want := range []string{
+		"Expected all: interface ib0, 8 GPUs Run $ ip -br addr;",
+		`$ grep -F -m20 -e 'there'"'"'s no seat left' LOG - One like: solver: there's no seat left -> Likely: site.licence.`,
+		"Fix Free a seat. $ ls /etc/unstick/seats",
+		"When the paste was renewed.",
+		"$ cat /etc/serviced - Years ago -> Likely: site.paste.",
+		"Fix Drain it with our script. Workaround Restart the job on other nodes, and have this one drained and checked. Fix Then open a ticket. Read Swapping:",
+		"For the network team Call extension 4100",
+	} {
+		if !strings.Contains(text, want) {
+			t.Errorf("lacks %q", want)
+		}
+	}
+	if want := "Swapping: <https://wiki.example/gpu_swap>"; !strings.Contains(printed(t, book, playbooks.RunHang, "markdown"), want) {
+		t.Errorf("the Markdown lacks %q", want)
 	}
 }
 

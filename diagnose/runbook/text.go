@@ -57,6 +57,9 @@ func (p *page) step(step Step) {
 	p.field("Checks", step.Checks)
 	p.field("Why", step.Why)
 	p.field("Can find", strings.Join(step.Causes, ", "))
+	for _, expected := range step.Expected {
+		p.field("Expected", expected)
+	}
 	p.field("Caution", step.Caution)
 	p.command("Run", step.Command)
 	if step.Earlier != nil {
@@ -87,11 +90,11 @@ func (p *page) cause(cause Cause) {
 	p.wrap("", cause.ID+": "+cause.Title)
 	p.field("For", cause.Owner.Words())
 	for _, contact := range cause.Contacts {
-		p.field("Contact", contact)
+		p.field("Call", contact)
 	}
 	p.advice(cause.Advice)
 	for _, link := range cause.Links {
-		p.field("See", link)
+		p.field("Read", link.String())
 	}
 }
 
