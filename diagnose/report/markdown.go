@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"unstick/diagnose/prose"
@@ -30,15 +29,9 @@ func (m *markdown) advice(label string, advice verdict.Advice) {
 	}
 }
 
-var webAddress = regexp.MustCompile(`^https?://[^\s<>]+$`)
-
 // link makes a web address one to click on. It comes from the site, and never from a log.
 func (m *markdown) link(link verdict.Runbook) {
-	if !webAddress.MatchString(link.URL) {
-		m.line("\n**Runbook:** %s", link.String())
-		return
-	}
-	m.line("\n**Runbook:** %s<"+strings.ReplaceAll(link.URL, "%", "%%")+">", strings.TrimSuffix(link.String(), link.URL))
+	fmt.Fprintf(m, "\n**Runbook:** %s\n", prose.Link(link.Title, link.URL))
 }
 
 func (m *markdown) evidence(evidence []verdict.Evidence) {
