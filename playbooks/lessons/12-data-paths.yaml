@@ -2,7 +2,8 @@
   title: "The two data paths: network and storage"
   steps: [slow 2.4, slow 7.3, gds-init 3.2, gds-init 4.1, gds-init 4.2, gds-init 4.3, gds-init 4.4, gds-checkpoint 2.1, gds-checkpoint 2.3,
     gds-checkpoint 3.5, gds-checkpoint 3.7, gds-checkpoint 3.8, gds-checkpoint 3.9, gds-checkpoint 4.1, gds-checkpoint 4.2, gds-checkpoint 4.3,
-    gds-checkpoint 4.4]
+    gds-checkpoint 4.4, gds-init 1.2, gds-init 2.1, gds-init 2.2, gds-init 2.3, gds-init 3.1, gds-init 3.3, gds-checkpoint 1.2,
+    gds-checkpoint 3.1, gds-checkpoint 3.2, gds-checkpoint 3.3, gds-checkpoint 3.4, gds-checkpoint 3.6]
   pages:
     - figure: data-routes
       text: >-
