@@ -28,6 +28,7 @@ type app struct {
 	status  int
 	privacyFlags
 	modeFlags
+	clusterFlags
 	siteFlags
 	compare string
 }
@@ -101,6 +102,7 @@ logs, or - for standard input. It only reads, except under "unstick test".
 	a.addPrivacyFlags(root, check, demo)
 	a.addModeFlags(root, demo)
 	a.addSiteFlags(root)
+	a.addClusterFlags(root, check)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})

@@ -104,6 +104,7 @@ type Result struct {
 	RankMap        *RankMap    `json:"rank_map,omitempty"`
 	Timeline       []Event     `json:"timeline,omitempty"`
 	Dictation      *Dictation  `json:"dictation,omitempty"`
+	Nodes          []NodeGroup `json:"nodes,omitempty"` // of a whole job, the most notable first
 	Handover
 	Provisional bool `json:"provisional,omitempty"`
 }

@@ -13,6 +13,9 @@ type Snapshot struct {
 	Logs    Fact[Logs]        `json:"logs,omitzero"`
 	Answers map[string]string `json:"answers,omitempty"` // the user's, by the id of the question
 	Tried   []Attempt         `json:"tried,omitempty"`
+	// Cluster and Contacts are of a whole job. Contacts is keyed by the launcher's name for each node.
+	Cluster  Fact[Cluster]    `json:"cluster,omitzero"`
+	Contacts map[Host]Contact `json:"contacts,omitempty"`
 	// Dictated means that no machine was probed: someone else ran the commands, and the user gave the answers.
 	Dictated bool `json:"dictated,omitempty"`
 	Aliased  bool `json:"aliased,omitempty"` // names, addresses and private paths have been replaced
@@ -47,6 +50,8 @@ type Node struct {
 	Storage    Fact[Storage]    `json:"storage,omitzero"`
 	RAS        Fact[RAS]        `json:"ras,omitzero"`
 	Builds     Fact[Builds]     `json:"builds,omitzero"`
+	// Logs are those found on it, in the Snapshot of a whole job. The Snapshot's own are then those read from elsewhere.
+	Logs Fact[Logs] `json:"logs,omitzero"`
 	// Networks is keyed by Job.Namespace.
 	Networks map[uint64]Network `json:"networks,omitempty"`
 }
@@ -63,7 +68,8 @@ func (s Snapshot) Merge(update Snapshot) Snapshot {
 	if update.Now.After(s.Now) {
 		s.Now = update.Now
 	}
-	s.Logs = s.Logs.merge(update.Logs)
+	s.Logs, s.Cluster = s.Logs.merge(update.Logs), s.Cluster.merge(update.Cluster)
+	s.Contacts = mergeMaps(s.Contacts, update.Contacts, func(_, contact Contact) Contact { return contact })
 	s.Answers = mergeMaps(s.Answers, update.Answers, func(_, answer string) string { return answer })
 	s.Tried, s.Dictated, s.Aliased = slices.Concat(s.Tried, update.Tried), s.Dictated || update.Dictated, s.Aliased || update.Aliased
 	s.Nodes = slices.Clone(s.Nodes)
@@ -93,6 +99,7 @@ func (n Node) merge(update Node) Node {
 	n.Storage = n.Storage.merge(update.Storage)
 	n.RAS = n.RAS.merge(update.RAS)
 	n.Builds = n.Builds.merge(update.Builds)
+	n.Logs = n.Logs.merge(update.Logs)
 	n.Networks = mergeMaps(n.Networks, update.Networks, Network.merge)
 	return n
 }

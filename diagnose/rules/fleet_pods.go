@@ -1,0 +1,4 @@
+package rules
+
+// TODO kube
+func podsSay(*Fleet) Outcome { return skipped("") }

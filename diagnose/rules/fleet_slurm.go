@@ -1,0 +1,4 @@
+package rules
+
+// TODO slurm
+func slurmSays(*Fleet) Outcome { return skipped("") }
