@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
@@ -107,8 +108,8 @@ func readPaste(in io.Reader) (string, error) {
 		return "", fmt.Errorf("standard input: %w", err)
 	case len(text) > maxPaste:
 		return "", explain.ErrTooLong
-	case bytes.IndexByte(bytes.Trim(text, "\x00"), 0) >= 0:
+	case bytes.IndexByte(text, 0) >= 0 && !utf8.Valid(text):
 		return "", errors.New("standard input is not text: give a compressed log or a dump to unstick check")
 	}
-	return string(bytes.Trim(text, "\x00")), nil
+	return strings.ReplaceAll(string(text), "\x00", ""), nil // a crash leaves them in a log
 }

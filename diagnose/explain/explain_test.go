@@ -73,9 +73,10 @@ func TestEveryCause(t *testing.T) {
 func TestEverySignaturesExample(t *testing.T) {
 	for _, s := range book(t).Signatures() {
 		entries := whole(t, "12: [rank12]: "+s.Example)
-		if len(entries) > 0 && entries[0].Kind == lineKind && !slices.ContainsFunc(entries, func(e verdict.Entry) bool { return strings.HasPrefix(e.ID, s.ID) }) {
+		if len(entries) != 1 || s.Cause != "" && !slices.ContainsFunc(entries[0].Causes, func(l verdict.Lead) bool { return l.ID == s.Cause }) {
 			t.Errorf("%s gave %+v", s.ID, entries)
 		}
+		whole(t, s.Example)
 	}
 }
 
@@ -143,6 +144,9 @@ func TestTheGlossaryFitsTheBook(t *testing.T) {
 		exist(t, term.Causes)
 	}
 	for _, term := range glossary.Lines() {
+		for _, words := range term.Printed {
+			whole(t, "[rank1]: "+words)
+		}
 		isSignature := (&explainer{book: book(t)}).signature(term.Name).ID != ""
 		if isSignature == (term.Means != "") {
 			t.Errorf("%s must be a signature, or else have a meaning of its own", term.Name)
@@ -199,6 +203,8 @@ func TestAnswers(t *testing.T) {
 		{"NCCL_BLOCKING_WAIT=1", "NCCL_BLOCKING_WAIT=1", "depends", "TORCH_NCCL_BLOCKING_WAIT"},
 		{"TORCH_NCCL_ASYNC_ERROR_HANDLING=yes", "TORCH_NCCL_ASYNC_ERROR_HANDLING=yes", "depends", "Not valid"},
 		{"NCCL_LL_THRESHOLD", "NCCL_LL_THRESHOLD", "depends", "up to 2.4.8"},
+		{"NVRM: Xid (PCI:0000:3b:00): 79, pid=1, GPU has fallen off the bus.", "xid 79", "cause", ""},
+		{"[rank1]:[E102 03:04:05.6 ProcessGroupNCCL.cpp:6] [Rank 1] To avoid data inconsistency, we are taking the entire process down.", "watchdog-gives-up", "effect", ""},
 		{"job.busy", "job.busy", "harmless", ""},
 	} {
 		answer, all := ask(t, test.text)

@@ -21,12 +21,20 @@ import (
 const (
 	lineKind  = "line"
 	lineTitle = "A line of a log"
+	// glossedPrefix marks a signature of the glossary's, for a line that people ask about and no diagnosis needs.
+	glossedPrefix = "glossary:"
 )
 
 func (e *explainer) scan(lines []string) facts.Logs {
 	if e.scanner == nil {
+		signatures := e.book.ForScanner()
+		for _, term := range glossary.Lines() {
+			if term.Printed != nil {
+				signatures = append(signatures, logs.Signature{ID: glossedPrefix + term.Name, Literals: term.Printed, Fallback: true})
+			}
+		}
 		var err error
-		if e.scanner, err = logs.NewScanner(e.book.ForScanner()); err != nil {
+		if e.scanner, err = logs.NewScanner(signatures); err != nil {
 			panic(err) // the book was validated as it loaded
 		}
 	}
@@ -65,8 +73,7 @@ func (e *explainer) lines(raw []string) (entries []verdict.Entry, unknown []stri
 		}
 		entries = append(entries, own...)
 	}
-	order := []verdict.Role{verdict.IsCause, verdict.Depends, verdict.IsEffect, verdict.IsHarmless}
-	slices.SortStableFunc(entries, func(a, b verdict.Entry) int { return slices.Index(order, a.Role) - slices.Index(order, b.Role) })
+	slices.SortStableFunc(entries, causesFirst)
 	return withoutRepeats(entries), unknown
 }
 
@@ -140,7 +147,9 @@ func (e *explainer) read(lines []string) map[int][]verdict.Entry {
 		return append(result.Causes, result.Notes...)
 	})
 	for _, m := range r.logs.Matches {
-		if m.Signature != "" {
+		if name, isGlossed := strings.CutPrefix(m.Signature, glossedPrefix); isGlossed {
+			r.add(m.Line, r.glossed(name))
+		} else if m.Signature != "" {
 			r.add(m.Line, r.matched(m))
 		}
 	}
@@ -149,15 +158,33 @@ func (e *explainer) read(lines []string) map[int][]verdict.Entry {
 	return r.entries
 }
 
+// add keeps one entry for a line that several signatures know: the gravest, with the causes of all.
 func (r *reading) add(line facts.Line, entry verdict.Entry) {
+	if earlier := r.entries[line.Number]; earlier != nil {
+		other := earlier[0]
+		if causesFirst(entry, other) >= 0 {
+			entry, other = other, entry
+		}
+		for _, lead := range other.Causes {
+			if !slices.Contains(entry.Causes, lead) {
+				entry.Causes = append(entry.Causes, lead)
+			}
+		}
+	}
 	entry.Line = strings.TrimSpace(line.Text)
-	r.entries[line.Number] = append(r.entries[line.Number], entry)
+	r.entries[line.Number] = []verdict.Entry{entry}
+}
+
+func causesFirst(a, b verdict.Entry) int {
+	order := []verdict.Role{verdict.IsCause, verdict.Depends, verdict.IsEffect, verdict.IsHarmless}
+	return slices.Index(order, a.Role) - slices.Index(order, b.Role)
 }
 
 // markRepeats covers the lines that the scanner folded into an earlier one.
 func (r *reading) markRepeats(lines []string) {
 	for _, m := range r.logs.Matches {
-		literals := r.signature(m.Signature).Literals
+		term, _ := termNamed(glossary.Lines(), strings.TrimPrefix(m.Signature, glossedPrefix))
+		literals := slices.Concat(r.signature(m.Signature).Literals, term.Printed)
 		for number := m.Line.Number + 1; number <= min(m.Last, len(lines)); number++ {
 			if r.entries[number] == nil && slices.ContainsFunc(literals, func(literal string) bool { return strings.Contains(lines[number-1], literal) }) {
 				r.entries[number] = nil

@@ -1,5 +1,6 @@
 # Lines that the rules weigh together with others, so that a signature alone would give the wrong idea of them.
 # A name is a signature's id, or something else that the scanner reports.
+# One with printed words is of no use to a diagnosis, so only explain hands those to the scanner.
 
 - name: watchdog-timeout
   role: effect
@@ -192,6 +193,69 @@
   causes: [collective.rank-absent, collective.mismatch]
   check: Give unstick the output of all ranks, and any flight recorder dumps.
   command: unstick check LOG...
+
+- name: watchdog-gives-up
+  printed: ["Some NCCL operations have failed or timed out", "To avoid data inconsistency", "Terminating the process after attempting to dump"]
+  means: PyTorch ends this process, since its GPU's data can no longer be trusted.
+  role: effect
+  because: It follows a timeout or an error that was printed before it, and says nothing of the cause.
+  causes: [collective.rank-absent, job.rank-crashed]
+
+- name: watchdog-ended
+  printed: ["watchdog thread terminated with exception"]
+  means: PyTorch's watchdog ends this process with the error that follows these words.
+  role: effect
+  because: It only passes that error on, which may be a timeout or any CUDA error.
+  causes: [collective.rank-absent, job.rank-crashed]
+
+- name: watchdog-counts
+  printed: ["last enqueued NCCL work", "Last enqueued NCCL work", "last enqueued work:"]
+  means: PyTorch gives the numbers of the last collectives that this rank called and finished.
+  role: effect
+  because: Every waiting rank prints it. The culprit is the rank that is silent, or whose counts are behind.
+  causes: [collective.rank-absent, collective.mismatch]
+
+- name: watchdog-told
+  printed: ["Observed flight recorder dump signal", "Received a dump signal", "Received a global dump signal", "Received a global timeout", "Received a timeout signal"]
+  means: Some rank has timed out, and all are asked to dump their flight recorders.
+  role: effect
+  because: The rank that it names was only the first to tire of waiting.
+  causes: [collective.rank-absent, collective.mismatch]
+
+- name: watchdog-stuck
+  printed: ["watchdog got stuck for", "Heartbeat monitor timed out", "Could not acquire GIL within"]
+  means: A CUDA or NCCL call, or Python's lock, has blocked this rank's own watchdog.
+  role: depends
+  because: If only this rank says so, suspect it and its GPU. If all do, they wait for something else.
+  causes: [gpu.fault, collective.rank-absent]
+
+- name: no-stack
+  printed: ["Stack trace of the failed collective"]
+  means: PyTorch says where the collective that failed was called. It knows that only if the flight recorder is on.
+  role: effect
+  because: It follows a timeout or an error that was printed before it, and says nothing of the cause.
+  causes: [collective.rank-absent, job.rank-crashed]
+
+- name: store-gone
+  printed: ["ailed to recv, got 0 bytes", "flag on TCPStore"]
+  means: The connection to the master's store has closed.
+  role: effect
+  because: The master left first, so read the log of its node.
+  causes: [job.rank-crashed]
+
+- name: workers-stopped
+  printed: ["closing signal SIGTERM"]
+  means: torchrun stops a rank that was still running.
+  role: effect
+  because: Another rank has failed, or torchrun was told to stop. A rank that hung is among those that it stops.
+  causes: [job.rank-crashed, job.killed]
+
+- name: first-observed
+  printed: ["Root Cause (first observed failure)"]
+  means: torchrun names the first rank of this node that it saw end.
+  role: effect
+  because: That is often a victim, since a hung rank never ends and other nodes are not compared.
+  causes: [job.rank-crashed, collective.rank-absent]
 
 - name: exit
   means: A process of the job has ended.
