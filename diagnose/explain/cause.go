@@ -31,16 +31,10 @@ func (e *explainer) cause(cause *playbooks.Cause) verdict.Entry {
 	detail(&entry, "Who", verdict.Owner(cause.Owner).Words())
 	addSiteDetails(&entry, cause)
 	detail(&entry, "Defined", cause.Origin)
-	var places []string
-	for _, at := range e.stepsOf(cause.ID) {
-		places = append(places, at.place)
-	}
-	detail(&entry, "Steps", strings.Join(places, ", "))
-	lessons, _ := loadLessons() // likewise
-	for _, lesson := range lessons {
-		if slices.ContainsFunc(lesson.Steps, func(place string) bool { return slices.Contains(places, place) }) {
-			detail(&entry, "Lesson", fmt.Sprintf("%s (unstick learn %s)", lesson.Title, lesson.ID))
-		}
+	steps := e.stepsOf(cause.ID)
+	detail(&entry, "Steps", listSteps(steps))
+	for _, lesson := range lessonsOf(steps) {
+		detail(&entry, "Lesson", fmt.Sprintf("%s (unstick learn %s)", lesson.Title, lesson.ID))
 	}
 	entry.Advice = e.advice(verdict.Finding{Cause: cause.ID, Confidence: verdict.Likely})
 	return entry
@@ -57,18 +51,44 @@ func addSiteDetails(entry *verdict.Entry, cause *playbooks.Cause) {
 
 type placedStep struct {
 	playbooks.Step
-	place string // "SYMPTOM ID"
+	symptom string
 }
 
 func (e *explainer) stepsOf(cause string) (steps []placedStep) {
 	for _, tree := range e.book.Trees {
 		for _, step := range tree.Steps {
 			if slices.Contains(step.Causes, cause) {
-				steps = append(steps, placedStep{step, tree.Symptom + " " + step.ID})
+				steps = append(steps, placedStep{step, tree.Symptom})
 			}
 		}
 	}
 	return steps
+}
+
+// listSteps gives "init-hang 5.2, 5.5; slow 2.1".
+func listSteps(steps []placedStep) (list string) {
+	for i, step := range steps {
+		if i > 0 && step.symptom == steps[i-1].symptom {
+			list += ", " + step.ID
+		} else {
+			list += "; " + step.symptom + " " + step.ID
+		}
+	}
+	return strings.TrimPrefix(list, "; ")
+}
+
+// lessonsOf gives a few, first from the steps with the fewest causes, whose lessons are most likely to be about this one.
+func lessonsOf(steps []placedStep) (found []playbooks.Lesson) {
+	const enough = 2
+	lessons, _ := loadLessons() // they are embedded, and tested
+	for _, step := range slices.SortedStableFunc(slices.Values(steps), func(a, b placedStep) int { return len(a.Causes) - len(b.Causes) }) {
+		for _, lesson := range lessons {
+			if slices.Contains(lesson.Steps, step.symptom+" "+step.ID) && !slices.ContainsFunc(found, func(l playbooks.Lesson) bool { return l.ID == lesson.ID }) {
+				found = append(found, lesson)
+			}
+		}
+	}
+	return found[:min(len(found), enough)]
 }
 
 func hasCommand(advice verdict.Advice) bool { return advice.Command != "" }
