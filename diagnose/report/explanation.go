@@ -12,7 +12,7 @@ import (
 // ExplanationFormats maps each name that --format takes to its writer.
 var ExplanationFormats = map[string]func(io.Writer, verdict.Explanation) error{
 	"text": ExplanationText, "markdown": explanationMarkdown,
-	"json": func(w io.Writer, e verdict.Explanation) error { return writeJSON(w, e) },
+	"json": writeJSON[verdict.Explanation],
 }
 
 // Section is a part of an explanation, laid out for any format.
