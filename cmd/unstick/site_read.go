@@ -122,7 +122,7 @@ func (dir siteFolder) Open(name string) (fs.File, error) {
 		if err != nil {
 			return nil, err
 		}
-		defer root.Close()
+		defer func() { _ = root.Close() }()
 		if info, err := root.Stat(name); err == nil && !info.Mode().IsRegular() {
 			return nil, &fs.PathError{Op: "open", Path: name, Err: host.ErrNotRegular}
 		}
