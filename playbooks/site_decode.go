@@ -82,7 +82,11 @@ func decodeSite(source SiteSource) (*siteFile, []Mistake) {
 	return file, d.mistakes
 }
 
-var yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+var (
+	yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+	// The library counts lines from 0 in these errors, and from 1 in the others.
+	parserError = regexp.MustCompile(`^did not find expected (key|node|'[,-]'|<document)`)
+)
 
 func (d *siteDecoder) parse(source SiteSource) *yaml.Node {
 	switch {
@@ -121,9 +125,11 @@ func (d *siteDecoder) syntax(err error, text string) {
 	line, problem := 1, err.Error()
 	if parts := yamlError.FindStringSubmatch(problem); parts != nil {
 		line, _ = strconv.Atoi(cmp.Or(parts[1], "1"))
-		problem = parts[2]
+		if problem = parts[2]; parts[1] != "" && parserError.MatchString(problem) {
+			line++
+		}
 	}
-	hint := "check the indentation from here on, and put 'quotes' round text that has a colon or a bracket, or begins with a sign"
+	hint := "check the indentation from here on, and put 'quotes' round text that has one of : , ? [ {, or begins with a sign"
 	if before, _, tabbed := strings.Cut(text, "\n\t"); tabbed {
 		line, hint = strings.Count(before, "\n")+2, "indent with spaces, not tabs"
 	} else if strings.Contains(problem, "escape") {

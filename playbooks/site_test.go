@@ -65,6 +65,8 @@ func TestSiteMistakes(t *testing.T) {
 	for text, want := range map[string]string{
 		"nodes: []":                                 ":1: the file does not state its format",
 		"format: 2\nnew: 1":                         ":1: it has format 2",
+		"format: 1\nnodes:\n- {gpus: [8}":           ":3: this is not YAML",
+		"format: 1\nnodes:\n- gpus: a: b":           ":3: this is not YAML",
 		"- format":                                  ":1: the file needs keys",
 		"format: 1\nnodes:\n\t- gpus: 8":            ":3: this is not YAML|not tabs",
 		"format: 1\n---\nformat: 1":                 ":2: a second document",
