@@ -102,7 +102,7 @@ type savedMsg struct {
 }
 
 // deliver leaves the file's own name as it is, so that it can be found.
-func (msg savedMsg) deliver(m *model) tea.Cmd {
+func (msg savedMsg) deliver(m *model) tea.Cmd { //nolint:unparam // as screenMsg has it
 	if dir, name := filepath.Split(filepath.Clean(msg.path)); msg.err == nil {
 		m.notice = "Saved " + m.aliased(dir) + name + msg.remark
 	} else {

@@ -209,16 +209,26 @@ type checksScreen struct {
 
 func (s *checksScreen) actions() actions {
 	check := action{relabel(keys.enter, "check"), func(m *model) tea.Cmd { return opening(s.factsPage(s.cursor))(m) }}
-	return slices.Concat(actions{check}, s.aids(), actions{stepLesson})
+	return slices.Concat(actions{check}, s.aids(), actions{s.lessonOf(s.cursor)})
 }
 
-// The model would handle these by itself. They are actions for the sake of the footer.
-var (
-	stepLesson = action{relabel(keys.lesson, "lesson"), (*model).openLessonOfStep}
-	explaining = action{relabel(keys.explain, "explain"), (*model).explain}
-)
+// explaining is a key that the model would handle by itself. It is an action for the sake of the footer.
+var explaining = action{relabel(keys.explain, "explain"), (*model).explain}
 
-func (s *checksScreen) stepAtHand() (tree, id string) { return s.Result.Tree, s.Checks[s.cursor].ID }
+// lessonOf opens the first lesson behind a check that is not done yet.
+func (p *practice) lessonOf(check int) action {
+	return action{relabel(keys.lesson, "lesson"), func(m *model) tea.Cmd {
+		lessons := lessonsOfStep(p.Result.Tree, p.Checks[check].ID)
+		if len(lessons) == 0 {
+			m.notice = "Step " + p.Checks[check].ID + " has no lesson."
+			return nil
+		}
+		m.openLesson(lessons[max(0, slices.IndexFunc(lessons, func(l playbooks.Lesson) bool {
+			return m.course().Progress[drill.Stop{Lesson: &l}.Key()] != drill.Done
+		}))])
+		return nil
+	}}
+}
 
 func (s *checksScreen) claims(msg tea.KeyPressMsg) bool { return s.actions().claims(msg) }
 
@@ -286,7 +296,7 @@ func (p *practice) factsPage(at int) *drillPage {
 	if p.judged[at] {
 		first = action{relabel(keys.enter, "go on"), backOn(keys.enter).do}
 	}
-	if s.actions = append(append(actions{first}, p.aids()...), stepLesson); !about.empty() {
+	if s.actions = append(append(actions{first}, p.aids()...), p.lessonOf(at)); !about.empty() {
 		s.actions = slices.Insert(s.actions, 4, explaining)
 	}
 	return s

@@ -147,7 +147,7 @@ func (p *practice) wrongAnswers(width int) []string {
 		if fix := p.Fixes[i]; !fix.Right && !p.RightFix() {
 			why := "That leaves the fault in place."
 			if fix.Cause != "" {
-				why = "That is the fix for " + fix.Cause + ", which this job does not have."
+				why = "That is advice for " + fix.Cause + ", which this job does not have."
 			}
 			own = slices.Concat(own, field(bad.Render("✗ "), "Your fix: "+fix.Text, strong, width, 0), field("  ", why, plain, width, 0))
 		}

@@ -263,11 +263,12 @@ func TestADrillLeavesTheWalkAsItWas(t *testing.T) {
 	}
 }
 
-func TestExplainWorksInADrill(t *testing.T) {
+func TestExplanationsAndLessonsOpenInADrill(t *testing.T) {
 	drills := builtInDrills(t)
 	m := learning(t, nil, drills[slices.IndexFunc(drills, func(d playbooks.Drill) bool { return d.Name == "a-network-error" })])
 	p := playing(t, m)
-	shows(t, typed(m, "2 enter E"), "What it means", "ncclRemoteError")
+	shows(t, typed(m, "3 enter L"), "Lesson: ")
+	shows(t, typed(m, "esc esc 2 enter E"), "What it means", "ncclRemoteError")
 	shows(t, typed(m, "esc a E"), "What it means", p.Suspects[0].Cause)
 	shows(t, typed(m, "esc 1 enter 1 enter E"), "What it means", "ValueError")
 }

@@ -112,7 +112,7 @@ func (t *table) lines() (lines []string) {
 	}
 	var text strings.Builder
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprint(w, strings.TrimPrefix(t.head+"\n", "\n"), strings.Join(t.rows, "\n"))
+	_, _ = fmt.Fprint(w, strings.TrimPrefix(t.head+"\n", "\n"), strings.Join(t.rows, "\n"))
 	_ = w.Flush() // into memory
 	for line := range strings.SplitSeq(text.String(), "\n") {
 		lines = append(lines, facts.Printable(strings.TrimRight(line, " ")))
