@@ -100,7 +100,7 @@ type explanationScreen struct{ *pageScreen }
 // openExplanation asks for the topic anew with each frame, as aliases come and go, and works only when it has changed.
 func (m *model) openExplanation(about func(*model) topic) {
 	last := about(m)
-	answer := explain.Findings(m.Book, last.evidence, last.causes)
+	answer := explain.Findings(m.shownBook(), last.evidence, last.causes)
 	if len(report.Sections(answer)) == 0 {
 		if m.notice = nothingToExplain; !last.empty() {
 			m.notice = "This is a reading, with no message or code to explain."
@@ -109,7 +109,7 @@ func (m *model) openExplanation(about func(*model) topic) {
 	}
 	m.explainIn(func(m *model) (verdict.Explanation, []verdict.Evidence) {
 		if now := about(m); !reflect.DeepEqual(now, last) {
-			last, answer = now, explain.Findings(m.Book, now.evidence, now.causes)
+			last, answer = now, explain.Findings(m.shownBook(), now.evidence, now.causes)
 		}
 		return answer, last.evidence
 	})
@@ -157,9 +157,9 @@ func explanationPage(answer verdict.Explanation, width int) page {
 // explainPlainly says the same line by line: of the text, or with none of the stop at hand.
 func (p *plainWalk) explainPlainly(text string) {
 	at := (&guidedScreen{}).topic(p.model)
-	answer := explain.Findings(p.Book, at.evidence, at.causes)
+	answer := explain.Findings(p.shownBook(), at.evidence, at.causes)
 	if text != "" {
-		answer, _ = explain.Text(p.Book, p.aliased(text)) // one line is never too long
+		answer, _ = explain.Text(p.shownBook(), p.aliased(text)) // one line is never too long
 	}
 	sections := report.Sections(answer)
 	if len(sections) == 0 {

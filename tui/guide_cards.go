@@ -161,7 +161,7 @@ func verdictCard(m *model) card {
 			c.title += ", on answers alone"
 		}
 		add(row{label: "Where", text: cause.Where()})
-		add(row{label: "Who acts", text: cause.Owner.Words()})
+		add(row{label: "Who acts", text: whoActs(*cause)})
 	} else if m.dictating() {
 		c.aside = m.remaining()
 	}

@@ -7,6 +7,7 @@ import (
 
 	"unstick/diagnose"
 	"unstick/diagnose/verdict"
+	"unstick/playbooks"
 	"unstick/probes/facts"
 	"unstick/probes/redact"
 )
@@ -30,6 +31,14 @@ func (m *model) shown(known facts.Snapshot) facts.Snapshot {
 		return m.Aliases.Snapshot(known)
 	}
 	return known
+}
+
+// shownBook leaves a site's contacts and file names out while names are hidden.
+func (m *model) shownBook() *playbooks.Book {
+	if m.snapshot.Aliased {
+		return m.Book.WithAliases()
+	}
+	return m.Book
 }
 
 // aliaser is for text that does not come from the shown Snapshot. It is nil while nothing is hidden.

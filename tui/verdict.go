@@ -76,7 +76,7 @@ func (m *model) verdictLines(width, limit, proofs int) []string {
 		}
 	}
 	if cause := report.Leading(m.result); cause != nil && cause.Owner != "" && limit > 2 {
-		lines = append(lines, label("Who")+cause.Owner.Words())
+		lines = append(lines, label("Who")+whoActs(*cause))
 	}
 	if m.result.Tree == playbooks.NodeCheck && m.result.Verdict == verdict.Clear && proofs > 0 {
 		lines = append(lines, stackLines(m.result.Stack, width)...)
@@ -148,7 +148,10 @@ func verdictPage() *pageScreen {
 				p.add(field("Where: ", where, strong, width, 0)...)
 			}
 			if cause.Owner != "" {
-				p.add(field("Who should act: ", cause.Owner.Words(), plain, width, 0)...)
+				p.add(field("Who should act: ", whoActs(cause), plain, width, 0)...)
+			}
+			for _, link := range cause.Links {
+				p.add(field("Runbook: ", link.String(), plain, width, 0)...)
 			}
 			if cause.Cost != nil {
 				p.add(field("Cost: ", cause.Cost.Text, plain, width, 0)...)
@@ -184,4 +187,11 @@ func verdictPage() *pageScreen {
 		}
 		return p
 	})
+}
+
+func whoActs(cause verdict.Cause) string {
+	if len(cause.Contacts) == 0 {
+		return cause.Owner.Words()
+	}
+	return cause.Owner.Words() + ": " + strings.Join(cause.Contacts, "; ")
 }

@@ -44,9 +44,16 @@ func (s *walkScreen) cursor(result verdict.Result) int {
 	return 0
 }
 
-func question(result verdict.Result) *verdict.Step {
-	if i := slices.IndexFunc(result.Steps, func(step verdict.Step) bool { return step.Question != nil }); i >= 0 && !result.Provisional {
-		return &result.Steps[i]
+// question gives the one on offer: that of the step that the user moved to, or else the first that is still open.
+func (s *walkScreen) question(result verdict.Result) *verdict.Step {
+	for _, wanted := range []func(verdict.Step) bool{
+		func(step verdict.Step) bool { return step.ID == s.chosen },
+		func(step verdict.Step) bool { return step.Question.Given == "" },
+		func(verdict.Step) bool { return true },
+	} {
+		if i := slices.IndexFunc(result.Steps, func(step verdict.Step) bool { return step.Question != nil && wanted(step) }); i >= 0 && !result.Provisional {
+			return &result.Steps[i]
+		}
 	}
 	return nil
 }
@@ -84,7 +91,7 @@ func (s *walkScreen) pressOnStep(m *model, msg tea.KeyPressMsg, at int) tea.Cmd 
 	case key.Matches(msg, keys.log):
 		return m.openLog(slices.Concat(steps[at].Evidence, report.Clues(m.result)))
 	case key.Matches(msg, keys.number):
-		if asked, i := question(m.result), numberOf(msg.String()); asked != nil && i < len(asked.Question.Answers) {
+		if asked, i := s.question(m.result), numberOf(msg.String()); asked != nil && i < len(asked.Question.Answers) {
 			m.known = m.known.Merge(facts.Snapshot{Answers: map[string]string{asked.Question.ID: asked.Question.Answers[i].ID}})
 			m.walk()
 		}
@@ -120,7 +127,7 @@ func (s *walkScreen) view(m *model, width, height int) []string {
 		opening = nil
 	}
 	box := slices.Concat(opening, m.verdictBox(width, max(5, height*11/22)), chainLine(m.result.Chain, width))
-	below := slices.Concat(questionLines(m.result, width), unseenLines(m.result, width))
+	below := slices.Concat(questionLines(s.question(m.result), width), unseenLines(m.result, width))
 	room := height - len(box) - len(below)
 	above, rates := gauges(m.result, width, room)
 	box, room = append(box, above...), room-len(above)
@@ -199,8 +206,7 @@ func (m *model) stepRow(step verdict.Step, current, roomy bool, width int) []str
 	return []string{row + outcome, "  " + quiet.Render(rail) + "     " + detailStyle.Render(clip(step.Detail, width-8))}
 }
 
-func questionLines(result verdict.Result, width int) []string {
-	asked := question(result)
+func questionLines(asked *verdict.Step, width int) []string {
 	if asked == nil {
 		return nil
 	}

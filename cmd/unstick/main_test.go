@@ -25,6 +25,7 @@ func TestMain(m *testing.M) {
 		fmt.Println("building unstick:", err)
 		os.Exit(1)
 	}
+	_ = os.Setenv("UNSTICK_SITE_PATH", "") // this machine's own site files would change verdicts
 	status := m.Run()
 	_ = os.RemoveAll(dir)
 	os.Exit(status)
@@ -33,7 +34,8 @@ func TestMain(m *testing.M) {
 // TestCommandLine runs the scripts in testdata/cli. "exits N ARG..." runs unstick and checks its status.
 func TestCommandLine(t *testing.T) {
 	testscript.Run(t, testscript.Params{
-		Dir: "../../testdata/cli",
+		Dir:   "../../testdata/cli",
+		Setup: func(e *testscript.Env) error { e.Setenv("UNSTICK_SITE_PATH", ""); return nil },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
 				got := "0"
