@@ -32,6 +32,20 @@ func (w *walk) ruledOut() []string {
 
 // rank gives one entry for each cause, best first, and sets apart those that do not explain the symptom.
 func (w *walk) rank(symptom string, ruledOut []string) (causes, notes []verdict.Cause) {
+	explaining, others := w.sift(symptom, ruledOut)
+	return describeAll(explaining, w.describe), describeAll(others, w.describe)
+}
+
+func describeAll(findings []verdict.Finding, describe func(verdict.Finding) verdict.Cause) []verdict.Cause {
+	causes := make([]verdict.Cause, len(findings))
+	for i, finding := range findings {
+		causes[i] = describe(finding)
+	}
+	return causes
+}
+
+// sift is rank without the words and the advice.
+func (w *walk) sift(symptom string, ruledOut []string) (causes, notes []verdict.Finding) {
 	findings, chain := w.findings(), w.Chain()
 	slices.SortStableFunc(findings, func(a, b verdict.Finding) int {
 		return cmp.Or(strongerFirst(a, b), w.call.compare(a, b), failuresFirst(a, b), chain.Compare(a, b))
@@ -39,7 +53,6 @@ func (w *walk) rank(symptom string, ruledOut []string) (causes, notes []verdict.
 	findings = merged(findings)
 	w.narrowestFirst(findings)
 	faults := slices.DeleteFunc(slices.Clone(findings), func(f verdict.Finding) bool { return !w.isFault(f) })
-	causes, notes = []verdict.Cause{}, []verdict.Cause{}
 	for _, finding := range findings {
 		cause := w.book.Cause(finding.Cause)
 		explained := slices.ContainsFunc(faults, func(f verdict.Finding) bool { return slices.Contains(w.book.Cause(f.Cause).Explains, cause.ID) })
@@ -49,17 +62,14 @@ func (w *walk) rank(symptom string, ruledOut []string) (causes, notes []verdict.
 		case symptom == "" && w.tree.Symptom == playbooks.Slow && (guess || finding.LastResort):
 		case cause.Role == playbooks.NoFault && (len(faults) > 0 || symptom == ""):
 		case cause.Role == playbooks.NoFault && !w.Stated, cause.Role == playbooks.CostsSpeed && !w.speedMatters(), symptom == "":
-			notes = append(notes, w.describe(finding))
+			notes = append(notes, finding)
 		case guess && len(faults) > 0 && (faults[0].Confidence == verdict.Confirmed || chain.Explains(faults[0], finding)):
 		case guess && (chain.Supersedes(findings[0], finding) || len(faults) > 0 && onAnswers(finding)):
 		default:
-			causes = append(causes, w.describe(finding))
+			causes = append(causes, finding)
 		}
 	}
-	for _, finding := range merged(w.SignedEarlier()) {
-		notes = append(notes, w.describe(finding))
-	}
-	return causes, notes
+	return causes, append(notes, merged(w.SignedEarlier())...)
 }
 
 func failuresFirst(a, b verdict.Finding) int {

@@ -32,15 +32,31 @@ func Walk(book *playbooks.Book, snapshot facts.Snapshot, symptom string) verdict
 	if snapshot.Aliased {
 		book = book.WithAliases()
 	}
-	w := walk{Case: rules.NewCase(book, snapshot, symptom != ""), book: book, snapshot: snapshot, slow: symptom == playbooks.Slow}
-	w.values, w.accepted = w.Values(), new([]verdict.Finding)
-	result := verdict.Result{
-		Schema: verdict.Schema, Symptom: symptom, Verdict: verdict.Inconclusive, Subject: w.subject(), Found: w.HasSubject(),
-		Causes: []verdict.Cause{}, Notes: []verdict.Cause{}, RuledOut: []string{}, Steps: []verdict.Step{},
+	if snapshot.Whole() {
+		return walkWhole(book, snapshot, symptom)
 	}
+	return newWalk(book, rules.NewCase(book, snapshot, symptom != ""), symptom).finish(symptom)
+}
+
+// newWalk runs the rules of the tree that fits.
+func newWalk(book *playbooks.Book, c *rules.Case, symptom string) *walk {
+	w := &walk{Case: c, book: book, snapshot: c.Snapshot(), slow: symptom == playbooks.Slow}
+	w.values, w.accepted = w.Values(), new([]verdict.Finding)
 	w.tree = book.Tree(cmp.Or(symptom, book.Trees[0].Symptom))
 	w.chooseTree(symptom)
-	if snapshot.Dictated {
+	return w
+}
+
+func newResult(symptom, subject string, found bool) verdict.Result {
+	return verdict.Result{
+		Schema: verdict.Schema, Symptom: symptom, Verdict: verdict.Inconclusive, Subject: subject, Found: found,
+		Causes: []verdict.Cause{}, Notes: []verdict.Cause{}, RuledOut: []string{}, Steps: []verdict.Step{},
+	}
+}
+
+func (w *walk) finish(symptom string) verdict.Result {
+	result := newResult(symptom, w.subject(), w.HasSubject())
+	if w.snapshot.Dictated {
 		return w.dictate(result)
 	}
 	result.Found = result.Found || isGDS(w.tree.Symptom) && w.NodeCheck()

@@ -17,7 +17,7 @@ import (
 	"unstick/probes/logs"
 )
 
-//go:embed trees causes messages dictation weights incidents
+//go:embed trees fleet causes messages dictation weights incidents
 var embedded embed.FS
 
 // Symptoms lists every symptom that can be stated.
@@ -47,6 +47,7 @@ const End = "end"
 // Book is all the trees, causes and messages.
 type Book struct {
 	Trees    []Tree
+	Fleet    []Step // those that come before any tree for a whole job
 	Causes   []Cause
 	Messages []Signature // by the program that prints them
 	Prompts  []Prompt
@@ -192,11 +193,14 @@ type Signature struct {
 	Cause string `yaml:"cause"`
 }
 
-// LoadFS reads trees/, causes/, messages/, dictation/ and weights/.
+// LoadFS reads trees/, fleet/, causes/, messages/, dictation/ and weights/.
 func LoadFS(fsys fs.FS) (*Book, error) {
 	var book Book
 	var err error
 	if book.Trees, err = readLists[Tree](fsys, "trees/*.yaml"); err != nil {
+		return nil, err
+	}
+	if book.Fleet, err = readLists[Step](fsys, "fleet/*.yaml"); err != nil {
 		return nil, err
 	}
 	if book.Causes, err = readLists[Cause](fsys, "causes/*.yaml"); err != nil {

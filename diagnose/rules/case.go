@@ -63,6 +63,10 @@ type Case struct {
 	outcomes     map[string]Outcome
 	bootstrap    *chosenInterface
 
+	// In a whole job, joinedFiles gives the place of each of the files in joined, which evidence points into.
+	joined      *facts.Logs
+	joinedFiles []int
+
 	site          *playbooks.Site   // nil without site files
 	realHosts     map[string]string // by alias; made on first use
 	acceptedLines []facts.Match
@@ -122,6 +126,9 @@ func NewCase(book *playbooks.Book, snapshot facts.Snapshot, stated bool) *Case {
 func (c *Case) NodeCheck() bool {
 	return c.Jobs != nil && len(c.Jobs.List) == 0 && c.earlierJob == nil && c.Logs == nil
 }
+
+// Snapshot gives the facts as they came.
+func (c *Case) Snapshot() facts.Snapshot { return c.snapshot }
 
 // Status gives the status of one of the job's facts.
 func (c *Case) Status(kind facts.Kind) facts.Status { return c.snapshot.Status(c.Subject, kind) }

@@ -184,6 +184,8 @@ type Finding struct {
 	// BySite marks one whose culprits follow from a site file, which knows better than a majority does.
 	BySite   bool
 	Accepted *Accepted
+	// Node is, in a whole job, the one whose values the advice takes. If it is empty, that is the first culprit.
+	Node string
 }
 
 // Evidence is a quoted line, or a reading.

@@ -65,12 +65,3 @@ const (
 
 // Whole reports whether the Snapshot is of a job's nodes, and not of this one alone.
 func (s Snapshot) Whole() bool { return len(s.Contacts) > 0 || s.Cluster.State != NotCollected }
-
-// Of gives what unstick would have known had it run on that node alone. TODO join
-func (s Snapshot) Of(host Host) Snapshot {
-	node := s.Node(host)
-	own := Snapshot{Now: s.Now, Logs: node.Logs, Answers: s.Answers, Aliased: s.Aliased}
-	node.Logs = Fact[Logs]{}
-	own.Nodes = []Node{node}
-	return own
-}

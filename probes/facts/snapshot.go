@@ -72,15 +72,27 @@ func (s Snapshot) Merge(update Snapshot) Snapshot {
 	s.Contacts = mergeMaps(s.Contacts, update.Contacts, func(_, contact Contact) Contact { return contact })
 	s.Answers = mergeMaps(s.Answers, update.Answers, func(_, answer string) string { return answer })
 	s.Tried, s.Dictated, s.Aliased = slices.Concat(s.Tried, update.Tried), s.Dictated || update.Dictated, s.Aliased || update.Aliased
-	s.Nodes = slices.Clone(s.Nodes)
-	for _, node := range update.Nodes {
-		i := slices.IndexFunc(s.Nodes, func(n Node) bool { return n.Host == node.Host })
-		if i < 0 {
-			i, s.Nodes = len(s.Nodes), append(s.Nodes, Node{Host: node.Host})
-		}
-		s.Nodes[i] = s.Nodes[i].merge(node)
-	}
+	s.Nodes = mergeNodes(s.Nodes, update.Nodes)
 	return s
+}
+
+func mergeNodes(old, update []Node) []Node {
+	if len(update) == 0 {
+		return old
+	}
+	nodes := append(make([]Node, 0, len(old)+len(update)), old...)
+	places := make(map[Host]int, cap(nodes))
+	for i := range slices.Backward(old) {
+		places[old[i].Host] = i
+	}
+	for _, node := range update {
+		i, known := places[node.Host]
+		if !known {
+			i, places[node.Host], nodes = len(nodes), len(nodes), append(nodes, Node{Host: node.Host})
+		}
+		nodes[i] = nodes[i].merge(node)
+	}
+	return nodes
 }
 
 func (n Node) merge(update Node) Node {
