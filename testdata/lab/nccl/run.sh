@@ -26,7 +26,7 @@ chmod 777 /run/{lab,home}
 mount --bind "$work/programs" /run/bin
 mount --bind "$work/env" /run/env
 export HOME=/run/lab
-export -n LAB_WORK LAB_QUIET LAB_USER LAB_AS LAB_LIMIT
+export -n LAB_WORK LAB_QUIET LAB_USER LAB_AS LAB_LIMIT LAB_EXTENSION
 [ "$LAB_QUIET" = 1 ] || export NCCL_DEBUG=INFO
 
 . "$here/nodes.sh"
@@ -54,8 +54,14 @@ examine() {
   examined=1
 }
 
+boot() { boot_nodes; }
+
+# Another lab builds on this one by replacing boot and examine.
+# shellcheck source=/dev/null
+[ -z "$LAB_EXTENSION" ] || . "$LAB_EXTENSION"
+
 declare -F "$scenario" >/dev/null || { echo "no scenario $scenario" >&2; exit 2; }
-boot_nodes
+boot
 "$scenario"
 [ -n "$examined" ] || examine
 cp /run/nodes/*/job/*.{log,err} "$out" 2>/dev/null || :
