@@ -20,6 +20,7 @@ const (
 type node struct {
 	description
 	devices []*device // by bus id
+	index   int       // among the job's nodes
 }
 
 // device is one PCI function.
@@ -32,7 +33,11 @@ type device struct {
 	numa    int
 	link    facts.PCILink
 	acs     *uint16
+	salt    string // tells it from the same device of another node
 }
+
+// seed gives the device readings of its own.
+func (d *device) seed() string { return d.bus + d.salt }
 
 func (n *node) assemble() error {
 	rootPort := &part{Vendor: n.Parts[n.CPU.Vendor].Vendor, Device: n.Parts[n.CPU.Vendor].Device, Class: classBridge, Driver: "pcieport"}

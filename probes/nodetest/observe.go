@@ -13,12 +13,25 @@ import (
 
 // observe runs the real readers on the node's files, and adds what only a running machine and its job can say.
 func (n *node) observe(root string, seconds int) facts.Snapshot {
-	m, at := host.At(root), facts.Subject{Host: n.Host, Namespace: namespace}
+	return n.running(readFiles(root), seconds)
+}
+
+func readFiles(root string) facts.Node {
+	m := host.At(root)
+	return facts.Node{
+		PCIe: read("PCI devices", m, pcie.Read), RDMA: read("RDMA devices", m, rdma.Read),
+		GPUs: read("NVML", m, gpu.Read), System: read("the operating system", m, system.Read),
+	}
+}
+
+// running changes the facts that it is given.
+func (n *node) running(files facts.Node, seconds int) facts.Snapshot {
+	at := facts.Subject{Host: n.Host, Namespace: namespace}
 	snapshot := at.OfNode(facts.Node{
-		PCIe:       readFiles("PCI devices", m, pcie.Read, func(*facts.PCIe) {}),
-		RDMA:       readFiles("RDMA devices", m, rdma.Read, n.addJobsRDMA),
-		GPUs:       readFiles("NVML", m, gpu.Read, n.addNVML),
-		System:     readFiles("the operating system", m, system.Read, n.addResources),
+		PCIe:       files.PCIe,
+		RDMA:       completed(files.RDMA, n.addJobsRDMA),
+		GPUs:       completed(files.GPUs, n.addNVML),
+		System:     completed(files.System, n.addResources),
 		Settings:   sampled("nccl.conf and libnccl", 0, facts.Settings{Version: facts.ParseVersion(ncclRelease)}),
 		Rendezvous: sampled("the master's address", 0, n.rendezvous()),
 		Kernel:     sampled("the kernel log", 0, facts.Kernel{Records: 2400}),
@@ -47,12 +60,16 @@ func sampled[T any](source string, reading int, value T) facts.Fact[T] {
 	return facts.Read(source, firstReading.Add(elapsed(reading)), value, nil)
 }
 
-func readFiles[T any](source string, m host.Machine, read func(host.Machine, *facts.Job) (T, error), complete func(*T)) facts.Fact[T] {
-	value, err := read(m, nil)
-	if err == nil {
-		complete(&value)
-	}
+func read[T any](source string, m host.Machine, reader func(host.Machine, *facts.Job) (T, error)) facts.Fact[T] {
+	value, err := reader(m, nil)
 	return facts.Read(source, firstReading, value, err)
+}
+
+func completed[T any](fact facts.Fact[T], complete func(*T)) facts.Fact[T] {
+	if value := fact.Latest(); value != nil {
+		complete(value)
+	}
+	return fact
 }
 
 func (n *node) addJobsRDMA(r *facts.RDMA) {
@@ -63,7 +80,7 @@ func (n *node) addJobsRDMA(r *facts.RDMA) {
 	}
 	dir := "/usr/lib/" + n.architecture() + "-linux-gnu/"
 	r.Libraries.Verbs, r.Libraries.Provider = loaded(dir+"libibverbs.so.1"), loaded(dir+"libmlx5.so.1")
-	r.Memlock = &facts.Memlock{PID: firstPID, Unlimited: true, Pinned: 96 << 20}
+	r.Memlock = &facts.Memlock{PID: n.pid(0), Unlimited: true, Pinned: 96 << 20}
 	for i := range r.Adapters {
 		adapter, d := &r.Adapters[i], n.adapter(r.Adapters[i].Name)
 		if adapter.Access = facts.DevicePresent; d.network.Data {
@@ -94,7 +111,7 @@ func (n *node) addNVML(all *facts.GPUs) {
 		g := &all.List[i]
 		g.Seen, g.Capability, g.Recovery = true, d.part.GPU.Capability, new(facts.RecoveryNone)
 		if rank := slices.Index(n.working(), d); rank >= 0 {
-			g.Processes = []int{firstPID + rank}
+			g.Processes = []int{n.pid(rank)}
 		}
 		switch n.Job.NVLink {
 		case "switch":
@@ -113,6 +130,6 @@ func (n *node) addNVML(all *facts.GPUs) {
 func (n *node) addResources(s *facts.System) {
 	s.SharedMemory = &facts.Space{Total: 128 << 30, Free: 127 << 30}
 	for rank := range n.working() {
-		s.Descriptors = append(s.Descriptors, facts.Descriptors{PID: firstPID + rank, Open: 240, Soft: 1 << 20, Hard: 1 << 20})
+		s.Descriptors = append(s.Descriptors, facts.Descriptors{PID: n.pid(rank), Open: 240, Soft: 1 << 20, Hard: 1 << 20})
 	}
 }

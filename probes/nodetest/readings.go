@@ -60,7 +60,7 @@ func (d *device) events(reading int, names ...[]string) facts.Events {
 	for _, name := range slices.Concat(names...) {
 		// No two ports have the same past, nor quite the same rate.
 		c := d.network.Events[name]
-		events[name] = uint64(c.Total*(1+0.5*jitter(d.bus, 0)) + c.Rise*(1+0.2*jitter(d.bus+name, 0))*worked(d.bus, reading))
+		events[name] = uint64(c.Total*(1+0.5*jitter(d.seed(), 0)) + c.Rise*(1+0.2*jitter(d.seed()+name, 0))*worked(d.seed(), reading))
 	}
 	return events
 }
@@ -80,7 +80,7 @@ func (n *node) portCounters(d *device, reading int) facts.PortCounters {
 		sent, received = sent+chatterRate, received+fileRate
 	}
 	return facts.PortCounters{
-		Adapter: d.RDMA, Number: 1, Traffic: traffic(sent, received, packet, d.bus, reading),
+		Adapter: d.RDMA, Number: 1, Traffic: traffic(sent, received, packet, d.seed(), reading),
 		Events: d.events(reading, n.Counters[d.part.Driver].Port, n.hardwareCounters(d)),
 	}
 }
@@ -100,7 +100,7 @@ func (n *node) linkCounters(d *device, reading int) facts.LinkCounters {
 	if d.network.Layer == facts.Ethernet {
 		names = append(names, n.Counters[d.part.Driver].Ethtool)
 	}
-	return facts.LinkCounters{Name: d.Interface, Traffic: traffic(sent, received, d.mtu(), d.bus, reading), Events: d.events(reading, names...)}
+	return facts.LinkCounters{Name: d.Interface, Traffic: traffic(sent, received, d.mtu(), d.seed(), reading), Events: d.events(reading, names...)}
 }
 
 // counters keeps the adapters' order, and leaves out the events that the reader passes over.
@@ -129,13 +129,13 @@ func (n *node) load(reading int) (l facts.Load) {
 			g.Link = facts.PCILink{Speed: best.speed, Width: best.width, MaxSpeed: best.speed, MaxWidth: best.width}
 		}
 		g.Watts, g.Celsius, g.Clock, g.Reasons = model.Watts/15, 34, 210, facts.ClockIdle
-		if own, now := jitter(d.bus, 0), jitter(d.bus, reading+1); !d.Spare {
+		if own, now := jitter(d.seed(), 0), jitter(d.seed(), reading+1); !d.Spare {
 			g.Busy, g.MemoryBusy, g.Celsius, g.Reasons = 100-int(1.5+1.5*now), int(38+4*now), int(66+6*own), facts.ClockPowerCap
 			g.Watts = int(float64(model.Watts) * (0.97 + 0.03*now))
 			g.Clock = int(float64(model.ClockUnderCap)*(1-0.02*own+0.01*now)) / 15 * 15
 		}
 		if n.Job.NVLink != "" {
-			g.NVLinkSent, g.NVLinkErrors = total(n.Job.Moves*1e9, d.bus, reading), uint64(max(0, 9*jitter(d.bus, 0)))
+			g.NVLinkSent, g.NVLinkErrors = total(n.Job.Moves*1e9, d.seed(), reading), uint64(max(0, 9*jitter(d.seed(), 0)))
 		}
 		l.GPUs = append(l.GPUs, g)
 	}
@@ -150,9 +150,9 @@ func (n *node) usage(reading int) facts.Usage {
 	}
 	for rank, d := range n.working() {
 		spent := func(share float64) time.Duration {
-			return time.Duration(total(share*float64(time.Second), d.bus, reading))
+			return time.Duration(total(share*float64(time.Second), d.seed(), reading))
 		}
-		u.Ranks = append(u.Ranks, facts.RankUsage{PID: firstPID + rank, CPUs: u.Online, Written: rankWritten, Ran: spent(0.9), Queued: spent(0.002)})
+		u.Ranks = append(u.Ranks, facts.RankUsage{PID: n.pid(rank), CPUs: u.Online, Written: rankWritten, Ran: spent(0.9), Queued: spent(0.002)})
 	}
 	for _, d := range n.those(func(d *device) bool { return d.Address.Contains(n.NFS) }) {
 		u.Mounts = []facts.MountUsage{{
