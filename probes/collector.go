@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,6 +29,9 @@ type Collector struct {
 	Offline    bool      // read Paths only
 	Timeout    time.Duration
 	Signatures []logs.Signature
+	SlurmJob   string // chooses among the node's jobs
+	// OneOfMany means that other nodes of the job are probed too. RAS answers for them all, so it is not asked.
+	OneOfMany bool
 
 	mu       sync.Mutex
 	aimed    atomic.Pointer[string] // in place of Storage
@@ -47,10 +52,10 @@ func (c *Collector) Collect(ctx context.Context, pid int, send func(facts.Snapsh
 		send(update)
 	}
 	here := facts.Subject{Host: facts.Host(facts.Printable(c.hostName()))}
-	find := request{Subject: here, Choice: job.Choice{PID: pid}}
+	find := request{Subject: here, Choice: job.Choice{PID: pid, SlurmJob: c.SlurmJob}}
 	if len(c.Paths) > 0 {
 		emit(here.Mark(facts.KindLogs, facts.Status{State: facts.Pending}))
-		found, err := c.scan(ctx)
+		found, err := c.ScanWith(ctx, nil)
 		if err != nil {
 			return err
 		}
@@ -87,7 +92,8 @@ func (c *Collector) hostName() string {
 	return cmp.Or(name, c.Root)
 }
 
-func (c *Collector) scan(ctx context.Context) (facts.Logs, error) {
+// ScanWith reads the Paths and more logs as one, and probes nothing.
+func (c *Collector) ScanWith(ctx context.Context, more []logs.Input) (facts.Logs, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.fromPipe != nil {
@@ -99,12 +105,12 @@ func (c *Collector) scan(ctx context.Context) (facts.Logs, error) {
 			inputs[i] = logs.Input{Name: "stdin", Stream: c.Stdin}
 		}
 	}
-	found, err := scanSupplied(ctx, c.Signatures, inputs, c.Timeout)
+	found, err := scanSupplied(ctx, c.Signatures, append(inputs, more...), c.Timeout)
 	if err != nil {
 		return found, err
 	}
 	for _, file := range found.Files {
-		if file.Via == "" {
+		if file.Via == "" && !slices.ContainsFunc(more, func(in logs.Input) bool { return strings.HasPrefix(string(file.Name), in.Name) }) {
 			c.fromPipe = &found
 		}
 	}
@@ -141,7 +147,7 @@ func (c *Collector) probeNode(ctx context.Context, find request, emit func(facts
 		started = true
 		jobs := update.Node(find.Subject.Host).Jobs.Latest()
 		requests := c.followUps(find, jobs)
-		if jobs.Job() != nil {
+		if jobs.Job() != nil && !c.OneOfMany {
 			if answers, resting := c.asked.recall(jobs.Chosen, time.Now()); resting {
 				update = update.Merge(answers)
 			} else {
@@ -173,7 +179,7 @@ func (c *Collector) followUps(find request, jobs *facts.Jobs) []request {
 		if len(c.Paths) == 0 {
 			rest.Kinds, rest.Signatures = append(rest.Kinds, facts.KindLogs), c.Signatures
 		}
-	} else if jobs != nil && len(jobs.List) > 0 {
+	} else if jobs != nil && len(jobs.List) > 0 && !c.OneOfMany {
 		return nil // the user must choose, or the log is about a job other than those that run now
 	}
 	gpus := request{Kinds: []facts.Kind{facts.KindGPUs, facts.KindLoad}, Subject: rest.Subject, Deadline: rest.Deadline, Root: c.Root, Job: rest.Job}

@@ -57,6 +57,12 @@ func (a *app) diagnose(cmd *cobra.Command, paths []string, interactive bool) err
 	if err != nil {
 		return err
 	}
+	if whole, err := a.clusterSource(book, paths); whole != nil || err != nil {
+		if err != nil {
+			return err
+		}
+		return a.walk(cmd, tui.Options{Book: book, Source: whole}, interactive)
+	}
 	if a.manual {
 		return a.dictate(cmd, book, paths, interactive)
 	}

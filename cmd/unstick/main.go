@@ -4,11 +4,13 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime/debug"
 
 	"unstick/probes"
 	"unstick/probes/bundle"
+	"unstick/probes/cluster"
 	"unstick/probes/facts"
 	"unstick/tui"
 )
@@ -18,6 +20,13 @@ const (
 	exitUsage    = 2
 	exitOurFault = 4
 )
+
+// servers are the hidden commands that one unstick runs in another. They read no configuration.
+var servers = map[string]func(io.Reader, io.Writer) error{
+	probes.WorkerCommand: probes.Serve,
+	cluster.AgentCommand: cluster.ServeAgent,
+	cluster.HelloCommand: cluster.ServeHello,
+}
 
 func main() { os.Exit(run(os.Args[1:])) }
 
@@ -29,8 +38,8 @@ func run(args []string) (status int) {
 			status = exitOurFault
 		}
 	}()
-	if len(args) == 1 && args[0] == probes.WorkerCommand {
-		if err := probes.Serve(os.Stdin, os.Stdout); err != nil {
+	if len(args) == 1 && servers[args[0]] != nil {
+		if err := servers[args[0]](os.Stdin, os.Stdout); err != nil {
 			return exitOurFault
 		}
 		return 0

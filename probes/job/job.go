@@ -23,6 +23,8 @@ type Choice struct {
 	PID int `json:"pid,omitempty"` // any process of the job, named by the user
 	// LoggedPIDs are the PIDs in a log from this host. Only a job that has one of them is chosen.
 	LoggedPIDs []int `json:"logged_pids,omitempty"`
+	// SlurmJob leaves out the jobs that belong to another of Slurm's.
+	SlurmJob string `json:"slurm_job,omitempty"`
 	// Follow is the job of an earlier sample. It stays chosen while any of its ranks lives, whatever else starts.
 	Follow *facts.Job `json:"-"`
 }
@@ -60,6 +62,9 @@ func Find(m host.Machine, choice Choice) (facts.Jobs, error) {
 	var candidates []facts.Job
 	for _, ranks := range groups {
 		job := t.describe(ranks)
+		if choice.SlurmJob != "" && job.SlurmJob != choice.SlurmJob && (job.SlurmJob != "" || job.Denied) {
+			continue
+		}
 		found.List = append(found.List, job)
 		logged := slices.ContainsFunc(job.Ranks, func(p facts.Process) bool { return slices.Contains(choice.LoggedPIDs, p.InnerPID) })
 		if meant(ranks) || logged || choice.PID == 0 && choice.LoggedPIDs == nil && choice.Follow == nil {
@@ -69,6 +74,10 @@ func Find(m host.Machine, choice Choice) (facts.Jobs, error) {
 	// On a shared node, users mean their own job.
 	if own := slices.DeleteFunc(slices.Clone(candidates), func(job facts.Job) bool { return job.Denied }); len(own) > 0 {
 		candidates = own
+	}
+	// Ranks that were started over ssh inside an allocation bear no number, and count only if none does.
+	if numbered := slices.DeleteFunc(slices.Clone(candidates), func(job facts.Job) bool { return job.SlurmJob == "" }); choice.SlurmJob != "" && len(numbered) > 0 {
+		candidates = numbered
 	}
 	if len(candidates) == 1 {
 		found.Chosen = candidates[0].PID

@@ -1,0 +1,77 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"regexp"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"unstick/probes/facts"
+)
+
+// SSH reaches nodes with the user's own ssh and its configuration.
+type SSH struct {
+	hosts []facts.Host
+	users map[facts.Host]string
+}
+
+// NewSSH takes a list of hosts such as gpu[01-32,40],me@login, or the name of a host file.
+func NewSSH(hosts string) (*SSH, error) {
+	names, err := namedHosts(hosts)
+	if err != nil {
+		return nil, err
+	}
+	s := &SSH{users: map[facts.Host]string{}}
+	for _, name := range names {
+		at := strings.LastIndex(name, "@")
+		host := facts.Host(name[at+1:])
+		if _, again := s.users[host]; !again {
+			s.hosts, s.users[host] = append(s.hosts, host), name[:at+1]
+		}
+	}
+	return s, nil
+}
+
+// Plan has no scheduler to ask.
+func (s *SSH) Plan(context.Context) (Plan, error) {
+	if _, err := exec.LookPath("ssh"); err != nil {
+		return Plan{}, errors.New("--ssh needs the ssh command, and there is none on PATH")
+	}
+	return Plan{Cluster: facts.Cluster{Via: facts.ViaSSH}, Targets: s.hosts}, nil
+}
+
+// sshOptions turn off prompts, forwarding and whatever else a configuration may have meant for a person's login. A
+// shared connection that exists is used, but none is left behind. How host keys are checked is the user's choice alone.
+var sshOptions = []string{
+	"-T", "-a", "-x", "-o", "BatchMode=yes", "-o", "ClearAllForwardings=yes", "-o", "ControlMaster=no",
+	"-o", "PermitLocalCommand=no", "-o", "RemoteCommand=none",
+}
+
+// Command passes the script through the user's login shell.
+func (s *SSH) Command(target facts.Host, script string) []string {
+	return append(append([]string{"ssh"}, sshOptions...), "--", s.users[target]+string(target), "exec /bin/sh -c "+shellescape.Quote(script))
+}
+
+var sshBarriers = []struct {
+	barrier facts.Barrier
+	words   *regexp.Regexp
+}{
+	{facts.HostKey, regexp.MustCompile(`Host key verification failed|HOST IDENTIFICATION HAS CHANGED|no matching host key type|REVOKED HOST KEY`)},
+	{facts.NotAllowed, regexp.MustCompile(`Permission denied \(|Too many authentication failures|Access denied|pam_slurm|account has expired|administratively prohibited`)},
+	{facts.UnknownName, regexp.MustCompile(`Could not resolve hostname|Name or service not known`)},
+	{facts.Silent, regexp.MustCompile(`timed out|Timeout, server .* not responding`)},
+	{facts.Unreachable, regexp.MustCompile(`Connection refused|No route to host|Network is unreachable|Host is down`)},
+}
+
+// Barrier goes by ssh's words, since it exits 255 whatever went wrong. Any other status is the node's own.
+func (*SSH) Barrier(exit int, stderr string) facts.Barrier {
+	for _, known := range sshBarriers {
+		if exit == 255 && known.words.MatchString(stderr) {
+			return known.barrier
+		}
+	}
+	return facts.OtherProblem
+}
