@@ -35,6 +35,8 @@ type Drill struct {
 type Decoy struct {
 	Cause string `yaml:"cause"`
 	Why   string `yaml:"why"` // it is not the cause
+	// Fix replaces the cause's own advice as the wrong fix, where that would help here too, or needs facts that this job lacks.
+	Fix string `yaml:"fix"`
 }
 
 // Drills lists the built-in drills in the order of their files.

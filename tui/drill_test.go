@@ -272,3 +272,20 @@ func TestExplanationsAndLessonsOpenInADrill(t *testing.T) {
 	shows(t, typed(m, "esc a E"), "What it means", p.Suspects[0].Cause)
 	shows(t, typed(m, "esc 1 enter 1 enter E"), "What it means", "ValueError")
 }
+
+func TestTheFixesOnOfferStandAloneAndNoWrongOneOnlyLooks(t *testing.T) {
+	for _, d := range builtInDrills(t) {
+		m := learning(t, nil, d)
+		for _, fix := range playing(t, m).Fixes {
+			for _, words := range []string{"Or ", "Until then", "Otherwise", "the request", "This shows", "This ping"} {
+				if strings.Contains(fix.Text, words) {
+					t.Errorf("%s: %q leans on something that is not shown", d.Name, fix.Text)
+				}
+			}
+			if cause := m.Book.Cause(fix.Cause); cause != nil && !fix.Right &&
+				slices.ContainsFunc(cause.Advice, func(a playbooks.Advice) bool { return a.Kind == string(verdict.Test) && a.Text == fix.Text }) {
+				t.Errorf("%s: %q is a harmless test, and is marked wrong", d.Name, fix.Text)
+			}
+		}
+	}
+}

@@ -3,6 +3,7 @@ package drill
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -52,6 +53,7 @@ func (in *Incident) offer() {
 func isRight(option Option) bool { return option.Right }
 
 func (in *Incident) offerFix(fix Option) {
+	fix.Text = standAlone(fix.Text)
 	if !slices.ContainsFunc(in.Fixes, func(o Option) bool { return o.Text == fix.Text }) {
 		in.Fixes = append(in.Fixes, fix)
 	}
@@ -63,19 +65,41 @@ func (in *Incident) offerDecoy(decoy playbooks.Decoy) {
 		return
 	}
 	in.Suspects = append(in.Suspects, Option{Cause: cause.ID, Text: cause.Title, Why: decoy.Why, Ruling: in.ruling(cause.ID)})
+	if fix := cmp.Or(decoy.Fix, in.wrongFix(cause.Advice)); fix != "" {
+		in.offerFix(Option{Cause: cause.ID, Text: fix})
+	}
+}
+
+// wrongFix words the remedy of a cause that the job does not have, or is empty if there is none.
+// It is never a test: looking does no harm, so the debrief could not call that wrong.
+func (in *Incident) wrongFix(all []playbooks.Advice) string {
 	values := in.standIns()
-	var advice []verdict.Advice
-	for _, from := range cause.Advice {
+	var general, special []verdict.Advice
+	for _, from := range all {
 		text, ok := playbooks.Fill(from.Text, values, nil)
 		_, applies := playbooks.Fill(from.Command, values, nil)
 		followsAnother := strings.HasPrefix(text, "Or ") || strings.HasPrefix(text, "Until then") || strings.HasPrefix(text, "Otherwise")
-		if ok && applies && !followsAnother && (from.When == "" || values[from.When] != "") {
-			advice = append(advice, verdict.Advice{Kind: verdict.AdviceKind(from.Kind), Text: text})
+		advice := verdict.Advice{Kind: verdict.AdviceKind(from.Kind), Text: text}
+		switch {
+		case !ok || followsAnother || advice.Kind == verdict.Test:
+		case applies && (from.When == "" || values[from.When] != ""):
+			general = append(general, advice)
+		default:
+			special = append(special, advice)
 		}
 	}
-	if fix := Remedy(advice); fix != nil {
-		in.offerFix(Option{Cause: cause.ID, Text: fix.Text})
+	if fix := cmp.Or(Remedy(general), Remedy(special)); fix != nil {
+		return fix.Text
 	}
+	return ""
+}
+
+// aboutTheCommand is a last sentence that points at the advice's command.
+var aboutTheCommand = regexp.MustCompile(` This (shows|ping) [^.]*\.$`)
+
+// standAlone rewords advice for a list of answers, which shows neither its command nor the verdict's request.
+func standAlone(advice string) string {
+	return strings.Replace(aboutTheCommand.ReplaceAllString(advice, ""), "Send the request to", "Report it to", 1)
 }
 
 // standIns lets a decoy's advice name this incident's own devices, so that the right advice is not the only one that does.

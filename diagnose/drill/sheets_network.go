@@ -36,7 +36,11 @@ func (n *node) names(t *table) {
 
 func (n *node) master(t *table) {
 	r := value(n.Rendezvous)
-	t.row("master\t%s (%s), port %d", text(r.Master.Name), list(r.Master.Addresses), r.Port)
+	if r.Master.Name == "" && r.Port == 0 {
+		t.row("master\tthe job names none")
+	} else {
+		t.row("master\t%s (%s), port %d", text(r.Master.Name), list(r.Master.Addresses), r.Port)
+	}
 	for _, l := range r.Listeners {
 		t.row("listener\t%s, pid %d (%s), running for %s", address(l.Address), l.PID, text(l.Name), n.ago(l.Started))
 	}

@@ -282,3 +282,15 @@ func TestASitesOwnSignatureCounts(t *testing.T) {
 		}
 	}
 }
+
+func TestAnotherProgramsWarningIsNotTakenForNCCLs(t *testing.T) {
+	const message = "the loader does not support resetting in an epoch"
+	if _, all := ask(t, message); !strings.Contains(all, "Assumes") {
+		t.Errorf("a bare message is not tried as NCCL's: %s", all)
+	}
+	for _, prefix := range []string{"12:00:01 WARNING: ", "train.py:9: UserWarning: "} {
+		if answer, all := ask(t, prefix+message); answer.Explained {
+			t.Errorf("%q is explained: %s", prefix+message, all)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package explain
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -105,6 +106,9 @@ func (e *explainer) unclaimed(line, clean string, oneOfSeveral bool, retried map
 	return entries
 }
 
+// anothersLevel is how other programs' loggers mark a line. NCCL writes WARN.
+var anothersLevel = regexp.MustCompile(`\bWARNING\b|[a-z]Warning: `)
+
 // asNCCL gives a message back the prefix that people leave out when they paste it.
 func (e *explainer) asNCCL(line string) []verdict.Entry {
 	const prefix = "node:1:1 [0] NCCL "
@@ -116,6 +120,9 @@ func (e *explainer) asNCCL(line string) []verdict.Entry {
 	}
 	if entries := e.read([]string{prefix + "INFO " + line})[1]; len(entries) > 0 {
 		return entries
+	}
+	if anothersLevel.MatchString(line) && !strings.Contains(line, "NCCL") {
+		return nil
 	}
 	entries := e.read([]string{prefix + "WARN " + line})[1]
 	for i := range entries {

@@ -10,7 +10,8 @@
   causes: [launch.missing-ranks]
   decoys:
     - {cause: net.firewall, why: "No rule on this node blocks NCCL, and no connection is stuck."}
-    - {cause: job.busy, why: "The CPU is full because NCCL spins while it waits. The log is silent, and there is no I/O."}
+    - {cause: job.busy, why: "The CPU is full because NCCL spins while it waits. The log is silent, and there is no I/O.",
+      fix: "Wait, since a restart now would lose the work done so far."}
     - {cause: gpu.fault, why: All four GPUs answer and report no fault.}
   hints:
     - Before you suspect the network, ask who is meant to be in this job.
@@ -71,7 +72,8 @@
   causes: [rendezvous.name-resolution]
   decoys:
     - {cause: net.address-family, why: The warning says IPv6 only because PyTorch tries that first. Its reason is "Name or service not known".}
-    - {cause: rendezvous.unreachable, why: "The timeout is an effect. The name gave no address, so there was nothing to call."}
+    - {cause: rendezvous.unreachable, why: "The timeout is an effect. The name gave no address, so there was nothing to call.",
+      fix: "Open the master's port in its node's firewall, and restart the job."}
     - {cause: net.firewall, why: "A firewall stops connections, and this node never got as far as making one."}
   hints:
     - NCCL has not even started. Before it does, every node must find the master.
@@ -92,7 +94,8 @@
   decoys:
     - {cause: gpu.fault, why: "Neither log has an Xid or a CUDA error, and rank 0 only waits."}
     - {cause: job.rank-crashed, why: "Rank 1 is alive: its watchdog logs the dump signal, after rank 0 has timed out."}
-    - {cause: collective.mismatch, why: "Rank 1 did not call a different collective #6. It called none."}
+    - {cause: collective.mismatch, why: "Rank 1 did not call a different collective #6. It called none.",
+      fix: "Have every rank pass tensors of the same size and type to that collective."}
   hints:
     - A timeout means that a rank waited. For whom?
     - Compare the last collective that each rank launched.
@@ -150,7 +153,8 @@
   origin: The mount and the drive are recorded from Linux in a QEMU guest. The free space and the rest of the node are simulated.
   causes: [storage.full]
   decoys:
-    - {cause: storage.permission, why: "The directory is open to everyone, and the mount is writable."}
+    - {cause: storage.permission, why: "The directory is open to everyone, and the mount is writable.",
+      fix: "Give the job's user the right to write to that directory."}
     - {cause: gds.driver-not-loaded, why: "nvidia-fs 2.26.6 is loaded, and an ordinary write would fail here too."}
     - {cause: gds.ext4-journal-mode, why: "It is ext4, but the mount table says data=ordered, as cuFile wants."}
   hints:
@@ -170,8 +174,10 @@
   origin: Simulated on a test node, since no lab has a GPU that overheats.
   causes: [gpu.throttled]
   decoys:
-    - {cause: rdma.congestion, why: None of the eight ports shows waits or discards beyond the usual.}
-    - {cause: net.link-errors, why: No error counter rises on any port.}
+    - {cause: rdma.congestion, why: None of the eight ports shows waits or discards beyond the usual.,
+      fix: "Have the network team move other traffic off the links that this job uses."}
+    - {cause: net.link-errors, why: No error counter rises on any port.,
+      fix: "Have the optics of the ports that count errors cleaned or replaced."}
     - {cause: rdma.link-degraded, why: All eight rails run at 400 Gb/s.}
   hints:
     - Time in an all-reduce includes waiting for the last rank to arrive.

@@ -30,7 +30,8 @@
   causes: [net.wrong-interface]
   decoys:
     - {cause: net.firewall, why: "The refused address, 172.18.0.1, is this node's own. The call never leaves the node."}
-    - {cause: rendezvous.unreachable, why: "Rank 1 already has rank 0's address, and is in NCCL's bootstrap. The rendezvous is over."}
+    - {cause: rendezvous.unreachable, why: "Rank 1 already has rank 0's address, and is in NCCL's bootstrap. The rendezvous is over.",
+      fix: "Open the master's port in its node's firewall, and restart the job."}
     - {cause: launch.missing-ranks, why: This node's one rank runs. It calls an address at which it could never reach another node.}
   hints:
     - Which address refuses the connection, and whose is it?
@@ -51,7 +52,8 @@
   decoys:
     - {cause: job.rank-crashed, why: A process that dies has its connections closed. Those to ranks 2 and 3 are still open.}
     - {cause: collective.rank-absent, why: Ranks 2 and 3 are not late but out of reach. Nothing on their node can answer this one.}
-    - {cause: gpu.fault, why: "All four GPUs here report no fault, and no log has a CUDA error."}
+    - {cause: gpu.fault, why: "All four GPUs here report no fault, and no log has a CUDA error.",
+      fix: "Reset this node's GPUs, and restart the job on the same nodes."}
   hints:
     - Two ranks vanished at once. What do they share?
     - Both are on the other node, so perhaps it is this node that is cut off.
@@ -91,7 +93,8 @@
   origin: Simulated on a test node, since no lab has InfiniBand links.
   causes: [rdma.link-degraded]
   decoys:
-    - {cause: collective.forced-algorithm, why: "No setting overrides NCCL's tuning, and a setting would follow the job to other nodes."}
+    - {cause: collective.forced-algorithm, why: "No setting overrides NCCL's tuning, and a setting would follow the job to other nodes.",
+      fix: "Unset NCCL_ALGO and NCCL_PROTO, so that NCCL chooses for each size by itself."}
     - {cause: net.socket-fallback, why: "The job has all eight adapters open, and all eight carry data."}
     - {cause: rdma.gpudirect-off, why: "nvidia_peermem is loaded, and no setting is against it."}
   hints:
@@ -112,7 +115,8 @@
   causes: [gds.driver-not-loaded]
   decoys:
     - {cause: gds.gpu-unsupported, why: "They are A100s, which GDS supports."}
-    - {cause: gds.config-invalid, why: "The file is valid. It forbids the fallback, which is why the fault is an error and not a slowdown."}
+    - {cause: gds.config-invalid, why: "The file is valid. It forbids the fallback, which is why the fault is an error and not a slowdown.",
+      fix: "Correct the syntax of cufile.json, and start the job again."}
     - {cause: gds.not-installed, why: "libcufile 1.17.0 is loaded, and it is what returned the error."}
   hints:
     - nvidia-smi speaks for the GPU driver. Direct storage I/O needs another.
@@ -131,7 +135,8 @@
   origin: Simulated on a test node, since no lab has a GPU that fails.
   causes: [gpu.fault]
   decoys:
-    - {cause: job.busy, why: "A GPU that waits in a collective shows 100% too. These draw 145 W of 700, and the rails send nothing."}
+    - {cause: job.busy, why: "A GPU that waits in a collective shows 100% too. These draw 145 W of 700, and the rails send nothing.",
+      fix: "Wait, since a restart now would lose the work done so far."}
     - {cause: rdma.link-flap, why: None of the eight ports has dropped since the job started.}
     - {cause: collective.mismatch, why: "Nothing shows differing calls, and the kernel logged a fault just when the job stopped."}
   hints:
@@ -153,7 +158,8 @@
   decoys:
     - {cause: gds.device-unsupported, why: "The volume is a partition of a local NVMe drive, with no RAID or LVM between."}
     - {cause: gds.fs-unsupported, why: "ext4 has a direct path, when it is mounted as cuFile wants."}
-    - {cause: storage.permission, why: "The job's user may write there, as cp showed."}
+    - {cause: storage.permission, why: "The job's user may write there, as cp showed.",
+      fix: "Give the job's user the right to write to that directory."}
   hints:
     - Ordinary writes work, so ask what cuFile demands beyond them.
     - cuFile reads the mount table. Read the options that it shows for /scratch.
@@ -172,7 +178,8 @@
   origin: Simulated on a test node, since no lab has eight GPUs under load.
   causes: [storage.slow]
   decoys:
-    - {cause: rdma.congestion, why: "All eight ports run at 400 Gb/s, with no sign of congestion."}
+    - {cause: rdma.congestion, why: "All eight ports run at 400 Gb/s, with no sign of congestion.",
+      fix: "Have the network team move other traffic off the links that this job uses."}
     - {cause: gpu.throttled, why: "No GPU is slowed. The odd one is idle at 1980 MHz, its full clock."}
     - {cause: host.cpu-affinity, why: "Each rank may use all 224 CPUs. The late one's processes are blocked, not queueing."}
   hints:
@@ -192,7 +199,8 @@
   origin: Recorded from PyTorch 2.13 on Gloo, on two nodes made of namespaces.
   causes: [collective.rank-absent]
   decoys:
-    - {cause: collective.mismatch, why: "The ranks wait in different groups, but in a chain and not a circle. Rank 3 waits in no collective."}
+    - {cause: collective.mismatch, why: "The ranks wait in different groups, but in a chain and not a circle. Rank 3 waits in no collective.",
+      fix: "Have every rank call its process groups in the same order, with the same sizes and types."}
     - {cause: job.rank-crashed, why: "The only exceptions are timeouts of ranks that waited. Rank 3 is alive, and gave a stack."}
     - {cause: net.interface-down, why: "Rank 2 waits for a rank on its own node, which never made the call."}
   hints:

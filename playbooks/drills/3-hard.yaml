@@ -30,9 +30,12 @@
   origin: Recorded from PyTorch 2.11 and NCCL 2.28.9 on a real H100, which two nodes made of namespaces shared.
   causes: [collective.mismatch]
   decoys:
-    - {cause: net.mtu-mismatch, why: "TCP never delivers a cut message, and more came than was expected. All-reduces of this size had already passed."}
-    - {cause: collective.rank-absent, why: "Both ranks entered collective #6, as both flight recorders show."}
-    - {cause: launch.version-mismatch, why: Both logs name NCCL 2.28.9.}
+    - {cause: net.mtu-mismatch, why: "TCP never delivers a cut message, and more came than was expected. All-reduces of this size had already passed.",
+      fix: "Have the network team set the same MTU on every port between the nodes."}
+    - {cause: collective.rank-absent, why: "Both ranks entered collective #6, as both flight recorders show.",
+      fix: "Raise the timeout, so that a rank that is saving or evaluating has time to arrive."}
+    - {cause: launch.version-mismatch, why: Both logs name NCCL 2.28.9.,
+      fix: "Give every node the same image, so that all load the same NCCL."}
   hints:
     - The sizes in that line are NCCL's messages, not packets. Why might two ranks expect different sizes?
     - Each rank left a flight recorder dump. Set their last entries side by side.
@@ -51,7 +54,8 @@
   causes: [collective.latency-bound]
   decoys:
     - {cause: rdma.link-degraded, why: All eight ports run at 400 Gb/s.}
-    - {cause: rdma.congestion, why: No port is held back. The links are idle because little is offered to them.}
+    - {cause: rdma.congestion, why: No port is held back. The links are idle because little is offered to them.,
+      fix: "Have the network team move other traffic off the links that this job uses."}
     - {cause: rdma.gpudirect-off, why: "nvidia_peermem is loaded, and no setting is against it."}
   hints:
     - Every part may be healthy, and the job still slow. Look at what it sends.
@@ -90,9 +94,12 @@
   origin: Recorded from the real NCCL 2.30.7 on the real kernel, with stand-in GPUs and InfiniBand adapters.
   causes: [rdma.port-down]
   decoys:
-    - {cause: launch.config-mismatch, why: "The ranks do differ, in their transport, but no setting makes them. This node's hardware does."}
-    - {cause: rdma.disabled, why: NCCL_IB_DISABLE is not set. NCCL looked for an active port.}
-    - {cause: launch.version-mismatch, why: "Bootstrap ended, and no line speaks of versions. The two types are those of NCCL's TCP and RDMA sockets."}
+    - {cause: launch.config-mismatch, why: "The ranks do differ, in their transport, but no setting makes them. This node's hardware does.",
+      fix: "Give every rank the same NCCL variables, and restart the job."}
+    - {cause: rdma.disabled, why: NCCL_IB_DISABLE is not set. NCCL looked for an active port.,
+      fix: "Leave NCCL_IB_DISABLE unset on every node, and restart the job."}
+    - {cause: launch.version-mismatch, why: "Bootstrap ended, and no line speaks of versions. The two types are those of NCCL's TCP and RDMA sockets.",
+      fix: "Give every node the same image, so that all load the same NCCL."}
   hints:
     - The ranks disagree about something. Which transport does this one use?
     - The log says NET/Socket, though the node has an InfiniBand adapter. Why would NCCL pass it over?
@@ -111,7 +118,8 @@
   origin: Recorded from PyTorch 2.13 on Gloo, on two nodes made of namespaces.
   causes: [collective.mismatch]
   decoys:
-    - {cause: collective.rank-absent, why: No rank is busy elsewhere. All four stacks end in all_reduce.}
+    - {cause: collective.rank-absent, why: No rank is busy elsewhere. All four stacks end in all_reduce.,
+      fix: "Raise the timeout, so that a rank that is saving or evaluating has time to arrive."}
     - {cause: net.interface-down, why: "Ranks 2 and 3 share a node, and they wait for each other."}
     - {cause: job.rank-crashed, why: "Every exception is a timeout, raised after the wait."}
   hints:
@@ -134,7 +142,8 @@
   decoys:
     - {cause: gds.ext4-journal-mode, why: The mount table says data=ordered.}
     - {cause: gds.transport-missing, why: The NVMe driver has its GDS hooks.}
-    - {cause: storage.io-failed, why: "The drive is live, and ordinary writes to it succeed."}
+    - {cause: storage.io-failed, why: "The drive is live, and ordinary writes to it succeed.",
+      fix: "Unmount the file system, repair it with fsck, and save the checkpoint again."}
   hints:
     - The software is the same everywhere. What does a drive bring with it, besides its model?
     - An NVMe drive has a low-level format. See what it keeps beside each block.
@@ -154,7 +163,8 @@
   decoys:
     - {cause: net.socket-fallback, why: "The channels go \"via NET/IB\", not NET/Socket."}
     - {cause: rdma.link-degraded, why: "The port runs at 200 Gb/s, the rate that was bought."}
-    - {cause: rdma.disabled, why: "NCCL_IB_DISABLE is not set, and the job uses mlx5_0."}
+    - {cause: rdma.disabled, why: "NCCL_IB_DISABLE is not set, and the job uses mlx5_0.",
+      fix: "Leave NCCL_IB_DISABLE unset on every node, and restart the job."}
   hints:
     - Do not stop at the first thing that you find.
     - A channel that goes straight from GPU memory ends in /GDRDMA. Do these?
@@ -174,7 +184,8 @@
   causes: [gds.container, gds.driver-not-loaded]
   decoys:
     - {cause: gds.torch-too-old, why: "PyTorch 2.11 has cuFile, and the error comes from calling it."}
-    - {cause: gds.config-invalid, why: /etc/cufile.json is valid.}
+    - {cause: gds.config-invalid, why: /etc/cufile.json is valid.,
+      fix: "Correct the syntax of cufile.json, and start the job again."}
     - {cause: gds.gpu-unsupported, why: It is an H100 with 128 GiB of BAR1.}
   hints:
     - "The page asks for two things: no error, and a direct path. Each may have its own obstacle."
