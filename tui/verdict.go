@@ -143,7 +143,7 @@ func verdictPage() *pageScreen {
 				kind = "note"
 			}
 			p.section(fmt.Sprintf("%s (%s)", cause.ID, kind))
-			p.add(wrap(cause.Title+". "+cause.Summary, width)...)
+			p.add(wrap(cause.Title+". "+strings.TrimPrefix(cause.Summary, cause.Title+"."), width)...)
 			if where := cause.Where(); where != "" {
 				p.add(field("Where: ", where, strong, width, 0)...)
 			}

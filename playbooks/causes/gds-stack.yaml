@@ -34,7 +34,7 @@
       text: "{remedy}. Then start the job again."
     - kind: test
       text: >-
-        Run once with an empty configuration, which gives cuFile's defaults. If that works, the fault is in cufile.json.
+        Run once with an empty configuration, which gives cuFile's defaults. If that works, cufile.json is at fault, or it forbids compat mode.
         Comments are allowed there; a trailing comma is not, nor "false" in quotes.
       command: echo '{}' > ~/cufile-empty.json; export CUFILE_ENV_PATH_JSON=~/cufile-empty.json
 
