@@ -80,7 +80,7 @@ func firstLook(cause verdict.Cause, via facts.Via) []verdict.Advice {
 	}}
 }
 
-func (w *walk) concludeForNet(result *verdict.Result, test facts.NetTest, network verdict.Network) {
+func (w *walk) concludeForNet(result *verdict.Result, test facts.NetTest, network verdict.Mesh) {
 	const answering, tcp = 0, 3
 	steps := result.Steps
 	switch {
@@ -112,8 +112,8 @@ func (w *walk) concludeForNet(result *verdict.Result, test facts.NetTest, networ
 	}
 }
 
-func networkOf(test facts.NetTest) verdict.Network {
-	network := verdict.Network{Nodes: []verdict.NetNode{}, Pairs: []verdict.NetPair{}}
+func networkOf(test facts.NetTest) verdict.Mesh {
+	network := verdict.Mesh{Nodes: []verdict.NetNode{}, Pairs: []verdict.NetPair{}}
 	nodes := map[facts.Host]facts.NetNode{}
 	for _, node := range test.Nodes {
 		shown := verdict.NetNode{Host: string(node.Target), Untested: rules.WhyUntested(node)}

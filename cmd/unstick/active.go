@@ -69,16 +69,16 @@ in use. For several nodes it runs nothing, and prints the launch line.
 	test := &cobra.Command{
 		Use: "test", Short: "Run a test that sends load", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return errors.New("name a test: unstick test nccl, or unstick test storage DIR")
+			return errors.New("name a test: unstick test net, unstick test nccl, or unstick test storage DIR")
 		},
 	}
 	child := &cobra.Command{
 		Use: active.StorageCommand, Hidden: true,
 		RunE: func(*cobra.Command, []string) error { return active.ServeStorage(os.Stdin, os.Stdout) },
 	}
-	storage := a.storageTestCommand()
-	a.addASCIIFlag(nccl, storage)
-	test.AddCommand(nccl, storage, child)
+	network, storage := a.netTestCommand(), a.storageTestCommand()
+	a.addASCIIFlag(network, nccl, storage)
+	test.AddCommand(network, nccl, storage, child)
 	return test
 }
 

@@ -35,7 +35,7 @@ func Net(w io.Writer, format string, result verdict.NetResult) error {
 	return err
 }
 
-func netText(network verdict.Network) string {
+func netText(network verdict.Mesh) string {
 	var p page
 	p.WriteString("\nNodes\n")
 	for _, group := range nodeGroups(network.Nodes) {
@@ -62,7 +62,7 @@ func netText(network verdict.Network) string {
 	return p.String()
 }
 
-func netMarkdown(network verdict.Network) string {
+func netMarkdown(network verdict.Mesh) string {
 	var m markdown
 	m.line("\n## Nodes\n")
 	for _, group := range nodeGroups(network.Nodes) {

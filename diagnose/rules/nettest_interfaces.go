@@ -39,7 +39,9 @@ func (m *mesh) usual() (usual facts.NetNode, members map[netip.Prefix]int) {
 }
 
 func (m *mesh) interfaces() Outcome {
-	looked := filter(m.Nodes, func(n facts.NetNode) bool { return n.Contact.State == facts.ContactDone && n.SameAs == "" && n.Problem == "" })
+	looked := filter(m.Nodes, func(n facts.NetNode) bool {
+		return n.Contact.State == facts.ContactDone && n.SameAs == "" && n.Problem == ""
+	})
 	if len(looked) == 0 {
 		return skipped("no node said what it has")
 	}
@@ -99,7 +101,9 @@ func (m *mesh) interfaces() Outcome {
 	})
 	// Where no subnet has most nodes, the one that the others have too is the one to take.
 	if members[usual.Address.Subnet()] == 1 && len(apart) == 0 {
-		if i := slices.IndexFunc(m.tested, func(n facts.NetNode) bool { return linkInto(usual, n.Address) != "" && linkInto(n, usual.Address) == "" }); i >= 0 && !m.astray[usual.Target] {
+		if i := slices.IndexFunc(m.tested, func(n facts.NetNode) bool {
+			return linkInto(usual, n.Address) != "" && linkInto(n, usual.Address) == ""
+		}); i >= 0 && !m.astray[usual.Target] {
 			usual, apart = m.tested[i], []facts.NetNode{usual}
 		}
 	}

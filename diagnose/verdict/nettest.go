@@ -8,11 +8,11 @@ import (
 // NetResult is the Result of "unstick test net", with what it measured.
 type NetResult struct {
 	Result
-	Network Network `json:"network"`
+	Network Mesh `json:"network"`
 }
 
-// Network is each node and call of a network test.
-type Network struct {
+// Mesh is each node and call of a network test.
+type Mesh struct {
 	Nodes []NetNode  `json:"nodes"`
 	Pairs []NetPair  `json:"pairs"`
 	RDMA  []RDMATest `json:"rdma,omitempty"`

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// netGroup nodes are tested at a time, which bounds the launcher's processes on this machine.
-	netGroup = 64
+	// lookWait is longer than a worker's own limits on its reads.
+	lookWait = 15 * time.Second
 	// netCarried nodes stay for the next group, so that the pairs join all groups.
 	netCarried = 2
 	// callWait is longer than both tries of a call can take.
@@ -29,8 +29,8 @@ const (
 type NetTest struct {
 	Targets  []facts.Host
 	SlurmJob string
-	Patience time.Duration // for a node to be reached, and to say what it has
-	// Dial starts NetCommand on a target, and tells how the contact goes.
+	Group    int // how many nodes are tested at a time, which bounds the launcher's processes on this machine
+	// Dial starts NetCommand on a target, or tells why it cannot. It has its own limits on time.
 	Dial     func(context.Context, facts.Host, func(facts.Contact)) (io.ReadWriteCloser, error)
 	Choose   func(facts.NetSight) facts.NetChoice
 	Progress func(NetProgress) // is called by one goroutine at a time
@@ -51,26 +51,26 @@ type netRun struct {
 
 	mu       sync.Mutex
 	progress NetProgress
+	results  netResults
 }
 
 type netMember struct {
 	facts.NetNode
 	session *netSession // nil unless it is open
-	hangUp  context.CancelFunc
 	stack   string
 	port    uint16
 }
 
 // Run returns once every worker has been ended, also when ctx ends first.
 func (t NetTest) Run(ctx context.Context) (found facts.NetTest) {
-	r := netRun{NetTest: t, token: rand.Text(), members: make([]netMember, len(t.Targets))}
+	r := netRun{NetTest: t, token: rand.Text(), results: netResults{}, members: make([]netMember, len(t.Targets))}
 	all := make([]int, len(t.Targets))
 	for i, target := range t.Targets {
 		all[i], r.members[i].Target = i, target
 	}
 	var carried []int
 	stacks := map[string]facts.Host{}
-	for group := range slices.Chunk(all, netGroup) {
+	for group := range slices.Chunk(all, t.Group) {
 		if ctx.Err() != nil {
 			break
 		}
@@ -82,17 +82,17 @@ func (t NetTest) Run(ctx context.Context) (found facts.NetTest) {
 			}
 		}
 		open := slices.Concat(carried, group)
-		results := r.test(ctx, open)
-		for _, pair := range slices.SortedFunc(maps.Keys(results), func(a, b netPair) int { return slices.Compare(a[:], b[:]) }) {
-			found.Calls = append(found.Calls, results[pair][0], results[pair][1])
-		}
-		carried = r.carry(open, results)
+		r.test(ctx, open)
+		carried = r.carry(open)
 		r.release(slices.DeleteFunc(open, func(i int) bool { return slices.Contains(carried, i) }))
 	}
 	r.release(carried)
 	r.closing.Wait()
 	for _, m := range r.members {
 		found.Nodes = append(found.Nodes, m.NetNode)
+	}
+	for _, pair := range slices.SortedFunc(maps.Keys(r.results), func(a, b netPair) int { return slices.Compare(a[:], b[:]) }) {
+		found.Calls = append(found.Calls, r.results[pair][0], r.results[pair][1])
 	}
 	found.Stopped = ctx.Err() != nil
 	return found
@@ -115,24 +115,15 @@ func (r *netRun) report(change func(*NetProgress)) {
 
 // reach leaves a member listening, or says why it is not.
 func (r *netRun) reach(ctx context.Context, m *netMember) {
-	ctx, m.hangUp = context.WithCancel(ctx)
-	overdue := time.AfterFunc(r.Patience, m.hangUp)
-	var mu sync.Mutex
 	var heard facts.Contact
-	conn, err := r.Dial(ctx, m.Target, func(contact facts.Contact) {
-		mu.Lock()
-		defer mu.Unlock()
-		heard = contact
-	})
+	conn, err := r.Dial(ctx, m.Target, func(contact facts.Contact) { heard = contact })
 	if err == nil {
 		m.session = newNetSession(conn)
 		err = r.prepare(ctx, m)
 	}
-	mu.Lock()
-	defer mu.Unlock()
-	switch inTime := overdue.Stop(); {
-	case !inTime:
-		m.Contact = facts.Contact{State: facts.ContactFailed, Barrier: facts.Silent, Detail: "no answer within " + r.Patience.String()}
+	switch {
+	case ctx.Err() != nil:
+		return
 	case err == nil:
 		m.Contact = facts.Contact{State: facts.ContactDone}
 		r.report(func(p *NetProgress) { p.Reached++ })
@@ -153,7 +144,7 @@ func (m *netMember) fail(err error) {
 }
 
 func (r *netRun) prepare(ctx context.Context, m *netMember) error {
-	reply, err := m.session.ask(ctx, r.Patience, netRequest{Look: &netLook{r.SlurmJob}})
+	reply, err := m.session.ask(ctx, lookWait, netRequest{Look: &netLook{r.SlurmJob}})
 	if err != nil || reply.Sight == nil {
 		m.Problem = cmp.Or(facts.Clean(reply.Problem), "its worker said nothing of its interfaces")
 		return err
@@ -161,7 +152,7 @@ func (r *netRun) prepare(ctx context.Context, m *netMember) error {
 	if m.NetChoice, m.Own, m.stack = r.Choose(*reply.Sight), reply.Own, reply.Stack; !m.Callable() {
 		return nil
 	}
-	reply, err = m.session.ask(ctx, r.Patience, netRequest{Listen: &netListen{r.token, m.Interface, m.Address.Address}})
+	reply, err = m.session.ask(ctx, lookWait, netRequest{Listen: &netListen{r.token, m.Interface, m.Address.Address}})
 	m.port, m.Problem = reply.Port, facts.Clean(reply.Problem)
 	return err
 }
@@ -170,23 +161,21 @@ func (r *netRun) listening(nodes []int) []int {
 	return slices.DeleteFunc(slices.Clone(nodes), func(i int) bool { return !r.members[i].Listened() })
 }
 
-func (r *netRun) test(ctx context.Context, open []int) netResults {
-	results := netResults{}
-	r.dropLost(ctx, open, results) // some have waited long for the slowest
+func (r *netRun) test(ctx context.Context, open []int) {
+	r.dropLost(ctx, open) // some have waited long for the slowest
 	before := r.listening(open)
-	r.try(ctx, firstPairs(before), false, results)
-	r.dropLost(ctx, open, results)
+	r.try(ctx, firstPairs(before), false)
+	r.dropLost(ctx, open)
 	// A node that was lost has left a gap in the ring.
 	if after := r.listening(open); len(after) < len(before) {
-		r.try(ctx, firstPairs(after), false, results)
+		r.try(ctx, firstPairs(after), false)
 	}
-	r.try(ctx, results.narrowingPairs(r.listening(open)), true, results)
-	r.dropLost(ctx, open, results)
-	return results
+	r.try(ctx, r.results.narrowingPairs(r.listening(open)), true)
+	r.dropLost(ctx, open)
 }
 
-func (r *netRun) try(ctx context.Context, pairs []netPair, narrows bool, results netResults) {
-	each(slices.DeleteFunc(pairs, func(pair netPair) bool { _, tried := results[pair]; return tried }), func(pair netPair) {
+func (r *netRun) try(ctx context.Context, pairs []netPair, narrows bool) {
+	each(slices.DeleteFunc(pairs, func(pair netPair) bool { _, tried := r.results[pair]; return tried }), func(pair netPair) {
 		r.report(func(p *NetProgress) { p.Narrowing = narrows })
 		var calls [2]facts.NetCall
 		each([]int{0, 1}, func(end int) {
@@ -194,7 +183,7 @@ func (r *netRun) try(ctx context.Context, pairs []netPair, narrows bool, results
 			calls[end].Narrows = narrows
 		})
 		if ctx.Err() == nil {
-			r.report(func(p *NetProgress) { results[pair], p.Pairs = calls, p.Pairs+1 })
+			r.report(func(p *NetProgress) { r.results[pair], p.Pairs = calls, p.Pairs+1 })
 		}
 	})
 }
@@ -212,18 +201,18 @@ func (r *netRun) call(ctx context.Context, from, to *netMember) facts.NetCall {
 }
 
 // dropLost forgets the calls of a worker that has ended: its closed port would pass for a firewall.
-func (r *netRun) dropLost(ctx context.Context, open []int, results netResults) {
+func (r *netRun) dropLost(ctx context.Context, open []int) {
 	each(r.listening(open), func(i int) {
 		if _, err := r.members[i].session.ask(ctx, aliveWait, netRequest{}); err != nil && ctx.Err() == nil {
 			r.members[i].fail(err)
 		}
 	})
-	maps.DeleteFunc(results, func(pair netPair, _ [2]facts.NetCall) bool { return len(r.listening(pair[:])) < len(pair) })
+	maps.DeleteFunc(r.results, func(pair netPair, _ [2]facts.NetCall) bool { return len(r.listening(pair[:])) < len(pair) })
 }
 
 // carry prefers the last nodes that had no failure.
-func (r *netRun) carry(open []int, results netResults) []int {
-	nodes, troubled := r.listening(open), results.troubled()
+func (r *netRun) carry(open []int) []int {
+	nodes, troubled := r.listening(open), r.results.troubled()
 	if sound := slices.DeleteFunc(slices.Clone(nodes), func(i int) bool { return troubled[i] }); len(sound) > 0 {
 		nodes = sound
 	}
@@ -232,12 +221,8 @@ func (r *netRun) carry(open []int, results netResults) []int {
 
 func (r *netRun) release(nodes []int) {
 	for _, i := range nodes {
-		session, hangUp := r.members[i].session, r.members[i].hangUp
-		r.closing.Go(func() {
-			if session != nil {
-				_ = session.conn.Close()
-			}
-			hangUp()
-		})
+		if session := r.members[i].session; session != nil {
+			r.closing.Go(func() { _ = session.conn.Close() })
+		}
 	}
 }

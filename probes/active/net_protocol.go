@@ -57,4 +57,3 @@ func netLines(r io.Reader) *bufio.Scanner {
 	lines.Buffer(nil, maxNetLine)
 	return lines
 }
-

@@ -123,7 +123,9 @@ func (w *netWorker) look(request netLook) (netReply, error) {
 	reading.Go(func() {
 		seen.Links = readWithin("network interfaces", func() (facts.Links, error) { return network.ReadLinks(m, running) })
 	})
-	reading.Go(func() { node.RDMA = readWithin("RDMA devices", func() (facts.RDMA, error) { return rdma.Read(m, running) }) })
+	reading.Go(func() {
+		node.RDMA = readWithin("RDMA devices", func() (facts.RDMA, error) { return rdma.Read(m, running) })
+	})
 	reading.Go(func() { own = w.lookUp(node.Host) })
 	reading.Go(func() {
 		files, _ := ReadOwnFiles(lookLimit)
@@ -159,7 +161,9 @@ func (w *netWorker) lookUp(name facts.Host) facts.Lookup {
 }
 
 // inNetwork runs use where new sockets belong to the job's network namespace.
-func (w *netWorker) inNetwork(use func()) error { return w.machine.InNetworkOf(int(w.view.Load()), use) }
+func (w *netWorker) inNetwork(use func()) error {
+	return w.machine.InNetworkOf(int(w.view.Load()), use)
+}
 
 // scoped gives a link-local address the interface without which it means nothing.
 func scoped(at facts.Endpoint, link string) string {
@@ -178,7 +182,9 @@ func (w *netWorker) listen(ctx context.Context, request *netListen) (uint16, err
 	config.SetMultipathTCP(false) // NCCL's sockets are plain
 	var listener net.Listener
 	var err error
-	denied := w.inNetwork(func() { listener, err = config.Listen(ctx, "tcp", scoped(facts.Endpoint{Address: request.Address}, request.Interface)) })
+	denied := w.inNetwork(func() {
+		listener, err = config.Listen(ctx, "tcp", scoped(facts.Endpoint{Address: request.Address}, request.Interface))
+	})
 	if err = cmp.Or(denied, err); err != nil {
 		return 0, err
 	}

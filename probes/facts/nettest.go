@@ -7,7 +7,7 @@ type NetTest struct {
 	Via     Via
 	Nodes   []NetNode // in the launcher's order
 	Calls   []NetCall // each followed by the one that goes the other way
-	Stopped bool // before the end
+	Stopped bool      // before the end
 }
 
 // NetNode is one node of the test.
