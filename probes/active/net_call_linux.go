@@ -122,7 +122,7 @@ func sendSizes(conn *net.TCPConn, answer []byte) facts.NetCall {
 		after, _, _ := stateOf(conn)
 		switch {
 		case err == nil:
-		case errors.Is(err, os.ErrDeadlineExceeded) && after.Unacked == 0:
+		case errors.Is(err, os.ErrDeadlineExceeded) && after.Unacked == 0 && after.Notsent_bytes == 0:
 			return facts.NetCall{Outcome: facts.CallUnknown, Error: "the packets arrived, but the other node was too busy to answer"}
 		case errors.Is(err, os.ErrDeadlineExceeded) && call.Passed > 0:
 			call.Outcome, call.Lost = facts.CallLostLarge, len(message)+headers
