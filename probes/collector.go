@@ -30,7 +30,8 @@ type Collector struct {
 	Timeout    time.Duration
 	Signatures []logs.Signature
 	SlurmJob   string // chooses among the node's jobs
-	// OneOfMany means that other nodes of the job are probed too. RAS answers for them all, so it is not asked.
+	// OneOfMany means that other nodes of the job are probed too. RAS answers for them all, so it is not asked:
+	// its fact is the obstacle that this node sees, or an empty answer if there is none.
 	OneOfMany bool
 
 	mu       sync.Mutex
@@ -147,7 +148,7 @@ func (c *Collector) probeNode(ctx context.Context, find request, emit func(facts
 		started = true
 		jobs := update.Node(find.Subject.Host).Jobs.Latest()
 		requests := c.followUps(find, jobs)
-		if jobs.Job() != nil && !c.OneOfMany {
+		if jobs.Job() != nil {
 			if answers, resting := c.asked.recall(jobs.Chosen, time.Now()); resting {
 				update = update.Merge(answers)
 			} else {
@@ -171,7 +172,7 @@ func (c *Collector) probeNode(ctx context.Context, find request, emit func(facts
 
 // followUps gives NVML a worker of its own, because a driver can end the process that calls it.
 func (c *Collector) followUps(find request, jobs *facts.Jobs) []request {
-	rest := request{Subject: find.Subject, Deadline: find.Deadline, Root: c.Root, Job: jobs.Job(), Storage: c.directory(), Logged: find.Logged}
+	rest := request{Subject: find.Subject, Deadline: find.Deadline, Root: c.Root, Job: jobs.Job(), Storage: c.directory(), Logged: find.Logged, Consent: c.OneOfMany}
 	rest.Kinds = []facts.Kind{facts.KindSettings, facts.KindLinks, facts.KindRDMA, facts.KindKernel, facts.KindPCIe, facts.KindSystem, facts.KindCounters, facts.KindGDS, facts.KindStorage}
 	if rest.Job != nil {
 		rest.Subject.Namespace = rest.Job.Namespace

@@ -1,6 +1,7 @@
 package probes
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"sync"
@@ -39,6 +40,9 @@ func (w *worker) ras() {
 		if client.Willing() && (logged.Unfinished || !w.allStarted(logged.Started)) {
 			return facts.RAS{Obstacle: facts.RASNotStarted}
 		}
+		if client.Willing() && w.Consent {
+			return facts.RAS{}
+		}
 		return client.Ask(deadline)
 	}
 	asked := time.Now()
@@ -53,15 +57,15 @@ func (w *worker) ras() {
 	send(asked, ask(), facts.OK)
 }
 
-// rasClues is what logs say about whether a query is safe. They may be other nodes'.
-type rasClues struct {
+// RASClues is what logs say about whether a query is safe. They may be other nodes'.
+type RASClues struct {
 	Versions   []facts.Version `json:"versions,omitempty"`
 	Started    bool            `json:"started,omitempty"`    // a communicator has finished starting
 	Unfinished bool            `json:"unfinished,omitempty"` // a communicator is being started, or has failed to
 }
 
 // loggedClues gives an unknown release while the logs are unread.
-func (w *worker) loggedClues(patience time.Duration) rasClues {
+func (w *worker) loggedClues(patience time.Duration) RASClues {
 	if !slices.Contains(w.Kinds, facts.KindLogs) {
 		return w.Logged
 	}
@@ -71,23 +75,48 @@ func (w *worker) loggedClues(patience time.Duration) rasClues {
 	case <-time.After(patience):
 	}
 	if w.Job.Lead().World == len(w.Job.Ranks) {
-		return rasClues{} // every rank is here, and its library and sockets tell
+		return RASClues{} // every rank is here, and its library and sockets tell
 	}
-	return rasClues{Versions: []facts.Version{{}}}
+	return RASClues{Versions: []facts.Version{{}}}
 }
 
-func cluesIn(found facts.Logs) (clues rasClues) {
+// AskRAS is the query that the nodes of a job have consented to. It still heeds all that this node can see.
+func (c *Collector) AskRAS(ctx context.Context, job facts.Job, clues RASClues) facts.Fact[facts.RAS] {
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+	defer cancel()
+	deadline, _ := ctx.Deadline()
+	var got facts.Snapshot
+	runWorker(ctx, request{Kinds: []facts.Kind{facts.KindRAS}, Deadline: deadline, Job: &job, Logged: clues}, func(update facts.Snapshot) { got = got.Merge(update) })
+	return got.Node("").RAS
+}
+
+// Forbid reports whether a query could crash a rank.
+func (clues *RASClues) Forbid() bool {
+	return clues.Unfinished || slices.ContainsFunc(clues.Versions, func(v facts.Version) bool { return !ras.Safe(v) })
+}
+
+// AddVersion passes over an unknown release.
+func (clues *RASClues) AddVersion(version facts.Version) {
+	if version.Known() && !slices.Contains(clues.Versions, version) {
+		clues.Versions = append(clues.Versions, version)
+	}
+}
+
+func cluesIn(found facts.Logs) (clues RASClues) {
+	clues.Add(found)
+	return clues
+}
+
+// Add takes in one more set of logs.
+func (clues *RASClues) Add(found facts.Logs) {
 	for _, process := range found.Processes {
-		if process.Version.Known() && !slices.Contains(clues.Versions, process.Version) {
-			clues.Versions = append(clues.Versions, process.Version)
-		}
+		clues.AddVersion(process.Version)
 		clues.Started, clues.Unfinished = clues.Started || process.Completed > 0, clues.Unfinished || len(process.Open) > 0
 	}
 	// With NCCL_DEBUG=WARN, a warning is all that a failed start leaves.
 	clues.Unfinished = clues.Unfinished || slices.ContainsFunc(found.Matches, func(m facts.Match) bool {
 		return m.Process != facts.Unknown && found.Processes[m.Process].Completed == 0 && strings.Contains(m.Line.Text, "NCCL WARN")
 	})
-	return clues
 }
 
 // allStarted judges this node's ranks by their sockets. A started communicator has a connection to its own proxy

@@ -31,7 +31,7 @@ func TestProbingEverySecondAsksRASOnceAMinute(t *testing.T) {
 
 func TestUnreadLogsLeaveOtherNodesReleasesUnknown(t *testing.T) {
 	ranks := []facts.Process{{Placement: facts.Placement{World: 2}}}
-	w := worker{request: request{Kinds: []facts.Kind{facts.KindLogs}, Job: &facts.Job{Ranks: ranks}}, scanned: make(chan rasClues, 1)}
+	w := worker{request: request{Kinds: []facts.Kind{facts.KindLogs}, Job: &facts.Job{Ranks: ranks}}, scanned: make(chan RASClues, 1)}
 	if got := w.loggedClues(0).Versions; !slices.Contains(got, facts.Version{}) {
 		t.Errorf("with a rank elsewhere: %v", got)
 	}
@@ -40,7 +40,7 @@ func TestUnreadLogsLeaveOtherNodesReleasesUnknown(t *testing.T) {
 		t.Errorf("with every rank here: %v", got)
 	}
 	want := []facts.Version{facts.ParseVersion("2.26.2")}
-	w.scanned <- rasClues{Versions: want}
+	w.scanned <- RASClues{Versions: want}
 	if got := w.loggedClues(time.Minute).Versions; !slices.Equal(got, want) {
 		t.Errorf("once they are read: %v", got)
 	}

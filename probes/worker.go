@@ -50,7 +50,8 @@ type request struct {
 	Storage    string           `json:"storage,omitempty"` // the directory that the user named
 	Watch      bool             `json:"watch,omitempty"`   // go on sampling until standard input closes
 	Signatures []logs.Signature `json:"signatures,omitempty"`
-	Logged     rasClues         `json:"logged,omitzero"` // from the logs that the user gave
+	Logged     RASClues         `json:"logged,omitzero"`   // from the logs that the user gave
+	Consent    bool             `json:"consent,omitempty"` // only judge whether RAS may be asked
 	Excerpt    *excerptRequest  `json:"excerpt,omitempty"`
 }
 
@@ -73,7 +74,7 @@ func Serve(in io.Reader, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	w.encoder, w.machine, w.scanned = encoder, host.At(w.Root), make(chan rasClues, 2)
+	w.encoder, w.machine, w.scanned = encoder, host.At(w.Root), make(chan RASClues, 2)
 	ended := make(chan struct{}, 2)
 	go func() {
 		_, _ = io.Copy(io.Discard, in)
@@ -95,7 +96,7 @@ type worker struct {
 	request
 	machine host.Machine
 	encoder *facts.Encoder
-	scanned chan rasClues // from each of the two scans of the job's logs
+	scanned chan RASClues // from each of the two scans of the job's logs
 }
 
 func (w *worker) send(update facts.Snapshot) {

@@ -125,7 +125,7 @@ func (a *app) check(cmd *cobra.Command, options tui.Options) error {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	var snapshot facts.Snapshot
-	reading, erase := progressOnStderr(ctx)
+	reading, erase := drawProgress(ctx, !options.Redact)
 	err = options.Source.Collect(reading, a.pid, func(update facts.Snapshot) { snapshot = snapshot.Merge(update) })
 	switch erase(); {
 	case ctx.Err() != nil:

@@ -25,6 +25,34 @@ const (
 // question is one line from the lead. The empty one asks for the time.
 type question struct {
 	Probe *probeOrder `json:"probe,omitempty"`
+	RAS   *rasOrder   `json:"ras,omitempty"`
+}
+
+// takes is how long the probes of a question may run.
+func (q question) takes() time.Duration {
+	switch {
+	case q.Probe != nil:
+		return q.Probe.Timeout
+	case q.RAS != nil:
+		return q.RAS.Timeout
+	}
+	return 0
+}
+
+func (q question) answer(ctx context.Context) any {
+	switch {
+	case q.Probe != nil:
+		return q.Probe.run(ctx)
+	case q.RAS != nil:
+		return facts.Node{RAS: (&probes.Collector{Timeout: q.RAS.Timeout}).AskRAS(ctx, q.RAS.Job, q.RAS.Clues)}
+	}
+	return clockReading{time.Now()}
+}
+
+type rasOrder struct {
+	Timeout time.Duration   `json:"timeout"`
+	Job     facts.Job       `json:"job"`
+	Clues   probes.RASClues `json:"clues"`
 }
 
 type probeOrder struct {
@@ -60,12 +88,8 @@ func ServeAgent(in io.Reader, out io.Writer) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	for next := range questions {
-		var answer any = clockReading{time.Now()}
-		if next.Probe != nil {
-			deadline.Reset(next.Probe.Timeout + idleLimit)
-			answer = next.Probe.run(ctx)
-		}
-		if err := encoder.Encode(answer); err != nil {
+		deadline.Reset(next.takes() + idleLimit)
+		if err := encoder.Encode(next.answer(ctx)); err != nil {
 			return err
 		}
 	}

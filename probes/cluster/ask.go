@@ -62,9 +62,9 @@ func (c *call) compareClocks() error {
 	return nil
 }
 
-// probe gives one Node and nothing else, so a node cannot speak for the job or for another node.
-func (c *call) probe(order probeOrder) (facts.Node, error) {
-	line, err := c.ask(question{Probe: &order}, order.Timeout+answerMargin)
+// askForNode gives one Node and nothing else, so a node cannot speak for the job or for another node.
+func (c *call) askForNode(q question) (facts.Node, error) {
+	line, err := c.ask(q, q.takes()+answerMargin)
 	if err != nil {
 		return facts.Node{}, err
 	}

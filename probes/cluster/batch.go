@@ -15,8 +15,17 @@ const shortestGap, gapPerNode = 100 * time.Millisecond, time.Millisecond
 
 // batch gathers what many nodes report into few updates.
 type batch struct {
-	mu   sync.Mutex
-	next *facts.Snapshot
+	mu     sync.Mutex
+	next   *facts.Snapshot
+	states map[facts.Host]facts.ContactState
+}
+
+func newBatch(contacts map[facts.Host]facts.Contact) *batch {
+	b := &batch{states: map[facts.Host]facts.ContactState{}}
+	for target, contact := range contacts {
+		b.states[target] = contact.State
+	}
+	return b
 }
 
 func (b *batch) add(update facts.Snapshot) {
@@ -26,6 +35,9 @@ func (b *batch) add(update facts.Snapshot) {
 		b.next = &facts.Snapshot{Contacts: map[facts.Host]facts.Contact{}}
 	}
 	maps.Copy(b.next.Contacts, update.Contacts)
+	for target, contact := range update.Contacts {
+		b.states[target] = contact.State
+	}
 	b.next.Nodes = append(b.next.Nodes, update.Nodes...)
 	if update.Logs.State != facts.NotCollected {
 		b.next.Logs = update.Logs

@@ -31,34 +31,32 @@ type Collector struct {
 	names    names
 	here     *probes.Collector // reads the logs that need no node
 	readHere atomic.Pointer[[]facts.LogFile]
+	listed   []facts.Host // in any round so far
+	asked    facts.Host   // the target that last asked RAS
 }
 
 // Collect sends updates one at a time, and returns when every node has answered or failed to, and no launcher is left.
 func (c *Collector) Collect(ctx context.Context, _ int, send func(facts.Snapshot)) error {
 	c.turn.Lock()
 	defer c.turn.Unlock()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
 	plan, err := c.Launcher.Plan(ctx)
 	if err != nil {
 		return err
 	}
-	r := &round{Collector: c, plan: plan}
+	r := &round{Collector: c, plan: plan, poll: rasPoll{vetoed: len(plan.Absent) > 0}}
 	r.plan.Targets = slices.DeleteFunc(slices.Clone(plan.Targets), func(target facts.Host) bool { _, absent := plan.Absent[target]; return absent })
-	send(r.opening())
+	first := r.opening()
+	r.updates = newBatch(first.Contacts)
+	send(first)
 	done := make(chan struct{})
-	go func() {
+	var running sync.WaitGroup
+	running.Go(func() {
 		defer close(done)
-		var reading sync.WaitGroup
-		reading.Go(func() {
-			if err = r.readLogs(ctx); err != nil {
-				stop()
-			}
-		})
-		inTurns(ctx, r.plan.Targets, cmp.Or(c.Parallel, DefaultParallel), func(target facts.Host, answered func()) { r.visit(ctx, target, answered) })
-		reading.Wait()
-	}()
+		err = r.run(ctx)
+	})
+	running.Go(func() { r.updates.reportProgress(ctx, done) })
 	r.updates.sendUntil(done, len(plan.Targets), send)
+	running.Wait()
 	return err
 }
 
@@ -77,23 +75,71 @@ func (c *Collector) Excerpt(ctx context.Context, file facts.LogFile, line int) (
 type round struct {
 	*Collector
 	plan    Plan
-	updates batch
+	updates *batch
+	poll    rasPoll
+}
+
+func (r *round) run(ctx context.Context) (err error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var reading sync.WaitGroup
+	reading.Go(func() {
+		if err = r.readLogs(ctx); err != nil {
+			stop()
+		}
+	})
+	// Each step of a call has a limit. This one is for a job in which every node takes nearly all of each.
+	parallel := cmp.Or(r.Parallel, DefaultParallel)
+	waves := 1 + len(r.plan.Targets)/min(parallel, mostLaunchers())
+	calling, cancel := context.WithTimeout(ctx, copyLimit+time.Duration(waves)*(r.patience()+r.Timeout+answerMargin))
+	defer cancel()
+	inTurns(calling, r.plan.Targets, parallel, func(target facts.Host, answered func()) { r.visit(calling, target, answered) })
+	reading.Wait()
+	r.askRAS(ctx)
+	return err
 }
 
 func (r *round) hasLogs() bool { return len(r.Paths)+len(r.plan.Logs) > 0 }
 
 func (r *round) opening() facts.Snapshot {
-	now := time.Now()
-	first := facts.Snapshot{Now: now, Cluster: facts.Read(string(r.plan.Cluster.Via), now, r.plan.Cluster, nil), Contacts: map[facts.Host]facts.Contact{}}
-	for _, target := range r.plan.Targets {
-		first.Contacts[target] = facts.Contact{State: facts.ContactQueued}
+	now, contacts := time.Now(), map[facts.Host]facts.Contact{}
+	first := facts.Snapshot{Now: now, Cluster: facts.Read(string(r.plan.Cluster.Via), now, r.plan.Cluster, nil), Contacts: contacts}
+	for _, target := range r.listed {
+		contacts[target] = facts.Contact{State: facts.ContactFailed, Barrier: facts.NotRunning, Detail: "it is no longer part of the job"}
 	}
-	maps.Copy(first.Contacts, r.plan.Absent)
-	r.names.expect(slices.Collect(maps.Keys(first.Contacts)))
+	for _, target := range r.plan.Targets {
+		contacts[target] = facts.Contact{State: facts.ContactQueued}
+	}
+	maps.Copy(contacts, r.plan.Absent)
+	r.listed = slices.Sorted(maps.Keys(contacts))
+	r.names.expect(r.listed)
+	for _, target := range r.listed {
+		update := r.updateOf(target, contacts[target])
+		contacts[target], first.Nodes = update.Contacts[target], append(first.Nodes, update.Nodes...)
+	}
 	if r.hasLogs() {
 		first.Logs.State = facts.Pending
 	}
 	return first
+}
+
+// updateOf tells of a contact. If it has failed, what the node said in an earlier round no longer holds.
+func (r *round) updateOf(target facts.Host, contact facts.Contact) facts.Snapshot {
+	contact.Host = r.names.known(target)
+	update := facts.Snapshot{Contacts: map[facts.Host]facts.Contact{target: contact}}
+	if contact.State != facts.ContactFailed {
+		return update
+	}
+	if contact.Host != "" {
+		lost := facts.Status{State: facts.Failed, Reason: "the node no longer answers"}
+		for _, namespace := range r.names.namespacesOf(target) {
+			for _, kind := range facts.Kinds {
+				update = update.Merge(facts.Subject{Host: contact.Host, Namespace: namespace}.Mark(kind, lost))
+			}
+		}
+		update.Nodes[0].Logs, update.Logs = update.Logs, facts.Fact[facts.Logs]{}
+	}
+	return update
 }
 
 // readLogs fails only for the user's own PATHs. A job's output that cannot be read is a fact like any other.
@@ -109,17 +155,17 @@ func (r *round) readLogs(ctx context.Context) error {
 		return err
 	}
 	r.readHere.Store(&found.Files)
-	r.updates.add(facts.Snapshot{Logs: facts.Read("the job's logs", time.Now(), found, err)})
+	read := facts.Read("the job's logs", time.Now(), found, err)
+	r.poll.read(read)
+	r.updates.add(facts.Snapshot{Logs: read})
 	return nil
 }
 
-func (r *round) order() probeOrder {
-	return probeOrder{Timeout: r.Timeout, Storage: *cmp.Or(r.aimed.Load(), &r.Storage), SlurmJob: r.plan.SlurmJob, Signatures: r.Signatures}
-}
+// patience has a floor, so that a short budget for the probes does not make a slow login look like a dead node.
+func (r *round) patience() time.Duration { return max(2*r.Timeout, usualPatience/2) }
 
 func (r *round) newCall(progress func(facts.Contact)) *call {
-	// A short budget for the probes must not make a slow login look like a dead node.
-	return &call{launcher: r.Launcher, binary: self(), patience: max(2*r.Timeout, usualPatience/2), progress: progress}
+	return &call{launcher: r.Launcher, binary: self(), patience: r.patience(), progress: progress}
 }
 
 func (r *round) visit(ctx context.Context, target facts.Host, answered func()) {
@@ -128,7 +174,9 @@ func (r *round) visit(ctx context.Context, target facts.Host, answered func()) {
 		if contact.State != facts.ContactConnecting {
 			answered()
 		}
-		r.updates.add(facts.Snapshot{Contacts: map[facts.Host]facts.Contact{target: contact}, Nodes: nodes})
+		update := r.updateOf(target, contact)
+		update.Nodes = append(update.Nodes, nodes...)
+		r.updates.add(update)
 	})
 	if c.dial(ctx, target, AgentCommand) != nil {
 		return
@@ -137,13 +185,14 @@ func (r *round) visit(ctx context.Context, target facts.Host, answered func()) {
 	var node facts.Node
 	err := c.compareClocks()
 	if err == nil {
-		node, err = c.probe(r.order())
+		node, err = c.askForNode(question{Probe: &probeOrder{r.Timeout, *cmp.Or(r.aimed.Load(), &r.Storage), r.plan.SlurmJob, r.Signatures}})
 	}
 	if err != nil {
 		_ = c.fail(ctx, err) // the contact tells
 		return
 	}
-	node.Host = r.names.key(target, node.Host)
-	nodes, c.contact.Host = []facts.Node{node}, node.Host
+	node.Host = r.names.key(target, node)
+	r.poll.vote(target, &node)
+	nodes = []facts.Node{node}
 	c.report(facts.ContactDone)
 }

@@ -2,16 +2,15 @@ package cluster
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"crypto/rand"
 	_ "embed"
 	"errors"
 	"fmt"
 	"io"
+	mathrand "math/rand/v2"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -34,21 +33,11 @@ const (
 	lookLimit = 3 * time.Second
 	// copyLimit is enough for half a megabit a second.
 	copyLimit = 4 * time.Minute
+	// firstPause comes before the second try of a call that was crowded out.
+	firstPause = 200 * time.Millisecond
 	// maxNoise bounds what a login may print.
 	maxNoise = 1 << 20
 )
-
-// Failure is why a node could not be reached. It is the error of Dial, unless its context has ended.
-type Failure struct {
-	Barrier facts.Barrier
-	Detail  string
-}
-
-func (f *Failure) Error() string { return f.Detail }
-
-func failure(barrier facts.Barrier, format string, args ...any) *Failure {
-	return &Failure{barrier, facts.Clean(fmt.Sprintf(format, args...))}
-}
 
 // Dial runs unstick with one hidden command on a target, and sends the binary first if it must. The connection is the
 // command's standard input and output. Closing it, or the end of ctx, leaves nothing running and no file behind.
@@ -87,17 +76,19 @@ func (c *call) report(state facts.ContactState) {
 	}
 }
 
-func (c *call) dial(ctx context.Context, target facts.Host, command string) (err error) {
+func (c *call) dial(ctx context.Context, target facts.Host, command string) error {
 	c.began, c.mark = time.Now(), rand.Text()
 	c.report(facts.ContactConnecting)
-	if err = ctx.Err(); err == nil {
-		c.process, err = start(c.launcher.Command(target, bootstrap))
+	err := c.try(ctx, target, command)
+	for pause := firstPause; err != nil && time.Since(c.began)+2*pause < c.patience && c.crowdedOut(); pause *= 2 {
+		c.Close()
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause + mathrand.N(pause)):
+		}
+		err = c.try(ctx, target, command)
 	}
 	if err != nil {
-		return c.fail(ctx, failure(facts.OtherProblem, "%v", err))
-	}
-	c.release = context.AfterFunc(ctx, c.hangUp)
-	if err := c.launch(command); err != nil {
 		return c.fail(ctx, err)
 	}
 	c.allow(0)
@@ -105,61 +96,38 @@ func (c *call) dial(ctx context.Context, target facts.Host, command string) (err
 	return nil
 }
 
+func (c *call) try(ctx context.Context, target facts.Host, command string) (err error) {
+	if c.process, err = nil, ctx.Err(); err == nil {
+		c.process, err = start(c.launcher.Command(target, bootstrap))
+	}
+	if err != nil {
+		return failure(facts.OtherProblem, "%v", err)
+	}
+	started := c.process
+	c.release = context.AfterFunc(ctx, func() { c.hangUp(started) })
+	return c.launch(command)
+}
+
+// crowdedOut reports whether a server on the way, such as a jump host, has shed the call because it had too many.
+func (c *call) crowdedOut() bool {
+	launcher, can := c.launcher.(interface{ crowded(stderr string) bool })
+	return can && c.process != nil && !c.answered.Load() && c.endsWithin(grace) && launcher.crowded(c.stderr.String())
+}
+
 // Close returns when the launcher has gone.
 func (c *call) Close() error {
 	c.release()
-	c.hangUp()
+	c.hangUp(c.process)
 	return nil
 }
 
 // hangUp lets a node that has answered leave by itself.
-func (c *call) hangUp() {
+func (c *call) hangUp(p *process) {
 	if c.answered.Load() {
-		c.stop(grace)
+		p.stop(grace)
+	} else {
+		p.stop(0)
 	}
-	c.stop(0)
-}
-
-// fail ends the call, and reports why.
-func (c *call) fail(ctx context.Context, err error) error {
-	why := c.explain(err)
-	if ctx.Err() != nil {
-		why = failure(facts.OtherProblem, "unstick stopped before it had answered")
-	}
-	c.contact.Barrier, c.contact.Detail = why.Barrier, why.Detail
-	c.report(facts.ContactFailed)
-	if c.process != nil {
-		c.Close()
-	}
-	return cmp.Or(ctx.Err(), error(why))
-}
-
-func (c *call) explain(err error) *Failure {
-	if known, is := errors.AsType[*Failure](err); is {
-		return known
-	}
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		detail := fmt.Sprint("no answer in ", time.Since(c.began).Round(time.Second))
-		if c.answered.Load() {
-			detail = fmt.Sprintf("it let us in, and fell silent while %s", c.contact.State)
-		} else if words := lastWords(c.stderr.String()); words != "" {
-			detail += ": " + words
-		}
-		return failure(facts.Silent, "%s", detail)
-	}
-	if !c.endsWithin(2 * grace) {
-		return failure(facts.OtherProblem, "the connection broke: %v", err)
-	}
-	// A login that is refused by its shell, such as nologin, says so on standard output.
-	words := cmp.Or(lastWords(c.stderr.String()), lastWords(c.noise.String()), fmt.Sprint("the connection ended with status ", c.exit))
-	return failure(cmp.Or(c.launcher.Barrier(c.exit, c.stderr.String()), facts.OtherProblem), "%s", words)
-}
-
-// lastWords takes two lines, since the last is often only a summary of the one before.
-func lastWords(text string) string {
-	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
-	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.Trim(line, " \t@*#=-") == "" })
-	return strings.Join(lines[max(0, len(lines)-2):], " ")
 }
 
 var comments = regexp.MustCompile(`(?m)^\s*#.*\n|^\t+`)
@@ -238,86 +206,4 @@ func (c *call) look() (path string, same bool, err error) {
 			}
 		}
 	}
-}
-
-func (c *call) copy(platform string) error {
-	if platform != c.binary.platform || !strings.HasPrefix(platform, "linux/") {
-		return failure(facts.Architecture, "it is %s, and this unstick is built for %s: put a build for it on its PATH", platform, c.binary.platform)
-	}
-	c.report(facts.ContactCopying)
-	content, err := c.binary.content()
-	if err != nil {
-		return failure(facts.OtherProblem, "it lacks unstick, and ours cannot be read: %v", err)
-	}
-	c.allow(c.patience)
-	if _, err := fmt.Fprintln(c, "copy", len(content.plain), content.sum); err != nil {
-		return err
-	}
-	var refusals []string
-	for deadline := time.Now().Add(copyLimit); ; {
-		// What we have sent may still be on its way, in the launcher's buffers.
-		c.allow(min(3*c.patience, max(time.Until(deadline), 1)))
-		word, rest, err := c.hear()
-		switch word {
-		case "send":
-			payload := content.plain
-			if rest == "gzip" {
-				payload = content.packed()
-			}
-			err = c.send(payload, deadline)
-		case "refused":
-			refusals = append(refusals, rest)
-		case "nowhere":
-			return noPlace(refusals)
-		case "unfit":
-			return unfit(rest)
-		case "copied":
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
-func (c *call) send(payload []byte, deadline time.Time) error {
-	c.allow(c.patience)
-	if _, err := fmt.Fprintln(c, len(payload)); err != nil {
-		return err
-	}
-	if _, err := c.await("ready"); err != nil {
-		return err
-	}
-	for chunk := range slices.Chunk(payload, 64<<10) {
-		c.allow(min(c.patience, max(time.Until(deadline), 1)))
-		if _, err := c.Write(chunk); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func noPlace(refusals []string) *Failure {
-	places := cmp.Or(strings.Join(refusals, ", "), "it has no temporary folder")
-	if strings.Contains(places, ": damaged") {
-		return failure(facts.OtherProblem, "the copy of unstick did not arrive whole (%s): put unstick on its PATH", places)
-	}
-	return failure(facts.NoPlace, "no place to run a copy of unstick (%s): put unstick on its PATH", places)
-}
-
-var missingGlibc = regexp.MustCompile(`GLIBC_([\d.]+)' not found`)
-
-func unfit(complaint string) *Failure {
-	const remedy = "build unstick there, or with CGO_ENABLED=0"
-	complaint = strings.ReplaceAll(complaint, "/proc/self/fd/4", "unstick")
-	switch needed := missingGlibc.FindAllStringSubmatch(complaint, -1); {
-	case needed != nil:
-		newest := slices.MaxFunc(needed, func(a, b []string) int { return cmp.Or(len(a[1])-len(b[1]), cmp.Compare(a[1], b[1])) })
-		return failure(facts.Architecture, "its glibc is older than %s, which this unstick needs: %s", newest[1], remedy)
-	case strings.Contains(complaint, "not found"), strings.Contains(complaint, "No such file"):
-		return failure(facts.Architecture, "it lacks the C library that this unstick needs: %s", remedy)
-	case strings.Contains(complaint, "ermission denied"), strings.Contains(complaint, "not permitted"):
-		return failure(facts.NoPlace, "it forbids running a copy of unstick: put unstick on its PATH")
-	}
-	return failure(facts.Architecture, "this unstick does not run there: %s", cmp.Or(complaint, "it ended without a word"))
 }

@@ -43,6 +43,8 @@ func start(args []string) (*process, error) {
 	p := &process{in: in, out: out, lines: bufio.NewReader(out), ended: make(chan struct{})}
 	cmd := exec.Command(args[0], args[1:]...) //nolint:noctx // stop ends it, and more gently
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = theirIn, theirOut, &p.stderr, tiedToUs(), grace/5
+	// BatchMode does not reach a jump host's ssh, which without a terminal would open a window to ask in.
+	cmd.Env = append(os.Environ(), "SSH_ASKPASS_REQUIRE=never")
 	started := make(chan error)
 	go func() {
 		// The kernel ties a child to the thread that started it.

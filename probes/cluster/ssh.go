@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"regexp"
 	"strings"
+	"sync/atomic"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -16,6 +17,8 @@ import (
 type SSH struct {
 	hosts []facts.Host
 	users map[facts.Host]string
+	// old is set for OpenSSH before 7.6, as on CentOS 7, which refuses to hear of RemoteCommand.
+	old atomic.Bool
 }
 
 // NewSSH takes a list of hosts such as gpu[01-32,40],me@login, or the name of a host file.
@@ -35,11 +38,19 @@ func NewSSH(hosts string) (*SSH, error) {
 	return s, nil
 }
 
+var oldSSH = regexp.MustCompile(`OpenSSH_([56]\.|7\.[0-5])`)
+
 // Plan has no scheduler to ask.
-func (s *SSH) Plan(context.Context) (Plan, error) {
+func (s *SSH) Plan(ctx context.Context) (Plan, error) {
 	if _, err := exec.LookPath("ssh"); err != nil {
 		return Plan{}, errors.New("--ssh needs the ssh command, and there is none on PATH")
 	}
+	ctx, cancel := context.WithTimeout(ctx, grace)
+	defer cancel()
+	ask := exec.CommandContext(ctx, "ssh", "-V")
+	ask.WaitDelay = grace / 5
+	version, _ := ask.CombinedOutput() // an ssh that does not say is taken to be new
+	s.old.Store(oldSSH.Match(version))
 	return Plan{Cluster: facts.Cluster{Via: facts.ViaSSH}, Targets: s.hosts}, nil
 }
 
@@ -47,12 +58,16 @@ func (s *SSH) Plan(context.Context) (Plan, error) {
 // shared connection that exists is used, but none is left behind. How host keys are checked is the user's choice alone.
 var sshOptions = []string{
 	"-T", "-a", "-x", "-o", "BatchMode=yes", "-o", "ClearAllForwardings=yes", "-o", "ControlMaster=no",
-	"-o", "PermitLocalCommand=no", "-o", "RemoteCommand=none",
+	"-o", "PermitLocalCommand=no",
 }
 
 // Command passes the script through the user's login shell.
 func (s *SSH) Command(target facts.Host, script string) []string {
-	return append(append([]string{"ssh"}, sshOptions...), "--", s.users[target]+string(target), "exec /bin/sh -c "+shellescape.Quote(script))
+	args := append([]string{"ssh"}, sshOptions...)
+	if !s.old.Load() {
+		args = append(args, "-o", "RemoteCommand=none")
+	}
+	return append(args, "--", s.users[target]+string(target), "exec /bin/sh -c "+shellescape.Quote(script))
 }
 
 var sshBarriers = []struct {
@@ -74,4 +89,11 @@ func (*SSH) Barrier(exit int, stderr string) facts.Barrier {
 		}
 	}
 	return facts.OtherProblem
+}
+
+// sshShed is how a call ends that is past sshd's MaxStartups.
+var sshShed = regexp.MustCompile(`(kex|ssh)_exchange_identification: (read: )?Connection (closed|reset)`)
+
+func (s *SSH) crowded(stderr string) bool {
+	return sshShed.MatchString(stderr) && s.Barrier(255, stderr) == facts.OtherProblem
 }

@@ -88,6 +88,12 @@ func ownerOf(dir string) uint32 {
 	return 0
 }
 
+// isOurs recognises unstick's hidden commands. Under srun they have a rank's variables, and one holds the GPUs open.
+func isOurs(m host.Machine, pid int) bool {
+	args := strings.Split(strings.TrimRight(host.Text(m.Proc(pid, "cmdline")), "\x00"), "\x00")
+	return len(args) == 2 && (args[1] == "__worker" || args[1] == "__agent")
+}
+
 func readPrivate(m host.Machine, stat procfs.ProcStat) (private, error) {
 	got := private{placement: placementOf(nil)}
 	large := stat.VSize >= smallestCUDAProcess
@@ -106,6 +112,9 @@ func readPrivate(m host.Machine, stat procfs.ProcStat) (private, error) {
 		got.agent = readAgent(m, stat.PID, stat.Comm, environ)
 	}
 	numbered := got.placement.Rank != facts.Unknown || got.placement.LocalRank != facts.Unknown
+	if numbered && isOurs(m, stat.PID) {
+		return private{placement: placementOf(nil)}, nil
+	}
 	if large || numbered || got.agent != nil {
 		got.readDescriptors(m, stat.PID)
 	}
