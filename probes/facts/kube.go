@@ -1,12 +1,14 @@
 package facts
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
-// KubeName is the name of a context, a namespace, a container or a policy. It has its own type so that redaction can find it.
-type KubeName string
+// KubeName is the name of a context, a namespace, a container or a policy. It gets an alias as a folder's name does.
+type KubeName = Path
 
 // KubeJob is what Kubernetes says of the pods that a selector matches. It holds no variables, labels or annotations.
 type KubeJob struct {
@@ -40,8 +42,8 @@ type Pod struct {
 	Hold *KubeEvent `json:"hold,omitempty"`
 	// Disruption is why Kubernetes ended it: an eviction, a preemption or a deadline.
 	Disruption *KubeEvent `json:"disruption,omitempty"`
-	// NodeLost is since when its node has not been heard from.
-	NodeLost time.Time    `json:"node_lost,omitzero"`
+	// Replaced marks a finished pod that a later one stands in for. It is not among the Contacts.
+	Replaced bool         `json:"replaced,omitempty"`
 	Main     PodContainer `json:"main"` // runs the job
 	// Init is the init container that the pod has not got past.
 	Init     *PodContainer `json:"init,omitempty"`
@@ -98,14 +100,44 @@ const (
 	Linkerd      Mesh = "linkerd"
 )
 
-// Fence is the network policies that together keep some of the job's TCP connections from some of its pods.
+// Fence is the network policies that together forbid some TCP connections between Pods, which they select, and Peers.
 type Fence struct {
 	Policies []KubeName `json:"policies"`
 	Egress   bool       `json:"egress,omitempty"` // they limit the calls that Pods make, and not those that they take
 	Pods     []Host     `json:"pods"`
-	Peer     Host       `json:"peer"` // one of the pods on the other side
-	// Open is the ports that they do allow, such as "29500, 30000-30100".
-	Open string `json:"open,omitempty"`
-	// Partly means that some ephemeral ports are open, which is enough for pods that are set to use only those.
-	Partly bool `json:"partly,omitempty"`
+	Peers    []Host     `json:"peers"`
+	Open     OpenPorts  `json:"open,omitempty"`
 }
+
+// OpenPorts are ranges in ascending order that do not touch.
+type OpenPorts []PortSpan
+
+// PortSpan includes both ends.
+type PortSpan struct {
+	First uint16 `json:"first"`
+	Last  uint16 `json:"last"`
+}
+
+// Cover reports whether every port from first to last is open.
+func (o OpenPorts) Cover(first, last uint16) bool {
+	return slices.ContainsFunc(o, func(s PortSpan) bool { return s.First <= first && last <= s.Last })
+}
+
+// CoverEphemeral reports whether Linux's default range is open, in which NCCL's listeners land.
+func (o OpenPorts) CoverEphemeral() bool { return o.Cover(32768, 60999) }
+
+func (o OpenPorts) String() string {
+	spans := make([]string, len(o))
+	for i, s := range o {
+		if spans[i] = fmt.Sprint(s.First); s.Last > s.First {
+			spans[i] += fmt.Sprint("-", s.Last)
+		}
+	}
+	return strings.Join(spans, ", ")
+}
+
+// Finished reports whether the pod will never run again.
+func (p Pod) Finished() bool { return p.Phase == PodSucceeded || p.Phase == PodFailed }
+
+// Up reports whether the job's container runs.
+func (p Pod) Up() bool { return !p.Finished() && !p.Main.Running.IsZero() }

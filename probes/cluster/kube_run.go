@@ -1,0 +1,106 @@
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os/exec"
+	"regexp"
+	"strings"
+	"syscall"
+	"time"
+
+	"unstick/probes/facts"
+)
+
+// maxKubeOutput holds 10,000 pods of 25 kB.
+const maxKubeOutput = 256 << 20
+
+var errKubeOutput = fmt.Errorf("it printed more than %d MiB", maxKubeOutput>>20)
+
+type kubeOutput struct{ data []byte }
+
+func (o *kubeOutput) Write(data []byte) (int, error) {
+	if len(o.data)+len(data) > maxKubeOutput {
+		return 0, errKubeOutput
+	}
+	o.data = append(o.data, data...)
+	return len(data), nil
+}
+
+// kubeSilence is the error of a kubectl that was stopped after so long.
+type kubeSilence time.Duration
+
+func (s kubeSilence) Error() string { return fmt.Sprint("no answer in ", time.Duration(s)) }
+func (kubeSilence) Unwrap() error   { return context.DeadlineExceeded }
+
+// runKubectl gives what was printed even when it fails.
+func runKubectl(ctx context.Context, limit time.Duration, args []string) ([]byte, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, kubeSilence(limit))
+	defer cancel()
+	var stdout, stderr kubeOutput
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, 200*time.Millisecond
+	// A credential plugin can then neither prompt over our screen, nor outlive the kubectl that started it.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	err := cmd.Run()
+	switch said := kubeComplaint(stderr.data); {
+	case err == nil, errors.Is(err, exec.ErrWaitDelay):
+		err = nil
+	case ctx.Err() != nil && said != "":
+		err = fmt.Errorf("%w, after: %s", context.Cause(ctx), said)
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
+	case said != "":
+		err = errors.New(said)
+	case len(stdout.data) > maxKubeOutput-1<<20:
+		err = errKubeOutput
+	}
+	return stdout.data, err
+}
+
+// kubeNoise matches the lines of klog, which repeat an error once for each retry, and warnings.
+var kubeNoise = regexp.MustCompile(`(?m)^([IWE]\d{4} \d\d:|Warning: ).*`)
+
+func kubeComplaint(stderr []byte) string {
+	said := strings.Join(strings.Fields(string(kubeNoise.ReplaceAll(stderr, nil))), " ")
+	return facts.Clean(strings.TrimPrefix(said, "error: "))
+}
+
+func kubeGet(ctx context.Context, limit time.Duration, args []string, object any) error {
+	printed, err := runKubectl(ctx, limit, append(args, "--output=json"))
+	if err != nil {
+		return err
+	}
+	// A site's wrapper, or a credential plugin, may print a banner first.
+	if !bytes.HasPrefix(printed, []byte("{")) {
+		printed = printed[bytes.Index(printed, []byte("\n{"))+1:]
+	}
+	if err := json.NewDecoder(bytes.NewReader(printed)).Decode(object); err != nil {
+		return fmt.Errorf("its output is not the JSON that was asked for: %w", err)
+	}
+	return nil
+}
+
+func kubeList[T any](ctx context.Context, limit time.Duration, args []string) ([]T, error) {
+	var list struct{ Items []T }
+	if err := kubeGet(ctx, limit, args, &list); err != nil {
+		return nil, err
+	}
+	return list.Items, nil
+}
+
+func kubeStatus(source string, err error) facts.Status {
+	status := facts.Status{State: facts.StateOf(err), Source: source}
+	switch {
+	case err == nil:
+	case notAllowed.MatchString(err.Error()):
+		status.State = facts.Denied // its words would only add the user's name
+	default:
+		status.Reason = err.Error()
+	}
+	return status
+}
