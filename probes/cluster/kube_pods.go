@@ -193,8 +193,10 @@ func (p *kubePod) slot() (slot [4]string) {
 
 // replacedPods marks the finished pods of earlier attempts, which a Job keeps beside those that it made in their place.
 func replacedPods(pods []kubePod) []bool {
-	// A controller has made all the pods of one attempt by then.
-	const making = 5 * time.Minute
+	const (
+		making  = 5 * time.Minute // a controller has made all the pods of one attempt by then
+		backOff = 5 * time.Second // and waits longer than this before it replaces one
+	)
 	newest, firstLive := map[[4]string]time.Time{}, time.Time{}
 	for i := range pods {
 		created := pods[i].Metadata.CreationTimestamp
@@ -208,8 +210,8 @@ func replacedPods(pods []kubePod) []bool {
 	replaced := make([]bool, len(pods))
 	for i := range pods {
 		ended, successor := pods[i].lastChange(), newest[pods[i].slot()]
-		succeeded := successor.After(pods[i].Metadata.CreationTimestamp) && !successor.Before(ended)
-		replaced[i] = pods[i].finished() && (succeeded || firstLive.After(ended.Add(making)))
+		followed := successor.After(pods[i].Metadata.CreationTimestamp.Add(backOff)) && !successor.Before(ended)
+		replaced[i] = pods[i].finished() && (followed || firstLive.After(ended.Add(making)))
 	}
 	return replaced
 }
