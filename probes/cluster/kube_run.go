@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os/exec"
 	"regexp"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -20,10 +21,13 @@ const maxKubeOutput = 256 << 20
 
 var errKubeOutput = fmt.Errorf("it printed more than %d MiB", maxKubeOutput>>20)
 
-type kubeOutput struct{ data []byte }
+type kubeOutput struct {
+	data []byte
+	full bool
+}
 
 func (o *kubeOutput) Write(data []byte) (int, error) {
-	if len(o.data)+len(data) > maxKubeOutput {
+	if o.full = len(o.data)+len(data) > maxKubeOutput; o.full {
 		return 0, errKubeOutput
 	}
 	o.data = append(o.data, data...)
@@ -44,20 +48,22 @@ func runKubectl(ctx context.Context, limit time.Duration, args []string) ([]byte
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, 200*time.Millisecond
 	// A credential plugin can then neither prompt over our screen, nor outlive the kubectl that started it.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.SysProcAttr = tiedToUs()
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	runtime.LockOSThread() // the kernel ties a child to the thread that started it
+	defer runtime.UnlockOSThread()
 	err := cmd.Run()
 	switch said := kubeComplaint(stderr.data); {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay):
 		err = nil
+	case stdout.full:
+		err = errKubeOutput
 	case ctx.Err() != nil && said != "":
 		err = fmt.Errorf("%w, after: %s", context.Cause(ctx), said)
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
 	case said != "":
 		err = errors.New(said)
-	case len(stdout.data) > maxKubeOutput-1<<20:
-		err = errKubeOutput
 	}
 	return stdout.data, err
 }
