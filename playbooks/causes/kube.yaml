@@ -6,7 +6,7 @@
     - kind: fix
       when: no_room
       text: Free what the pod asks for, add a node, or ask for less. Gang scheduling keeps half a job from holding GPUs meanwhile.
-      command: kubectl describe nodes | grep -E '^Name:|^Taints:|/gpu[: ]'
+      command: kubectl describe nodes | grep -E '^Name|^Taints|/gpu '
     - kind: fix
       when: placement
       text: Compare the pod's tolerations, selector and affinity with the GPU nodes' taints and labels.
