@@ -28,6 +28,8 @@
     - kind: test
       when: starting
       text: Check again in a few minutes. A large image takes that long to pull.
+    - kind: test
+      text: Give each kubectl command here --context {context}.
 
 - id: net.mesh-sidecar
   title: A service mesh intercepts NCCL's connections
@@ -56,3 +58,5 @@
     - kind: test
       text: See whether the pod lists a proxy among its containers, or the mesh among its annotations.
       command: kubectl describe pod -n {namespace} {pod} | grep -E 'istio|linkerd'
+    - kind: test
+      text: Give each kubectl command here --context {context}.

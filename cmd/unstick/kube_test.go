@@ -1,0 +1,49 @@
+package main
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"unstick/probes/cluster/kubetest"
+)
+
+func TestKubeCommandLine(t *testing.T) {
+	const private = "metadata: {namespace: zebrafish}"
+	kubetest.Files{
+		"pods.json": kubetest.List(t,
+			kubetest.Pod("okapi-0", 1, private),
+			kubetest.Pod("okapi-1", 2, private, kubetest.Unscheduled("Unschedulable", "0/4 nodes are available: 4 Insufficient nvidia.com/gpu."))),
+		"networkpolicies.json": kubetest.List(t, kubetest.Policy("quokka", "podSelector: {}")),
+		"okapi-0.log":          "okapi-0:7:7 [0] NCCL INFO Bootstrap: Using eth0:10.0.0.1<0>\n",
+	}.Serve(t)
+	for _, c := range []struct {
+		args         string
+		exit         int
+		has, hasNone []string
+	}{
+		{"--kube job=train", 1, []string{"okapi-1", "no node has enough free GPUs", "kubectl describe"}, nil},
+		{"--kube job=train --format json", 1, []string{`"launch.pod-pending"`, "kubectl describe pod -n zebrafish okapi-1"}, nil},
+		{"--kube job=train --context narwhal --format json --redact", 1, []string{`"launch.pod-pending"`}, []string{"okapi", "zebrafish", "narwhal", "machine-1", "quokka"}},
+		{"--kube=", 2, []string{"needs a label selector"}, nil},
+		{"--kube -n vision", 2, []string{"looks like a flag"}, nil},
+		{"-n vision", 2, []string{"need --kube"}, nil},
+	} {
+		run := exec.Command(binary, append([]string{"check"}, strings.Fields(c.args)...)...)
+		printed, _ := run.CombinedOutput() // the status is checked next
+		said := strings.Join(strings.Fields(string(printed)), " ")
+		if run.ProcessState.ExitCode() != c.exit {
+			t.Errorf("%s: exit status %d, want %d\n%s", c.args, run.ProcessState.ExitCode(), c.exit, printed)
+		}
+		for _, words := range c.has {
+			if !strings.Contains(said, words) {
+				t.Errorf("%s: lacks %q\n%s", c.args, words, printed)
+			}
+		}
+		for _, words := range c.hasNone {
+			if strings.Contains(said, words) {
+				t.Errorf("%s: shows %q\n%s", c.args, words, printed)
+			}
+		}
+	}
+}
