@@ -182,3 +182,6 @@ healthy-shared-subnet() {
 # No job: the node alone is checked.
 idle() { eth0; sleep 1.5; }
 idle-shm-full() { idle; mount -o remount,size=16m /run/nodes/a/dev/shm; head -c 15M /dev/zero >/run/nodes/a/dev/shm/left-over; }
+
+# shellcheck source=peers.sh
+. "${here:?}/peers.sh"
