@@ -74,6 +74,10 @@ func (c *Case) mixedFamilies() *verdict.Finding {
 	return finding
 }
 
+func (c *Case) dropsByReversePath() bool {
+	return c.Sockets != nil && c.earlierSockets != nil && c.Sockets.ReversePathDrops > c.earlierSockets.ReversePathDrops
+}
+
 // oneWayRoute finds that calls to NCCL's interface cannot be answered through it.
 func (c *Case) oneWayRoute() *verdict.Finding {
 	if !c.needsPeers() || c.talksFrom(c.bootstrap.address) {
@@ -88,7 +92,7 @@ func (c *Case) oneWayRoute() *verdict.Finding {
 	if link.ReversePath == strictFilter {
 		finding.Values["filtered"] = link.Name
 	}
-	dropping := c.Sockets != nil && c.earlierSockets != nil && c.Sockets.ReversePathDrops > c.earlierSockets.ReversePathDrops
+	dropping := c.dropsByReversePath()
 	i := slices.IndexFunc(link.Addresses, func(a facts.LinkAddress) bool { return a.Address == c.bootstrap.address && a.RepliesBy != "" })
 	switch {
 	case i >= 0:

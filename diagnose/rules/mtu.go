@@ -77,12 +77,16 @@ func (c *Case) judgeStalls() Outcome {
 	}
 	return found(verdict.Finding{
 		Cause: mtuMismatch, Confidence: sureIf(len(alive) > 0), Summary: summary,
-		Evidence: append(evidence, reading("network interfaces", "%s has MTU %d", link.Name, link.MTU)),
+		Evidence: append(evidence, describeMTU(link)),
 		Values: map[string]string{
 			"peer": peer.String(), "interface": link.Name, "mtu": strconv.Itoa(link.MTU),
 			"ping_size": strconv.Itoa(link.MTU - icmpOverhead), "safe_mtu": strconv.Itoa(safe),
 		},
 	})
+}
+
+func describeMTU(link *facts.Link) verdict.Evidence {
+	return reading("network interfaces", "%s has MTU %d", link.Name, link.MTU)
 }
 
 // packetSize is the size of the packet that a stalled socket resends.

@@ -24,10 +24,8 @@ func linkUp(c *Case) Outcome {
 		}
 		return pass(verdict.FoldHosts(names)+verb(len(used), " is up", " are up"), "net.interface-down")
 	}
-	link, state, flag := used[i], "has no carrier", "no_carrier"
-	if !link.Up {
-		state, flag = "has been set down", "disabled"
-	}
+	link := used[i]
+	state, flag := linkTrouble(link)
 	finding := verdict.Finding{
 		Cause: "net.interface-down", Confidence: verdict.Confirmed, Hosts: c.here(),
 		Summary:  fmt.Sprintf("%s %s, and the job needs it to reach its other nodes.", link.Name, state),
@@ -44,6 +42,14 @@ func linkUp(c *Case) Outcome {
 		outcome.Symptom = runHang
 	}
 	return outcome
+}
+
+// linkTrouble words the state of a link that is not running, and names it for the advice.
+func linkTrouble(link *facts.Link) (state, flag string) {
+	if link.Up {
+		return "has no carrier", "no_carrier"
+	}
+	return "has been set down", "disabled"
 }
 
 func (c *Case) remoteSockets() []facts.Socket {

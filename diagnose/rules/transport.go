@@ -209,19 +209,9 @@ func (c *Case) tcpOnThisNode() Outcome {
 	}
 	finding := c.oddity(socketFallback, "Data goes over TCP, although the node has "+nameAdapters(c.adapters())+".", nil, map[string]string{})
 	finding.Confidence = verdict.Likely
-	ports := portsOf(filter(c.adapters(), adapterInReach))
-	active, allowed := filter(ports, portIsActive), filter(ports, c.adapterList().Allows)
-	var reason *verdict.Finding
-	switch reason = c.rdmaObstacle(); {
-	case reason != nil:
-	case len(active) > 0 && len(c.chosenPorts()) == 0 && len(filter(allowed, portIsDown)) == 0:
-		reason = new(c.listFinding("NCCL_IB_HCA=" + c.variable("NCCL_IB_HCA") + " leaves none of this node's ports." + c.listHint()))
-	case len(allowed) > 0 && len(filter(allowed, portIsActive)) == 0:
-		if !slices.ContainsFunc(allowed, func(p facts.Port) bool { return hasHadLink(p) || c.adapterList().Names(p) }) {
-			return c.tcpIsAllThereIs() // adapters that were never cabled
-		}
-		reason = new(c.portsDown(allowed))
-		reason.Request = c.portRequest(allowed)
+	reason, cabled := c.whyNoRDMA()
+	if !cabled {
+		return c.tcpIsAllThereIs()
 	}
 	seen := len(c.tcpLines()) > 0 || c.tcpRate() >= movingRate
 	if reason != nil {
@@ -234,6 +224,24 @@ func (c *Case) tcpOnThisNode() Outcome {
 		finding.Cost = c.price(c.tcpCeiling(), ceiling{railCeiling(idle, c.rails().wanted), "on the idle RDMA " + verb(len(idle), "port", "ports")})
 	}
 	return found(finding)
+}
+
+// whyNoRDMA is nil if nothing here explains it. cabled is false of adapters that have never had a link.
+func (c *Case) whyNoRDMA() (reason *verdict.Finding, cabled bool) {
+	ports := portsOf(filter(c.adapters(), adapterInReach))
+	active, allowed := filter(ports, portIsActive), filter(ports, c.adapterList().Allows)
+	switch reason = c.rdmaObstacle(); {
+	case reason != nil:
+	case len(active) > 0 && len(c.chosenPorts()) == 0 && len(filter(allowed, portIsDown)) == 0:
+		reason = new(c.listFinding("NCCL_IB_HCA=" + c.variable("NCCL_IB_HCA") + " leaves none of this node's ports." + c.listHint()))
+	case len(allowed) > 0 && len(filter(allowed, portIsActive)) == 0:
+		if !slices.ContainsFunc(allowed, func(p facts.Port) bool { return hasHadLink(p) || c.adapterList().Names(p) }) {
+			return nil, false
+		}
+		reason = new(c.portsDown(allowed))
+		reason.Request = c.portRequest(allowed)
+	}
+	return reason, true
 }
 
 // tcpIsAllThereIs blames a node's only network only when it is seen to be full.
