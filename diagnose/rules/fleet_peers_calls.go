@@ -91,7 +91,9 @@ func callsArrive(f *Fleet) Outcome {
 			if finding.Values == nil {
 				finding.Values = map[string]string{}
 			}
-			finding.Values["peer"] = cmp.Or(finding.Values["peer"], c.to.Address.String())
+			if _, decided := finding.Values["peer"]; !decided {
+				finding.Values["peer"] = c.to.Address.String()
+			}
 			findings = append(findings, finding)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"unstick/diagnose/verdict"
@@ -255,6 +254,7 @@ func (w *switchboard) lostOnTheWay(l leg) []verdict.Finding {
 	default:
 		finding.Confidence = sureIf(from.rulesRead() && l.socket != nil)
 		finding.Summary = lost + " No rule or route on either node stops them, so the filter is between the two."
+		finding.Values["peer"] = "" // there is nothing more to see on it
 		w.placeBetween(&finding, l, "access lists, security groups and network policies; TCP must pass both ways on all ephemeral ports")
 	}
 	return thoseFound(&finding)
@@ -270,7 +270,7 @@ func (w *switchboard) judgeStall(l leg) *verdict.Finding {
 			Cause: mtuMismatch, Confidence: verdict.Confirmed, Hosts: to.here(),
 			Summary:  fmt.Sprintf("%s sends packets of %d bytes, but %s on %s has MTU %d, and drops them.", from.name, size, l.in.Name, to.name, l.in.MTU),
 			Evidence: slices.Concat(from.says(describeMTU(l.out)), to.says(describeMTU(l.in))),
-			Values:   map[string]string{"low_host": to.name, "low_interface": l.in.Name, "mtu": strconv.Itoa(l.out.MTU)},
+			Values:   mtuValues(l.to.Address, l.out, l.in.MTU),
 		}
 	}
 	finding := &verdict.Finding{

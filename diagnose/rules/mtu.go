@@ -68,21 +68,26 @@ func (c *Case) judgeStalls() Outcome {
 		summary = fmt.Sprintf("Packets of %d bytes to %s are lost every time, although the connection opened. %s has MTU %d, and the path may have less.",
 			smallest, peer, link.Name, link.MTU)
 	}
-	safe, icmpOverhead := standardMTU, 28
+	safe := standardMTU
 	if smallest <= standardMTU {
 		safe = minimumMTU
-	}
-	if peer.Is6() {
-		icmpOverhead = 48
 	}
 	return found(verdict.Finding{
 		Cause: mtuMismatch, Confidence: sureIf(len(alive) > 0), Summary: summary,
 		Evidence: append(evidence, describeMTU(link)),
-		Values: map[string]string{
-			"peer": peer.String(), "interface": link.Name, "mtu": strconv.Itoa(link.MTU),
-			"ping_size": strconv.Itoa(link.MTU - icmpOverhead), "safe_mtu": strconv.Itoa(safe),
-		},
+		Values:   mtuValues(peer, link, safe),
 	})
+}
+
+func mtuValues(peer facts.Address, link *facts.Link, safe int) map[string]string {
+	icmpOverhead := 28
+	if peer.Is6() {
+		icmpOverhead = 48
+	}
+	return map[string]string{
+		"peer": peer.String(), "interface": link.Name, "mtu": strconv.Itoa(link.MTU),
+		"ping_size": strconv.Itoa(link.MTU - icmpOverhead), "safe_mtu": strconv.Itoa(safe),
+	}
 }
 
 func describeMTU(link *facts.Link) verdict.Evidence {

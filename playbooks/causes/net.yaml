@@ -43,6 +43,9 @@
   explains: [net.no-route]
   advice:
     - kind: fix
+      text: On {lacking}, bring up the interface that belongs in {network}, and restart the job.
+      command: ip -br addr
+    - kind: fix
       when: gloo_ifname
       text: Give Gloo the exact name of an interface, such as {candidate}, and restart the job.
       set: ["GLOO_SOCKET_IFNAME={candidate}"]
@@ -96,6 +99,12 @@
   title: A firewall blocks NCCL's connections
   owner: admin
   advice:
+    - kind: fix
+      when: between
+      text: Send the request to the network team, or to whoever keeps the security groups and network policies.
+    - kind: test
+      text: On {callee}, see whether there is a route back to the caller. If so, ask the network team what filters the path.
+      command: ip route get {caller}
     - kind: test
       when: unproven
       text: See whether {subnet} is one of the job's nodes, before you change the rule.
@@ -125,6 +134,9 @@
   title: There is no path to a peer
   owner: network
   advice:
+    - kind: fix
+      when: between
+      text: Send the request to the network team. Only the switches show where the packets end.
     - kind: fix
       text: Have NCCL use {first_link}, by which replies leave, or give each interface its own subnet or source rule.
       set: ["NCCL_SOCKET_IFNAME=={first_link}"]

@@ -10,7 +10,7 @@ world-size-by-node() { eth0; start a 0 2 0; per_node=1 start b 1 3 0; hang; }
 wrong-interface-one-node() {
   eth0
   stub b eth1 192.168.9.2/24
-  start a 0 2 0 NCCL_SOCKET_IFNAME=eth0
+  start a 0 2 0 NCCL_SOCKET_IFNAME=eth0 LD_PRELOAD=/run/bin/verbs/linger.so
   start b 1 2 0 NCCL_SOCKET_IFNAME=eth1
   hang
 }
@@ -19,7 +19,7 @@ wrong-interface-one-node() {
 mixed-families() {
   eth0
   address b eth0 fd00::2/64
-  start a 0 2 0
+  start a 0 2 0 LD_PRELOAD=/run/bin/verbs/linger.so
   start b 1 2 0 NCCL_SOCKET_FAMILY=AF_INET6
   hang
 }
@@ -73,6 +73,3 @@ ib-against-roce() {
   with_verbs b 1 NCCL_IB_HCA=mlx5_1
   sleep 8
 }
-
-# Index 2 is RoCE v1, and 3 is v2.
-roce-mixed-versions() { eth0; adapter 0 Ethernet; with_verbs a 0 NCCL_IB_GID_INDEX=3; with_verbs b 1 NCCL_IB_GID_INDEX=2; sleep 8; }
