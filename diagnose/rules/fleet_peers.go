@@ -177,6 +177,7 @@ func pooled(findings []verdict.Finding) []verdict.Finding {
 	var kept []verdict.Finding
 	for _, finding := range findings {
 		if i := slices.IndexFunc(kept, func(f verdict.Finding) bool { return f.Cause == finding.Cause }); i < 0 {
+			finding.Hosts = slices.Clone(finding.Hosts)
 			kept = append(kept, finding)
 		} else if finding.Confidence == kept[i].Confidence {
 			kept[i].Hosts = append(kept[i].Hosts, finding.Hosts...)

@@ -75,7 +75,9 @@ func callsArrive(f *Fleet) Outcome {
 		return !c.to.Address.IsLoopback() && (len(owners) != 1 || owners[0] != c.from)
 	})
 	seen := filter(p.members, func(m *member) bool { return m.Sockets != nil })
-	switch {
+	switch cut := p.cutLinks(); {
+	case len(cut) > 0:
+		return found(cut...)
 	case len(calls) == 0 && len(p.members) == 0:
 		return skipped("no node runs the job")
 	case len(calls) == 0 && len(seen) == 0:
@@ -215,6 +217,26 @@ func (m *member) pathTo(address facts.Address) *facts.Route {
 		return nil
 	}
 	return m.routeTo(address)
+}
+
+// cutLinks names the nodes on which a link that the job uses is down, although nothing may have been sent over it since.
+func (p *peers) cutLinks() []verdict.Finding {
+	var findings []verdict.Finding
+	for _, m := range p.members {
+		for _, own := range m.Run("link").Findings {
+			own.Summary, own.Evidence = "On "+m.name+", "+own.Summary, m.says(own.Evidence...)
+			findings = append(findings, own)
+		}
+	}
+	return pooled(takenDownFirst(findings))
+}
+
+// takenDownFirst allows for a direct cable, on which taking one end down takes the other's carrier.
+func takenDownFirst(down []verdict.Finding) []verdict.Finding {
+	if set := filter(down, func(f verdict.Finding) bool { return f.Values["disabled"] != "" }); len(set) > 0 {
+		return set
+	}
+	return down
 }
 
 // deadEnd finds that the interface with one of the node's addresses is down.

@@ -47,11 +47,7 @@ func (w *switchboard) newLeg(c call, callee *member) leg {
 // follow takes the places where a call can be lost in the order in which they explain each other.
 func (w *switchboard) follow(l leg) []verdict.Finding {
 	if down := thoseFound(l.callee.deadEnd(l.to.Address, l.from.name), l.from.deadEnd(l.source.Address, l.callee.name)); len(down) > 0 {
-		// On a direct cable, taking one end down takes the other's carrier.
-		if set := filter(down, func(f verdict.Finding) bool { return f.Values["disabled"] != "" }); len(set) > 0 {
-			return set
-		}
-		return down
+		return takenDownFirst(down)
 	}
 	if l.stalled() {
 		return thoseFound(w.judgeStall(l))

@@ -233,7 +233,7 @@ func twinRanks(n census) *verdict.Finding {
 	holders := n.holders[numbers[0]]
 	finding := &verdict.Finding{
 		Cause: "launch.duplicate-rank", Hosts: namesOf(twins), Ranks: numbers, Values: map[string]string{"value": strconv.Itoa(numbers[0])},
-		Summary: fmt.Sprintf("%s each run a rank %d of %d.", foldMembers(holders), numbers[0], n.world),
+		Summary: fmt.Sprintf("Rank %d of %d runs on each of %s.", numbers[0], n.world, foldMembers(holders)),
 		// With ranks to spare, the nodes may as well be running two jobs.
 		Confidence: sureIf(len(numbers) < n.world),
 	}

@@ -235,11 +235,9 @@ func (c *Case) whyNoRDMA() (reason *verdict.Finding, cabled bool) {
 	case len(active) > 0 && len(c.chosenPorts()) == 0 && len(filter(allowed, portIsDown)) == 0:
 		reason = new(c.listFinding("NCCL_IB_HCA=" + c.variable("NCCL_IB_HCA") + " leaves none of this node's ports." + c.listHint()))
 	case len(allowed) > 0 && len(filter(allowed, portIsActive)) == 0:
-		if !slices.ContainsFunc(allowed, func(p facts.Port) bool { return hasHadLink(p) || c.adapterList().Names(p) }) {
-			return nil, false
-		}
 		reason = new(c.portsDown(allowed))
 		reason.Request = c.portRequest(allowed)
+		return reason, slices.ContainsFunc(allowed, func(p facts.Port) bool { return hasHadLink(p) || c.adapterList().Names(p) })
 	}
 	return reason, true
 }
