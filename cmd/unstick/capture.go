@@ -44,6 +44,7 @@ logs and the software stack. "unstick FILE" opens it on any machine.
 Names, addresses and private paths are replaced with aliases, and secrets are
 masked. The exit status is 0 once the bundle is saved, whatever the verdict.`,
 		Example: `  unstick capture -o hang.unstick             the job on this node
+  unstick capture --slurm-job 4711 -o job.unstick
   unstick capture logs/ -o hang.unstick       logs, from any machine
   unstick capture --list hang.unstick         see what it holds before sending
   unstick capture -o hang.unstick --aliases names.json
@@ -62,6 +63,7 @@ masked. The exit status is 0 once the bundle is saved, whatever the verdict.`,
 	flags.StringVar(&a.storage, "storage", "", "the checkpoint or data directory, as the job knows it")
 	flags.BoolVar(&a.offline, "offline", false, "save PATH only, and never probe this machine")
 	flags.DurationVar(&a.timeout, "timeout", defaultTimeout, "the budget for live probes")
+	a.addClusterFlags(cmd)
 	return cmd
 }
 
@@ -80,23 +82,21 @@ func (c *capture) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	source, err := c.openBundle(paths)
+	source, err := c.source(book, paths)
 	if err != nil {
 		return err
-	}
-	if budgetForLogs(); source == nil {
-		source = c.collector(book, paths)
 	}
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends even a write to a hung mount
 	snapshot, err := c.collect(ctx, book, source)
+	ours := ""
 	if err == nil && !c.noAliases {
-		snapshot = table.Snapshot(snapshot)
+		snapshot, ours = table.Snapshot(snapshot), table.Fingerprint()
 		err = c.keepAliases(table) // first, since a bundle whose table is lost cannot be traced back
 	}
 	if err == nil {
-		err = c.save(ctx, cmd, book, snapshot)
+		err = c.save(ctx, cmd, book, snapshot, bundle.TableOf(source, ours))
 	}
 	if err != nil && ctx.Err() != nil {
 		fmt.Fprintln(cmd.ErrOrStderr(), "Stopped, so nothing was saved.")
@@ -104,6 +104,17 @@ func (c *capture) run(cmd *cobra.Command, paths []string) error {
 		return nil
 	}
 	return err
+}
+
+func (c *capture) source(book *playbooks.Book, paths []string) (tui.Source, error) {
+	budgetForLogs()
+	if whole, err := c.clusterSource(book, paths); whole != nil || err != nil {
+		return whole, err
+	}
+	if saved, err := c.openBundle(paths); saved != nil || err != nil {
+		return saved, err
+	}
+	return c.collector(book, paths), nil
 }
 
 func (c *capture) checkOutput(paths []string) error {
@@ -160,8 +171,8 @@ func (c *capture) collect(ctx context.Context, book *playbooks.Book, source tui.
 	return snapshot, ctx.Err()
 }
 
-func (c *capture) save(ctx context.Context, cmd *cobra.Command, book *playbooks.Book, snapshot facts.Snapshot) error {
-	data, err := bundle.Encode(snapshot, c.symptom)
+func (c *capture) save(ctx context.Context, cmd *cobra.Command, book *playbooks.Book, snapshot facts.Snapshot, table string) error {
+	data, err := bundle.EncodeFrom(snapshot, c.symptom, table)
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return err
 	}

@@ -46,13 +46,25 @@ func inBrief(snapshot facts.Snapshot) string {
 	if len(snapshot.Nodes) > 0 {
 		parts = append(parts, "the facts of "+verdict.Count(len(snapshot.Nodes), "node"))
 	}
-	if found := snapshot.Logs.Latest(); found != nil && len(found.Files) > 0 {
+	if found := snapshot.AllLogs().Latest(); found != nil && len(found.Files) > 0 {
 		parts = append(parts, "excerpts of "+verdict.Count(len(found.Files), "file"))
+	}
+	if lost := unreached(snapshot); len(lost) > 0 {
+		parts = append(parts, "why "+verdict.Count(len(lost), "node")+" did not answer")
 	}
 	if len(snapshot.Answers) > 0 {
 		parts = append(parts, verdict.Count(len(snapshot.Answers), "answer"))
 	}
 	return cmp.Or(strings.Join(parts, " and "), "nothing, since nothing could be read")
+}
+
+func unreached(snapshot facts.Snapshot) (hosts []string) {
+	for name, contact := range snapshot.Contacts {
+		if contact.State != facts.ContactDone {
+			hosts = append(hosts, string(name))
+		}
+	}
+	return hosts
 }
 
 func (c *capture) listContents(cmd *cobra.Command, paths []string) error {
@@ -70,11 +82,15 @@ func (c *capture) listContents(cmd *cobra.Command, paths []string) error {
 	} else {
 		text.row("Names", "REAL: it has no aliases for hosts, addresses, users or paths.")
 	}
+	if saved.Table != "" {
+		text.row("Table", saved.Table+": bundles with this fingerprint can be opened together.")
+	}
 	text.row("Secrets", "Those of a recognisable form were masked as they were read.")
 	text.row("Symptom", cmp.Or(saved.Symptom, "none stated"))
+	text.job(saved.Snapshot)
 	text.nodes(saved.Snapshot)
 	text.row("Variables", cmp.Or(strings.Join(saved.Variables(), " "), "none"))
-	text.logs(saved)
+	text.logs(saved.Snapshot)
 	var answers []string
 	for _, id := range slices.Sorted(maps.Keys(saved.Snapshot.Answers)) {
 		answers = append(answers, id+"="+saved.Snapshot.Answers[id])
@@ -99,6 +115,18 @@ func (l *listing) row(label, text string) {
 	}
 }
 
+func (l *listing) job(snapshot facts.Snapshot) {
+	switch cluster := cmp.Or(snapshot.Cluster.Latest(), &facts.Cluster{}); {
+	case cluster.Slurm != nil:
+		l.row("Job", "what Slurm says of it: its state, nodes, steps and output files")
+	case cluster.Kube != nil:
+		l.row("Job", "what Kubernetes says of "+verdict.Count(len(cluster.Kube.Pods), "pod")+": states, warnings and network policies")
+	}
+	if lost := unreached(snapshot); len(lost) > 0 {
+		l.row("No answer", verdict.FoldHosts(lost)+", with the launcher's words")
+	}
+}
+
 func (l *listing) nodes(snapshot facts.Snapshot) {
 	var hosts []string
 	held := map[facts.Kind]bool{}
@@ -116,7 +144,7 @@ func (l *listing) nodes(snapshot facts.Snapshot) {
 		l.row("Nodes", "none: no machine was probed")
 		return
 	}
-	l.row("Nodes", fmt.Sprintf("%d: %s", len(hosts), strings.Join(hosts, " ")))
+	l.row("Nodes", fmt.Sprintf("%d: %s", len(hosts), verdict.FoldHosts(hosts)))
 	for _, kind := range facts.Kinds {
 		if held[kind] {
 			l.row("", "- "+factsInWords[kind])
@@ -124,17 +152,32 @@ func (l *listing) nodes(snapshot facts.Snapshot) {
 	}
 }
 
-func (l *listing) logs(saved *bundle.Bundle) {
-	found := saved.Snapshot.Logs.Latest()
-	if found == nil || len(found.Files) == 0 {
+// logs lists each node's own too, and not the joined ones: those leave out a second copy of a file, which is in the bundle.
+func (l *listing) logs(snapshot facts.Snapshot) {
+	var rows []string
+	dumps, stacks := 0, 0
+	add := func(prefix facts.Host, found *facts.Logs) {
+		if found == nil {
+			return
+		}
+		for i, quoted := range bundle.QuotedLines(found) {
+			rows = append(rows, fmt.Sprintf("- %s%s: %d of %s", prefix, found.Files[i].Name, quoted, verdict.Count(found.Files[i].Lines, "line")))
+		}
+		dumps, stacks = dumps+len(found.Recorders.Dumps), stacks+len(found.Recorders.Stacks)+len(found.Stacks.Distinct)
+	}
+	add("", snapshot.Logs.Latest())
+	for _, node := range snapshot.Nodes {
+		add(node.Host+":", node.Logs.Latest())
+	}
+	if len(rows) == 0 {
 		l.row("Logs", "none")
 		return
 	}
-	l.row("Logs", verdict.Count(len(found.Files), "file")+": what was recognised in them, and some of their lines")
-	for i, quoted := range saved.QuotedLines() {
-		l.row("", fmt.Sprintf("- %s: %d of %s", found.Files[i].Name, quoted, verdict.Count(found.Files[i].Lines, "line")))
+	l.row("Logs", verdict.Count(len(rows), "file")+": what was recognised in them, and some of their lines")
+	for _, row := range rows {
+		l.row("", row)
 	}
-	if dumps, stacks := len(found.Recorders.Dumps), len(found.Recorders.Stacks)+len(found.Stacks.Distinct); dumps+stacks > 0 {
+	if dumps+stacks > 0 {
 		l.row("Dumps", fmt.Sprintf("%s in summary, and %s with the names of files and functions", verdict.Count(dumps, "flight recorder dump"), verdict.Count(stacks, "Python stack")))
 	}
 }

@@ -5,8 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
+	"path/filepath"
+	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/charmbracelet/x/term"
@@ -15,29 +19,41 @@ import (
 	"unstick/probes/bundle"
 	"unstick/probes/bundle/form"
 	"unstick/probes/host"
+	"unstick/probes/redact"
 	"unstick/tui"
 )
 
-// openBundle gives nil unless the paths are a bundle. It also takes the bundle's symptom, if none is stated.
+// openBundle gives nil unless the paths are bundles, or folders of them. It also takes their symptom, if none is stated.
 func (a *app) openBundle(paths []string) (tui.Source, error) {
-	at := slices.IndexFunc(paths, func(path string) bool {
-		if path == "-" {
-			return form.Is(a.peekStdin())
+	var names, others []string
+	for _, path := range paths {
+		if found := a.bundlesAt(path); found != nil {
+			names = append(names, found...)
+		} else {
+			others = append(others, path)
 		}
-		head, _ := host.Within(a.timeout, func() ([]byte, error) { return host.Head(path, form.HeadSize) })
-		return form.Is(head)
-	})
+	}
 	switch {
-	case at < 0:
+	case names == nil:
 		return nil, nil
-	case len(paths) > 1:
-		return nil, fmt.Errorf("%s is a bundle, which opens by itself: leave the other paths out", inputName(paths[at]))
+	case others != nil:
+		return nil, fmt.Errorf("%s is a bundle, which opens by itself or with other bundles: leave %s out", inputName(names[0]), inputName(others[0]))
 	case a.follow:
 		return nil, errors.New("a bundle does not grow: leave --follow out")
 	case a.pid != 0 || a.root != "" || a.storage != "":
 		return nil, errors.New("--pid, --root and --storage probe a machine, which a bundle never does: leave them out")
 	}
-	saved, err := readBundle(paths[0])
+	debug.SetGCPercent(100) // the budget for logs is too tight for a whole job
+	debug.SetMemoryLimit(math.MaxInt64)
+	bundles := make([]*bundle.Bundle, len(names))
+	for i, name := range names {
+		var err error
+		if bundles[i], err = readBundle(name); err != nil {
+			return nil, err
+		}
+		names[i] = inputName(name)
+	}
+	saved, err := bundle.Join(names, bundles)
 	if err != nil {
 		return nil, err
 	}
@@ -45,6 +61,34 @@ func (a *app) openBundle(paths []string) (tui.Source, error) {
 		a.symptom = cmp.Or(a.symptom, saved.Symptom)
 	}
 	return &bundle.Source{Bundle: saved}, nil
+}
+
+// bundlesAt gives the path if it is a bundle, or the files of a folder that holds no log beside them.
+func (a *app) bundlesAt(path string) []string {
+	if path == "-" {
+		if form.Is(a.peekStdin()) {
+			return []string{path}
+		}
+		return nil
+	}
+	if a.namesBundle(path) {
+		return []string{path}
+	}
+	entries, _ := host.Within(a.timeout, func() ([]os.DirEntry, error) { return os.ReadDir(path) })
+	var found []string
+	for _, entry := range entries {
+		name := filepath.Join(path, entry.Name())
+		if strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		switch head, _ := host.Within(a.timeout, func() ([]byte, error) { return host.Head(name, form.HeadSize) }); {
+		case form.Is(head):
+			found = append(found, name)
+		case !redact.IsTable(head):
+			return nil
+		}
+	}
+	return found
 }
 
 func inputName(path string) string {

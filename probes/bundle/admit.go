@@ -67,6 +67,8 @@ func (in *inspection) record(record any) {
 	switch r := record.(type) {
 	case *netip.Addr:
 		*r = r.WithZone("") // which may be any text
+	case *facts.Node, *facts.Cluster:
+		in.logs = nil // those were another node's
 	case *facts.Logs:
 		in.logs = r
 		in.require(len(r.Files) > 0 || !r.Recognised(), "number of files")

@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -137,7 +138,7 @@ func TestSpoiltFactsAreRefusedOrWalked(t *testing.T) {
 			if admit(&saved) != nil {
 				continue
 			}
-			_, _ = saved.Variables(), saved.QuotedLines()
+			_, _ = saved.Variables(), QuotedLines(cmp.Or(saved.Snapshot.Logs.Latest(), &facts.Logs{}))
 			if got := trouble(saved.Snapshot, symptoms[random.IntN(len(symptoms))]); got != "" && !seen[chosen+strings.Fields(got)[0]] {
 				seen[chosen+strings.Fields(got)[0]] = true
 				t.Errorf("%s: %s (%.30s)", chosen, got, name)

@@ -25,7 +25,8 @@ type Header struct {
 	Saved   time.Time `json:"saved"`
 	Symptom string    `json:"symptom,omitempty"` // as the user stated it
 	Aliased bool      `json:"aliased"`
-	Updates int       `json:"updates"` // how many follow, so that a cut shows even in an unpacked copy
+	Table   string    `json:"table,omitempty"` // the fingerprint of the table that the aliases are from
+	Updates int       `json:"updates"`         // how many follow, so that a cut shows even in an unpacked copy
 }
 
 // Bundle is a Snapshot, with what is known of its saving.
@@ -36,8 +37,13 @@ type Bundle struct {
 
 // Encode gives the bytes of a bundle. The caller has given the Snapshot its aliases, if it is to have any.
 func Encode(snapshot facts.Snapshot, symptom string) ([]byte, error) {
+	return EncodeFrom(snapshot, symptom, "")
+}
+
+// EncodeFrom also says which table the aliases are from, without which the bundle joins no other.
+func EncodeFrom(snapshot facts.Snapshot, symptom, table string) ([]byte, error) {
 	updates := split(snapshot)
-	header := Header{Format, Version(), time.Now().UTC().Truncate(time.Second), symptom, snapshot.Aliased, len(updates)}
+	header := Header{Format, Version(), time.Now().UTC().Truncate(time.Second), symptom, snapshot.Aliased, table, len(updates)}
 	var text, packed bytes.Buffer
 	err := json.NewEncoder(&text).Encode(header)
 	encoder, headErr := facts.NewEncoder(&text)

@@ -38,12 +38,8 @@ func (b *Bundle) Variables() []string {
 	return slices.Sorted(maps.Keys(values))
 }
 
-// QuotedLines counts, for each log, the lines whose text the bundle holds.
-func (b *Bundle) QuotedLines() []int {
-	found := b.Snapshot.Logs.Latest()
-	if found == nil {
-		return nil
-	}
+// QuotedLines counts, for each of a bundle's logs, the lines whose text it holds.
+func QuotedLines(found *facts.Logs) []int {
 	quoted := map[facts.LinePlace]bool{}
 	eachRecord(found, func(record any) {
 		switch r := record.(type) {

@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	maxText = 256 << 20
+	maxText = 512 << 20 // a GPU node takes 100 kB, and its logs as much again
 	// maxItems bounds memory, which the length of the text does not: "{}," can stand for a struct of 300 bytes.
-	maxItems = 6_000_000
+	maxItems = 10_000_000
 	// maxTopItems counts the lines with the nodes and attempts in them. They cost far more, to hold and to merge.
 	maxTopItems = 40_000
 )

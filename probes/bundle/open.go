@@ -96,7 +96,7 @@ func join(stream []byte, want int) (snapshot facts.Snapshot, err error) {
 	if len(bytes.TrimSpace(stream)) == 0 {
 		return snapshot, io.ErrUnexpectedEOF
 	}
-	got := 0
+	got, nodes := 0, []facts.Node(nil) // merged at once, since each merge copies the list
 	for update, err := range facts.Decode(bytes.NewReader(stream)) {
 		if err != nil {
 			return snapshot, err
@@ -104,10 +104,11 @@ func join(stream []byte, want int) (snapshot facts.Snapshot, err error) {
 		if got++; got > want {
 			return snapshot, errors.New("something follows its end")
 		}
+		nodes, update.Nodes = append(nodes, update.Nodes...), nil
 		snapshot = snapshot.Merge(update)
 	}
 	if got < want {
 		return snapshot, io.ErrUnexpectedEOF
 	}
-	return snapshot, nil
+	return snapshot.Merge(facts.Snapshot{Nodes: nodes}), nil
 }

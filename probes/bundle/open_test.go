@@ -71,7 +71,7 @@ func TestForms(t *testing.T) {
 
 func TestABombIsRefused(t *testing.T) {
 	bomb := append(small(), bytes.Repeat(packed(strings.Repeat(" ", 1<<20)), 1<<10)...)
-	if _, err := Read("b", bytes.NewReader(bomb)); err == nil || !strings.Contains(err.Error(), "limit of 256 MiB") {
+	if _, err := Read("b", bytes.NewReader(bomb)); err == nil || !strings.Contains(err.Error(), "limit of 512 MiB") {
 		t.Error(err)
 	}
 }

@@ -27,6 +27,14 @@ func (s *Source) Collect(ctx context.Context, pid int, send func(facts.Snapshot)
 	return nil
 }
 
+// TableOf gives the fingerprint for a new bundle: ours, unless the source is a bundle that has aliases already.
+func TableOf(source any, ours string) string {
+	if saved, is := source.(*Source); is && saved.Snapshot.Aliased {
+		return saved.Table
+	}
+	return ours
+}
+
 // Excerpt always fails, which leaves the log view with the Snapshot's excerpts.
 func (*Source) Excerpt(context.Context, facts.LogFile, int) (facts.Excerpt, error) {
 	return facts.Excerpt{}, errors.New("a bundle holds only excerpts")

@@ -23,6 +23,9 @@ type savedTable struct {
 	Aliases []Replacement `json:"aliases"`
 }
 
+// IsTable reports whether a file that begins so is one that Save wrote.
+func IsTable(head []byte) bool { return bytes.HasPrefix(head, []byte(`{"unstick_aliases":`)) }
+
 // Load reads a table that Save wrote. A file that does not exist gives an empty one.
 func Load(path string) (*Table, error) {
 	switch info, err := os.Stat(path); {

@@ -94,6 +94,7 @@ const (
 var typeRoles = map[reflect.Type]role{
 	reflect.TypeFor[facts.Host](): hostName, reflect.TypeFor[facts.User](): userName,
 	reflect.TypeFor[facts.Path](): pathName, reflect.TypeFor[facts.HardwareAddress](): hardwareName,
+	reflect.TypeFor[facts.KubeName](): jobName,
 }
 
 // fieldRoles is for plain strings, by the name of their field.

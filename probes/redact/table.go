@@ -8,6 +8,7 @@ import (
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/hex"
 	"net/netip"
 	"slices"
 	"strings"
@@ -94,6 +95,9 @@ func (t *Table) digest(kind Kind, name string) []byte {
 	mac.Write([]byte(string(kind) + "\x00" + name))
 	return mac.Sum(nil)
 }
+
+// Fingerprint is the same for all copies of a table, and tells nothing of its key or its names.
+func (t *Table) Fingerprint() string { return hex.EncodeToString(t.digest("table", "")[:8]) }
 
 const (
 	// Without vowels an alias spells no word, and 0, 1 and l are too like other signs on a blurred screen.
