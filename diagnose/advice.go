@@ -12,6 +12,7 @@ import (
 	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
+	"unstick/probes/facts"
 )
 
 func (w *walk) advice(cause *playbooks.Cause, finding verdict.Finding) []verdict.Advice {
@@ -20,7 +21,7 @@ func (w *walk) advice(cause *playbooks.Cause, finding verdict.Finding) []verdict
 	if namesInterface(cause.ID) {
 		values["candidate"] = cmp.Or(w.StatedInterface(), values["candidate"])
 	}
-	if w.Job == nil {
+	if w.Job == nil && w.Launcher() == facts.Shell {
 		values["offline"] = "yes" // so the launcher is not known
 	}
 	if finding.Confidence == verdict.Possible {

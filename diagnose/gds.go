@@ -18,14 +18,13 @@ func isGDS(symptom string) bool {
 
 // chain gives each link the worst status of the steps that check it. A cause that a log raised breaks its link too.
 func (w *walk) chain(steps []verdict.Step) (links []verdict.Link) {
-	worstLast := []verdict.Status{verdict.Skipped, verdict.Pass, verdict.Unknown, verdict.Pending, verdict.Suspect, verdict.Fail}
 	for i, step := range steps {
 		link := verdict.Link{Name: w.tree.Steps[i].Link, Status: step.Status, Step: step.ID}
 		switch last := len(links) - 1; {
 		case link.Name == "":
 		case last < 0 || links[last].Name != link.Name:
 			links = append(links, link)
-		case slices.Index(worstLast, link.Status) > slices.Index(worstLast, links[last].Status):
+		case slices.Index(notableLast, link.Status) > slices.Index(notableLast, links[last].Status):
 			links[last] = link
 		}
 	}

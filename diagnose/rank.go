@@ -33,7 +33,8 @@ func (w *walk) ruledOut() []string {
 // rank gives one entry for each cause, best first, and sets apart those that do not explain the symptom.
 func (w *walk) rank(symptom string, ruledOut []string) (causes, notes []verdict.Cause) {
 	explaining, others := w.sift(symptom, ruledOut)
-	return describeAll(explaining, w.describe), describeAll(others, w.describe)
+	w.kept = slices.Concat(explaining, others)
+	return describeAll(explaining, w.describe), describeAll(append(others, merged(w.SignedEarlier())...), w.describe)
 }
 
 func describeAll(findings []verdict.Finding, describe func(verdict.Finding) verdict.Cause) []verdict.Cause {
@@ -48,7 +49,7 @@ func describeAll(findings []verdict.Finding, describe func(verdict.Finding) verd
 func (w *walk) sift(symptom string, ruledOut []string) (causes, notes []verdict.Finding) {
 	findings, chain := w.findings(), w.Chain()
 	slices.SortStableFunc(findings, func(a, b verdict.Finding) int {
-		return cmp.Or(strongerFirst(a, b), w.call.compare(a, b), failuresFirst(a, b), chain.Compare(a, b))
+		return cmp.Or(strongerFirst(a, b), w.call.compare(a, b), failuresFirst(a, b), chain.Compare(a, b), w.culpritsFirst(a, b))
 	})
 	findings = merged(findings)
 	w.narrowestFirst(findings)
@@ -69,7 +70,15 @@ func (w *walk) sift(symptom string, ruledOut []string) (causes, notes []verdict.
 			causes = append(causes, finding)
 		}
 	}
-	return causes, append(notes, merged(w.SignedEarlier())...)
+	return causes, notes
+}
+
+// culpritsFirst prefers, in a whole job, the finding that says where the fault is.
+func (w *walk) culpritsFirst(a, b verdict.Finding) int {
+	if w.part != wholeJob {
+		return 0
+	}
+	return min(len(b.Hosts), 1) - min(len(a.Hosts), 1)
 }
 
 func failuresFirst(a, b verdict.Finding) int {

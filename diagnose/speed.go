@@ -11,6 +11,8 @@ import (
 // starting is the branch of the slow tree for a job that has yet to run.
 const starting = "starting"
 
+const noBottleneckHere = "No bottleneck on this node"
+
 // speedNotes adds what would explain slowness to a diagnosis that has found nothing worse.
 func (w *walk) speedNotes(result *verdict.Result) {
 	if w.tree.Symptom == playbooks.Slow || isGDS(w.tree.Symptom) || result.Symptom != "" {
@@ -74,7 +76,7 @@ func (w *walk) concludeForSpeed(result *verdict.Result) {
 		result.Title, result.Summary = "No bottleneck in the hardware", "No job is running, so nothing could be seen under load."
 		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Measure the node while its GPUs are free.", Command: "unstick test nccl"}
 	case w.Job != nil && !w.Job.Denied && lastSuspect(result.Steps) == nil && w.blind() == "":
-		result.Title, result.Summary = "No bottleneck on this node", "Every check that could run has passed. The slowest node sets the pace, and it may be another."
+		result.Title, result.Summary = noBottleneckHere, "Every check that could run has passed. The slowest node sets the pace, and it may be another."
 		if result.Next = w.moreFacts(result); w.OneNode() {
 			result.Summary = "Every check that could run has passed. The job may simply need more than these links give."
 			result.Next = &verdict.Advice{Kind: verdict.Test, Text: "See what its collectives should cost here.", Command: "unstick model"}

@@ -13,6 +13,8 @@ import (
 	"unstick/probes/facts"
 )
 
+const notSeen = "Not seen: "
+
 // unseen folds everything that access kept from us into one line.
 func (w *walk) unseen() *verdict.Advice {
 	if w.Jobs == nil {
@@ -56,7 +58,7 @@ func (w *walk) unseen() *verdict.Advice {
 	if len(hidden) == 0 {
 		return nil
 	}
-	return &verdict.Advice{Kind: verdict.Test, Text: "Not seen: " + strings.Join(hidden, ", ") + ".", Command: command}
+	return &verdict.Advice{Kind: verdict.Test, Text: notSeen + strings.Join(hidden, ", ") + ".", Command: command}
 }
 
 func (w *walk) writesOnlyToStreams() bool {

@@ -24,7 +24,18 @@ type walk struct {
 	call     *call              // nil unless the Snapshot is dictated
 	slowed   bool               // something costs speed, although that is not the symptom
 	accepted *[]verdict.Finding // by the site, in any tree that was tried
+	kept     []verdict.Finding  // by the last ranking
+	part     part
 }
+
+// part is what a walk covers.
+type part int
+
+const (
+	alone part = iota
+	ofJob      // one node, or the logs, of a whole job
+	wholeJob
+)
 
 // Walk runs every rule and signature, ranks what they find, and traces a tree through it.
 // symptom is what the user stated, one of playbooks.Symptoms, or empty.
@@ -55,10 +66,20 @@ func newResult(symptom, subject string, found bool) verdict.Result {
 }
 
 func (w *walk) finish(symptom string) verdict.Result {
-	result := newResult(symptom, w.subject(), w.HasSubject())
 	if w.snapshot.Dictated {
-		return w.dictate(result)
+		return w.dictate(newResult(symptom, w.subject(), w.HasSubject()))
 	}
+	result := w.judge(symptom)
+	result.Rates, result.Meanwhile = w.Rates(), w.meanwhile(result)
+	result.Mounts, result.LacksDirectory = w.mountsToOffer()
+	w.portray(&result)
+	w.handOver(&result)
+	return result
+}
+
+// judge gives the causes, the steps and the verdict.
+func (w *walk) judge(symptom string) verdict.Result {
+	result := newResult(symptom, w.subject(), w.HasSubject())
 	result.Found = result.Found || isGDS(w.tree.Symptom) && w.NodeCheck()
 	result.Tree, result.Symptom = w.tree.Symptom, cmp.Or(symptom, w.seenSymptom())
 	result.Provisional = w.pending(facts.Kinds) || w.snapshot.Now.IsZero()
@@ -68,17 +89,10 @@ func (w *walk) finish(symptom string) verdict.Result {
 		result.Symptom = ""
 	}
 	w.addNotes(&result)
-	if w.System != nil {
-		result.Stack = w.Stack()
-	}
-	result.Benchmarks, result.Rates = w.Benchmarks(), w.Rates()
-	result.Steps = w.trace(result)
-	result.Chain, result.Meanwhile = w.chain(result.Steps), w.meanwhile(result)
-	result.Mounts, result.LacksDirectory = w.mountsToOffer()
+	result.Benchmarks, result.Steps = w.Benchmarks(), w.trace(result)
+	result.Chain = w.chain(result.Steps)
 	result.Unseen, result.Unread, result.Jobs = w.unseen(), append(w.unread(), w.siteProblems()...), w.otherJobs()
 	w.conclude(&result)
-	w.portray(&result)
-	w.handOver(&result)
 	return result
 }
 
@@ -94,18 +108,20 @@ func (w *walk) addNotes(result *verdict.Result) {
 
 // portray adds the rank map and the timeline of a hang. Only a cause that is better than a guess has culprits.
 func (w *walk) portray(result *verdict.Result) {
-	if result.Symptom != playbooks.RunHang && result.Symptom != playbooks.InitHang {
-		return
+	if cause, hangs := portrayed(*result); hangs {
+		result.RankMap = w.RankMap(cause, w.outcomes, result.Symptom == playbooks.InitHang)
+		result.Timeline = w.Timeline(cause, result.RankMap)
 	}
-	var cause verdict.Cause
+}
+
+func portrayed(result verdict.Result) (cause verdict.Cause, hangs bool) {
 	if len(result.Causes) > 0 {
 		cause.Evidence = result.Causes[0].Evidence
 	}
 	if result.Verdict == verdict.Fault {
 		cause = result.Causes[0]
 	}
-	result.RankMap = w.RankMap(cause, w.outcomes, result.Symptom == playbooks.InitHang)
-	result.Timeline = w.Timeline(cause, result.RankMap)
+	return cause, result.Symptom == playbooks.RunHang || result.Symptom == playbooks.InitHang
 }
 
 func (w *walk) subject() string {
@@ -136,11 +152,7 @@ func (w *walk) runRules() {
 		}
 	}
 	for _, finding := range append(w.Signed(w.slow), w.takeReported()...) {
-		i := slices.IndexFunc(w.tree.Steps, func(s playbooks.Step) bool { return slices.Contains(s.Causes, finding.Cause) && !isSiteQuestion(s) })
-		if i < 0 {
-			i = slices.IndexFunc(w.tree.Steps, func(s playbooks.Step) bool { return s.Rule == rules.CatchAll })
-		}
-		outcome := &w.outcomes[i]
+		outcome := &w.outcomes[w.stepFor(finding.Cause)]
 		if outcome.Findings = append(outcome.Findings, finding); finding.Confidence != verdict.Possible || outcome.Status == verdict.Skipped {
 			outcome.Status, outcome.Detail, outcome.Evidence = "", "", nil
 		}
@@ -153,6 +165,14 @@ func (w *walk) runRules() {
 	for i := range w.outcomes {
 		w.settle(&w.outcomes[i])
 	}
+}
+
+// stepFor gives the index of the step that shows a cause which no rule of the tree has found.
+func (w *walk) stepFor(cause string) int {
+	if i := slices.IndexFunc(w.tree.Steps, func(s playbooks.Step) bool { return slices.Contains(s.Causes, cause) && !isSiteQuestion(s) }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(w.tree.Steps, func(s playbooks.Step) bool { return s.Rule == rules.CatchAll })
 }
 
 func (w *walk) doubtLastResorts() {
@@ -284,7 +304,10 @@ func (w *walk) trace(result verdict.Result) []verdict.Step {
 }
 
 func (w *walk) newStep(from playbooks.Step, outcome rules.Outcome, result verdict.Result) verdict.Step {
-	step := verdict.Step{ID: from.ID, Title: from.Title, Checks: from.Checks, Why: from.Why, Command: w.stepCommand(from)}
+	step := verdict.Step{ID: from.ID, Title: from.Title, Checks: from.Checks, Why: from.Why}
+	if w.part != ofJob { // of thousands of nodes, only one is shown
+		step.Command = w.stepCommand(from)
+	}
 	for _, finding := range slices.Concat(outcome.Findings, outcome.Notes) {
 		named := func(c verdict.Cause) bool { return c.ID == finding.Cause }
 		if (slices.ContainsFunc(result.Causes, named) || slices.ContainsFunc(result.Notes, named)) && !slices.Contains(step.Found, finding.Cause) {

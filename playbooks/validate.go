@@ -18,6 +18,7 @@ func (b *Book) Validate(rules map[string][]string) error {
 	for _, tree := range b.Trees {
 		v.tree(tree)
 	}
+	v.fleet(b.Fleet)
 	for _, cause := range b.Causes {
 		v.cause(cause)
 	}
@@ -79,6 +80,20 @@ func (v *validator) tree(tree Tree) {
 			v.require(onwards || target == End, "leads to %q, which is not a later step", target)
 			reached[target] = reached[target] || i == 0 || reached[step.ID]
 		}
+	}
+}
+
+// FleetRule gives the name under which Validate looks for a rule of a whole job.
+func FleetRule(name string) string { return "fleet/" + name }
+
+// fleet checks the steps of a whole job. All of them always run, and their numbers come before those of any tree.
+func (v *validator) fleet(steps []Step) {
+	for i, step := range steps {
+		v.about("fleet step %s", step.ID)
+		v.require(step.ID == fmt.Sprint("0.", i+1), "should have the number 0.%d", i+1)
+		v.require(step.Next == "" && step.Question == nil, "has no next step and no question")
+		step.Rule = FleetRule(step.Rule)
+		v.step(step)
 	}
 }
 

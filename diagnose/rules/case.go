@@ -63,9 +63,9 @@ type Case struct {
 	outcomes     map[string]Outcome
 	bootstrap    *chosenInterface
 
-	// In a whole job, joinedFiles gives the place of each of the files in joined, which evidence points into.
-	joined      *facts.Logs
-	joinedFiles []int
+	// The scheduler's word on a whole job, for a Case without a live one.
+	launcher facts.Launcher
+	slurmJob string
 
 	site          *playbooks.Site   // nil without site files
 	realHosts     map[string]string // by alias; made on first use
@@ -76,10 +76,20 @@ type Case struct {
 
 // NewCase arranges the facts about the chosen job, or else about the logs alone.
 func NewCase(book *playbooks.Book, snapshot facts.Snapshot, stated bool) *Case {
-	c := &Case{Now: snapshot.Now, Stated: stated, snapshot: snapshot, signatures: map[string]playbooks.Signature{}, outcomes: map[string]Outcome{}}
-	for _, signature := range book.Signatures() {
-		c.signatures[signature.ID] = signature
+	return newCase(book, signaturesByID(book), snapshot, stated)
+}
+
+func signaturesByID(book *playbooks.Book) map[string]playbooks.Signature {
+	all := book.Signatures()
+	byID := make(map[string]playbooks.Signature, len(all))
+	for _, signature := range all {
+		byID[signature.ID] = signature
 	}
+	return byID
+}
+
+func newCase(book *playbooks.Book, signatures map[string]playbooks.Signature, snapshot facts.Snapshot, stated bool) *Case {
+	c := &Case{Now: snapshot.Now, Stated: stated, snapshot: snapshot, signatures: signatures, outcomes: map[string]Outcome{}}
 	c.Logs, c.earlierLogs = snapshot.Logs.Latest(), snapshot.Logs.Previous()
 	if len(snapshot.Nodes) > 0 {
 		node := snapshot.Nodes[0]
@@ -233,7 +243,7 @@ func (c *Case) Launcher() facts.Launcher {
 	if c.Job != nil {
 		return c.Job.Launcher
 	}
-	return facts.Shell
+	return cmp.Or(c.launcher, facts.Shell)
 }
 
 // InOtherNamespace reports whether a network command must enter the job's namespace to show the job's view.
@@ -242,13 +252,16 @@ func (c *Case) InOtherNamespace() bool { return c.Job != nil && c.Job.Namespace 
 // Values gives the placeholders that every step's command and every piece of advice may use.
 func (c *Case) Values() map[string]string {
 	values := map[string]string{}
+	if c.slurmJob != "" {
+		values["slurm_job"] = c.slurmJob
+	}
 	if c.Job != nil {
 		pids := make([]string, len(c.Job.Ranks))
 		for i, p := range c.Job.Ranks {
 			pids[i] = strconv.Itoa(p.PID)
 		}
 		values["pid"], values["pids"], values["name"] = pids[0], strings.Join(pids, ","), c.Job.Ranks[0].Name
-		values["slurm_job"], values["container"] = c.Job.SlurmJob, c.Job.Container
+		values["slurm_job"], values["container"] = cmp.Or(c.Job.SlurmJob, c.slurmJob), c.Job.Container
 	}
 	if c.Logs != nil && len(c.Logs.Files) > 0 {
 		file := c.Logs.Files[0]

@@ -1,11 +1,15 @@
 package rules
 
 import (
+	"fmt"
+	"maps"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
+	"unstick/diagnose/verdict"
 	"unstick/playbooks"
 	"unstick/probes/facts"
 )
@@ -18,29 +22,65 @@ type Fleet struct {
 	Joined   *Case   // of all logs together, and no node
 	// Complete means that every node of the job was named, and has answered. Only then does absence prove anything.
 	Complete bool
+
+	files  [][]int            // by node: where each file of its Case is among the joined ones
+	byName map[facts.Host]int // every name of a node, to its index
 }
 
-// NewFleet arranges a whole Snapshot. Whichever Case quotes a line, its File is an index into Snapshot.AllLogs.
+// NewFleet arranges a whole Snapshot.
 func NewFleet(book *playbooks.Book, snapshot facts.Snapshot, symptom string) *Fleet {
-	all, files := snapshot.JoinLogs()
-	f := &Fleet{Snapshot: snapshot, Symptom: symptom, Nodes: make([]*Case, len(snapshot.Nodes))}
-	f.Joined = NewCase(book, facts.Snapshot{Now: snapshot.Now, Logs: all, Answers: snapshot.Answers, Aliased: snapshot.Aliased}, symptom != "")
-	var named facts.HostSet
-	if shared := snapshot.Logs.Latest(); shared != nil {
-		named = shared.Hosts()
+	n, signatures := len(snapshot.Nodes), signaturesByID(book)
+	f := &Fleet{Snapshot: snapshot, Symptom: symptom, Nodes: make([]*Case, n), files: make([][]int, n), byName: namesOfNodes(snapshot)}
+	arrange := func(part facts.Snapshot) *Case {
+		c := newCase(book, signatures, part, symptom != "")
+		if cluster := snapshot.Cluster.Latest(); cluster != nil && cluster.Slurm != nil {
+			c.launcher, c.slurmJob = facts.Slurm, cluster.Slurm.ID
+		} else if cluster != nil && cluster.Via == facts.ViaKube {
+			c.launcher = facts.Kubernetes
+		}
+		return c
 	}
+	about, borrows := sharedLogs(snapshot), make([]bool, n)
 	f.EachNode(func(i int) {
-		own, source := snapshot.Alone(snapshot.Nodes[i]), 1+i
-		if !own.Logs.Latest().Recognised() && slices.ContainsFunc(snapshot.Nodes[i].Names(), named.Has) {
-			own.Logs, source = snapshot.Logs, 0
+		own := snapshot.Alone(snapshot.Nodes[i])
+		for _, name := range snapshot.Nodes[i].Names() {
+			if logs, named := about[name]; named && !own.Logs.Latest().Recognised() {
+				own.Logs, borrows[i] = logs, true
+			}
 		}
-		f.Nodes[i] = NewCase(book, own, symptom != "")
-		if f.Joined.Logs != nil {
-			f.Nodes[i].joinedFiles, f.Nodes[i].joined = files[source], f.Joined.Logs
-		}
+		f.Nodes[i] = arrange(own)
 	})
+	f.Joined = arrange(facts.Snapshot{Now: snapshot.Now, Logs: f.joinLogs(borrows), Answers: snapshot.Answers, Aliased: snapshot.Aliased})
 	f.Complete = f.allAnswered() && f.allNamed()
 	return f
+}
+
+// namesOfNodes leaves out a short name that several nodes have.
+func namesOfNodes(snapshot facts.Snapshot) map[facts.Host]int {
+	byName, repeated := map[facts.Host]int{}, map[facts.Host]bool{}
+	for i := range snapshot.Nodes {
+		for _, name := range snapshot.Nodes[i].Names() {
+			_, repeated[name] = byName[name]
+			byName[name] = i
+		}
+	}
+	maps.DeleteFunc(byName, func(name facts.Host, _ int) bool { return repeated[name] })
+	for i := range snapshot.Nodes {
+		byName[snapshot.Nodes[i].Host] = i
+	}
+	for name, contact := range snapshot.Contacts {
+		_, taken := byName[name]
+		if i, answered := byName[contact.Host]; answered && !taken {
+			byName[name] = i
+		}
+	}
+	return byName
+}
+
+// Find gives the index of the node that a log, a launcher or the node itself calls so.
+func (f *Fleet) Find(name string) (int, bool) {
+	i, found := f.byName[facts.Host(name)]
+	return i, found
 }
 
 // EachNode calls do with every index of Nodes, on all processors.
@@ -100,4 +140,75 @@ var FleetRules = map[string]func(*Fleet) Outcome{
 	"contacts": contacts, "slurm": slurmSays, "pods": podsSay, "all-ranks": allRanks, "peers": peersAgree, "calls-arrive": callsArrive, "odd-node": oddNode,
 }
 
-func contacts(*Fleet) Outcome { return skipped("") }
+// RankMap is that of the joined logs, with every node's live ranks.
+func (f *Fleet) RankMap(cause verdict.Cause, outcomes []Outcome, starting bool) *verdict.RankMap {
+	all := *f.Joined
+	all.ranks = slices.Clone(all.ranks)
+	for i, r := range all.ranks {
+		if at, answered := f.byName[r.host]; answered {
+			all.ranks[i].host = f.Nodes[at].Subject.Host
+		}
+	}
+	for _, c := range f.Nodes {
+		for _, r := range c.ranks {
+			if r.live != nil {
+				all.ranks = append(all.ranks, r) // a later entry replaces an earlier one of its number
+			}
+		}
+	}
+	return all.RankMap(cause, outcomes, starting)
+}
+
+// Timeline is that of the joined logs, with what the cause quotes of the first culprit's kernel.
+func (f *Fleet) Timeline(cause verdict.Cause, ranks *verdict.RankMap) []verdict.Event {
+	all := *f.Joined
+	if len(cause.Hosts) > 0 {
+		if i, answered := f.Find(cause.Hosts[0]); answered {
+			all.Subject, all.Kernel = f.Nodes[i].Subject, f.Nodes[i].Kernel
+		}
+	}
+	return all.Timeline(cause, ranks)
+}
+
+// Describe says in one line what is being examined.
+func (f *Fleet) Describe() string {
+	var parts []string
+	if f.Joined.slurmJob != "" {
+		parts = append(parts, "Slurm job "+f.Joined.slurmJob)
+	}
+	if n := max(len(f.Snapshot.Contacts), len(f.Nodes)); len(f.Nodes) == n && n > 0 {
+		parts = append(parts, verdict.Count(n, "node"))
+	} else if n > 0 {
+		parts = append(parts, verdict.Thousands(len(f.Nodes))+" of "+verdict.Count(n, "node"))
+	}
+	working := filter(f.Nodes, func(c *Case) bool { return c.Job != nil })
+	if len(working) == 0 {
+		return strings.Join(filter(append(parts, f.Joined.Describe()), func(part string) bool { return part != "" }), ", ")
+	}
+	live, world := f.liveRanks()
+	ranks := verdict.Count(live, "rank")
+	if world > live {
+		ranks = verdict.Thousands(live) + " of " + verdict.Count(world, "rank")
+	}
+	parts = append(parts, fmt.Sprintf("%s (%s)", working[0].Job.Command, working[0].Job.User), ranks)
+	if version := working[0].version(); version.Known() && !slices.ContainsFunc(working, func(c *Case) bool { return c.version().Known() && c.version() != version }) {
+		parts = append(parts, "NCCL "+version.String())
+	}
+	return strings.Join(parts, ", ")
+}
+
+// liveRanks counts the job's processes on the nodes that answered, and gives the size that they say it has, or 0.
+func (f *Fleet) liveRanks() (live, world int) {
+	for _, c := range f.Nodes {
+		if c.Job != nil {
+			live, world = live+len(c.Job.Ranks), max(world, c.world())
+		}
+	}
+	return live, world
+}
+
+// AllRanksSeen reports whether the nodes that answered hold the whole job, so that any other node has no part in it.
+func (f *Fleet) AllRanksSeen() bool {
+	live, world := f.liveRanks()
+	return world > 0 && live >= world
+}

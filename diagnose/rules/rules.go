@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"unstick/diagnose/verdict"
+	"unstick/playbooks"
 )
 
 // Rule is one check that a step of a tree can name.
@@ -137,6 +138,9 @@ func Branches() map[string][]string {
 	branches := map[string][]string{}
 	for _, rule := range All {
 		branches[rule.Name] = rule.Branches
+	}
+	for name := range FleetRules {
+		branches[playbooks.FleetRule(name)] = nil
 	}
 	return branches
 }

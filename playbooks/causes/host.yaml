@@ -142,3 +142,17 @@
       level: any
       confidence: possible
       summaries: ["The rank on GPU {gpu} is bound to CPU {cpu} alone.", A rank is bound to a single CPU.]
+
+- id: host.unresponsive
+  title: A node does not answer
+  owner: admin
+  explains: [launch.missing-ranks, collective.rank-absent, collective.straggler, rendezvous.unreachable, rdma.retry-exceeded, net.no-route, job.rank-crashed]
+  advice:
+    - kind: test
+      text: See whether {node} is up. If it is not, read its console or its BMC's event log before anyone resets it.
+      command: ping -c 3 {node}
+      launchers:
+        slurm: scontrol show node {node}
+        kubernetes: kubectl describe pod {node}
+    - kind: workaround
+      text: If the node is down, restart the job from its last checkpoint on others. The ranks that wait will not recover.

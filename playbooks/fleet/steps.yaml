@@ -4,9 +4,9 @@
   checks: Whether unstick could run on each of the job's nodes, and why not.
   why: A node that has died or lost its network writes no error. The others wait for it.
   rule: contacts
+  causes: [host.unresponsive]
   commands:
     - pdsh -w HOSTS uptime
-  next: "0.2"
 
 - id: "0.2"
   title: What does Slurm say?
@@ -16,7 +16,6 @@
   commands:
     - sacct -j {slurm_job} -o JobID,State,ExitCode,NodeList; sinfo -R
     - sacct -j JOB -o JobID,State,ExitCode,NodeList; sinfo -R
-  next: "0.3"
 
 - id: "0.3"
   title: Do all pods run?
@@ -25,7 +24,6 @@
   rule: pods
   commands:
     - kubectl get pods,networkpolicies -o wide; kubectl events --types=Warning
-  next: "0.4"
 
 - id: "0.4"
   title: Is every rank there?
@@ -34,7 +32,6 @@
   rule: all-ranks
   commands:
     - pdsh -w HOSTS 'nvidia-smi --query-compute-apps=pid --format=csv,noheader | wc -l' | dshbak -c
-  next: "0.5"
 
 - id: "0.5"
   title: Do the nodes agree?
@@ -43,7 +40,6 @@
   rule: peers
   commands:
     - grep -hE 'Bootstrap ?:|Using network' LOG | sort
-  next: "0.6"
 
 - id: "0.6"
   title: Do connections arrive?
@@ -52,7 +48,6 @@
   rule: calls-arrive
   commands:
     - pdsh -w HOSTS 'ss -tn state syn-sent; ss -tln'
-  next: "0.7"
 
 - id: "0.7"
   title: Is one node unlike the rest?
@@ -61,4 +56,3 @@
   rule: odd-node
   commands:
     - pdsh -w HOSTS 'uname -r; cat /sys/module/nvidia/version /sys/class/infiniband/*/ports/*/rate' | dshbak -c
-  next: end

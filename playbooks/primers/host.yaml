@@ -70,3 +70,17 @@
   limits: >-
     Under two CPUs a rank counts while they queue, and a quota when it throttles a quarter of the periods. It is only
     possible for unbound ranks that queue half the time, and for a log of several nodes with one CPU for each rank.
+
+- cause: host.unresponsive
+  means: >-
+    A node of the job has crashed, frozen or lost its network. It writes no error, and the other ranks wait for it until
+    they time out.
+  signs: >-
+    The job hangs, the node gives unstick no answer in time or cannot be reached, and the nodes that do answer lack some
+    of the job's ranks.
+  looks_like: >-
+    A node whose sshd or slurmd alone has stopped, or that is too busy to answer, still runs its ranks. A refused login
+    says nothing of its health.
+  limits: >-
+    It needs a whole job, and is never confirmed. It is only possible when most nodes are silent, since the fault may
+    then be on the way to them.

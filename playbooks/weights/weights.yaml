@@ -41,6 +41,7 @@
     job.host-oom: 4
     job.busy: 3
     job.killed: 3
+    host.unresponsive: 3
     storage.hung: 3
     rdma.link-flap: 3
     rdma.retry-exceeded: 3

@@ -41,18 +41,19 @@ func Join(snapshots []Snapshot) Snapshot {
 
 // AllLogs gives the logs that a Result's evidence points into: for a whole job, those read from here and on every node.
 func (s Snapshot) AllLogs() Fact[Logs] {
-	all, _ := s.JoinLogs()
+	all, _ := s.JoinLogs(nil)
 	return all
 }
 
 // JoinLogs is AllLogs, and also says where each file went: files[0] is for the Snapshot's own logs, and files[1+i] for Nodes[i].
-func (s Snapshot) JoinLogs() (all Fact[Logs], files [][]int) {
+// Where stale is set, by the index of a node, its files are listed and what they say is left out.
+func (s Snapshot) JoinLogs(stale map[int]bool) (all Fact[Logs], files [][]int) {
 	if !s.Whole() {
 		return s.Logs, nil
 	}
 	sources := append(make([]sourcedLogs, 0, 1+len(s.Nodes)), sourcedLogs{fact: s.Logs})
 	for i := range s.Nodes {
-		sources = append(sources, sourcedLogs{s.Nodes[i].Host, s.Nodes[i].Logs})
+		sources = append(sources, sourcedLogs{s.Nodes[i].Host, s.Nodes[i].Logs, stale[i]})
 	}
 	return joinFacts(sources)
 }
@@ -102,4 +103,39 @@ func (l *Logs) Hosts() HostSet {
 	}
 	delete(hosts, "")
 	return hosts
+}
+
+// ByHost splits off what each host's processes said through NCCL. All parts share Files.
+func (l *Logs) ByHost() map[Host]*Logs {
+	parts, places := map[Host]*Logs{}, make([]int, len(l.Processes))
+	of := func(host Host) *Logs {
+		if host = host.Short(); parts[host] == nil {
+			parts[host] = &Logs{Files: l.Files, Deduplicated: l.Deduplicated}
+		}
+		return parts[host]
+	}
+	for i, process := range l.Processes {
+		part := of(process.Host)
+		places[i], part.Processes = len(part.Processes), append(part.Processes, process)
+	}
+	for _, match := range l.Matches {
+		part := of(match.Host)
+		if match.Process != Unknown {
+			part, match.Process = of(l.Processes[match.Process].Host), places[match.Process]
+		}
+		part.Matches = append(part.Matches, match)
+	}
+	for _, remark := range l.Remarks {
+		own := map[*Logs][]int{}
+		for _, process := range remark.Processes {
+			part := of(l.Processes[process].Host)
+			own[part] = append(own[part], places[process])
+		}
+		for part, processes := range own {
+			remark.Processes = processes
+			part.Remarks = append(part.Remarks, remark)
+		}
+	}
+	delete(parts, "")
+	return parts
 }

@@ -10,8 +10,9 @@ import (
 
 // sourcedLogs were read on one node, or here if host is empty.
 type sourcedLogs struct {
-	host Host
-	fact Fact[Logs]
+	host  Host
+	fact  Fact[Logs]
+	stale bool
 }
 
 // joinFacts joins the newest samples, and those before them if any source has two.
@@ -20,7 +21,7 @@ func joinFacts(sources []sourcedLogs) (all Fact[Logs], files [][]int) {
 	newest, older := make([]*part, len(sources)), make([]*part, len(sources))
 	var read []int
 	for i, source := range sources {
-		newest[i], older[i] = &part{host: source.host, Logs: &Logs{}}, &part{host: source.host, Logs: &Logs{}}
+		newest[i], older[i] = &part{host: source.host, stale: source.stale, Logs: &Logs{}}, &part{host: source.host, stale: source.stale, Logs: &Logs{}}
 		if all.State == NotCollected || source.fact.State == Pending || source.fact.State == OK && all.State != Pending {
 			all.Status = source.fact.Status
 		}
@@ -63,6 +64,7 @@ func joinFacts(sources []sourcedLogs) (all Fact[Logs], files [][]int) {
 type part struct {
 	*Logs
 	host      Host
+	stale     bool
 	files     []int
 	counts    []bool // by file: no other source has read more of it
 	processes []int
@@ -135,7 +137,9 @@ func joinParts(parts []*part) Logs {
 	}
 	j.addFiles(parts)
 	for _, p := range parts {
-		j.addProcesses(p)
+		if !p.stale {
+			j.addProcesses(p)
+		}
 	}
 	for _, p := range parts {
 		j.Supplied, j.Deduplicated, j.Following = j.Supplied || p.Supplied, j.Deduplicated || p.Deduplicated, cmp.Or(j.Following, p.Following)
@@ -177,7 +181,7 @@ func (j *joiner) addFiles(parts []*part) {
 				if best[at].host != "" && best[at].Files[best[at].file].Name == file.Name {
 					kept.Name = file.Name
 				}
-				if file.Bytes > kept.Bytes {
+				if !p.stale && (file.Bytes > kept.Bytes || best[at].stale) {
 					file.Name, file.Via, file.Member = kept.Name, kept.Via, kept.Member
 					*kept, best[at] = file, reader{p, i}
 				}
@@ -186,7 +190,7 @@ func (j *joiner) addFiles(parts []*part) {
 		}
 	}
 	for _, r := range best {
-		r.counts[r.file] = true
+		r.counts[r.file] = !r.stale
 	}
 }
 

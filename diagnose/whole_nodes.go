@@ -1,0 +1,102 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"unstick/diagnose/verdict"
+)
+
+var notableFirst = []verdict.NodeState{verdict.NodeCulprit, verdict.NodeUnreached, verdict.NodeOdd, verdict.NodePending, verdict.NodeUsual}
+
+// groups folds the nodes that came out alike.
+func (j *whole) groups(result verdict.Result) []verdict.NodeGroup {
+	var groups []verdict.NodeGroup
+	blamed, places := map[string]string{}, map[string]int{}
+	if result.Verdict == verdict.Fault {
+		for _, cause := range slices.Backward(result.Causes) {
+			for _, host := range cause.Hosts {
+				if cause.Confidence != verdict.Possible {
+					blamed[host] = cause.Title
+				}
+			}
+		}
+	}
+	add := func(host string, group verdict.NodeGroup) {
+		if title, is := blamed[host]; is {
+			if group.State != verdict.NodeUnreached {
+				group.Title = title
+			}
+			group.State = verdict.NodeCulprit
+		}
+		key := fmt.Sprintln(group.State, group.Title, group.Causes, group.Differences)
+		i, known := places[key]
+		if !known {
+			i, places[key], groups = len(groups), len(groups), append(groups, group)
+		}
+		groups[i].Hosts = append(groups[i].Hosts, host)
+	}
+	shown := make([]bool, len(j.nodes))
+	for _, absence := range j.failed {
+		for _, host := range absence.Hosts {
+			if i, answered := j.Find(host); answered {
+				shown[i], host = true, j.nodes[i].host()
+			}
+			add(host, verdict.NodeGroup{State: verdict.NodeUnreached, Title: strings.ToUpper(absence.Reason[:1]) + absence.Reason[1:]})
+		}
+	}
+	for _, host := range j.open {
+		if _, answered := j.Find(host); !answered {
+			add(host, verdict.NodeGroup{State: verdict.NodePending, Title: "Waiting for its answer"})
+		}
+	}
+	differences, rare := j.Differences(), j.rareFindings()
+	for i, m := range j.nodes {
+		group := verdict.NodeGroup{State: verdict.NodeUsual, Title: m.own.Title, Differences: differences[m.Subject.Host]}
+		for _, cause := range m.ownFindings() {
+			if group.Causes = append(group.Causes, cause.ID); rare[cause.ID] {
+				group.State = verdict.NodeOdd
+			}
+		}
+		if m.own.Provisional && group.State == verdict.NodeUsual {
+			group.State = verdict.NodePending
+		} else if len(group.Differences) > 0 {
+			group.State = verdict.NodeOdd
+		}
+		if !shown[i] {
+			add(m.host(), group)
+		}
+	}
+	for _, group := range groups {
+		slices.Sort(group.Hosts)
+	}
+	slices.SortFunc(groups, func(a, b verdict.NodeGroup) int {
+		return cmp.Or(slices.Index(notableFirst, a.State)-slices.Index(notableFirst, b.State), len(a.Hosts)-len(b.Hosts), strings.Compare(a.Hosts[0], b.Hosts[0]))
+	})
+	return groups
+}
+
+// ownFindings lists what a node's own walk holds against it: no guess, and nothing that its log says of another node.
+func (m *member) ownFindings() (found []verdict.Cause) {
+	for _, cause := range slices.Concat(m.own.Causes, m.own.Notes) {
+		mine := len(cause.Hosts) == 0 || slices.Contains(cause.Hosts, m.host()) || slices.Contains(cause.Hosts, string(m.Subject.Host.Short()))
+		if mine && cause.Confidence != verdict.Possible && cause.Accepted == nil && !slices.ContainsFunc(found, func(c verdict.Cause) bool { return c.ID == cause.ID }) {
+			found = append(found, cause)
+		}
+	}
+	return found
+}
+
+// rareFindings has the causes that at most half of the nodes blame on themselves.
+func (j *whole) rareFindings() map[string]bool {
+	counts, rare := map[string]int{}, map[string]bool{}
+	for _, m := range j.nodes {
+		for _, cause := range m.ownFindings() {
+			counts[cause.ID] += min(len(cause.Hosts), 1)
+			rare[cause.ID] = counts[cause.ID] > 0 && 2*counts[cause.ID] <= len(j.nodes)
+		}
+	}
+	return rare
+}
