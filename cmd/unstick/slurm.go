@@ -6,10 +6,16 @@ import (
 	"unstick/probes/cluster"
 )
 
-// TODO slurm
-type slurmFlags struct{}
+type slurmFlags struct{ slurmJob string }
 
-func (a *app) addSlurmFlags(*cobra.Command) {}
+func (a *app) addSlurmFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&a.slurmJob, "slurm-job", "", "probe the nodes of the Slurm job `ID`, or read how it ended")
+}
 
 // slurmLauncher is nil without its flag.
-func (a *app) slurmLauncher() (cluster.Launcher, error) { return nil, nil }
+func (a *app) slurmLauncher() (cluster.Launcher, error) {
+	if a.slurmJob == "" {
+		return nil, nil
+	}
+	return cluster.NewSlurm(a.slurmJob)
+}
