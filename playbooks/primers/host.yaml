@@ -84,3 +84,15 @@
   limits: >-
     It needs a whole job, and is never confirmed. It is only possible when most nodes are silent, since the fault may
     then be on the way to them.
+
+- cause: host.out-of-service
+  means: >-
+    Slurm has lost touch with one of the job's nodes, or a health check or a person has drained it. A drained node
+    keeps its jobs, so they can hang on the fault that it was drained for.
+  signs: >-
+    With --slurm-job, sinfo shows a node of the job as down, draining or not responding, with the reason.
+  looks_like: >-
+    Healthy nodes are drained before maintenance, and their jobs run on. If most of the job's nodes are, it is only a note.
+  limits: >-
+    A drained node is only a possible cause. For a job that has ended, a node counts only if it was marked while the
+    job ran or within 15 minutes.

@@ -76,3 +76,15 @@
     harmless.
   limits: >-
     In a job on several nodes, a lock that is newer than the job and under 30 minutes old is left alone.
+
+- cause: job.waiting
+  means: >-
+    The job is in Slurm's queue, or Slurm has suspended it. No rank runs, so there is nothing to probe.
+  signs: >-
+    With --slurm-job, scontrol shows the job as pending, configuring or suspended. Its reason tells a busy cluster
+    from a request that can never be met.
+  looks_like: >-
+    A job that Slurm has requeued waits too, and its output ends where the last run did. What ended that run goes first.
+  limits: >-
+    Slurm gives one reason at a time, and another may follow it. The expected start assumes that every job runs to its
+    time limit.

@@ -27,13 +27,12 @@ func findOutputs(job *facts.SlurmJob, parts []allocation) []logs.Input {
 	if job.Started.IsZero() && job.Restarts == 0 || len(job.Nodes) == 0 && job.State.Over() && job.State != facts.SlurmNodeFail {
 		return nil
 	}
-	search := &outputSearch{job: *job}
+	own := &outputSearch{job: *job} // once abandoned, it must share nothing
 	search, err := host.Within(searchLimit, func() (*outputSearch, error) {
-		search := *search // an abandoned search must not share anything
 		for _, part := range parts {
-			search.in(part)
+			own.in(part)
 		}
-		return &search, nil
+		return own, nil
 	})
 	// The reader has a deadline of its own, and will say which file hangs.
 	if err != nil {

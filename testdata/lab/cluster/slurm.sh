@@ -18,6 +18,7 @@ SlurmctldPidFile=$dir/slurmctld.pid
 SlurmdPidFile=$dir/%n.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
+TaskProlog=$dir/task-prolog
 MpiDefault=none
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU_Memory
@@ -32,6 +33,7 @@ END
   for n in "${members[@]:?}"; do
     echo "NodeName=node-$n NodeAddr=${managed_at[$n]} CPUs=2 RealMemory=1000 Gres=gpu:4" >>$dir/etc/slurm.conf
   done
+  printf '#!/bin/sh\necho export LD_LIBRARY_PATH=/run/bin\n' | install -m 755 /dev/stdin $dir/task-prolog # for the stand-in NVML
   echo "Name=gpu File=$dir/gpu[0-3]" >$dir/etc/gres.conf
   echo CgroupPlugin=cgroup/v1 >$dir/etc/cgroup.conf # with v2, slurmd needs a /sys/fs/cgroup
   echo required /run/cluster/inside.so >$dir/etc/plugstack.conf
