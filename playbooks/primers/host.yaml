@@ -90,7 +90,7 @@
     Slurm has lost touch with one of the job's nodes, or a health check or a person has drained it. A drained node
     keeps its jobs, so they can hang on the fault that it was drained for.
   signs: >-
-    With --slurm-job, sinfo shows a node of the job as down, draining or not responding, with the reason.
+    With --slurm-job, sinfo shows a node of the job as down, draining or not responding. Its reason is quoted.
   looks_like: >-
     Healthy nodes are drained before maintenance, and their jobs run on. If most of the job's nodes are, it is only a note.
   limits: >-
