@@ -18,7 +18,7 @@ import (
 )
 
 // A client waits 10 s for each of a site's controllers, and a busy one takes seconds. What we can do without gets less.
-const controllerLimit, extrasLimit = 25 * time.Second, 5 * time.Second
+const controllerLimit, slurmExtrasLimit = 25 * time.Second, 5 * time.Second
 
 var (
 	slurmSetting = regexp.MustCompile(`^_?(?:SLURMD?|SRUN|SBATCH|SALLOC|SCONTROL|SACCT|SINFO|SQUEUE|PMIX?)_`)
@@ -41,7 +41,7 @@ func (slowSlurm) Unwrap() error   { return context.DeadlineExceeded }
 
 // askSlurm runs a command that only reads. Its times come as seconds since 1970, so no time zone matters.
 func askSlurm(ctx context.Context, program string, args ...string) (string, error) {
-	limit := extrasLimit
+	limit := slurmExtrasLimit
 	if program == "scontrol" {
 		limit = controllerLimit
 	}

@@ -56,7 +56,7 @@ furnish() {
     for dir in /tmp /var/tmp; do enter $n mount -t tmpfs none $dir; done
     [ "$LAB_INSTALLED" != 1 ] || install_on $n unstick <"$LAB_BINARY"
   done
-  [ -z "$LAB_BINARY" ] || install_on login unstick <"$LAB_BINARY"
+  [ -z "$LAB_BINARY" ] || install_on login unstick <"$LAB_BINARY" || exit 2
   [ -n "$LAB_KUBECTL" ] || return 0
   install_on login kubectl <"$LAB_KUBECTL"
   install_on login on-node <<END
