@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,8 +11,8 @@ import (
 )
 
 const (
-	jobWaiting   = "job.waiting"
-	outOfService = "host.out-of-service"
+	jobWaiting  = "job.waiting"
+	hostDrained = "host.drained"
 )
 
 // slurmCase is a job as Slurm sees it, beside what its logs show.
@@ -212,12 +211,18 @@ func (s *slurmCase) judgeNodes(outcome *Outcome) {
 		return (node.Down() || node.Silent) && s.Snapshot.Contacts[node.Host].State == facts.ContactFailed
 	})
 	if len(lost) > 0 {
-		finding := s.aboutNodes(outOfService, verdict.Likely, lost)
-		outcome.Findings, outcome.Status, outcome.Detail = append(outcome.Findings, finding), "", ""
-		outcome.Symptom = cmp.Or(outcome.Symptom, s.Symptom, runHang)
+		// It may be that only its slurmd has stopped. The step of contacts knows whether the job waits for it.
+		finding := s.aboutNodes(Unresponsive, verdict.Possible, lost)
+		if outcome.Status, outcome.Detail = "", ""; slices.ContainsFunc(contacts(s.Fleet).Findings, isProven) {
+			finding.Confidence = verdict.Likely
+		}
+		outcome.Findings = append(outcome.Findings, finding)
 		return
 	}
-	finding := s.aboutNodes(outOfService, verdict.Possible, unwell)
+	if unwell = filter(unwell, func(node facts.SlurmNode) bool { return node.Reason != "" }); len(unwell) == 0 {
+		return
+	}
+	finding := s.aboutNodes(hostDrained, verdict.Possible, unwell)
 	// Most of a job's nodes are drained at once for maintenance, and a job that ended well was not harmed.
 	if 2*len(unwell) > max(2, len(s.job.Nodes)) || s.Completed() != "" {
 		finding.Hosts = nil
@@ -237,7 +242,7 @@ func (s *slurmCase) aboutNodes(cause string, confidence verdict.Confidence, node
 	if len(nodes) > 1 {
 		finding.Summary += fmt.Sprintf(" %s of the job %s out of service too.", count(len(nodes)-1, "other node"), verb(len(nodes)-1, "is", "are"))
 	}
-	finding.Values["slurm_node"] = finding.Hosts[0]
+	finding.Values["node"] = finding.Hosts[0]
 	finding.Evidence = append(evidenceFor(nodes, 4, func(node facts.SlurmNode) verdict.Evidence {
 		if node.Since.IsZero() {
 			return reading("sinfo", "%s is %s", node.Host, nodeState(node))

@@ -72,6 +72,8 @@ func (s *slurmCase) nodeFailed() verdict.Finding {
 		finding = s.aboutNodes(jobKilled, verdict.Confirmed, lost)
 	case s.job.FailedNode != "":
 		finding.Hosts = []string{string(s.job.FailedNode)}
+	case len(s.job.Nodes) == 1:
+		finding.Hosts = []string{string(s.job.Nodes[0])}
 	}
 	which := "one of its nodes"
 	if len(finding.Hosts) > 0 {

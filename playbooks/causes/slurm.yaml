@@ -35,13 +35,12 @@
       text: See when Slurm expects to start it. Fewer nodes or a shorter time limit often start sooner.
       command: squeue --start -j {slurm_job}
 
-- id: host.out-of-service
+- id: host.drained
   title: Slurm has a node of the job out of service
   owner: admin
-  explains: [collective.rank-absent, launch.missing-ranks]
   advice:
     - kind: test
       text: Read why, and who or what said so. A health check usually names the part that failed.
-      command: scontrol show node {slurm_node}
+      command: scontrol show node {node}
     - kind: workaround
       text: If the job has stopped, run it again. Slurm gives no new job a node that is out of service.

@@ -85,12 +85,12 @@
     It needs a whole job, and is never confirmed. It is only possible when most nodes are silent, since the fault may
     then be on the way to them.
 
-- cause: host.out-of-service
+- cause: host.drained
   means: >-
-    Slurm has lost touch with one of the job's nodes, or a health check or a person has drained it. A drained node
+    A health check or a person has taken one of the job's nodes out of service in Slurm. A drained node
     keeps its jobs, so they can hang on the fault that it was drained for.
   signs: >-
-    With --slurm-job, sinfo shows a node of the job as down, draining or not responding. Its reason is quoted.
+    With --slurm-job, sinfo shows a node of the job as down or draining. Its reason is quoted.
   looks_like: >-
     Healthy nodes are drained before maintenance, and their jobs run on. If most of the job's nodes are, it is only a note.
   limits: >-

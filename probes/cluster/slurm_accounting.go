@@ -8,6 +8,7 @@ import (
 	"os/user"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"unstick/probes/facts"
@@ -125,11 +126,26 @@ func (past history) complete(job *facts.SlurmJob, parts []allocation) {
 		job.CancelledBy, job.FailedNode = part.CancelledBy, cmp.Or(job.FailedNode, part.FailedNode)
 	}
 	for _, step := range past.steps {
-		// Steps are cancelled by whatever ends the job.
-		if step.State.Over() && step.State != facts.SlurmCompleted && step.State != facts.SlurmCancelled && !step.Started.Before(job.Started) ||
-			step.State == facts.SlurmCancelled && step.Ended.Before(job.Ended) && step.Signal != 0 {
+		if step.failedOfItself(job) {
 			job.FailedSteps = append(job.FailedSteps, step.SlurmStep)
 		}
 	}
 	job.FailedSteps = job.FailedSteps[max(0, len(job.FailedSteps)-maxFailedSteps):]
+}
+
+// failedOfItself leaves out the steps that ended because the job did. A step whose task dies of any signal is CANCELLED.
+func (step pastStep) failedOfItself(job *facts.SlurmJob) bool {
+	switch {
+	case !step.State.Over(), step.State == facts.SlurmCompleted, step.Started.Before(job.Started):
+		return false
+	case step.State == facts.SlurmOutOfMemory:
+		return true
+	case step.State == facts.SlurmCancelled && step.Signal == 0:
+		return false
+	case job.State == facts.SlurmFailed:
+		return true
+	}
+	// A script that ends takes the steps that it had left in the background with it.
+	return !job.State.Over() || step.Ended.Before(job.Ended) ||
+		job.State == facts.SlurmCompleted && step.Signal != int(syscall.SIGKILL) && step.Signal != int(syscall.SIGTERM)
 }
