@@ -8,12 +8,27 @@ import (
 	"unstick/probes/cluster/kubetest"
 )
 
+// A pod that exits is blamed for an error of its own, and not for having tired of waiting.
+func TestKubeReadsThePreviousLog(t *testing.T) {
+	looping := kubetest.State("Running", "restartCount: 6, state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 1, finishedAt: 2m ago}}")
+	for log, exit := range map[string]int{
+		"Traceback (most recent call last):\n  File \"train.py\", line 3, in <module>\nModuleNotFoundError: No module named 'timm'\n": 1,
+		"[Rank 3] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=9, OpType=ALLREDUCE) ran for 600014 milliseconds\n":   3,
+	} {
+		kubetest.Files{"pods.json": kubetest.List(t, kubetest.Pod("w-0", 1), kubetest.Pod("w-1", 2, looping)), "w-1.previous.log": log}.Serve(t)
+		run := exec.Command(binary, "check", "--kube", "job=train", "--format", "json")
+		if printed, _ := run.Output(); run.ProcessState.ExitCode() != exit || !strings.Contains(string(printed), "w-1.previous:") {
+			t.Errorf("exit status %d, want %d and a line of the log:\n%s", run.ProcessState.ExitCode(), exit, printed)
+		}
+	}
+}
+
 func TestKubeCommandLine(t *testing.T) {
 	const private = "metadata: {namespace: zebrafish}"
 	kubetest.Files{
 		"pods.json": kubetest.List(t,
 			kubetest.Pod("okapi-0", 1, private),
-			kubetest.Pod("okapi-1", 2, private, kubetest.Unscheduled("Unschedulable", "0/4 nodes are available: 4 Insufficient nvidia.com/gpu."))),
+			kubetest.Pod("okapi-1", 2, private, kubetest.Unscheduled("Unschedulable", "0/4 nodes are available: 4 Insufficient nvidia.com/gpu, 1 node(s) had untolerated taint {wombat: gecko}."))),
 		"networkpolicies.json": kubetest.List(t, kubetest.Policy("quokka", "podSelector: {}")),
 		"okapi-0.log":          "okapi-0:7:7 [0] NCCL INFO Bootstrap: Using eth0:10.0.0.1<0>\n",
 	}.Serve(t)
@@ -24,7 +39,7 @@ func TestKubeCommandLine(t *testing.T) {
 	}{
 		{"--kube job=train", 1, []string{"okapi-1", "no node has enough free GPUs", "kubectl describe"}, nil},
 		{"--kube job=train --format json", 1, []string{`"launch.pod-pending"`, "kubectl describe pod -n zebrafish okapi-1"}, nil},
-		{"--kube job=train --context narwhal --format json --redact", 1, []string{`"launch.pod-pending"`}, []string{"okapi", "zebrafish", "narwhal", "machine-1", "quokka"}},
+		{"--kube job=train --context ocelot@narwhal --format json --redact", 1, []string{"enough free GPUs"}, []string{"okapi", "zebrafish", "narwhal", "machine-1", "quokka", "ocelot"}},
 		{"--kube=", 2, []string{"needs a label selector"}, nil},
 		{"--kube -n vision", 2, []string{"looks like a flag"}, nil},
 		{"-n vision", 2, []string{"need --kube"}, nil},

@@ -38,6 +38,9 @@ func podsSay(f *Fleet) Outcome {
 	}
 	outcome.Status = verdict.Pass
 	outcome.Detail = fmt.Sprintf("%d of %s running", len(filter(j.current, facts.Pod.Up)), count(len(j.current), "pod"))
+	if done := filter(j.current, func(p facts.Pod) bool { return p.Phase == facts.PodSucceeded }); len(done) > 0 {
+		outcome.Detail += fmt.Sprintf(", %d completed", len(done))
+	}
 	for _, list := range []facts.Status{j.Policies, j.Events} {
 		if list.State == facts.OK {
 			continue

@@ -125,6 +125,11 @@ func (j *kubeJob) stillMatters(end podEnd, began time.Time) bool {
 	return hangs && !began.IsZero() && began.Before(end.At) && !rejoined
 }
 
+// tellsMore reports whether a line says more than that something has crashed, as a timeout or a lost connection does.
+func (j *kubeJob) tellsMore(m facts.Match) bool {
+	return j.fleet.Joined.isError(m) && !slices.Contains([]string{"python-traceback", "launcher-rank-failed", "process-died"}, m.Signature)
+}
+
 // endFinding leads with an end whose reason Kubernetes knows, or else with the first.
 func (j *kubeJob) endFinding(ends []podEnd) verdict.Finding {
 	slices.SortStableFunc(ends, func(a, b podEnd) int { return a.At.Compare(b.At) })
@@ -158,7 +163,7 @@ func (j *kubeJob) endFinding(ends []podEnd) verdict.Finding {
 	finding := j.finding(first.cause, sureIf(first.sure && !first.Up() && !first.Replaced), pods, summary)
 	if !first.sure {
 		// The first to give up is often a victim, and the logs know better.
-		if finding.LastResort = true; j.fleet.Joined.anyMatch(j.fleet.Joined.isError) && first.Init == nil {
+		if finding.LastResort = true; j.fleet.Joined.anyMatch(j.tellsMore) && first.Init == nil {
 			finding.Confidence = verdict.Possible
 		}
 		if len(alike) > 1 || finding.Confidence == verdict.Possible {

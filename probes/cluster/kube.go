@@ -19,7 +19,7 @@ const (
 	// podsLimit leaves time for a credential plugin, and for the pages of a list of thousands.
 	podsLimit = 15 * time.Second
 	// extrasLimit is for events and policies, without which the diagnosis goes on.
-	extrasLimit = 3 * time.Second
+	extrasLimit = 5 * time.Second
 )
 
 // KubeOptions name a job's pods. What is empty is left to kubectl's configuration, or worked out from each pod.

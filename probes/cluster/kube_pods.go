@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -158,8 +159,18 @@ func (t *kubeTermination) describe() *facts.ContainerEnd {
 	return &facts.ContainerEnd{Reason: facts.KubeReason(facts.Clean(t.Reason)), ExitCode: t.ExitCode, At: t.FinishedAt}
 }
 
+var namesInMessage = regexp.MustCompile(`"([a-z][\w:/.-]*)"|(?:quota:|Container|queue) ([a-z][\w.-]*\w)|taint \{([\w./-]+): ([\w.-]*)\}|(?:Secret|ConfigMap) (\S+/\S+)`)
+
 func kubeSays(reason, message string, at time.Time) *facts.KubeEvent {
-	return &facts.KubeEvent{Reason: facts.KubeReason(facts.Clean(reason)), Message: facts.Clean(strings.Join(strings.Fields(message), " ")), At: at}
+	event := &facts.KubeEvent{Reason: facts.KubeReason(facts.Clean(reason)), Message: facts.Clean(strings.Join(strings.Fields(message), " ")), At: at}
+	for _, groups := range namesInMessage.FindAllStringSubmatch(event.Message, -1) {
+		for _, name := range groups[1:] {
+			if name != "" {
+				event.Names = append(event.Names, facts.KubeName(name))
+			}
+		}
+	}
+	return event
 }
 
 // lastChange is when a finished pod ended. One that the kubelet refused has no time but its creation.

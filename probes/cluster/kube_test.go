@@ -125,10 +125,12 @@ func TestKubectlThatHangsIsStopped(t *testing.T) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
-	log := newPodLog(ctx, command)
-	log.fetch()
-	if _, err := io.ReadAll(log); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("a log that was cut short ends with %v", err)
+	pods := slices.Repeat([]facts.Pod{{Name: "w-0", Main: facts.PodContainer{Running: time.Now()}}}, 5*logsAhead)
+	for i, input := range new(kube).logInputs(ctx, pods, time.Now()) {
+		_, err := io.ReadAll(input.Stream)
+		if i == 0 && !errors.Is(err, context.DeadlineExceeded) || i == len(pods)-1 && !errors.Is(err, errLogsSilent) {
+			t.Errorf("log %d ends with %v", i, err)
+		}
 	}
 }
 

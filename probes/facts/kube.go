@@ -88,6 +88,8 @@ type KubeEvent struct {
 	Reason  KubeReason `json:"reason"`
 	Message string     `json:"message,omitempty"`
 	At      time.Time  `json:"at,omitzero"`
+	// Names are those of secrets, claims, quotas and taints in Message, so that they get aliases there too.
+	Names []KubeName `json:"names,omitempty"`
 }
 
 // Mesh is a service mesh.
