@@ -39,7 +39,7 @@ func TestKubeCommandLine(t *testing.T) {
 	}{
 		{"--kube job=train", 1, []string{"okapi-1", "no node has enough free GPUs", "kubectl describe"}, nil},
 		{"--kube job=train --format json", 1, []string{`"launch.pod-pending"`, "kubectl describe pod -n zebrafish okapi-1"}, nil},
-		{"--kube job=train --context ocelot@narwhal --format json --redact", 1, []string{"enough free GPUs"}, []string{"okapi", "zebrafish", "narwhal", "machine-1", "quokka", "ocelot"}},
+		{"--kube job=train --context ocelot@narwhal --format json --redact", 1, []string{"enough free GPUs"}, []string{"okapi", "zebrafish", "narwhal", "machine-1", "quokka", "ocelot", "wombat", "gecko"}},
 		{"--kube=", 2, []string{"needs a label selector"}, nil},
 		{"--kube -n vision", 2, []string{"looks like a flag"}, nil},
 		{"-n vision", 2, []string{"need --kube"}, nil},

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// KubeName is the name of a context, a namespace, a container or a policy. It gets an alias as a folder's name does.
-type KubeName = Path
+// KubeName is the name of a context, a namespace, a container or a policy. It has its own type so that redaction can find it.
+type KubeName string
 
 // KubeJob is what Kubernetes says of the pods that a selector matches. It holds no variables, labels or annotations.
 type KubeJob struct {
