@@ -50,7 +50,7 @@ claim() {
 	file=$1/.unstick-$mark
 	(umask 077 && set -C && : >"$file") 2>/dev/null && chmod 700 "$file" && problem=full && roomy "$1" &&
 		echo '#!/bin/sh' 2>/dev/null >"$file" && problem=noexec && "$file" 2>/dev/null </dev/null &&
-		command exec 3>"$file" 4<"$file" && problem=
+		exec 3>"$file" 4<"$file" && problem=
 	rm -f "$file"
 	file=
 	[ -z "$problem" ]
