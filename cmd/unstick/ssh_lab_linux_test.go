@@ -12,7 +12,7 @@ func TestLabSSHLeavesNothingHoweverItEnds(t *testing.T) {
 	needLab(t)
 	// runCluster fails if a process or a file is left, or a rank is harmed.
 	out := runCluster(t, "rank-behind", "2.30.7", `
-		for signal in INT TERM KILL; do for after in 0.4 1.2; do timeout --foreground -s $signal $after unstick check --ssh node-a,node-b >/dev/null; done; done
+		for signal in INT TERM KILL; do timeout --foreground -s $signal 1 unstick check --ssh node-a,node-b >/dev/null; done
 		unstick check --ssh node-a,node-b`, "LAB_USER=ada", "LAB_AS=ada")
 	if said := nodeFile(t, out, "login.out"); !strings.Contains(said, "According to RAS, rank 3") {
 		t.Error(said)

@@ -9,8 +9,12 @@ has() { command -v "$1" >/dev/null 2>&1; }
 # The user's PATH may lead through a file system that hangs.
 theirs=$PATH
 PATH=/usr/bin:/bin:$PATH
-# If the connection dies without a word, nobody waits for ever.
-patiently() { if timeout 9 true 2>/dev/null; then timeout 300 "$@"; else "$@"; fi; }
+# If the connection dies without a word, nobody waits for ever. The timeout of busybox lingers, and must not hold the copy open.
+patiently() (
+	exec 3>&- 4<&-
+	timeout 9 true 2>/dev/null && exec timeout 300 "$@"
+	exec "$@"
+)
 
 # Where our path is not shared, anyone might have put a program there.
 trusted() {
