@@ -24,6 +24,10 @@ type Shelf struct {
 type Trait struct {
 	Name, Value string
 	Private     bool // the value may hold a name, an address or a path
+	// kind stands for the name among nodes, if that holds a device's, which need not agree between them.
+	kind string
+	// worth is more for a better value, where values have an order.
+	worth float64
 }
 
 func (s *Shelf) add(name, value string) {
@@ -64,7 +68,10 @@ func (c *Case) versionShelf() *Shelf {
 	if c.RDMA != nil {
 		s.add("OFED", cmp.Or(c.RDMA.OFED, "none"))
 		for _, adapter := range c.RDMA.Adapters {
-			s.add(adapter.Name+" firmware", adapter.Firmware)
+			if adapter.Firmware != "" {
+				kind := cmp.Or(adapter.Model, adapter.PCIID, "NIC") + " firmware"
+				s.Traits = append(s.Traits, Trait{Name: adapter.Name + " firmware", Value: adapter.Firmware, kind: kind})
+			}
 		}
 	}
 	if gds := c.snapshot.Node(c.Subject.Host).GDS.Latest(); gds != nil {
@@ -83,11 +90,13 @@ func (s *Shelf) addSettings(values map[string]string, suffix string) *Shelf {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if slices.ContainsFunc(tuningPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
 			private := strings.Contains(values[name], "/") || strings.Contains(name, "ADDR") || strings.HasSuffix(name, "ID") || strings.HasSuffix(name, "FILE")
-			s.Traits = append(s.Traits, Trait{name + suffix, cmp.Or(values[name], `""`), private})
+			s.Traits = append(s.Traits, Trait{Name: name + suffix, Value: cmp.Or(values[name], `""`), Private: private})
 		}
 	}
 	return s
 }
+
+const loggedSettings = "the settings in the log"
 
 // variableShelf keeps the log's settings apart from the environment's, since NCCL logs only those that it has read.
 func (c *Case) variableShelf() *Shelf {
@@ -97,7 +106,7 @@ func (c *Case) variableShelf() *Shelf {
 		}
 	}
 	if logged := c.firstLogged(); logged != nil && logged.Bootstrap != nil {
-		return (&Shelf{Area: "settings", Source: "the settings in the log"}).addSettings(logged.Settings, "")
+		return (&Shelf{Area: "settings", Source: loggedSettings}).addSettings(logged.Settings, "")
 	}
 	return nil
 }
@@ -153,7 +162,7 @@ func (c *Case) interfaceShelf() *Shelf {
 			}
 		}
 		if subnets != nil {
-			s.Traits = append(s.Traits, Trait{link.Name + " subnet", strings.Join(sortedSet(subnets), ", "), true})
+			s.Traits = append(s.Traits, Trait{Name: link.Name + " subnet", Value: strings.Join(sortedSet(subnets), ", "), Private: true})
 		}
 	}
 	return s
