@@ -47,6 +47,7 @@ func (m *markdown) overview(result verdict.Result) {
 		item("Basis", "answers alone, which no probe or log has confirmed")
 	}
 	item("Chain", Chain(result.Chain))
+	item("Nodes", NodeTally(result.Nodes))
 	item("Ranks", rankSummary(result.RankMap))
 	for _, job := range result.Jobs {
 		item(fmt.Sprint("Job ", job.PID), job.Summary)
@@ -105,6 +106,9 @@ func (m *markdown) ruledOut(result verdict.Result) {
 func (m *markdown) unchecked(result verdict.Result) {
 	m.line("\n## Not checked\n")
 	before := m.Len()
+	for _, line := range unreached(result.Nodes) {
+		m.line("- %s", line)
+	}
 	for _, group := range Path(result.Steps) {
 		switch step := group[0]; step.Status {
 		case verdict.Unknown, verdict.Pending:

@@ -91,6 +91,7 @@ func Markdown(w io.Writer, result verdict.Result) error {
 		m.evidence(Clues(result))
 	}
 	m.causes("Causes", result.Causes, result.Next)
+	m.nodes(result.Nodes)
 	m.timeline(result.Timeline)
 	m.comparison(result.Comparison)
 	m.causes("Notes", result.Notes, nil)

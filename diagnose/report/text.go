@@ -97,6 +97,7 @@ func Text(w io.Writer, result verdict.Result) error {
 		p.WriteString("\nEvidence\n")
 		p.evidence(evidence)
 	}
+	p.nodes(result.Nodes)
 	p.timeline(result.Timeline)
 	if len(result.Meanwhile) > 1 {
 		p.WriteString("\nOther ways to keep the job running\n")
