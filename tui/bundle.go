@@ -25,6 +25,9 @@ func (m *model) saveBundle() tea.Cmd {
 	}
 	m.notice = "Saving a bundle..."
 	ctx, options, known, result := m.ctx, m.Options, m.known, m.result
+	if known.Whole() {
+		result = m.whole.result
+	}
 	return func() tea.Msg {
 		data, err := bundle.Encode(options.Aliases.Snapshot(WithExcerpts(ctx, options.Source, known, result)), options.Symptom)
 		if err != nil {

@@ -27,6 +27,10 @@ func (m *model) header() string {
 		right = "checking"
 	case m.probing:
 		right = accent.Render(m.spinner.View() + " probing")
+	case m.whole.focus != "":
+		right = quiet.Render("esc: back to the whole job")
+	case m.whole.walking && !m.Guided:
+		right = accent.Render("comparing the nodes")
 	case m.host != nil:
 		right = quiet.Render("esc: back to the drill")
 	case m.Demos != nil:

@@ -118,7 +118,7 @@ func (g *guide) tellChanges(m *model, before view, made *fix) {
 	title, outcome := "Nothing changed", "Nothing changed."
 	rows := []row{{label: "Verdict", text: "Still " + gist(now)}}
 	var changes []row
-	if old.Tree == now.Tree {
+	if old.Tree == now.Tree && len(old.Steps) == len(now.Steps) {
 		for i, step := range now.Steps {
 			if was := old.Steps[i].Status; was != step.Status && worthTelling(was, step.Status, now.Dictation != nil) {
 				changes = append(changes, row{label: "Step", text: fmt.Sprintf("%s %s Was %s, is now %s.", step.ID, step.Title, statusWords[was], statusWords[step.Status]), spare: true})

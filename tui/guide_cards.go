@@ -176,6 +176,7 @@ func verdictCard(m *model) card {
 		}
 		add(row{label: "Possible", text: m.titles(open), spare: true})
 	}
+	c.rows = append(c.rows, m.nodeRows()...)
 	proof := evidenceRows(report.Clues(result))
 	c.rows = append(c.rows, proof[:min(2, len(proof))]...)
 	if cause != nil && cause.Cost != nil {

@@ -134,6 +134,14 @@ func detailsPage(m *model) *pageScreen {
 }
 
 func (s *guidedScreen) hints(m *model) []key.Binding {
+	hints := s.moveHints(m)
+	if m.known.Whole() && !s.entering && hints != nil {
+		return slices.Insert(hints, 2, relabel(keys.nodes, "nodes"))
+	}
+	return hints
+}
+
+func (s *guidedScreen) moveHints(m *model) []key.Binding {
 	g := &m.guide
 	back, skip, fixed, toVerdict, goTo := bind("b", "back"), bind("x", "skip"), bind("f", "I fixed it"), bind("v", "verdict"), bind("g", "go to")
 	switch here := g.here(m); {

@@ -22,7 +22,7 @@ func relabel(binding key.Binding, help string) key.Binding {
 var keys = struct {
 	up, down, first, last, enter, back, verdict, log, copy, number                                                                  key.Binding
 	probe, directory, rates, topology, ranks, timeline, save, explain, lesson, bundle, redact, symptom, choose, help, suspend, quit key.Binding
-	guided                                                                                                                          key.Binding
+	guided, nodes                                                                                                                   key.Binding
 }{
 	up:        bind("↑ k", "previous step, or scroll up", "up", "k"),
 	down:      bind("↓ j", "next step, or scroll down", "down", "j"),
@@ -39,6 +39,7 @@ var keys = struct {
 	rates:     bind("m", "live rates of each rail and GPU, or a benchmark's plot", "m"),
 	topology:  bind("p", "the node's PCIe topology", "p"),
 	ranks:     bind("a", "the rank map: all ranks, by node", "a"),
+	nodes:     bind("N", "a whole job's nodes, and any one's own walk", "N"),
 	timeline:  bind("e", "the timeline: events from the first fault to its effects", "e"),
 	save:      bind("s", "save the report as Markdown", "s"),
 	bundle:    bind("B", "save a bundle, with your answers", "B"),

@@ -73,7 +73,7 @@ func logHelp() []key.Binding {
 var logEnd = logs.Place{File: math.MaxInt32}
 
 func (m *model) hasLog() bool {
-	found := m.snapshot.Logs.Latest()
+	found := m.logsInView()
 	return found != nil && slices.ContainsFunc(found.Files, func(file facts.LogFile) bool { return file.Lines > 0 })
 }
 
@@ -91,7 +91,7 @@ func (m *model) openLog(evidence []verdict.Evidence) tea.Cmd {
 		m.notice = "There is no log to show."
 		return nil
 	}
-	found := m.known.Logs.Latest()
+	found := m.logsInView()
 	s, withQuotes := &logScreen{showing: logChoice{fold: true}}, *found
 	s.known, withQuotes.Excerpts = &withQuotes, slices.Clone(found.Excerpts)
 	s.rename(m)

@@ -54,6 +54,7 @@ type model struct {
 	privacy
 	result  verdict.Result
 	failure error
+	whole   wholeJob
 
 	round     int // of probing, so that what an abandoned one sends is ignored
 	roundCtx  context.Context
@@ -104,6 +105,7 @@ func (m *model) newRound() {
 	}
 	m.roundCtx, m.stopRound = context.WithCancel(m.ctx)
 	m.round, m.watching, m.withheld = m.round+1, false, nil
+	m.whole.then = nil
 }
 
 // probe starts a round of collecting. What is known stays on screen until it is replaced.
@@ -151,15 +153,21 @@ func next(updates <-chan tea.Msg) tea.Cmd { return func() tea.Msg { return <-upd
 
 // restart forgets everything, for another job or another recording.
 func (m *model) restart() tea.Cmd {
-	m.known, m.guide = facts.Snapshot{}, guide{}
+	m.known, m.guide, m.whole = facts.Snapshot{}, guide{}, wholeJob{}
 	m.screens = []screen{m.firstScreen()}
 	m.walk()
 	return m.probe()
 }
 
+// walk brings the Result up to date. That of a whole job follows a moment later.
 func (m *model) walk() {
 	if news := m.guide.news; news != nil && news.aliased != m.Redact {
 		m.guide.news = nil // it may hold the names that are now to be hidden
+	}
+	if m.known.Whole() {
+		m.whole.stale = true
+		m.showWhole()
+		return
 	}
 	m.snapshot = m.shown(m.known)
 	m.result = diagnose.Walk(m.Book, m.snapshot, m.Symptom)
@@ -182,38 +190,43 @@ func (m *model) open(s screen) { m.screens = append(m.screens, s) }
 func (m *model) close() { m.screens = m.screens[:max(1, len(m.screens)-1)] }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	cmd := m.update(msg)
+	return m, tea.Batch(cmd, m.walkWhole())
+}
+
+func (m *model) update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case tea.KeyPressMsg:
 		m.notice = ""
-		return m, tea.Batch(m.press(msg), m.resample())
+		return tea.Batch(m.press(msg), m.resample())
 	case tea.PasteMsg:
 		if g, is := m.top().(*guest); is {
-			return m, g.pass(msg)
+			return g.pass(msg)
 		}
-		return m, m.paste(msg.Content)
+		return m.paste(msg.Content)
 	case factsMsg:
 		if msg.round == m.round {
 			m.learn(msg.update)
-			return m, next(msg.updates)
+			return next(msg.updates)
 		}
 	case probedMsg:
 		if msg.round == m.round {
-			return m, tea.Batch(m.probed(msg.err), m.resample())
+			return tea.Batch(m.probed(msg.err), m.resample())
 		}
 	case screenMsg:
-		return m, msg.deliver(m)
+		return msg.deliver(m)
 	case noticeMsg:
 		m.notice = string(msg)
 	case spinner.TickMsg:
 		if m.probing && !m.Guided {
 			var cmd tea.Cmd
 			m.spinner, cmd = m.spinner.Update(msg)
-			return m, cmd
+			return cmd
 		}
 	}
-	return m, nil
+	return nil
 }
 
 func (m *model) learn(update facts.Snapshot) {
@@ -221,7 +234,10 @@ func (m *model) learn(update facts.Snapshot) {
 		*m.withheld = m.withheld.Merge(update)
 		return
 	}
-	m.known = m.known.Merge(update)
+	if m.known = m.known.Merge(update); m.whole.focus != "" {
+		m.whole.stale = true // the node's own walk keeps step with the job's
+		return
+	}
 	m.walk()
 }
 
@@ -250,15 +266,21 @@ func (m *model) paste(text string) tea.Cmd {
 // needsSymptom holds in dictation until one is stated, since there are no facts to infer it from.
 func (m *model) needsSymptom() bool { return m.snapshot.Dictated && m.Symptom == "" }
 
-// probed moves on to a choice when the first round has found nothing to walk.
+// probed ends a round.
 func (m *model) probed(err error) tea.Cmd {
 	before, after, withheld := view{m.snapshot, m.result}, m.guide.after, m.withheld
-	m.probing, m.guide.after, m.withheld = false, nil, nil
+	m.guide.after, m.withheld = nil, nil
 	if withheld != nil && err == nil {
 		// Samples from before a fix would only blur those after it.
 		m.known = facts.Snapshot{Answers: m.known.Answers, Tried: m.known.Tried}.Merge(*withheld)
 		m.walk()
 	}
+	return m.afterWalk(func() tea.Cmd { return m.goOn(before, after, err) })
+}
+
+// goOn moves on to a choice when the first round has found nothing to walk.
+func (m *model) goOn(before view, after func(view, error), err error) tea.Cmd {
+	m.probing, m.whole.board = false, nil
 	switch {
 	case after != nil:
 		if after(before, err); m.needsSymptom() && m.guide.news != nil {
@@ -272,7 +294,7 @@ func (m *model) probed(err error) tea.Cmd {
 		m.screens = append(m.screens[:1], symptomMenu(m))
 		return nil
 	}
-	if m.askIfNeeded(); len(m.screens) > 1 || m.result.Found || m.dictating() || len(m.result.Steps) == 0 {
+	if m.askIfNeeded(); len(m.screens) > 1 || m.result.Found || m.known.Whole() || m.dictating() || len(m.result.Steps) == 0 {
 		return nil
 	}
 	if len(m.result.Jobs) > 0 {
@@ -292,6 +314,8 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	s, mayClaim := m.top().(claimer)
 	isApart := m.aside() != nil
 	switch {
+	case msg.String() == "esc" && m.whole.focus != "" && len(m.screens) == 1 && !m.typing():
+		m.leaveNode() // also in guided mode, where it would go back a step
 	case (m.typing() || mayClaim && s.claims(msg)) && msg.String() != "ctrl+c" && !key.Matches(msg, keys.suspend):
 		return m.top().press(m, msg)
 	case key.Matches(msg, keys.quit):
@@ -335,7 +359,9 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	case key.Matches(msg, keys.rates):
 		m.screens = append(m.screens[:1], ratesPage())
 	case key.Matches(msg, keys.topology):
-		m.screens = append(m.screens[:1], newPage(func(m *model, width int) page { return page{title: "Topology", lines: Topology(m.snapshot, width)} }))
+		m.screens = append(m.screens[:1], topologyPage())
+	case key.Matches(msg, keys.nodes):
+		m.openNodes()
 	case key.Matches(msg, keys.ranks):
 		m.screens = append(m.screens[:1], &rankScreen{})
 	case key.Matches(msg, keys.timeline):
@@ -344,6 +370,8 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		m.screens = append(m.screens[:1], symptomMenu(m))
 	case key.Matches(msg, keys.choose) && m.Demos != nil:
 		m.screens = append(m.screens[:1], demoMenu(m))
+	case key.Matches(msg, keys.choose) && m.known.Whole():
+		m.notice = "This is one job, on all its nodes. Press N for those."
 	case key.Matches(msg, keys.choose) && m.fromBundle():
 		m.notice = "A bundle holds one job."
 	case key.Matches(msg, keys.choose) && len(m.result.Jobs) > 0:

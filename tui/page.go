@@ -179,7 +179,7 @@ func helpPage() *pageScreen {
 			list(append(guidedHelp(), keys.guided))
 			p.section("On the other screens")
 		}
-		list(slices.Concat([]key.Binding{keys.up, keys.down, keys.enter, keys.verdict, keys.explain, keys.lesson, keys.guided, keys.ranks, rankKeys.find, rankKeys.culprit, keys.timeline, keys.log}, logHelp(), []key.Binding{
+		list(slices.Concat([]key.Binding{keys.up, keys.down, keys.enter, keys.verdict, keys.explain, keys.lesson, keys.guided, keys.nodes, keys.ranks, rankKeys.find, rankKeys.culprit, keys.timeline, keys.log}, logHelp(), []key.Binding{
 			keys.copy, keys.number, keys.probe, keys.directory, keys.rates, keys.topology, keys.save, keys.bundle, keys.redact,
 			keys.symptom, keys.choose, keys.back, keys.quit,
 		}))

@@ -14,6 +14,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"unstick/diagnose/report"
 	"unstick/diagnose/verdict"
 )
 
@@ -54,7 +55,11 @@ func RunPlain(ctx context.Context, options Options, console Console) (verdict.Re
 		p.say("Subject: ", p.result.Subject)
 	}
 	p.say("", "Enter goes on. Type a number to answer or to go to a step, help for the commands, or quit.")
+	if p.known.Whole() {
+		p.say("Nodes: ", report.NodeTally(p.result.Nodes)+". Type nodes for the list.")
+	}
 	for p.err == nil && p.failure == nil && ctx.Err() == nil {
+		p.finish(p.walkWhole())
 		p.show()
 		p.write(p.promptText())
 		line, ok := p.read()

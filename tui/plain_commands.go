@@ -28,7 +28,7 @@ func (p *plainWalk) commands() (commands []plainCommand) {
 	for _, move := range moves() {
 		commands = append(commands, plainCommand{move.keys[0], move.word, move.about, func() { p.finish(move.do(g, m)) }})
 	}
-	return append(commands, []plainCommand{
+	return slices.Concat(commands, p.nodeCommands(), []plainCommand{
 		{"", "paste", "in dictation, read text from a chat, up to a line with only a dot", p.paste},
 		{"", "spell", "the command in words, to say aloud", func() { p.say("Say: ", cmp.Or(spelled(g.toCopy(m)), "There is no command here.")) }},
 		{"i", "more", "all the evidence of this step, or the whole report at the verdict", p.more},
@@ -41,7 +41,7 @@ func (p *plainWalk) commands() (commands []plainCommand) {
 		{"s", "save", "save the report as Markdown", func() { p.finish(saveReport(m.result)) }},
 		{"", "bundle", "save a bundle, with your answers", func() { p.finish(m.saveBundle()) }},
 		{"?", "help", "this list", p.help},
-	}...)
+	})
 }
 
 func isQuit(line string) bool {
@@ -59,6 +59,8 @@ func (p *plainWalk) command(line string) func() {
 		return func() { p.guide.goTo(p.model, facts.Printable(rest)) }
 	case word == "explain" && rest != "":
 		return func() { p.explainPlainly(rest) }
+	case word == "node" && rest != "" && p.known.Whole():
+		return func() { p.walkNode(rest) }
 	case rest != "":
 		return nil
 	case word != "" && unicode.IsDigit(rune(word[0])) && len(word) <= longestNumber:

@@ -70,7 +70,7 @@ func (m *model) realResult() verdict.Result {
 		return m.result
 	}
 	if m.real == nil {
-		m.real = new(diagnose.Walk(m.Book, m.known, m.Symptom))
+		m.real = new(diagnose.Walk(m.Book, m.inView(), m.Symptom))
 	}
 	return *m.real
 }

@@ -26,7 +26,7 @@ func (m *model) watch() tea.Cmd {
 	watcher, can := m.Source.(Watcher)
 	page, isPage := m.top().(*pageScreen)
 	wanted := m.result.Tree == playbooks.Slow || isPage && page.isRates
-	if !can || !wanted || m.probing || m.watching {
+	if !can || !wanted || m.probing || m.watching || m.known.Whole() {
 		return nil
 	}
 	m.watching = true
@@ -109,13 +109,17 @@ func gauges(result verdict.Result, width, room int) (above, beside []string) {
 // ratesPage shows the live rates, and the plot of each benchmark.
 func ratesPage() *pageScreen {
 	s := newPage(func(m *model, width int) page {
-		p := page{title: "Rates", lines: rateLines(m.result.Rates, width)}
+		node, lead := m.ofOneNode(width)
+		p := page{title: "Rates", lines: lead}
+		if node != nil {
+			p.add(rateLines(node.result.Rates, width)...)
+		}
 		for _, benchmark := range report.Plotted(m.result) {
 			p.add(spread(heading.Render(benchmark.Title), quiet.Render(clip(path.Base(benchmark.Source), width/3)), width))
 			p.add(wrap(benchmark.Summary, width)...)
 			p.add(append(report.Plot(benchmark, width, min(24, max(8, m.height-10))), "")...)
 		}
-		if len(p.lines) == 0 {
+		if node != nil && len(p.lines) == len(lead) {
 			p.add(wrap("There are no rates to show. They need a live job that uses GPUs or the network, or the output of nccl-tests.", width)...)
 		}
 		return p

@@ -101,6 +101,9 @@ func (s *walkScreen) pressOnStep(m *model, msg tea.KeyPressMsg, at int) tea.Cmd 
 
 func (s *walkScreen) hints(m *model) []key.Binding {
 	hints := []key.Binding{relabel(keys.enter, "step"), relabel(keys.verdict, "verdict")}
+	if m.known.Whole() {
+		hints = append(hints, relabel(keys.nodes, "nodes"))
+	}
 	hints = append(hints, explainHint(s.topic(m))...)
 	if m.result.RankMap != nil {
 		hints = append(hints, relabel(keys.ranks, "ranks"))
@@ -126,7 +129,7 @@ func (s *walkScreen) view(m *model, width, height int) []string {
 	if height < 18 {
 		opening = nil
 	}
-	box := slices.Concat(opening, m.verdictBox(width, max(5, height*11/22)), chainLine(m.result.Chain, width))
+	box := slices.Concat(opening, m.verdictBox(width, max(5, height*11/22)), m.nodesLine(width), chainLine(m.result.Chain, width))
 	below := slices.Concat(questionLines(s.question(m.result), width), unseenLines(m.result, width))
 	room := height - len(box) - len(below)
 	above, rates := gauges(m.result, width, room)
