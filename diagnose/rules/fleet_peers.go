@@ -14,6 +14,8 @@ import (
 // every other node may be calling it.
 type member struct {
 	*Case
+	fleet     *Fleet
+	index     int // in its Nodes
 	name      string
 	live      []rank
 	chosenNet netip.Prefix // of its bootstrap interface
@@ -31,8 +33,8 @@ type peers struct {
 
 func (f *Fleet) asPeers() *peers {
 	p := &peers{Fleet: f, owners: map[facts.Address][]*member{}, chosenBy: map[netip.Prefix]int{}}
-	for _, c := range f.Nodes {
-		m := &member{Case: c, name: string(c.Subject.Host)}
+	for i, c := range f.Nodes {
+		m := &member{Case: c, fleet: f, index: i, name: string(c.Subject.Host)}
 		if p.all = append(p.all, m); c.Job != nil {
 			m.live, p.members = c.ranks[:len(c.Job.Ranks)], append(p.members, m)
 		}
@@ -84,15 +86,9 @@ func (m *member) anyLive(test func(rank) bool) bool { return slices.ContainsFunc
 // waitsForOthers is true inside NCCL's start-up, and at the rendezvous before it.
 func (m *member) waitsForOthers() bool { return m.anyLive(rank.waiting) || m.waitsForMaster() }
 
-// says marks readings as this node's. A line of a log already names its file.
+// says marks evidence as this node's.
 func (m *member) says(evidence ...verdict.Evidence) []verdict.Evidence {
-	evidence = slices.Clone(evidence)
-	for i := range evidence {
-		if evidence[i].Line == 0 {
-			evidence[i].Source = m.name + ": " + evidence[i].Source
-		}
-	}
-	return evidence
+	return evidenceFor(evidence, len(evidence), func(item verdict.Evidence) verdict.Evidence { return m.fleet.From(m.index, item) })
 }
 
 func (p *peers) anyMember(test func(*member) bool) bool { return slices.ContainsFunc(p.members, test) }
@@ -170,7 +166,8 @@ func dissent(cause, what string, sides []side, isRight func(side) bool, show fun
 }
 
 // pooled leaves one finding for each cause: the first of the surest, with the culprits of all that are as sure.
-func pooled(findings []verdict.Finding) []verdict.Finding {
+// A cause that the whole job shares has none.
+func (p *peers) pooled(findings []verdict.Finding) []verdict.Finding {
 	slices.SortStableFunc(findings, func(a, b verdict.Finding) int {
 		return cmp.Or(b.Confidence.Strength()-a.Confidence.Strength(), min(len(b.Hosts), 1)-min(len(a.Hosts), 1))
 	})
@@ -190,7 +187,9 @@ func pooled(findings []verdict.Finding) []verdict.Finding {
 		}
 		first := finding.Hosts[0]
 		finding.Hosts = sortedSet(finding.Hosts)
-		if others := filter(finding.Hosts, func(host string) bool { return host != first }); len(others) > 0 {
+		if n := len(finding.Hosts); n > 1 && n == len(p.Snapshot.Contacts) {
+			finding.Hosts, finding.Summary = nil, finding.Summary+" The same holds for every node."
+		} else if others := filter(finding.Hosts, func(host string) bool { return host != first }); len(others) > 0 {
 			finding.Summary += " The same holds for " + verdict.FoldHosts(others) + "."
 		}
 	}

@@ -44,23 +44,18 @@ func (p *peers) loggedCalls() (calls []call) {
 	failures := filter(p.Joined.matches, func(m facts.Match) bool {
 		return isConnectFailure(m) && m.Peer.Address.IsValid() && !p.Joined.recoveredFrom(m)
 	})
-	if len(failures) == 0 {
-		return nil
-	}
-	writers := map[facts.Host]*member{}
-	for _, m := range p.all {
-		if writers[m.Subject.Host.Short()] = m; m.Job != nil && m.firstLogged() != nil {
-			writers[m.firstLogged().Host] = m
-		}
-	}
 	type pair struct {
 		from *member
 		to   facts.Address
 	}
 	seen := map[pair]bool{}
 	for _, failure := range failures {
-		m := writers[failure.Host]
-		if key := (pair{m, failure.Peer.Address}); m != nil && !seen[key] && !m.provenRunning() {
+		i, answered := p.Find(string(failure.Host))
+		if !answered {
+			continue
+		}
+		m := p.all[i]
+		if key := (pair{m, failure.Peer.Address}); !seen[key] && !m.provenRunning() {
 			seen[key] = true
 			calls = append(calls, call{from: m, to: failure.Peer, reason: failure.Values["reason"], evidence: []verdict.Evidence{p.Joined.quoteMatch(failure)}})
 		}
@@ -99,7 +94,7 @@ func callsArrive(f *Fleet) Outcome {
 			findings = append(findings, finding)
 		}
 	}
-	outcome := found(pooled(findings)...)
+	outcome := found(p.pooled(findings)...)
 	if len(findings) == 0 {
 		outcome = unknown(fmt.Sprintf("%s cannot reach %s, whose node could not be examined", calls[0].from.name, calls[0].to.Address)).showing(calls[0].evidence...)
 	} else if outcome.Symptom = initHang; calls[0].from.running() {
@@ -139,12 +134,10 @@ func (p *peers) newSwitchboard(calls []call) *switchboard {
 			}
 		}
 	}
-	for name, contact := range p.Snapshot.Contacts {
-		if contact.State == facts.ContactFailed && (contact.Barrier == facts.Silent || contact.Barrier == facts.Unreachable) {
-			w.silent = append(w.silent, string(name))
-		}
+	failed, _ := p.Absences()
+	for _, absence := range filter(failed, Absence.unhealthy) {
+		w.silent = append(w.silent, absence.Hosts...)
 	}
-	slices.Sort(w.silent)
 	return w
 }
 
@@ -177,21 +170,17 @@ func (w *switchboard) toSeveral(c call, owners []*member) *verdict.Finding {
 
 // toNobody judges a call to an address that no node in sight has.
 func (w *switchboard) toNobody(c call) *verdict.Finding {
-	route := c.route()
-	switch {
-	case len(w.silent) > 0:
+	switch route := c.route(); {
+	case len(w.silent) == 1 && len(w.all)+1 == len(w.Snapshot.Contacts):
 		finding := &verdict.Finding{
-			Cause: noRoute, Confidence: likelyIf(len(w.silent) == 1 && len(w.all)+1 == len(w.Snapshot.Contacts)), Hosts: slices.Clone(w.silent[:1]),
-			Summary: fmt.Sprintf("%s gets no answer from %s. No node that answered has that address, and %s does not answer unstick either.", c.from.name, c.to.Address, w.silent[0]),
+			Cause: Unresponsive, Confidence: verdict.Likely, Hosts: w.silent, Values: map[string]string{"node": w.silent[0]},
+			Summary: fmt.Sprintf("%s does not answer, and %s gets no answer from %s, which no other node has.", w.silent[0], c.from.name, c.to.Address),
 		}
 		if route != nil {
 			finding.Evidence = c.from.says(describeRoute(*route))
 		}
-		if route != nil && !route.Gateway.IsValid() && route.Neighbour == facts.NeighbourAnswers && !c.stalled() {
-			finding.Cause, finding.Summary = firewall, finding.Summary+" It does answer ARP, so it is up, and filtered."
-		}
-		if finding.Confidence == verdict.Possible {
-			finding.Hosts = nil
+		if c.adjacent() && !c.stalled() {
+			finding.Cause, finding.Summary = firewall, finding.Summary+" That address does answer ARP, so the node is up, and filtered."
 		}
 		return finding
 	case !w.Complete || len(w.members) < len(w.all) || w.anyMember(func(m *member) bool { return m.Links == nil }):
@@ -212,6 +201,12 @@ func (w *switchboard) toNobody(c call) *verdict.Finding {
 // route is nil unless the caller has a socket to that address.
 func (c call) route() *facts.Route { return c.from.pathTo(c.to.Address) }
 
+// adjacent reports whether the callee itself has answered the caller's ARP.
+func (c call) adjacent() bool {
+	route := c.route()
+	return route != nil && !route.Gateway.IsValid() && route.Neighbour == facts.NeighbourAnswers
+}
+
 func (m *member) pathTo(address facts.Address) *facts.Route {
 	if m.Sockets == nil {
 		return nil
@@ -228,7 +223,7 @@ func (p *peers) cutLinks() []verdict.Finding {
 			findings = append(findings, own)
 		}
 	}
-	return pooled(takenDownFirst(findings))
+	return p.pooled(takenDownFirst(findings))
 }
 
 // takenDownFirst allows for a direct cable, on which taking one end down takes the other's carrier.

@@ -34,7 +34,7 @@ func (p *peers) strayInterfaces() []verdict.Finding {
 			}
 		}
 	}
-	return pooled(findings)
+	return p.pooled(findings)
 }
 
 func (m *member) listensInVain() bool {

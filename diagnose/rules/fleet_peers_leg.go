@@ -191,11 +191,6 @@ func (l leg) onSecondInterface() bool {
 	return l.callee.talks && l.from.talks && l.callee.bootstrap.address != l.to.Address && !l.toRendezvous()
 }
 
-// adjacent reports whether the callee itself has answered the caller's ARP.
-func (l leg) adjacent() bool {
-	return l.path != nil && !l.path.Gateway.IsValid() && l.path.Neighbour == facts.NeighbourAnswers
-}
-
 func (l leg) secondInterface() *verdict.Finding {
 	if !l.onSecondInterface() || l.adjacent() || l.reason == "Connection refused" {
 		return nil

@@ -82,7 +82,7 @@ func (p *peers) mixedNetworks() []verdict.Finding {
 		finding.Evidence = slices.Concat(m.says(finding.Evidence...), m.says(evidenceFor(m.tcpLines(), 1, m.quoteRemark)...), rdma[0].says(rdma[0].networkEvidence()...), errors)
 		findings[i] = finding
 	}
-	return pooled(findings)
+	return p.pooled(findings)
 }
 
 func (m *member) networkEvidence() []verdict.Evidence {
