@@ -42,7 +42,7 @@ func BenchmarkLabSSH(b *testing.B) {
 		said, err := exec.Command("../../testdata/lab/cluster/crowd.sh", binary, "32", `TIMEFORMAT=%R
 			time seq 32 | xargs -P32 -I{} ssh -n gpu{} true
 			time unstick check --ssh 'gpu[1-32]' --format json >/run/result
-			grep -c '"unreached"' /run/result; true`).CombinedOutput()
+			grep -c -e '"unreached"' -e 'no node runs the job' /run/result; true`).CombinedOutput()
 		var logins, diagnosis float64
 		var unreached int
 		if _, scanErr := fmt.Sscan(string(said), &logins, &diagnosis, &unreached); err != nil || scanErr != nil || unreached > 0 || diagnosis > logins+5 {

@@ -11,7 +11,7 @@ set -e
 mount -t tmpfs -o mode=755 lab /run
 mkdir -p /run/{bin,ssh,sshd,home}
 install "$1" /run/bin/unstick
-gcc -shared -o /run/bin/libnccl.so.2 -xc /dev/null # it marks a process as a rank
+echo 'char as_large_as_cuda[256 << 20];' | gcc -shared -o /run/bin/libnccl.so.2 -xc - # it marks a process as a rank
 ssh-keygen -qt ed25519 -N '' -f /run/ssh/host
 ssh-keygen -qt ed25519 -N '' -f /run/ssh/id
 echo "gpu* $(cat /run/ssh/host.pub)" >/run/ssh/ssh_known_hosts
