@@ -30,6 +30,8 @@
     rdma.wrong-device: 2
     rdma.retry-exceeded: 2
     pcie.p2p-broken: 2
+    launch.pod-pending: 1
+    net.mesh-sidecar: 1
 
 - symptom: run-hang
   causes:

@@ -164,7 +164,7 @@ var execBarriers = []struct {
 }{
 	{notAllowed, facts.NotAllowed},
 	{noCluster, facts.OtherProblem},
-	{regexp.MustCompile("executable file (`sh` )?not found|\"sh\": .*no such file"), facts.Architecture},
+	{regexp.MustCompile("executable file (`sh` )?not found|\"sh\": .*no such file"), facts.OtherProblem}, // no barrier fits, and the words are clear
 	{regexp.MustCompile(`completed pod|\(NotFound\)|container not found|does not have a host assigned|pod does not exist|` +
 		`(?i:container is not (created or )?running)|CONTAINER_EXITED|in a stopped (state|container)`), facts.NotRunning},
 	{regexp.MustCompile(`(error dialing backend|proxy error|error sending request).*(timeout|timed out|deadline exceeded)`), facts.Silent},

@@ -162,7 +162,7 @@ func TestKubeBarriers(t *testing.T) {
 		"error: cannot exec into a container in a completed pod; current phase is Failed":               facts.NotRunning,
 		`Error from server (NotFound): pods "w-0" not found`:                                            facts.NotRunning,
 		`error: unable to upgrade connection: container not found ("trainer")`:                          facts.NotRunning,
-		`OCI runtime exec failed: exec: "sh": executable file not found in $PATH: unknown`:              facts.Architecture,
+		`OCI runtime exec failed: exec: "sh": executable file not found in $PATH: unknown`:              facts.OtherProblem,
 		"Error from server: error dialing backend: dial tcp 192.0.2.1:10250: i/o timeout":               facts.Silent,
 		"Error from server: error dialing backend: dial tcp 192.0.2.1:10250: connect: no route to host": facts.Unreachable,
 		// These say nothing of the pod's node.
