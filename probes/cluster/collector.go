@@ -181,7 +181,7 @@ func (r *round) visit(ctx context.Context, target facts.Host, answered func()) {
 	if c.dial(ctx, target, AgentCommand) != nil {
 		return
 	}
-	defer c.Close()
+	defer c.end()
 	var node facts.Node
 	err := c.compareClocks()
 	if err == nil {

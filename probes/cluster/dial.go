@@ -81,7 +81,7 @@ func (c *call) dial(ctx context.Context, target facts.Host, command string) erro
 	c.report(facts.ContactConnecting)
 	err := c.try(ctx, target, command)
 	for pause := firstPause; err != nil && time.Since(c.began)+2*pause < c.patience && c.crowdedOut(); pause *= 2 {
-		c.Close()
+		c.end()
 		select {
 		case <-ctx.Done():
 		case <-time.After(pause + mathrand.N(pause)):
@@ -116,9 +116,13 @@ func (c *call) crowdedOut() bool {
 
 // Close returns when the launcher has gone.
 func (c *call) Close() error {
+	c.end()
+	return nil
+}
+
+func (c *call) end() {
 	c.release()
 	c.hangUp(c.process)
-	return nil
 }
 
 // hangUp lets a node that has answered leave by itself.

@@ -34,7 +34,7 @@ func firstLine(t *testing.T, c *call) string {
 	if err := c.dial(t.Context(), "n", "__job"); err != nil {
 		t.Fatal(err)
 	}
-	defer c.Close()
+	defer c.end()
 	line, _ := c.lines.ReadString('\n')
 	return strings.TrimSpace(line)
 }

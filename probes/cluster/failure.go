@@ -33,7 +33,7 @@ func (c *call) fail(ctx context.Context, err error) error {
 	c.contact.Barrier, c.contact.Detail = why.Barrier, why.Detail
 	c.report(facts.ContactFailed)
 	if c.process != nil {
-		c.Close()
+		c.end()
 	}
 	return cmp.Or(ctx.Err(), error(why))
 }

@@ -89,7 +89,7 @@ func (r *round) askRAS(ctx context.Context) {
 	err := c.dial(ctx, target, AgentCommand)
 	var node facts.Node
 	if err == nil {
-		defer c.Close()
+		defer c.end()
 		node, err = c.askForNode(question{RAS: &rasOrder{r.Timeout, *asker.job, r.poll.clues}})
 	}
 	if err != nil {
