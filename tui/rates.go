@@ -48,7 +48,10 @@ func rateStyle(rate verdict.Rate) look {
 
 // rateStrip has a line for each of the first groups, with one bar for each rail or GPU.
 func rateStrip(rates []verdict.Rate, groups int) (lines []string) {
-	all := report.RateGroups(rates)
+	all, nameWidth := report.RateGroups(rates), 17
+	for _, group := range all {
+		nameWidth = max(nameWidth, min(30, len(group[0].Group))) // in a whole job it names the node too
+	}
 	for _, group := range all[:min(len(all), groups)] {
 		var bars strings.Builder
 		for _, rate := range group {
@@ -58,7 +61,7 @@ func rateStrip(rates []verdict.Rate, groups int) (lines []string) {
 		if slices.ContainsFunc(group, func(r verdict.Rate) bool { return r.Odd }) {
 			style = bad
 		}
-		lines = append(lines, fmt.Sprintf(" %s %s %s", quiet.Render(pad(group[0].Group, 17)), bars.String(), style.Render(report.RateSummary(group))))
+		lines = append(lines, fmt.Sprintf(" %s %s %s", quiet.Render(pad(group[0].Group, nameWidth)), bars.String(), style.Render(report.RateSummary(group))))
 	}
 	return lines
 }
