@@ -49,7 +49,7 @@ func walkedFleet(t *testing.T, whole facts.Snapshot) *model {
 func TestTheNodeGrid(t *testing.T) {
 	m := walkedFleet(t, slowFleet(t))
 	shows(t, typed(m, ""), "FAULT", "Where  gpu0003", "✗ 1 culprit", "? 1 unreached", "N opens them")
-	shows(t, typed(m, "v G"), "sbatch --exclude=gpu0003")
+	shows(t, typed(m, "v j j j j"), "sbatch --exclude=gpu0003")
 	shows(t, typed(m, "p"), "This is gpu0003, the culprit", "gpu0003: 4 GPUs")
 	shows(t, typed(m, "m"), "This is gpu0003, the culprit", "Sent by each rail")
 	golden(t, "../nodes/grid", typed(m, "N"))

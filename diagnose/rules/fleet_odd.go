@@ -29,7 +29,7 @@ func oddNode(f *Fleet) Outcome {
 	var rest []difference
 	for _, d := range all {
 		if finding := d.explains(f.Symptom); finding != nil {
-			outcome.Findings = append(outcome.Findings, *finding)
+			outcome.Findings = withOddFinding(outcome.Findings, *finding)
 		} else {
 			rest = append(rest, d)
 		}
@@ -37,16 +37,24 @@ func oddNode(f *Fleet) Outcome {
 	if len(rest) > 0 {
 		outcome.Notes = []verdict.Finding{noteDifferences(rest)}
 	}
-	outcome.Findings = pooled(outcome.Findings)
-	for i := range outcome.Findings {
-		if len(outcome.Findings[i].Hosts) > 1 {
-			outcome.Findings[i].Ranks = nil // they are only the first node's
-		}
-	}
 	if len(outcome.Findings) == 0 {
 		outcome.Status, outcome.Detail, outcome.Evidence = verdict.Pass, strings.TrimSuffix(outcome.Notes[0].Summary, "."), outcome.Notes[0].Evidence
 	}
 	return outcome
+}
+
+// withOddFinding lets one finding name all the nodes that have its cause as surely.
+func withOddFinding(findings []verdict.Finding, next verdict.Finding) []verdict.Finding {
+	i := slices.IndexFunc(findings, func(f verdict.Finding) bool { return f.Cause == next.Cause && f.Confidence == next.Confidence })
+	if i < 0 {
+		i, findings = len(findings), append(findings, next)
+	} else {
+		findings[i].Hosts, findings[i].Evidence = sortedSet(append(findings[i].Hosts, next.Hosts...)), append(findings[i].Evidence, next.Evidence...)
+	}
+	if len(findings[i].Hosts) > 1 {
+		findings[i].Ranks = nil // they are only the first node's
+	}
+	return findings
 }
 
 // sentence gives "GPU driver: 535.104 on gpu17, and 550.54 on 31 others."
