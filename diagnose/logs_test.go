@@ -118,6 +118,9 @@ func TestEveryCauseHasACaseThatFiresAndALookAlike(t *testing.T) {
 	for _, test := range gdsCases {
 		wants = append(wants, test.want)
 	}
+	for _, test := range wholeCases {
+		wants = append(wants, test.want)
+	}
 	for _, test := range slices.Concat(slowCases, fabricCases) {
 		wants = append(wants, test.want)
 	}

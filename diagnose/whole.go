@@ -29,10 +29,11 @@ type whole struct {
 // member is the walk of one node, or of the joined logs.
 type member struct {
 	*walk
-	index  int               // into Fleet.Nodes, or noNode
-	own    verdict.Result    // what it makes of itself
-	faults []verdict.Finding // and the faults among that
-	result verdict.Result    // for the job's symptom
+	index   int               // into Fleet.Nodes, or noNode
+	own     verdict.Result    // what it makes of itself
+	faults  []verdict.Finding // and the faults among that
+	result  verdict.Result    // for the job's symptom
+	outside bool              // it was named, but has no part in the job
 }
 
 const noNode = -1
@@ -86,7 +87,11 @@ func (m *member) follow(tree *playbooks.Tree, symptom string) {
 func (j *whole) chooseMembers() {
 	j.live = slices.ContainsFunc(j.Nodes, func(c *rules.Case) bool { return c.Job != nil })
 	allSeen := j.AllRanksSeen()
-	j.members = slices.DeleteFunc(slices.Clone(j.nodes), func(m *member) bool { return allSeen && m.Job == nil })
+	for _, m := range j.nodes {
+		if m.outside = allSeen && m.Job == nil; !m.outside {
+			j.members = append(j.members, m)
+		}
+	}
 	if j.logs.HasSubject() || len(j.members) == 0 {
 		j.members = append(j.members, j.logs)
 	}

@@ -78,7 +78,7 @@ func (j *whole) concludeAsMember(result *verdict.Result) {
 		result.Title, result.Summary = "No GPUs on "+verdict.FoldHosts(alike), "There is no GPU job there, and none could run."
 	case said.Title == "No job is running here":
 		result.Title, result.Summary = "No job is running on these nodes", "The nodes themselves look fit to run one."
-	case len(alike) < len(j.nodes) && said.Verdict != verdict.Clear:
+	case !j.everywhere(len(alike)) && len(alike) < len(j.nodes) && said.Verdict != verdict.Clear:
 		result.Summary = j.retold(said.Summary, speaker, alike, nil)
 	}
 	if result.Next != nil && j.alreadyDone(*result.Next) {

@@ -42,7 +42,7 @@ func (j *whole) gather() (ruledOut []string) {
 		finding, by := j.fold(claims[id])
 		// A rule that has seen all nodes knows the culprit better than each of them does.
 		if i := slices.IndexFunc(fleet, func(f verdict.Finding) bool { return f.Cause == id && strongerFirst(f, finding) <= 0 }); i >= 0 {
-			evidence := finding.Evidence
+			evidence := finding.Evidence[:min(len(finding.Evidence), 2)]
 			finding = fleet[i]
 			finding.Evidence = slices.Concat(finding.Evidence, evidence)
 		}
@@ -247,7 +247,7 @@ func (j *whole) addNotes(result *verdict.Result) {
 	byKey := map[string]*folded{}
 	for _, m := range append(slices.Clone(j.nodes), j.logs) {
 		notes := m.result.Notes
-		if m.Job == nil && m != j.logs && len(j.members) < len(j.nodes)+1 && !slices.Contains(j.members, m) {
+		if m.outside {
 			notes = m.own.Causes
 		}
 		for _, note := range notes {

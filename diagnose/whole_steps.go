@@ -130,15 +130,12 @@ func (j *whole) agreement(i int, shown *member) string {
 			nodes, agree, alike = nodes+1, agree+count(same), alike+count(same && other.Detail == step.Detail)
 		}
 	}
-	detail := strings.TrimSuffix(step.Detail, "; other nodes are unseen")
+	detail := strings.TrimSuffix(strings.TrimSuffix(step.Detail, "; other nodes are unseen"), "; others are unseen")
 	if alike < nodes {
 		detail = shown.host() + ": " + detail
 	}
-	switch agree {
-	case nodes:
-		return fmt.Sprintf("%s (all %s agree)", detail, verdict.Count(nodes, "node"))
-	case 1:
-		return fmt.Sprintf("%s (1 of %s)", detail, verdict.Count(nodes, "node"))
+	if agree == nodes {
+		return fmt.Sprintf("%s (%s)", detail, verdict.Count(nodes, "node"))
 	}
-	return fmt.Sprintf("%s (%s of %s agree)", detail, verdict.Thousands(agree), verdict.Count(nodes, "node"))
+	return fmt.Sprintf("%s (%s of %s)", detail, verdict.Thousands(agree), verdict.Count(nodes, "node"))
 }

@@ -15,6 +15,7 @@ var (
 	thisNode = regexp.MustCompile(`\b[Tt]his node\b`)
 	thatNode = regexp.MustCompile(`\b[Tt]h(?:is|at) node\b`)
 	anyNode  = regexp.MustCompile(`\b(?:[Ee]very|[Ee]ach|[Aa]ll)(?: of the job's)? nodes?\b|\bthe job's nodes\b`)
+	numbers  = regexp.MustCompile(`[0-9]+`)
 	// runsAnywhere matches the commands that ask the scheduler or change the launch.
 	runsAnywhere = regexp.MustCompile(`^(?:sudo )?(?:sacct|sinfo|scontrol|squeue|srun|sbatch|kubectl|mpirun|export|unstick model)\b|^#|^-|^env:|^[A-Z_]+=`)
 )
@@ -99,7 +100,9 @@ func (j *whole) placedAdvice(advice verdict.Advice, by *member, culprits []strin
 	}
 	// Advice that sends the reader to some node has said where.
 	placed := advice.Text != text || anyNode.MatchString(text) || thatNode.MatchString(text) || strings.HasPrefix(text, "On ") || strings.Contains(text, by.host())
-	if advice.Command != "" && !placed && !runsAnywhere.MatchString(advice.Command) {
+	if pid := by.values["pid"]; anyNode.MatchString(text) && pid != "" && slices.Contains(numbers.FindAllString(advice.Command, -1), pid) {
+		advice.Text += fmt.Sprintf(" These PIDs are those on %s.", by.host())
+	} else if advice.Command != "" && !placed && !runsAnywhere.MatchString(advice.Command) {
 		advice.Text += fmt.Sprintf(" Run this on %s.", by.host())
 	}
 	return advice

@@ -5,10 +5,14 @@ import (
 	"fmt"
 	"net/netip"
 	"reflect"
+	"sync"
 	"testing"
 
 	"unstick/probes/facts"
 )
+
+// fleetFiles keeps what the readers make of the first node of each kind, since writing its files is slow.
+var fleetFiles sync.Map
 
 // Fleet gives the Snapshots of so many such nodes under one healthy job, for facts.Join. They are called gpu0001 and so
 // on, and each has its own addresses, ranks, PIDs and counters. The caller may change any part of any of them.
@@ -24,10 +28,14 @@ func Fleet(t testing.TB, name string, size int) []facts.Snapshot {
 			d.Address = netip.PrefixFrom(netip.AddrFrom4([4]byte{10, byte(i), 0, 1}), 16)
 		}
 	}
-	files := readFiles(write(t, first))
+	files, known := fleetFiles.Load(name)
+	if !known {
+		files = readFiles(write(t, first))
+		fleetFiles.Store(name, files)
+	}
 	snapshots := make([]facts.Snapshot, size)
 	for i := range snapshots {
-		own := files
+		own := files.(facts.Node)
 		unshare(reflect.ValueOf(&own).Elem())
 		n := first.sibling(i)
 		n.renumber(own)
