@@ -14,13 +14,14 @@ import (
 type whole struct {
 	*rules.Fleet
 	book    *playbooks.Book
-	tree    *playbooks.Tree // of the job's symptom
-	nodes   []*member       // as in Fleet.Nodes
-	logs    *member         // all of them joined
-	members []*member       // those of the above that have a part in the job
-	lead    *member         // the one that stands for it
-	live    bool            // some node runs it
-	// all has the fleet's own steps, then the tree's with what the members found there.
+	tree    *playbooks.Tree  // of the job's symptom
+	nodes   []*member        // as in Fleet.Nodes
+	logs    *member          // all of them joined
+	members []*member        // those of the above that have a part in the job
+	lead    *member          // the one that stands for it
+	live    bool             // some node runs it
+	foundAt map[int][]string // the members' causes, by the index of the tree's step
+	// all has the outcomes of the fleet's own steps, and then one with what the members found.
 	all    *walk
 	failed []rules.Absence
 	open   []string

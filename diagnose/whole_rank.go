@@ -37,7 +37,8 @@ func (j *whole) gather() (ruledOut []string) {
 			claims[finding.Cause] = append(claims[finding.Cause], claim{finding, m})
 		}
 	}
-	j.all.outcomes = append(j.all.outcomes, make([]rules.Outcome, len(j.tree.Steps))...)
+	var folded rules.Outcome
+	j.foundAt = map[int][]string{}
 	for _, id := range order {
 		finding, by := j.fold(claims[id])
 		// A rule that has seen all nodes knows the culprit better than each of them does.
@@ -46,10 +47,11 @@ func (j *whole) gather() (ruledOut []string) {
 			finding = fleet[i]
 			finding.Evidence = slices.Concat(finding.Evidence, evidence)
 		}
-		outcome := &j.all.outcomes[len(j.book.Fleet)+by.stepThatFound(id)]
-		outcome.Findings = append(outcome.Findings, finding)
+		step := by.stepThatFound(id)
+		folded.Findings, j.foundAt[step] = append(folded.Findings, finding), append(j.foundAt[step], id)
 	}
-	j.all.outcomes[len(j.all.outcomes)-1].RulesOut = j.ruledOutByAll(claims)
+	folded.RulesOut = j.ruledOutByAll(claims)
+	j.all.outcomes = append(j.all.outcomes, folded)
 	j.doubtSilence()
 	j.all.doubtLastResorts()
 	for i := range j.book.Fleet {
@@ -267,15 +269,20 @@ func (j *whole) addNotes(result *verdict.Result) {
 			}
 		}
 	}
-	var notes []verdict.Cause
+	var slowing []verdict.Cause
 	for _, f := range all {
 		told := func(c verdict.Cause) bool { return c.ID == f.ID && f.Accepted == nil }
-		if slices.ContainsFunc(result.Causes, told) || slices.ContainsFunc(result.Notes, told) || slices.ContainsFunc(j.all.findings(), func(other verdict.Finding) bool { return other.Cause == f.ID }) {
+		ranked := !f.by.slowed && slices.ContainsFunc(f.by.kept, func(kept verdict.Finding) bool { return kept.Cause == f.ID }) && !f.by.outside
+		if ranked || slices.ContainsFunc(result.Causes, told) || slices.ContainsFunc(result.Notes, told) {
 			continue
 		}
 		f.Hosts, f.Ranks = j.keys(f.Hosts), slices.Compact(slices.Sorted(slices.Values(f.Ranks)))
 		f.Summary = j.retold(f.Summary, f.by, f.witnesses, f.blamed)
-		notes = append(notes, j.located(f.Cause, f.by, true))
+		if note := j.located(f.Cause, f.by, true); f.by.slowed && f.by.result.Notes[0].ID == f.ID {
+			slowing = append(slowing, note)
+		} else {
+			result.Notes = append(result.Notes, note)
+		}
 	}
-	result.Notes = append(notes, result.Notes...)
+	result.Notes = slices.Insert(result.Notes, 0, slowing...)
 }

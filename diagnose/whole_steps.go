@@ -87,8 +87,8 @@ func (j *whole) treeStep(i int, result verdict.Result, culprits map[string]bool)
 	step.RuledOut = slices.DeleteFunc(slices.Clone(step.RuledOut), func(id string) bool { return !slices.Contains(result.RuledOut, id) })
 	explained := len(result.Causes) > 0 && result.Causes[0].Confidence != verdict.Possible
 	claimed := len(step.Found) > 0
-	step.Found = j.all.newStep(from, j.all.outcomes[len(j.book.Fleet)+i], result).Found
-	for _, id := range shown.result.Steps[i].Found {
+	step.Found = nil
+	for _, id := range slices.Concat(shown.result.Steps[i].Found, j.foundAt[i]) {
 		if ranked(id) && !slices.Contains(step.Found, id) {
 			step.Found = append(step.Found, id)
 		}

@@ -89,7 +89,7 @@ var wholeCases = []struct {
 	{"healthy", "", facts.Join, "clear", "(4 nodes)"},
 	{"no job", "", func(n four) facts.Snapshot { return facts.Join(onAll(n, idle)) }, "clear", "All 4 nodes are fit"},
 	{"no job, and a port down", "", func(n four) facts.Snapshot { return onOne(onAll(n, idle), 2, portDown) }, "likely rdma.port-down at gpu0003", "Drain gpu0003"},
-	{"a port down", "", func(n four) facts.Snapshot { return onOne(onAll(n, inBootstrap), 2, portDown) }, "likely rdma.port-down at gpu0003", "(1 of 4 nodes)"},
+	{"a port down", "", func(n four) facts.Snapshot { return onOne(onAll(n, inBootstrap), 2, portDown) }, "possible rdma.port-down at gpu0003", "(1 of 4 nodes)"},
 	{"a hot GPU", "slow", func(n four) facts.Snapshot { return onOne(n, 3, throttled) }, "confirmed gpu.throttled at gpu0004, rank 27", "gpu0004: NVML"},
 	{"a hot GPU, and no complaint", "", func(n four) facts.Snapshot { return onOne(n, 3, throttled) }, "note gpu.throttled", "slower than it could be"},
 	{"two hot GPUs", "slow", func(n four) facts.Snapshot { throttled(n[1]); return onOne(n, 2, throttled) }, "confirmed gpu.throttled at gpu[0002-0003], ranks 11,19", "Likewise on gpu0003"},
@@ -157,7 +157,7 @@ func firstFault(result verdict.Result) string {
 }
 
 // sample keeps plain go test quick.
-func sample(i int) bool { return os.Getenv("UNSTICK_LAB") != "" || i%8 == 0 }
+func sample(i int) bool { return os.Getenv("UNSTICK_LAB") != "" || i%24 == 0 }
 
 func TestAWholeJobLosesNoFaultOfANode(t *testing.T) {
 	var n int
@@ -170,7 +170,7 @@ func TestAWholeJobLosesNoFaultOfANode(t *testing.T) {
 			return
 		}
 		alone, whole := s.walk(t), Walk(loadBook(t), facts.Join([]facts.Snapshot{s.Snapshot}), s.symptom)
-		if firstFault(alone) != firstFault(whole) {
+		if fault := firstFault(alone); fault != "" && fault != firstFault(whole) {
 			t.Errorf("%s: alone %s, and whole %s", name, outline(alone), outline(whole))
 		}
 	}

@@ -278,7 +278,12 @@ func (b *Book) Tree(symptom string) *Tree {
 
 // Cause returns the cause with that id, or nil.
 func (b *Book) Cause(id string) *Cause {
-	return find(b.Causes, func(c Cause) bool { return c.ID == id })
+	for i := range b.Causes { // without a copy of each, since every walk asks many times
+		if b.Causes[i].ID == id {
+			return &b.Causes[i]
+		}
+	}
+	return nil
 }
 
 // Signatures lists those of the causes, then the messages.

@@ -194,13 +194,13 @@ func sureIf(sure bool) verdict.Confidence {
 
 func filter[T any](list []T, keep func(T) bool) []T {
 	var kept []T
-	for i, item := range list {
-		if keep(item) {
-			// Of thousands of ranks, either nearly all are kept or nearly none.
-			if len(kept) == 16 {
+	for i := range list {
+		if keep(list[i]) {
+			// Of a node's devices, or of thousands of ranks, either nearly all are kept or nearly none.
+			if len(kept) == 16 || len(kept) == 1 && len(list) <= 16 {
 				kept = slices.Grow(kept, len(list)-i)
 			}
-			kept = append(kept, item)
+			kept = append(kept, list[i])
 		}
 	}
 	return kept

@@ -210,15 +210,22 @@ func (at Subject) Mark(kind Kind, status Status) Snapshot {
 
 // Node returns the facts of one machine; they are all "not collected" if it is not there.
 func (s Snapshot) Node(host Host) Node {
-	if i := slices.IndexFunc(s.Nodes, func(n Node) bool { return n.Host == host }); i >= 0 {
-		return s.Nodes[i]
+	return *s.find(host)
+}
+
+// find spares a copy of each Node, which is large.
+func (s Snapshot) find(host Host) *Node {
+	for i := range s.Nodes {
+		if s.Nodes[i].Host == host {
+			return &s.Nodes[i]
+		}
 	}
-	return Node{}
+	return &Node{}
 }
 
 // Status returns the status of one of the subject's facts.
 func (s Snapshot) Status(at Subject, kind Kind) Status {
-	node := s.Node(at.Host)
+	node := s.find(at.Host)
 	network := node.Networks[at.Namespace]
-	return *statusIn(&s, &node, &network, kind)
+	return *statusIn(&s, node, &network, kind)
 }
