@@ -17,7 +17,7 @@ func TestLabSlurm(t *testing.T) {
 		ended() { while squeue -hj "$1" | grep -q .; do sleep .2; done; }
 		SLURM_NTASKS=64 SLURM_LABELIO=1 SLURM_STDINMODE=none check $JOB
 		squeue -hsj $JOB -o %j | sort | xargs >&2
-		next=$(sbatch --parsable -N2 --gpus=8 --wrap 'srun sleep 60')
+		next=$(sbatch --parsable -N1 --gpus=2 : -N1 --gpus=4 --wrap 'srun sleep 60 : sleep 60')
 		check $next
 		scancel $JOB && ended $JOB && check $JOB
 		until squeue -hsj $next | grep -q sleep; do sleep .2; done
@@ -33,7 +33,7 @@ func TestLabSlurm(t *testing.T) {
 		}
 		results = append(results, result)
 	}
-	hung, waiting, cancelled, spread := results[0], results[1], results[2], results[3]
+	hung, waiting, cancelled, mixed := results[0], results[1], results[2], results[3]
 	if answerOf(hung, false) != "confirmed launch.missing-ranks 3" || !slices.Equal(hung.Causes[0].Hosts, []string{"node-b"}) {
 		t.Errorf("the hang: got %s: %s", answerOf(hung, false), hung.Summary)
 	}
@@ -46,8 +46,8 @@ func TestLabSlurm(t *testing.T) {
 	if !strings.Contains(answerOf(cancelled, false), "launch.missing-ranks 3") || len(cancelled.Nodes) > 0 {
 		t.Errorf("once cancelled: got %s: %s, from %v", answerOf(cancelled, false), cancelled.Summary, cancelled.Nodes)
 	}
-	if contacts := spread.Steps[0]; contacts.Status != verdict.Pass {
-		t.Errorf("a job that asked for GPUs by --gpus: %+v", contacts)
+	if contacts := mixed.Steps[0]; contacts.Status != verdict.Pass {
+		t.Errorf("a heterogeneous job: %+v", contacts)
 	}
 }
 

@@ -86,7 +86,7 @@ func (s *slurmCase) nodeFailed() verdict.Finding {
 	if len(lost) > 0 && lost[0].Reason != "" {
 		finding.Summary += fmt.Sprintf(" Slurm's reason is %q.", lost[0].Reason)
 	}
-	finding.Values["node_failed"] = "yes"
+	finding.Values["node_failed"], finding.Values["ended_by"] = "yes", "yes"
 	return s.yielding(finding)
 }
 
@@ -105,6 +105,9 @@ func (s *slurmCase) endedFromOutside() verdict.Finding {
 		finding.Summary = fmt.Sprintf("%s was cancelled%s by its owner, %s.", s.name(), s.after(), job.CancelledBy)
 	case job.CancelledBy != "":
 		finding.Summary = fmt.Sprintf("%s was cancelled%s by %s.", s.name(), s.after(), job.CancelledBy)
+	}
+	if job.CancelledBy != "" || job.State != facts.SlurmCancelled {
+		finding.Values["ended_by"] = "yes"
 	}
 	q := s.Joined.inquest()
 	var logged []verdict.Finding

@@ -24,8 +24,9 @@ type Slurm struct {
 
 // seat is what a step needs to run on one node.
 type seat struct {
-	job  string // the number of the task or component that holds the node
-	gres string
+	job       string
+	component string // of a heterogeneous job, which srun enters only by its leader
+	gres      string
 }
 
 var slurmID = regexp.MustCompile(`^(\d{1,10}(?:[_+]\d{1,10})?)(?:\.(\d{1,10}|batch))?$`)
@@ -154,16 +155,17 @@ func (s *Slurm) seat(plan *Plan, parts []allocation, version facts.Version) {
 	job, seats := plan.Cluster.Slurm, map[facts.Host]seat{}
 	plan.Targets, plan.Absent = job.Nodes, map[facts.Host]facts.Contact{}
 	// The tasks of a heterogeneous job bear their leader's number or their own, by how they were started.
-	if !parts[0].mixed {
+	if parts[0].leader == "" {
 		plan.SlurmJob = parts[0].number
 	}
 	for _, part := range slices.Backward(parts) {
 		for _, node := range part.Nodes {
 			// Before 22.05, steps overlap only on CPUs, and one that asks for the GPUs would wait for them or take them.
-			seats[node] = seat{part.number, "none"}
-			if gpus := part.gpus[node]; gpus != "" && version.Since(22, 5) {
-				seats[node] = seat{part.number, gpus}
+			gres := "none"
+			if version.Since(22, 5) {
+				gres = cmp.Or(part.gpus[node], gres)
 			}
+			seats[node] = seat{cmp.Or(part.leader, part.number), part.component, gres}
 		}
 	}
 	s.seats.Store(&seats)
@@ -195,7 +197,7 @@ var stepOptions = []string{
 // Command starts a step for each node, because one node that cannot be reached aborts a whole step. It always names
 // the GPUs: a step that inherits "--gpus=16" from its job is refused on a node that has eight.
 func (s *Slurm) Command(target facts.Host, script string) []string {
-	place := seat{s.job, "none"}
+	place := seat{job: s.job, gres: "none"}
 	if seats := s.seats.Load(); seats != nil {
 		place = cmp.Or((*seats)[target], place)
 	}
@@ -205,7 +207,11 @@ func (s *Slurm) Command(target facts.Host, script string) []string {
 			args = append(args, "-u", name)
 		}
 	}
-	return slices.Concat(args, []string{"srun", "--jobid=" + place.job, "--nodelist=" + string(target), "--gres=" + place.gres}, stepOptions, []string{"/bin/sh", "-c", script})
+	args = append(args, "srun", "--jobid="+place.job, "--nodelist="+string(target), "--gres="+place.gres)
+	if place.component != "" {
+		args = append(args, "--het-group="+place.component)
+	}
+	return slices.Concat(args, stepOptions, []string{"/bin/sh", "-c", script})
 }
 
 var slurmBarriers = []struct {

@@ -86,7 +86,7 @@ func readHistory(said string, fields []string) (past history) {
 			continue
 		}
 		part := allocation{
-			number: r.get("JobIDRaw"), mixed: strings.Contains(id, "+"), uid: leadingNumber(r.get("UID")),
+			number: r.get("JobIDRaw"), uid: leadingNumber(r.get("UID")),
 			name: r.get("JobName"), directory: r.get("WorkDir"), outputs: []string{r.get("StdOut"), r.get("StdErr")},
 			SlurmJob: facts.SlurmJob{
 				Owner: facts.User(facts.Clean(r.get("User"))), SlurmRun: run, Submitted: slurmTime(r.get("Submit")),
@@ -95,6 +95,9 @@ func readHistory(said string, fields []string) (past history) {
 		}
 		if array, task, isTask := strings.Cut(id, "_"); isTask {
 			part.array, part.task = array, task
+		}
+		if leader, component, isComponent := strings.Cut(id, "+"); isComponent {
+			part.leader, part.component = leader, component
 		}
 		// Slurm asks the site's directory for names, and a static build of ours does not.
 		if strings.HasSuffix(r.get("State"), " by "+r.get("UID")) {

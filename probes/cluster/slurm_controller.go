@@ -14,14 +14,14 @@ import (
 // allocation is a job, a task of an array or a component of a heterogeneous job.
 type allocation struct {
 	facts.SlurmJob
-	number      string // its own, which differs from the id of a task or a component
-	array, task string
-	mixed       bool // it is a component
-	uid         int
-	name        string
-	directory   string
-	outputs     []string              // patterns
-	gpus        map[facts.Host]string // as --gres takes them
+	number            string // its own, which differs from the id of a task or a component
+	array, task       string
+	leader, component string // in a heterogeneous job
+	uid               int
+	name              string
+	directory         string
+	outputs           []string              // patterns
+	gpus              map[facts.Host]string // as --gres takes them
 }
 
 var errNoSuchJob = errors.New("no such job is in Slurm's queue")
@@ -77,7 +77,8 @@ func readJobs(said string) (parts []allocation, err error) {
 	for _, r := range readRecords(said, "JobId") {
 		owner, uid, _ := strings.Cut(r.get("UserId"), "(")
 		part := allocation{
-			number: r.get("JobId"), array: r.get("ArrayJobId"), task: r.get("ArrayTaskId"), mixed: r.get("HetJobId") != "",
+			number: r.get("JobId"), array: r.get("ArrayJobId"), task: r.get("ArrayTaskId"),
+			leader: r.get("HetJobId"), component: r.get("HetJobOffset"),
 			uid: leadingNumber(uid), name: r.get("JobName"), directory: r.get("WorkDir"), gpus: readGPUs(r),
 			outputs: []string{r.get("StdOut"), r.get("StdErr")},
 			SlurmJob: facts.SlurmJob{

@@ -63,7 +63,7 @@ func (s *outputSearch) in(part allocation) {
 		}
 		folders = append(folders, filepath.Dir(own))
 		matches, _ := filepath.Glob(part.expand(pattern, true)) // expand has quoted what could be malformed
-		if !slices.Contains(matches, own) && s.missing == "" && part.outputs[0] != "" {
+		if !slices.Contains(matches, own) && s.missing == "" && part.outputs[0] != "" && leadingNumber(part.component) == 0 {
 			s.missing = own
 		}
 		for _, path := range matches {

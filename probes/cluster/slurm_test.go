@@ -176,7 +176,7 @@ func TestSlurmSteps(t *testing.T) {
 		{"running", "4242", "--jobid=4242 --nodelist=node-b --gres=gpu:4 ", nil},
 		{"running", "4242", "--gres=gpu:a100:2,gpu:t4:1 ", []string{"gpu:4(IDX:0-3)", "gpu:a100:2(IDX:0,2),nic:1(IDX:0),gpu:t4:1(IDX:3),gpu:v100:0(IDX:N/A)"}},
 		{"running", "4242", "--gres=none ", []string{"22.05.8", "21.08.5"}},
-		{"mixed", "4244", "--jobid=4245 --nodelist=node-b --gres=gpu:1 ", nil},
+		{"mixed", "4244", "--jobid=4244 --nodelist=node-b --gres=gpu:1 --het-group=1 ", nil},
 	} {
 		replaySlurm(t, c.recording, c.edits...)
 		slurm, _ := planOf(t, c.id)
