@@ -59,6 +59,11 @@ func slurmSays(f *Fleet) Outcome {
 			outcome.Symptom = initHang
 		}
 	}
+	// What only ended a hang is not even a possible cause of it.
+	if i := slices.IndexFunc(outcome.Findings, func(f verdict.Finding) bool { return f.Cause == jobKilled && !isProven(f) }); i >= 0 && s.hungFirst() {
+		outcome.Status, outcome.Detail = verdict.Suspect, strings.TrimSuffix(outcome.Findings[i].Summary, ".")
+		outcome.Findings = slices.Delete(outcome.Findings, i, i+1)
+	}
 	s.judgeNodes(&outcome)
 	// The script may have tried again, or the steps may be a person's.
 	if s.job.State.Runs() && len(s.job.FailedSteps) > 0 {

@@ -41,10 +41,11 @@ func (s *slurmCase) yielding(finding verdict.Finding) verdict.Finding {
 	if s.Joined.Logs == nil {
 		return finding
 	}
-	for _, other := range slices.Concat(s.Joined.Run("deaths").Findings, s.Joined.Run(CatchAll).Findings) {
-		if other.Confidence == verdict.Confirmed && other.Cause != finding.Cause && other.Cause != jobKilled {
-			finding.Confidence, finding.LastResort = verdict.Likely, true
-		}
+	q := s.Joined.inquest()
+	if q.explained || slices.ContainsFunc(q.ownDeaths(), func(other verdict.Finding) bool {
+		return other.Confidence == verdict.Confirmed && other.Cause != finding.Cause
+	}) {
+		finding.Confidence, finding.LastResort = verdict.Likely, true
 	}
 	return finding
 }
@@ -115,7 +116,7 @@ func (s *slurmCase) endedFromOutside() verdict.Finding {
 		logged, _ = q.killedFromOutside()
 	}
 	switch {
-	case len(q.stalls) > 0, q.duringStartUp() && job.Ended.Sub(job.Started) > stillWorking:
+	case s.hungFirst():
 		finding.Confidence, finding.Summary = verdict.Possible, finding.Summary+" It had hung before that."
 	case len(q.errors)+len(job.FailedSteps) > 0 && len(logged) == 0:
 		finding.Confidence, finding.Summary = verdict.Possible, finding.Summary+" Something had failed before that."
@@ -130,6 +131,11 @@ func (s *slurmCase) endedFromOutside() verdict.Finding {
 		finding.Evidence = append(finding.Evidence, own.Evidence...)
 	}
 	return finding
+}
+
+func (s *slurmCase) hungFirst() bool {
+	q := s.Joined.inquest()
+	return len(q.stalls) > 0 || q.duringStartUp() && len(q.raised) == 0 && s.job.Ended.Sub(s.job.Started) > stillWorking
 }
 
 // failed has only an exit status to go on.
