@@ -54,7 +54,7 @@ var slurmCases = []struct {
 	{"likely job.killed", "time limit after 2 h", facts.SlurmTimeout, "2026-03-01 11:59:50 saving\n" + slurmTimeLimit, nil},
 	{"not job.killed", "", facts.SlurmTimeout, "2026-03-01 10:30:00 saving\n" + slurmTimeLimit, nil},
 	{"not job.killed", "", facts.SlurmTimeout, slurmStall + slurmTimeLimit, nil},
-	{"not job.killed", "wait in bootstrap", facts.SlurmTimeout, slurmBootstrap + slurmTimeLimit, nil},
+	{"not job.killed", "Ranks 0-1", facts.SlurmTimeout, slurmBootstrap + slurmTimeLimit, nil},
 	{"confirmed job.gpu-oom", "", facts.SlurmTimeout, slurmFullGPU + slurmTimeLimit, nil},
 	{"likely job.killed", "preempted", facts.SlurmPreempted, "", nil},
 	{"likely job.killed", "by root", facts.SlurmCancelled, slurmCancel, func(job *facts.SlurmJob) { job.CancelledBy = "root" }},
