@@ -166,8 +166,7 @@ func dissent(cause, what string, sides []side, isRight func(side) bool, show fun
 }
 
 // pooled leaves one finding for each cause: the first of the surest, with the culprits of all that are as sure.
-// A cause that the whole job shares has none.
-func (p *peers) pooled(findings []verdict.Finding) []verdict.Finding {
+func pooled(findings []verdict.Finding) []verdict.Finding {
 	slices.SortStableFunc(findings, func(a, b verdict.Finding) int {
 		return cmp.Or(b.Confidence.Strength()-a.Confidence.Strength(), min(len(b.Hosts), 1)-min(len(a.Hosts), 1))
 	})
@@ -187,13 +186,22 @@ func (p *peers) pooled(findings []verdict.Finding) []verdict.Finding {
 		}
 		first := finding.Hosts[0]
 		finding.Hosts = sortedSet(finding.Hosts)
-		if n := len(finding.Hosts); n > 1 && n == len(p.Snapshot.Contacts) {
-			finding.Hosts, finding.Summary = nil, finding.Summary+" The same holds for every node."
-		} else if others := filter(finding.Hosts, func(host string) bool { return host != first }); len(others) > 0 {
+		if others := filter(finding.Hosts, func(host string) bool { return host != first }); len(others) > 0 {
 			finding.Summary += " The same holds for " + verdict.FoldHosts(others) + "."
 		}
 	}
 	return kept
+}
+
+// pooled also drops the culprits of a cause that the whole job shares.
+func (p *peers) pooled(findings []verdict.Finding) []verdict.Finding {
+	findings = pooled(findings)
+	for i, finding := range findings {
+		if n := len(finding.Hosts); n > 1 && n == len(p.Snapshot.Contacts) {
+			findings[i].Hosts = nil
+		}
+	}
+	return findings
 }
 
 func thoseFound(findings ...*verdict.Finding) (kept []verdict.Finding) {
