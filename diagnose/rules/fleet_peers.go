@@ -144,7 +144,7 @@ func dissent(cause, what string, sides []side, isRight func(side) bool, show fun
 	settled := len(sides[0].members) > len(sides[1].members)
 	if isRight != nil {
 		if right := filter(sides, isRight); len(right) == 1 {
-			sides, settled = append(right, filter(sides, func(s side) bool { return s.value != right[0].value })...), true
+			sides, settled = slices.Concat(right, filter(sides, func(s side) bool { return s.value != right[0].value })), true
 		}
 	}
 	usual, odd := sides[0], sides[1]
