@@ -92,3 +92,35 @@ func TestNetLabLeavesNothing(t *testing.T) {
 		}
 	}
 }
+
+// TestNetLabBesideAJob uses real sshd and libnccl, as a user who is not root.
+func TestNetLabBesideAJob(t *testing.T) {
+	needLab(t)
+	out := t.TempDir()
+	lab := exec.CommandContext(t.Context(), "../../testdata/lab/cluster/run.sh", "firewall-one-way", "2.30.7", out, `nodes="--ssh node-a,node-b"
+		unstick test net $nodes --format json
+		unstick capture $nodes -o job --aliases table >&2
+		unstick check $nodes --redact --aliases table --format json
+		unstick check job --format json
+		gzip -dc <job | grep -oE '.{0,40}(node-[ab]|"ada").{0,40}'`)
+	lab.Env = append(os.Environ(), "LAB_BINARY="+binary, "LAB_INSTALLED=1", "LAB_USER=ada", "LAB_AS=ada")
+	if said, err := lab.CombinedOutput(); err != nil {
+		t.Fatalf("the lab failed: %v\n%s", err, said)
+	}
+	var answers []string
+	for decoder := json.NewDecoder(strings.NewReader(nodeFile(t, out, "login.out"))); decoder.More(); {
+		var result verdict.Result
+		if err := decoder.Decode(&result); err != nil || len(result.Causes) == 0 {
+			t.Fatalf("%v\n%s\n%s", err, nodeFile(t, out, "login.out"), nodeFile(t, out, "login.err"))
+		}
+		answers = append(answers, fmt.Sprint(result.Causes[0].ID, result.Causes[0].Hosts))
+	}
+	if len(answers) != 3 || answers[0] != "net.firewall[node-b]" || answers[1] != answers[2] || !strings.HasPrefix(answers[2], "net.firewall[host-") {
+		t.Errorf("the test, the live job and its bundle gave %v", answers)
+	}
+	for _, sign := range []string{"harmed", "left"} {
+		if what, err := os.ReadFile(out + "/" + sign); err == nil {
+			t.Errorf("%s:\n%s", sign, what)
+		}
+	}
+}
