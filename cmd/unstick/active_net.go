@@ -131,5 +131,5 @@ func netProgress(w io.Writer, nodes int) (show func(active.NetProgress), erase f
 		fmt.Fprintf(w, "%s%.*s", eraseLine, columns-1, line)
 	}
 	show(active.NetProgress{})
-	return show, func() { fmt.Fprint(w, eraseLine) }
+	return show, func() { _, _ = io.WriteString(w, eraseLine) }
 }

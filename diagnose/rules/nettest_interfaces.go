@@ -62,11 +62,12 @@ func (m *mesh) interfaces() Outcome {
 		if len(nodes) < len(looked) {
 			finding.Hosts = targetsOf(nodes)
 		}
-		if usual.Target != "" && !slices.ContainsFunc(nodes, func(n facts.NetNode) bool { return n.Target == usual.Target }) {
+		switch {
+		case usual.Target != "" && !slices.ContainsFunc(nodes, func(n facts.NetNode) bool { return n.Target == usual.Target }):
 			finding.Evidence = append(finding.Evidence, takes(usual))
-		} else if len(first.Links) == 1 && first.Links[0].Name != first.Interface {
+		case len(first.Links) == 1 && first.Links[0].Name != first.Interface:
 			finding.Values["candidate"] = first.Links[0].Name
-		} else {
+		default:
 			delete(finding.Values, "candidate")
 		}
 		if confidence == verdict.Possible {

@@ -96,7 +96,7 @@ func tryCall(ctx context.Context, address, token string) facts.NetCall {
 		return facts.NetCall{Outcome: outcomeOf(err), Error: reasonOf(err)}
 	}
 	conn := opened.(*net.TCPConn)
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	_ = conn.SetLinger(0) // or the kernel would go on resending a lost segment for minutes
 	answer := greeting(token)
 	if err := exchange(conn, []byte(token), answer); err != nil {

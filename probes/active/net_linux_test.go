@@ -79,7 +79,7 @@ func TestAListenerTakesOnlyItsTokenAndItsAddress(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	err, sent := exchange(conn, []byte(testToken), greeting(testToken)), 0
 	for message := append([]byte{0x10, 0}, make([]byte, 0x1000)...); err == nil && sent < 2*maxCallBytes; sent += len(message) {
 		err = exchange(conn, message, greeting(testToken)[:1])
@@ -126,7 +126,7 @@ func (p *pretence) dial(_ context.Context, target facts.Host, _ func(facts.Conta
 	lead, node := net.Pipe()
 	p.open.Add(1)
 	go func() {
-		defer node.Close()
+		defer func() { _ = node.Close() }()
 		fmt.Fprintln(node, "Welcome to the cluster")
 		for decoder := json.NewDecoder(node); ; {
 			var request netRequest
