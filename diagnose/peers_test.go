@@ -139,7 +139,7 @@ func inOtherRoCESubnets(routed bool) func(*twoNodes) {
 	return stuckConnecting(func(p *twoNodes) {
 		for _, adapter := range p.b.Nodes[0].RDMA.Latest().Adapters {
 			gids := adapter.Ports[0].GIDs
-			moved := facts.ParseAddress("10.9.0." + adapter.Name[len("mlx5_"):] + "1")
+			moved := facts.ParseAddress("10.9." + adapter.Name[len("mlx5_"):] + ".2")
 			p.b.link(gids[0].Interface).Addresses[0].Address = moved
 			for i := range gids {
 				if gids[i].Routed = routed; gids[i].Address.Is4() {
