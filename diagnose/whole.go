@@ -70,6 +70,7 @@ func newMember(book *playbooks.Book, c *rules.Case, index int, symptom string) *
 	m := &member{walk: newWalk(book, c, symptom), index: index}
 	m.part = ofJob
 	m.own = m.judge(symptom)
+	m.Forget()
 	m.faults = slices.DeleteFunc(slices.Clone(m.kept), func(f verdict.Finding) bool { return !m.isFault(f) })
 	return m
 }
@@ -82,6 +83,7 @@ func (m *member) follow(tree *playbooks.Tree, symptom string) {
 	m.tree, m.slow, m.slowed = tree, symptom == playbooks.Slow, false
 	m.runRules()
 	m.result = m.judge(symptom)
+	m.Forget()
 }
 
 // chooseMembers leaves out the idle nodes of a list that is longer than the job.

@@ -61,6 +61,7 @@ type Case struct {
 	plan         *railPlan // made on first use
 	held         *inquest  // likewise
 	outcomes     map[string]Outcome
+	memo         memo
 	bootstrap    *chosenInterface
 
 	// The scheduler's word on a whole job, for a Case without a live one.

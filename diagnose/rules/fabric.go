@@ -67,6 +67,10 @@ func (u uplink) changesOf(meanings ...facts.Meaning) (lines []string) {
 
 // uplinks gives those of the job, or without one the node's ports.
 func (c *Case) uplinks() []uplink {
+	return c.memo.uplinks.get(c.findUplinks)
+}
+
+func (c *Case) findUplinks() []uplink {
 	var all []uplink
 	if !c.overTCP() {
 		for _, port := range c.dataPorts() {

@@ -52,6 +52,10 @@ func (c *Case) usedGPUs() []string {
 }
 
 func (c *Case) gpusInUse() []facts.GPU {
+	return c.memo.inUse.get(c.findGpusInUse)
+}
+
+func (c *Case) findGpusInUse() []facts.GPU {
 	if c.Job == nil {
 		return c.gpus()
 	}
@@ -59,6 +63,10 @@ func (c *Case) gpusInUse() []facts.GPU {
 }
 
 func (c *Case) ranksOnGPU(bus string) []rank {
+	return slices.Clone(lookUp(&c.memo.ranksOnGPU, bus, c.findRanksOnGPU))
+}
+
+func (c *Case) findRanksOnGPU(bus string) []rank {
 	return filter(c.ranks, func(r rank) bool {
 		return r.live != nil && bus != "" && slices.ContainsFunc(c.gpusOfRank(r.live), func(g facts.GPU) bool { return g.Bus == bus })
 	})
@@ -67,6 +75,10 @@ func (c *Case) ranksOnGPU(bus string) []rank {
 // gpusOfRank prefers the GPUs on which a rank has a context. CUDA and NVML open every device file that they may, so
 // those must be narrowed by the rank's variables.
 func (c *Case) gpusOfRank(p *facts.Process) []facts.GPU {
+	return lookUp(&c.memo.gpusOfRank, p, c.findGpusOfRank)
+}
+
+func (c *Case) findGpusOfRank(p *facts.Process) []facts.GPU {
 	held := filter(c.gpus(), func(g facts.GPU) bool { return slices.Contains(p.GPUs, g.Minor) })
 	candidates := held
 	if list := p.Env["CUDA_VISIBLE_DEVICES"]; list != "" && len(held) > strings.Count(list, ",")+1 {

@@ -34,6 +34,10 @@ func (c *Case) loadsOf(bus string) (readings []facts.Sample[facts.GPULoad]) {
 
 // gpusWithLoad gives the GPUs in use of which there is a reading.
 func (c *Case) gpusWithLoad() []facts.GPU {
+	return c.memo.withLoad.get(c.findGpusWithLoad)
+}
+
+func (c *Case) findGpusWithLoad() []facts.GPU {
 	return filter(c.gpusInUse(), func(g facts.GPU) bool { return len(c.loadsOf(g.Bus)) > 0 })
 }
 

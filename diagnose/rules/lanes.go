@@ -24,6 +24,10 @@ func hasNoLine(link *facts.Link) bool {
 
 // dataPorts gives the active RDMA ports that may carry the job's data, or without a job those that could.
 func (c *Case) dataPorts() []facts.Port {
+	return c.memo.dataPorts.get(c.findDataPorts)
+}
+
+func (c *Case) findDataPorts() []facts.Port {
 	if c.RDMA == nil || c.avoidsRDMA() || !c.nodeAlone() && c.rdmaObstacle() != nil {
 		return nil
 	}

@@ -34,12 +34,18 @@ func (p peerPair) String() string {
 
 // pciTree is built anew for each rule, which takes some microseconds.
 func (c *Case) pciTree() *topology.Tree {
-	node := c.snapshot.Node(c.Subject.Host)
-	return topology.New(node, c.Links)
+	if c.memo.tree == nil {
+		c.memo.tree = topology.New(c.snapshot.Node(c.Subject.Host), c.Links)
+	}
+	return c.memo.tree
 }
 
 // peerPairs lists the devices that NCCL lets talk directly. Beyond its reach it goes through host memory instead.
 func (c *Case) peerPairs() []peerPair {
+	return c.memo.pairs.get(c.findPeerPairs)
+}
+
+func (c *Case) findPeerPairs() []peerPair {
 	tree := c.pciTree()
 	gpus, nics := tree.All(c.peerGPUs()), tree.All(c.gpuDirectAdapters())
 	gpuReach, nicReach := c.p2pReach(len(gpus)), c.reachSetBy("NCCL_NET_GDR_LEVEL", severalSwitches)

@@ -16,6 +16,10 @@ func (c *Case) adapterList() nccl.AdapterList {
 
 // adapters gives those that could carry a job's data.
 func (c *Case) adapters() []facts.Adapter {
+	return slices.Clip(once(&c.memo.adapters, c.findAdapters))
+}
+
+func (c *Case) findAdapters() []facts.Adapter {
 	if c.RDMA == nil {
 		return nil
 	}
@@ -46,6 +50,10 @@ func adapterInReach(a facts.Adapter) bool { return !a.Access.Barred() }
 // chosenPorts gives the ports that NCCL's IB transport takes. NCCL closes an adapter that it has no use for,
 // so once some are open, the others are out whatever the settings in sight say.
 func (c *Case) chosenPorts() []facts.Port {
+	return c.memo.chosenPorts.get(c.findChosenPorts)
+}
+
+func (c *Case) findChosenPorts() []facts.Port {
 	if c.RDMA == nil {
 		return nil
 	}

@@ -81,12 +81,12 @@ func (c *Case) socketChanges(yield func(before, now facts.Socket) bool) {
 	if c.earlierSockets == nil {
 		return
 	}
-	earlier := map[[2]facts.Endpoint]facts.Socket{}
-	for _, s := range c.earlierSockets.List {
-		earlier[[2]facts.Endpoint{s.Local, s.Remote}] = s
+	earlier := make(map[[2]facts.Endpoint]int, len(c.earlierSockets.List))
+	for i, s := range c.earlierSockets.List {
+		earlier[[2]facts.Endpoint{s.Local, s.Remote}] = i
 	}
 	for _, now := range c.peerSockets() {
-		if before, known := earlier[[2]facts.Endpoint{now.Local, now.Remote}]; known && !yield(before, now) {
+		if i, known := earlier[[2]facts.Endpoint{now.Local, now.Remote}]; known && !yield(c.earlierSockets.List[i], now) {
 			return
 		}
 	}
@@ -115,6 +115,10 @@ func (c *Case) inNVLinkRack() bool {
 
 // overTCP reports whether the job's data is known to go between nodes over TCP.
 func (c *Case) overTCP() bool {
+	return once(&c.memo.overTCP, c.findOverTCP)
+}
+
+func (c *Case) findOverTCP() bool {
 	switch {
 	case c.needsNoNetwork():
 		return false
