@@ -25,6 +25,8 @@ type Fleet struct {
 
 	files  [][]int            // by node: where each file of its Case is among the joined ones
 	byName map[facts.Host]int // every name of a node, to its index
+	// compared gives the differences, and how many nodes have a sibling. It works them out once.
+	compared func() ([]difference, int)
 }
 
 // NewFleet arranges a whole Snapshot.
@@ -51,7 +53,7 @@ func NewFleet(book *playbooks.Book, snapshot facts.Snapshot, symptom string) *Fl
 		f.Nodes[i] = arrange(own)
 	})
 	f.Joined = arrange(facts.Snapshot{Now: snapshot.Now, Logs: f.joinLogs(borrows), Answers: snapshot.Answers, Aliased: snapshot.Aliased})
-	f.Complete = f.allAnswered() && f.allNamed()
+	f.Complete, f.compared = f.allAnswered() && f.allNamed(), sync.OnceValues(f.compare)
 	return f
 }
 

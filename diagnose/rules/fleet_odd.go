@@ -16,7 +16,7 @@ const hostDiffers = "host.differs"
 
 // oddNode makes a cause of each difference between nodes that explains the symptom, and one note of the rest.
 func oddNode(f *Fleet) Outcome {
-	all, compared := f.compare()
+	all, compared := f.compared()
 	switch {
 	case len(f.Nodes) < 2:
 		return skipped("it needs two nodes that answer")

@@ -201,7 +201,6 @@ func roughClock(megahertz float64) string {
 	return fmt.Sprintf("about %d MHz", int(megahertz+25)/50*50)
 }
 
-// compare also gives how many nodes have a sibling to be compared with.
 func (f *Fleet) compare() (found []difference, compared int) {
 	surveys := f.surveys()
 	for _, siblings := range f.siblings() {
@@ -220,7 +219,7 @@ func (f *Fleet) compare() (found []difference, compared int) {
 // Differences gives, by host, what sets a node apart from most others of its hardware.
 // In an even split each side is set against the other.
 func (f *Fleet) Differences() map[facts.Host][]verdict.Change {
-	found, _ := f.compare()
+	found, _ := f.compared()
 	byHost := map[facts.Host][]verdict.Change{}
 	for _, d := range found {
 		for _, c := range d.odd.nodes {

@@ -12,6 +12,14 @@
   explains: [collective.rank-absent, collective.straggler, rdma.retry-exceeded]
   advice:
     - kind: test
+      when: restarted
+      text: Read what the container wrote before it last ended.
+      command: kubectl logs -n {namespace} {pod} -c {pod_container} --previous --tail 100
+    - kind: test
+      unless: restarted
+      text: Read the end of that pod's output.
+      command: kubectl logs -n {namespace} {pod} -c {pod_container} --tail 100
+    - kind: test
       when: kernel_bug
       text: Run again so that the error comes from the call that caused it. CUDA reports it late, and an index out of range is the usual cause.
       set: [CUDA_LAUNCH_BLOCKING=1]
@@ -87,7 +95,14 @@
       when: node_failed
       text: See why the node went down, and resume without it.
       command: sinfo -R
+    - kind: fix
+      when: probe
+      text: Loosen or remove the container's liveness and start-up probes. Loading and saving can outlast them.
     - kind: test
+      text: See why Kubernetes ended the pod. If local storage ran short, write checkpoints and caches to a volume.
+      command: kubectl describe pod -n {namespace} {pod}
+    - kind: test
+      unless: pod
       text: Find who ended it. Ask the scheduler, or read the log of whatever supervises the job.
       command: sacct -X -o JobID,State%30,Elapsed,Timelimit,End
 

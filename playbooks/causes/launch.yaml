@@ -3,6 +3,9 @@
   owner: user
   advice:
     - kind: test
+      text: Read why that pod's command ended before it had joined the others.
+      command: kubectl logs -n {namespace} {pod} -c {pod_container} --tail 100
+    - kind: test
       when: unproven
       text: Run unstick on the job's other nodes. The one that lacks a rank, or cannot connect, will say so.
       command: unstick check

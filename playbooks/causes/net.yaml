@@ -100,6 +100,9 @@
   owner: admin
   advice:
     - kind: fix
+      text: Add a policy that allows all TCP between the job's pods, in and out. Policies add up, so {policy} can stay.
+      command: kubectl describe networkpolicy -n {namespace} {policy}
+    - kind: fix
       when: between
       text: Send the request to the network team, or to whoever keeps the security groups and network policies.
     - kind: test

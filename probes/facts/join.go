@@ -72,6 +72,9 @@ func (s Snapshot) Of(host Host) Snapshot {
 // Alone gives one of the Snapshot's nodes with no logs but its own.
 func (s Snapshot) Alone(node Node) Snapshot {
 	own := Snapshot{Now: s.Now, Logs: node.Logs, Answers: s.Answers, Aliased: s.Aliased}
+	if n := len(node.Jobs.Samples); n > 0 {
+		own.Now = node.Jobs.Samples[n-1].At // its files' ages are by its own clock
+	}
 	node.Logs = Fact[Logs]{}
 	own.Nodes = []Node{node}
 	return own
