@@ -29,7 +29,7 @@ func (m *model) saveBundle() tea.Cmd {
 		result = m.whole.result
 	}
 	return func() tea.Msg {
-		data, err := bundle.Encode(options.Aliases.Snapshot(WithExcerpts(ctx, options.Source, known, result)), options.Symptom)
+		data, err := bundle.EncodeFrom(options.Aliases.Snapshot(WithExcerpts(ctx, options.Source, known, result)), options.Symptom, bundle.TableOf(options.Source, options.Aliases.Fingerprint()))
 		if err != nil {
 			return savedMsg{err: err}
 		}
