@@ -115,6 +115,9 @@ func TestEveryCauseHasACaseThatFiresAndALookAlike(t *testing.T) {
 	for _, test := range liveCases {
 		wants = append(wants, test.want)
 	}
+	for _, test := range slurmCases {
+		wants = append(wants, test.want)
+	}
 	for _, test := range gdsCases {
 		wants = append(wants, test.want)
 	}

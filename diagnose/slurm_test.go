@@ -67,7 +67,7 @@ var slurmCases = []struct {
 	{"confirmed job.killed at ", "one of its nodes", facts.SlurmNodeFail, "", slurmNode("down", "Not responding", 48*time.Hour)},
 	{"likely job.rank-crashed", "SIGSEGV", facts.SlurmFailed, "", slurmStep(facts.SlurmRun{State: facts.SlurmCancelled, Signal: 11})},
 	{"possible job.rank-crashed", "went on", facts.SlurmCompleted, "", slurmStep(facts.SlurmRun{State: facts.SlurmFailed, ExitCode: 1})},
-	{"not job.killed", "", facts.SlurmCompleted, "", nil},
+	{"clear", "completed after 2 h", facts.SlurmCompleted, "", nil},
 
 	{"possible host.drained at node-b", "GPU 3 is lost", facts.SlurmFailed, "", slurmNode("drained", "GPU 3 is lost", -time.Minute)},
 	{"not host.drained", "", facts.SlurmFailed, "", slurmNode("drained", "new kernel", 48*time.Hour)},

@@ -23,6 +23,8 @@ func (j *whole) conclude(result *verdict.Result) {
 		result.Title = "Looking"
 	case result.Provisional:
 		result.Title = "Nothing wrong so far"
+	case result.Symptom == "" && j.Completed() != "":
+		result.Verdict, result.Title, result.Summary = verdict.Clear, "Nothing wrong found", j.Completed()
 	case len(j.Nodes) == 0 && !subject && len(j.failed) > 0:
 		result.Title, result.Summary, result.Next = "No node could be examined", j.absent()+".", j.reachTheRest()
 	case len(j.Nodes) == 0 && !subject:

@@ -21,8 +21,6 @@ import (
 	"unstick/probes/facts"
 )
 
-func init() { servers[active.NetCommand] = active.ServeNet }
-
 // netTest is one "unstick test net".
 type netTest struct {
 	*app

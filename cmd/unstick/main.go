@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 
 	"unstick/probes"
+	"unstick/probes/active"
 	"unstick/probes/bundle"
 	"unstick/probes/cluster"
 	"unstick/probes/facts"
@@ -26,6 +27,7 @@ var servers = map[string]func(io.Reader, io.Writer) error{
 	probes.WorkerCommand: probes.Serve,
 	cluster.AgentCommand: cluster.ServeAgent,
 	cluster.HelloCommand: cluster.ServeHello,
+	active.NetCommand:    active.ServeNet,
 }
 
 func main() { os.Exit(run(os.Args[1:])) }

@@ -152,13 +152,14 @@ func workOf(now, before *facts.Process, interval time.Duration) (string, verdict
 		enough      float64
 	}{{source + "/io", now.IO, before.IO, busyRate}, {"the helpers of " + source, now.Helpers, before.Helpers, helpersBusyRate}} {
 		read, written := rate(io.now.Read, io.before.Read), rate(io.now.Written, io.before.Written)
-		proof := reading(io.source, "reads %s/s, writes %s/s", size(read), size(written))
-		switch {
-		case read >= io.enough && read >= written:
-			return "reading " + size(read) + "/s", proof
-		case written >= io.enough:
-			return "writing " + size(written) + "/s", proof
+		if max(read, written) < io.enough {
+			continue
 		}
+		proof := reading(io.source, "reads %s/s, writes %s/s", size(read), size(written))
+		if read >= written {
+			return "reading " + size(read) + "/s", proof
+		}
+		return "writing " + size(written) + "/s", proof
 	}
 	return "", verdict.Evidence{}
 }

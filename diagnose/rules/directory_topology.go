@@ -59,7 +59,7 @@ func (c *Case) onSocketOf(gpu *topology.Device, drives []*topology.Device) []*to
 	return filter(drives, func(drive *topology.Device) bool {
 		own, ownKnown := c.PCIe.Sockets[gpu.NUMA]
 		other, otherKnown := c.PCIe.Sockets[drive.NUMA]
-		return topology.Between(gpu, drive).Distance < topology.SYS || gpu.NUMA == facts.Unknown || drive.NUMA == facts.Unknown || ownKnown && otherKnown && own == other
+		return topology.Apart(gpu, drive) < topology.SYS || gpu.NUMA == facts.Unknown || drive.NUMA == facts.Unknown || ownKnown && otherKnown && own == other
 	})
 }
 

@@ -38,6 +38,7 @@ type uplink struct {
 	flow           float64 // bytes a second, in the busier direction
 	sent, received float64 // packets
 	before, now    facts.Events
+	risen          []string // the names of the counters, sorted
 }
 
 func (u uplink) carries() bool { return u.flow >= carryingRate }
@@ -46,12 +47,11 @@ func (u uplink) onEthernet() bool { return u.port == nil || u.port.LinkLayer == 
 
 // rising gives the counters of one meaning that went up, and the largest rise. They often count the same event.
 func (u uplink) rising(meaning facts.Meaning) (names []string, most float64) {
-	for name, now := range u.now {
-		if before, known := u.before[name]; known && now > before && facts.MeaningOf(name) == meaning {
-			names, most = append(names, name), max(most, rise(before, now))
+	for _, name := range u.risen {
+		if facts.MeaningOf(name) == meaning {
+			names, most = append(names, name), max(most, rise(u.before[name], u.now[name]))
 		}
 	}
-	slices.Sort(names)
 	return names, most
 }
 
@@ -105,7 +105,7 @@ func withoutSideLinks(all []uplink) []uplink {
 	capacity := func(u uplink) float64 { return members[u.family] * fastest[u.family] }
 	rail := slices.MaxFunc(all, func(a, b uplink) int { return cmp.Compare(capacity(a), capacity(b)) })
 	usual := usualFlow(rail.kin(all))
-	return filter(all, func(u uplink) bool { return 2*capacity(u) > capacity(rail) || usual >= movingRate && 2*u.flow >= usual })
+	return only(all, func(u uplink) bool { return 2*capacity(u) > capacity(rail) || usual >= movingRate && 2*u.flow >= usual })
 }
 
 func usualFlow(links []uplink) float64 {
@@ -117,7 +117,7 @@ func usualFlow(links []uplink) float64 {
 }
 
 func (u uplink) kin(among []uplink) []uplink {
-	return filter(among, func(other uplink) bool { return other.family == u.family })
+	return only(among, func(other uplink) bool { return other.family == u.family })
 }
 
 // isOthers is true of a rail of another job's GPU. It serves as a sibling, and is never blamed.
@@ -155,6 +155,12 @@ func (c *Case) addChange(u *uplink) {
 	from, before := u.readingIn(first)
 	to, now := u.readingIn(last)
 	u.before, u.now = before, now
+	for name, count := range now {
+		if earlier, known := before[name]; known && count > earlier {
+			u.risen = append(u.risen, name)
+		}
+	}
+	slices.Sort(u.risen)
 	if u.sampled = from != nil && to != nil; u.sampled {
 		u.flow = max(rise(from.Sent, to.Sent), rise(from.Received, to.Received)) / elapsed.Seconds()
 		u.sent, u.received = rise(from.SentPackets, to.SentPackets), rise(from.ReceivedPackets, to.ReceivedPackets)
@@ -163,13 +169,13 @@ func (c *Case) addChange(u *uplink) {
 
 // readingIn joins a RoCE port's counters to those of its interface. IPoIB's say nothing of RDMA.
 func (u uplink) readingIn(sample *facts.Counters) (traffic *facts.Traffic, events facts.Events) {
-	events, name := facts.Events{}, u.name
+	name := u.name
 	if u.port != nil {
 		name = u.port.Interface
 	}
 	for _, link := range sample.Links {
 		if link.Name == name && u.onEthernet() {
-			maps.Copy(events, link.Events)
+			events = link.Events
 			if u.port == nil {
 				traffic = &link.Traffic
 			}
@@ -177,8 +183,12 @@ func (u uplink) readingIn(sample *facts.Counters) (traffic *facts.Traffic, event
 	}
 	for _, port := range sample.Ports {
 		if u.port != nil && port.Adapter == u.port.Adapter && port.Number == u.port.Number {
-			maps.Copy(events, port.Events)
-			traffic = &port.Traffic
+			both := port.Events
+			if len(events) > 0 {
+				both = maps.Clone(events)
+				maps.Copy(both, port.Events)
+			}
+			traffic, events = &port.Traffic, both
 		}
 	}
 	return traffic, events

@@ -57,7 +57,7 @@ func (u uplink) heldBack() bool { return u.rate == 0 || u.flow < heldBelow*u.rat
 func (c *Case) exceeded(limits []limit, all []uplink) (complaints []complaint) {
 	steady := max(1, c.counterInterval().Seconds()/steadySeconds)
 	// A rail that waits may move nothing at all, but then neither do the others.
-	all = filter(all, func(u uplink) bool { return !u.unused(all) })
+	all = only(all, func(u uplink) bool { return !u.unused(all) })
 	for _, l := range limits {
 		for _, u := range all {
 			amount, share := c.shareOf(l, u)
@@ -65,9 +65,10 @@ func (c *Case) exceeded(limits []limit, all []uplink) (complaints []complaint) {
 				continue
 			}
 			var theirs []float64
-			for _, other := range filter(u.kin(all), func(other uplink) bool { return other.name != u.name && other.sampled }) {
-				_, share := c.shareOf(l, other)
-				theirs = append(theirs, share)
+			for _, other := range u.kin(all) {
+				if _, share := c.shareOf(l, other); other.name != u.name && other.sampled {
+					theirs = append(theirs, share)
+				}
 			}
 			odd := len(theirs) > 0 && share >= standsOut*median(theirs)
 			switch {

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"runtime"
@@ -57,13 +58,27 @@ func NewFleet(book *playbooks.Book, snapshot facts.Snapshot, symptom string) *Fl
 	return f
 }
 
-// namesOfNodes leaves out a short name that several nodes have.
+// addressesOf gives what RAS may call a node.
+func addressesOf(node *facts.Node) (names []facts.Host) {
+	for _, network := range node.Networks {
+		for _, link := range cmp.Or(network.Links.Latest(), &facts.Links{}).List {
+			for _, address := range link.Addresses {
+				if address.Address.IsGlobalUnicast() {
+					names = append(names, facts.Host(address.Address.String()))
+				}
+			}
+		}
+	}
+	return names
+}
+
+// namesOfNodes leaves out a short name or an address that several nodes have.
 func namesOfNodes(snapshot facts.Snapshot) map[facts.Host]int {
 	byName, repeated := map[facts.Host]int{}, map[facts.Host]bool{}
 	for i := range snapshot.Nodes {
-		for _, name := range snapshot.Nodes[i].Names() {
-			_, repeated[name] = byName[name]
-			byName[name] = i
+		for _, name := range append(snapshot.Nodes[i].Names(), addressesOf(&snapshot.Nodes[i])...) {
+			owner, taken := byName[name]
+			byName[name], repeated[name] = i, repeated[name] || taken && owner != i
 		}
 	}
 	maps.DeleteFunc(byName, func(name facts.Host, _ int) bool { return repeated[name] })

@@ -132,7 +132,16 @@ func (l leg) routeBack() *facts.Route {
 			return &facts.Route{Peer: l.source.Address, Link: link.Name}
 		}
 	}
-	return nil
+	if l.callee.Sockets == nil || l.callee.Sockets.Reach == nil || !l.source.Address.IsValid() {
+		return nil
+	}
+	switch covers := slices.ContainsFunc(l.callee.Sockets.Reach, func(d facts.Destination) bool { return d.Contains(l.source.Address) }); {
+	case !covers:
+		return &facts.Route{Peer: l.source.Address}
+	case l.callee.dropsByReversePath():
+		return nil // there is a route, but by which link is not known
+	}
+	return &facts.Route{Peer: l.source.Address, Link: l.in.Name}
 }
 
 // unrouted finds a missing route at either end, or one back that the callee's reverse-path filter refuses.

@@ -74,7 +74,7 @@ func newKubeJob(f *Fleet, job *facts.KubeJob) *kubeJob {
 func (j *kubeJob) finding(cause string, confidence verdict.Confidence, pods []facts.Pod, summary string) verdict.Finding {
 	finding := verdict.Finding{Cause: cause, Confidence: confidence, Summary: summary, Values: map[string]string{
 		"namespace": string(j.Namespace), "context": string(j.Context),
-		"pod": string(pods[0].Name), "pod_container": string(cmp.Or(pods[0].Init, &pods[0].Main).Name),
+		"ended_by": "yes", "pod": string(pods[0].Name), "pod_container": string(cmp.Or(pods[0].Init, &pods[0].Main).Name),
 	}}
 	for _, pod := range pods {
 		// One that answered is known by its own host name everywhere else.

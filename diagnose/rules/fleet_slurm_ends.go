@@ -107,7 +107,7 @@ func (s *slurmCase) endedFromOutside() verdict.Finding {
 	case job.CancelledBy != "":
 		finding.Summary = fmt.Sprintf("%s was cancelled%s by %s.", s.name(), s.after(), job.CancelledBy)
 	}
-	if job.CancelledBy != "" || job.State != facts.SlurmCancelled {
+	if job.State == facts.SlurmTimeout || job.State == facts.SlurmPreempted {
 		finding.Values["ended_by"] = "yes"
 	}
 	q := s.Joined.inquest()

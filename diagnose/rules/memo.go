@@ -16,6 +16,7 @@ type memo struct {
 	overTCP                *bool
 	dataPorts, chosenPorts remembered[facts.Port]
 	uplinks                remembered[uplink]
+	remote                 remembered[facts.Socket]
 	pairs                  remembered[peerPair]
 	ranksOnGPU             map[string][]rank
 	gpusOfRank             map[*facts.Process][]facts.GPU
@@ -26,12 +27,12 @@ type remembered[T any] struct {
 	known bool
 }
 
-// get gives a copy, which the caller may change.
+// get gives a list that the caller must not change.
 func (r *remembered[T]) get(find func() []T) []T {
 	if !r.known {
-		r.list, r.known = find(), true
+		r.list, r.known = slices.Clip(find()), true
 	}
-	return slices.Clone(r.list)
+	return r.list
 }
 
 // lookUp gives a list that the caller must not change.

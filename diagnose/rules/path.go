@@ -52,7 +52,9 @@ func linkTrouble(link *facts.Link) (state, flag string) {
 	return "has been set down", "disabled"
 }
 
-func (c *Case) remoteSockets() []facts.Socket {
+func (c *Case) remoteSockets() []facts.Socket { return c.memo.remote.get(c.findRemoteSockets) }
+
+func (c *Case) findRemoteSockets() []facts.Socket {
 	if c.Sockets == nil {
 		return nil
 	}

@@ -52,12 +52,12 @@ func (c *Case) findPeerPairs() []peerPair {
 	var pairs []peerPair
 	for i, gpu := range gpus {
 		for _, peer := range gpus[i+1:] {
-			if topology.Between(gpu, peer).Distance <= gpuReach && c.peersOverPCIe(gpu.BusID, peer.BusID) {
+			if topology.Apart(gpu, peer) <= gpuReach && c.peersOverPCIe(gpu.BusID, peer.BusID) {
 				pairs = append(pairs, peerPair{gpu.PCIDevice, peer.PCIDevice, topology.PortsBetween(gpu, peer)})
 			}
 		}
 		for _, nic := range nics {
-			if topology.Between(gpu, nic).Distance <= nicReach {
+			if topology.Apart(gpu, nic) <= nicReach {
 				pairs = append(pairs, peerPair{gpu.PCIDevice, nic.PCIDevice, topology.PortsBetween(gpu, nic)})
 			}
 		}
@@ -66,7 +66,9 @@ func (c *Case) findPeerPairs() []peerPair {
 }
 
 // certainPairs are those for which ACS and the IOMMU are judged.
-func (c *Case) certainPairs() []peerPair { return slices.DeleteFunc(c.peerPairs(), c.mayLackPeers) }
+func (c *Case) certainPairs() []peerPair {
+	return only(c.peerPairs(), func(p peerPair) bool { return !c.mayLackPeers(p) })
+}
 
 // peerGPUs leaves out those whose links NVML has not told, and those in MIG mode, which have no peers.
 func (c *Case) peerGPUs() []string {

@@ -70,7 +70,7 @@ func hasPort(ports []facts.Port, port facts.Port) bool {
 
 // largestFamily gives the ports of the one model that has the most capacity. Some of them must be active.
 func (c *Case) largestFamily(ports []facts.Port) (best []facts.Port) {
-	families := map[string][]facts.Port{}
+	families := map[portKind][]facts.Port{}
 	for _, port := range ports {
 		families[c.kindOf(port)] = append(families[c.kindOf(port)], port)
 	}

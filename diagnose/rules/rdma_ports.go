@@ -153,10 +153,16 @@ func (c *Case) fellowsOf(port facts.Port) []facts.Port {
 	return filter(all, func(p facts.Port) bool { return c.kindOf(p) == kind })
 }
 
-func (c *Case) kindOf(port facts.Port) string {
+type portKind struct {
+	driver, model, board, pciID, function, linkLayer string
+	virtual                                          bool
+	number                                           int
+}
+
+func (c *Case) kindOf(port facts.Port) portKind {
 	a := c.adapterOf(port)
 	_, function, _ := strings.Cut(a.BusID, ".")
-	return fmt.Sprintln(a.Driver, a.Model, a.Board, a.PCIID, a.Virtual, function, port.Number, port.LinkLayer)
+	return portKind{a.Driver, a.Model, a.Board, a.PCIID, function, port.LinkLayer, a.Virtual, port.Number}
 }
 
 // isComputePort reports whether an inactive port belongs to a set of compute ports. Those come in fours, eights or sixteens,

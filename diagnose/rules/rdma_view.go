@@ -32,7 +32,7 @@ func (c *Case) adapterOf(port facts.Port) facts.Adapter {
 
 // portsOf leaves out EFA, whose driver calls every port active.
 func portsOf(adapters []facts.Adapter) []facts.Port {
-	var ports []facts.Port
+	ports := slices.Grow([]facts.Port(nil), len(adapters))
 	for _, adapter := range adapters {
 		for _, port := range adapter.Ports {
 			if port.Adapter = adapter.Name; !adapter.EFA() {

@@ -206,6 +206,16 @@ func filter[T any](list []T, keep func(T) bool) []T {
 	return kept
 }
 
+// only is filter for a caller that will not change the result. It copies nothing when all are kept.
+func only[T any](list []T, keep func(T) bool) []T {
+	for i := range list {
+		if !keep(list[i]) {
+			return filter(list, keep)
+		}
+	}
+	return slices.Clip(list)
+}
+
 // evidenceFor describes the first few items.
 func evidenceFor[T any](items []T, limit int, describe func(T) verdict.Evidence) []verdict.Evidence {
 	var evidence []verdict.Evidence

@@ -42,25 +42,43 @@ type Path struct {
 
 // Between finds the shortest path.
 func Between(a, b *Device) Path {
-	up, down := a.chain(), b.chain()
-	for i, shared := range up {
-		if j := slices.Index(down, shared); j >= 0 {
-			if i <= 1 && j <= 1 {
-				return Path{PIX, slices.Concat(up[:i], down[:j])}
-			}
-			return Path{PXB, slices.Concat(up[:i], down[:j])}
-		}
+	if distance, up, down := meet(a, b); distance <= PXB {
+		return Path{distance, slices.Concat(a.chain()[:up], b.chain()[:down])}
 	}
 	return Detour(a, b)
 }
 
+// Apart is Between without the links.
+func Apart(a, b *Device) Distance {
+	distance, _, _ := meet(a, b)
+	return distance
+}
+
+// meet gives the distance, and how many links below their first common switch the two are.
+func meet(a, b *Device) (distance Distance, up, down int) {
+	for above := a; above != nil; above, up = above.Switch, up+1 {
+		down = 0
+		for other := b; other != nil; other, down = other.Switch, down+1 {
+			if other == above && up <= 1 && down <= 1 {
+				return PIX, up, down
+			} else if other == above {
+				return PXB, up, down
+			}
+		}
+	}
+	return aroundTheCPU(a, b), 0, 0
+}
+
+func aroundTheCPU(a, b *Device) Distance {
+	if a.NUMA == b.NUMA {
+		return PHB
+	}
+	return SYS
+}
+
 // Detour finds the path by way of the CPU. It crosses the uplink of a shared switch twice.
 func Detour(a, b *Device) Path {
-	path := Path{SYS, slices.Concat(a.chain(), b.chain())}
-	if a.NUMA == b.NUMA {
-		path.Distance = PHB
-	}
-	return path
+	return Path{aroundTheCPU(a, b), slices.Concat(a.chain(), b.chain())}
 }
 
 // PortsBetween lists the bridges below the one that two devices share. There are none if they share none.
@@ -86,7 +104,7 @@ func (t *Tree) Narrowest(path Path) (narrowest *Device) {
 // Nearest gives those among some devices that are nearest to one. With none, the distance is None.
 func Nearest(to *Device, among []*Device) (nearest []*Device, distance Distance) {
 	for _, device := range among {
-		switch d := Between(to, device).Distance; {
+		switch d := Apart(to, device); {
 		case nearest == nil || d < distance:
 			nearest, distance = []*Device{device}, d
 		case d == distance:

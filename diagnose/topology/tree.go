@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"unstick/probes/facts"
@@ -160,8 +161,8 @@ func (d *Device) LinkLayer() string {
 
 // LineRate reads "400 Gb/sec (4X NDR)", and gives bytes a second. It is 0 when unknown.
 func LineRate(port facts.Port) float64 {
-	var gigabits float64
-	_, _ = fmt.Sscan(port.Rate, &gigabits)
+	number, _, _ := strings.Cut(port.Rate, " ")
+	gigabits, _ := strconv.ParseFloat(number, 64) // 0 when unknown
 	return gigabits * 1e9 / 8
 }
 

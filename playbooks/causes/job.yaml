@@ -102,7 +102,7 @@
       text: See why Kubernetes ended the pod. If local storage ran short, write checkpoints and caches to a volume.
       command: kubectl describe pod -n {namespace} {pod}
     - kind: test
-      unless: pod
+      unless: ended_by
       text: Find who ended it. Ask the scheduler, or read the log of whatever supervises the job.
       command: sacct -X -o JobID,State%30,Elapsed,Timelimit,End
 

@@ -78,6 +78,10 @@ func (c *call) report(state facts.ContactState) {
 
 func (c *call) dial(ctx context.Context, target facts.Host, command string) error {
 	c.began, c.mark = time.Now(), rand.Text()
+	// srun gives up on a node after 12 s. If it is killed sooner, Slurm lists its step until the job ends.
+	if _, slurm := c.launcher.(*Slurm); slurm {
+		c.patience = max(c.patience, 15*time.Second)
+	}
 	c.report(facts.ContactConnecting)
 	err := c.try(ctx, target, command)
 	for pause := firstPause; err != nil && time.Since(c.began)+2*pause < c.patience && c.crowdedOut(); pause *= 2 {

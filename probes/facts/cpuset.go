@@ -25,6 +25,7 @@ func (s CPUSet) List() []int {
 		if firstErr != nil || lastErr != nil || last >= maxCPUs || len(cpus) >= maxCPUs {
 			return nil
 		}
+		cpus = slices.Grow(cpus, max(0, last-first+1))
 		for cpu := first; cpu <= last; cpu++ {
 			cpus = append(cpus, cpu)
 		}

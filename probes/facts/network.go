@@ -80,6 +80,9 @@ func (l *Links) find(match func(*Link, LinkAddress) bool) *Link {
 type Sockets struct {
 	List  []Socket `json:"list,omitempty"`
 	Paths []Route  `json:"paths,omitempty"`
+	// Reach lists where the routes of all tables lead. It tells whether a caller, to which this node has no socket yet,
+	// could be answered. It is nil when unknown, or too long.
+	Reach []Destination `json:"reach,omitempty"`
 	// PastBootstrap lists the ranks' PIDs that hold NCCL's Unix socket, which 2.22 and later open when bootstrap ends.
 	PastBootstrap []int `json:"past_bootstrap,omitempty"`
 	// FirstEphemeral and LastEphemeral bound the ports that NCCL's listeners get.
@@ -88,6 +91,17 @@ type Sockets struct {
 	ReversePathDrops int    `json:"reverse_path_drops,omitempty"` // of the whole namespace
 	// FromProc is set when netlink was denied: there are no segment sizes or times, and only the main routing table.
 	FromProc bool `json:"from_proc,omitempty"`
+}
+
+// Destination is a network that some route leads to.
+type Destination struct {
+	Network Address `json:"network"`
+	Bits    int     `json:"bits"`
+}
+
+// Contains reports whether the route covers an address.
+func (d Destination) Contains(address Address) bool {
+	return netip.PrefixFrom(d.Network.Addr, d.Bits).Contains(address.Addr)
 }
 
 // SocketState is a TCP state, named as ss names it.

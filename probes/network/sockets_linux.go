@@ -58,7 +58,7 @@ func ReadSockets(m host.Machine, job facts.Job) (facts.Sockets, error) {
 	denied := m.InNetworkOf(job.PID, func() {
 		_, _ = fmt.Sscan(host.Text("/proc/sys/net/ipv4/ip_local_port_range"), &sockets.FirstEphemeral, &sockets.LastEphemeral)
 		if sockets.List, err = socketsFromNetlink(owned); err == nil {
-			sockets.Paths = routesFromNetlink(peersOf(sockets.List))
+			sockets.Paths, sockets.Reach = routesFromNetlink(peersOf(sockets.List)), destinations()
 		}
 	})
 	if denied != nil || err != nil {
@@ -159,6 +159,23 @@ func routesFromNetlink(peers []facts.Address) []facts.Route {
 		routes = append(routes, route)
 	}
 	return routes
+}
+
+// maxDestinations stops at a table that has a route for each node or pod.
+const maxDestinations = 256
+
+func destinations() (all []facts.Destination) {
+	err := netlink.RouteListFilteredIter(netlink.FAMILY_ALL, &netlink.Route{Type: unix.RTN_UNICAST}, netlink.RT_FILTER_TABLE|netlink.RT_FILTER_TYPE, func(route netlink.Route) bool {
+		if route.Dst != nil {
+			bits, _ := route.Dst.Mask.Size()
+			all = append(all, facts.Destination{Network: facts.AddressOf(route.Dst.IP), Bits: bits})
+		}
+		return len(all) <= maxDestinations
+	})
+	if err != nil || len(all) > maxDestinations {
+		return nil
+	}
+	return all
 }
 
 func pastBootstrap(m host.Machine, owned owners) []int {
