@@ -18,5 +18,6 @@ linters:
         - (io/fs.File).Close
         - (*archive/zip.Writer).Close
         - (*github.com/vishvananda/netns.NsHandle).Close
+        - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln

@@ -121,6 +121,9 @@ func TestEveryCauseHasACaseThatFiresAndALookAlike(t *testing.T) {
 	for _, test := range gdsCases {
 		wants = append(wants, test.want)
 	}
+	for _, test := range podCases() { // in which a guess or a note is what a look-alike gives
+		wants = append(wants, strings.NewReplacer("note: possible", "not", "possible", "not").Replace(test.want))
+	}
 	for _, test := range wholeCases {
 		wants = append(wants, test.want)
 	}

@@ -232,7 +232,7 @@ func (j *whole) rank(result *verdict.Result) {
 	}
 	result.Causes, result.Notes = describeAll(causes, j.describe), describeAll(notes, j.describe)
 	for i, cause := range result.Causes {
-		result.Causes[i].Advice = append(cause.Advice, j.KeepOut(cause)...)
+		result.Causes[i].Advice = slices.Concat(cause.Advice, j.KeepOut(cause))
 	}
 	j.addNotes(result)
 }

@@ -94,6 +94,8 @@ var wholeCases = []struct {
 	{"a hot GPU, and no complaint", "", func(n four) facts.Snapshot { return onOne(n, 3, throttled) }, "note gpu.throttled", "slower than it could be"},
 	{"two hot GPUs", "slow", func(n four) facts.Snapshot { throttled(n[1]); return onOne(n, 2, throttled) }, "confirmed gpu.throttled at gpu[0002-0003], ranks 11,19", "Likewise on gpu0003"},
 	{"all are hot", "slow", func(n four) facts.Snapshot { return facts.Join(onAll(n, throttled)) }, "confirmed gpu.throttled at ", "Every node"},
+	{"another driver", "", func(n four) facts.Snapshot { return onOne(n, 1, otherDriver) }, "note host.differs", "gpu0002"},
+	{"only names and addresses differ", "", facts.Join, "not host.differs", "(4 nodes)"},
 	{"slow for no reason", "slow", facts.Join, "inconclusive", "No bottleneck on any node"},
 	{"a hang for no reason", "run-hang", facts.Join, "inconclusive", "No cause found"},
 	{"GDS", "gds-init", facts.Join, "not host.unresponsive", "nodes)"},

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -129,7 +130,7 @@ func TestTheGridOfTenThousandNodes(t *testing.T) {
 			usual.Hosts = append(usual.Hosts, host)
 		}
 	}
-	m.whole.result.Nodes, m.whole.board = append(groups, usual), nil
+	m.whole.result.Nodes, m.whole.board = slices.Concat(groups, []verdict.NodeGroup{usual}), nil
 	golden(t, "../nodes/ten-thousand", typed(m, "N"))
 	shows(t, m.drawable(typed(m, "G")), "9,979 nodes")
 	if m.ASCII = true; strings.Contains(m.drawable(typed(m, "g")), "??") {

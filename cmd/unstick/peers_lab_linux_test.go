@@ -30,7 +30,7 @@ func TestLabWholeJob(t *testing.T) {
 			if test.nodes == bySlurm {
 				env = append(env, "LAB_SLURM=1")
 			}
-			result := nodeResult(t, runCluster(t, test.scenario, "2.30.7", "unstick check --format json "+test.nodes, env...), "login")
+			result := nodeResult(t, runCluster(t, test.scenario, "unstick check --format json "+test.nodes, env...), "login")
 			if got := answerOf(result, false); got != test.want {
 				t.Fatalf("got %q, want %q\n%s", got, test.want, result.Summary)
 			}

@@ -22,7 +22,7 @@ func TestLabSlurm(t *testing.T) {
 		scancel $JOB && ended $JOB && check $JOB
 		until squeue -hsj $next | grep -q sleep; do sleep .2; done
 		check $next`
-	out := startCluster(t, "missing-rank", "2.30.7", script, "LAB_SLURM=1", "LAB_USER=ada", "LAB_AS=ada")
+	out := startCluster(t, "missing-rank", script, "LAB_SLURM=1", "LAB_USER=ada", "LAB_AS=ada")
 	var results []verdict.Result
 	for printed := json.NewDecoder(strings.NewReader(nodeFile(t, out, "login.out"))); ; {
 		var result verdict.Result
@@ -54,7 +54,7 @@ func TestLabSlurm(t *testing.T) {
 func TestLabSlurmdUnreachable(t *testing.T) {
 	needLab(t)
 	t.Parallel()
-	out := runCluster(t, "firewall-one-way", "2.30.7", "unstick check --format json --slurm-job $JOB", "LAB_SLURM=1", "LAB_INSTALLED=1", "LAB_UNREACHABLE=c")
+	out := runCluster(t, "firewall-one-way", "unstick check --format json --slurm-job $JOB", "LAB_SLURM=1", "LAB_INSTALLED=1", "LAB_UNREACHABLE=c")
 	result := nodeResult(t, out, "login")
 	if answerOf(result, false) != "confirmed net.firewall" || !slices.Equal(result.Causes[0].Hosts, []string{"node-b"}) {
 		t.Errorf("got %s: %s", answerOf(result, false), result.Summary)

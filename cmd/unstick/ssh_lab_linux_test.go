@@ -11,7 +11,7 @@ import (
 func TestLabSSHLeavesNothingHoweverItEnds(t *testing.T) {
 	needLab(t)
 	// runCluster fails if a process or a file is left, or a rank is harmed.
-	out := runCluster(t, "rank-behind", "2.30.7", `
+	out := runCluster(t, "rank-behind", `
 		for signal in INT TERM KILL; do timeout --foreground -s $signal 1 unstick check --ssh node-a,node-b >/dev/null; done
 		unstick check --ssh node-a,node-b`, "LAB_USER=ada", "LAB_AS=ada")
 	if said := nodeFile(t, out, "login.out"); !strings.Contains(said, "According to RAS, rank 3") {
@@ -21,7 +21,7 @@ func TestLabSSHLeavesNothingHoweverItEnds(t *testing.T) {
 
 func TestLabSSHNamesWhatStandsInTheWay(t *testing.T) {
 	needLab(t)
-	out := runCluster(t, "idle", "2.30.7", `
+	out := runCluster(t, "idle", `
 		unstick check --format json --ssh node-a,node-b,192.0.2.2,nobody-at-all@192.0.2.1,login,nowhere.invalid
 		unstick check --format json --ssh nobody-at-all@node-b`,
 		`LAB_PREPARE=mount -t tmpfs -o size=64m none /dev/shm; [ $(hostname) = node-b ] || mount -o remount,noexec /tmp`)

@@ -105,7 +105,7 @@ func withoutSideLinks(all []uplink) []uplink {
 	capacity := func(u uplink) float64 { return members[u.family] * fastest[u.family] }
 	rail := slices.MaxFunc(all, func(a, b uplink) int { return cmp.Compare(capacity(a), capacity(b)) })
 	usual := usualFlow(rail.kin(all))
-	return only(all, func(u uplink) bool { return 2*capacity(u) > capacity(rail) || usual >= movingRate && 2*u.flow >= usual })
+	return sieve(all, func(u uplink) bool { return 2*capacity(u) > capacity(rail) || usual >= movingRate && 2*u.flow >= usual })
 }
 
 func usualFlow(links []uplink) float64 {
@@ -117,7 +117,7 @@ func usualFlow(links []uplink) float64 {
 }
 
 func (u uplink) kin(among []uplink) []uplink {
-	return only(among, func(other uplink) bool { return other.family == u.family })
+	return sieve(among, func(other uplink) bool { return other.family == u.family })
 }
 
 // isOthers is true of a rail of another job's GPU. It serves as a sibling, and is never blamed.

@@ -57,7 +57,7 @@ func (u uplink) heldBack() bool { return u.rate == 0 || u.flow < heldBelow*u.rat
 func (c *Case) exceeded(limits []limit, all []uplink) (complaints []complaint) {
 	steady := max(1, c.counterInterval().Seconds()/steadySeconds)
 	// A rail that waits may move nothing at all, but then neither do the others.
-	all = only(all, func(u uplink) bool { return !u.unused(all) })
+	all = sieve(all, func(u uplink) bool { return !u.unused(all) })
 	for _, l := range limits {
 		for _, u := range all {
 			amount, share := c.shareOf(l, u)

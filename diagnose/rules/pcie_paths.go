@@ -67,7 +67,7 @@ func (c *Case) findPeerPairs() []peerPair {
 
 // certainPairs are those for which ACS and the IOMMU are judged.
 func (c *Case) certainPairs() []peerPair {
-	return only(c.peerPairs(), func(p peerPair) bool { return !c.mayLackPeers(p) })
+	return sieve(c.peerPairs(), func(p peerPair) bool { return !c.mayLackPeers(p) })
 }
 
 // peerGPUs leaves out those whose links NVML has not told, and those in MIG mode, which have no peers.

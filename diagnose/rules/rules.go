@@ -206,8 +206,8 @@ func filter[T any](list []T, keep func(T) bool) []T {
 	return kept
 }
 
-// only is filter for a caller that will not change the result. It copies nothing when all are kept.
-func only[T any](list []T, keep func(T) bool) []T {
+// sieve is filter for a caller that will not change the result. It copies nothing when all are kept.
+func sieve[T any](list []T, keep func(T) bool) []T {
 	for i := range list {
 		if !keep(list[i]) {
 			return filter(list, keep)

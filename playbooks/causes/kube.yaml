@@ -26,6 +26,10 @@
       text: Read all that Kubernetes says of the pod. Its events are at the end.
       command: kubectl describe pod -n {namespace} {pod}
     - kind: test
+      unless: pod
+      text: List the job's pods, and read the events of one that is not running.
+      command: kubectl get pods -o wide; kubectl get events --field-selector type=Warning
+    - kind: test
       when: starting
       text: Check again in a few minutes. A large image takes that long to pull.
     - kind: test
@@ -58,5 +62,9 @@
     - kind: test
       text: See whether the pod lists a proxy among its containers, or the mesh among its annotations.
       command: kubectl describe pod -n {namespace} {pod} | grep -E 'istio|linkerd'
+    - kind: test
+      unless: pod
+      text: See whether the job's pods count more containers than their template has. The extra one is the mesh's proxy.
+      command: kubectl get pods
     - kind: test
       text: Give each kubectl command here --context {context}.

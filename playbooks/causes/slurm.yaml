@@ -23,6 +23,10 @@
       text: Submit it again within its partition's and its QOS's limits. Waiting will not help.
       command: scontrol show partition
     - kind: test
+      unless: slurm_job
+      text: See why Slurm holds the job back, and when it expects to start it.
+      command: squeue --me --start
+    - kind: test
       when: limit
       text: Compare the limit with what your other jobs hold. It starts when enough of them have ended.
       command: sacctmgr show qos format=Name,MaxJobsPU,MaxTRESPU%30,GrpTRES%30; squeue --me

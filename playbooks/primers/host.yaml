@@ -76,7 +76,7 @@
     A node of the job has crashed, frozen or lost its network. It writes no error, and the other ranks wait for it until
     they time out.
   signs: >-
-    The job hangs, the node gives unstick no answer in time or cannot be reached, and the nodes that do answer lack some
+    The job hangs, and the node gives unstick no answer in time or cannot be reached. The nodes that do answer lack some
     of the job's ranks.
   looks_like: >-
     A node whose sshd or slurmd alone has stopped, or that is too busy to answer, still runs its ranks. A refused login

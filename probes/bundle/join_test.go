@@ -30,6 +30,7 @@ func sickFleet(t *testing.T, size int) []facts.Snapshot {
 	fleet[1].Logs = textLog(t, "/scratch/moonshot/out.log", fmt.Sprintf(
 		"gpu0002:%d:%[1]d [0] NCCL INFO Bootstrap : Using eth0:10.0.0.2<0>\nreading from osprey9.acme.com\ngpu0002:%[1]d:%[1]d [0] enqueue.cc:1402 NCCL WARN Cuda failure 'uncorrectable ECC error encountered'\n",
 		rank.InnerPID))
+	fleet[1].Logs.Latest().Files[0].Modified = fleet[1].Now // or it would be an earlier job's
 	return fleet
 }
 

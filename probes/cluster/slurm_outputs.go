@@ -182,7 +182,7 @@ func (a allocation) expand(pattern string, asGlob bool) string {
 			number = strings.Repeat("0", max(0, min(leadingNumber(symbol[1:]), widest)-len(number))) + number
 		}
 		switch {
-		case asGlob && strings.Contains("NnrsSt", letter):
+		case asGlob && slices.Contains([]string{"N", "n", "r", "s", "S", "t"}, letter):
 			return "*"
 		case isNumber:
 			return quote(number)

@@ -183,5 +183,5 @@ healthy-shared-subnet() {
 idle() { eth0; sleep 1.5; }
 idle-shm-full() { idle; mount -o remount,size=16m /run/nodes/a/dev/shm; head -c 15M /dev/zero >/run/nodes/a/dev/shm/left-over; }
 
-# shellcheck source=peers.sh
+# shellcheck source=peers.sh source-path=SCRIPTDIR
 . "${here:?}/peers.sh"
