@@ -79,6 +79,7 @@ func (t *netTest) run(cmd *cobra.Command, args []string) error {
 	ctx, stop := untilSignal(cmd.Context())
 	defer stop()
 	plan, err := launcher.Plan(ctx)
+	plan.Targets = plan.Callable()
 	switch {
 	case ctx.Err() != nil:
 		t.stopped(cmd)

@@ -4,15 +4,20 @@ import (
 	"errors"
 	"math"
 	"os"
+	"regexp"
 	"runtime/debug"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"unstick/playbooks"
 	"unstick/probes/bundle/form"
 	"unstick/probes/cluster"
+	"unstick/probes/facts"
 	"unstick/probes/host"
+	"unstick/probes/redact"
 	"unstick/tui"
 )
 
@@ -52,6 +57,7 @@ func (a *app) launcher() (cluster.Launcher, error) {
 	for _, fromFlags := range []func() (cluster.Launcher, error){a.sshLauncher, a.slurmLauncher, a.kubeLauncher} {
 		launcher, err := fromFlags()
 		if err != nil {
+			a.learnFlagNames()
 			return nil, err
 		}
 		if launcher != nil {
@@ -69,6 +75,32 @@ func (a *app) launcher() (cluster.Launcher, error) {
 		return nil, errors.New("--parallel needs --slurm-job, --ssh or --kube")
 	}
 	return nil, nil
+}
+
+var nameInFlag = regexp.MustCompile(`[\w.-]*[[:alpha:]][\w.-]*`)
+
+// learnFlagNames lets --redact hide what the flags name in an error, which comes before any fact.
+func (a *app) learnFlagNames() {
+	if !a.redact {
+		return
+	}
+	table, err := a.loadAliases()
+	if err != nil {
+		a.table = redact.New() // the error at hand is the one to report
+		table = a.table
+	}
+	var hosts []facts.Host
+	if !strings.Contains(a.ssh, "/") {
+		for _, name := range nameInFlag.FindAllString(a.ssh, -1) {
+			hosts = append(hosts, facts.Host(name))
+		}
+	}
+	var others facts.KubeEvent
+	for _, name := range nameInFlag.FindAllString(strings.Join([]string{a.slurmJob, a.kube.Selector, a.kube.Namespace, a.kube.Container, a.kube.Context}, " "), -1) {
+		others.Names = append(others.Names, facts.KubeName(name))
+	}
+	named := facts.Cluster{Slurm: &facts.SlurmJob{Nodes: hosts}, Kube: &facts.KubeJob{Refusals: []facts.KubeEvent{others}}}
+	table.Snapshot(facts.Snapshot{Cluster: facts.Read("", time.Time{}, named, nil)})
 }
 
 // clusterSource is nil unless a flag names a job's nodes.

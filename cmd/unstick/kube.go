@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -29,9 +30,27 @@ func (a *app) addKubeFlags(cmd *cobra.Command) {
 func (a *app) kubeLauncher() (cluster.Launcher, error) {
 	switch {
 	case a.kubeGiven:
-		return cluster.NewKube(a.kube)
+		launcher, err := cluster.NewKube(a.kube)
+		if err != nil {
+			return nil, err
+		}
+		return watchedPlan{launcher, a.learnFlagNames}, nil
 	case a.kube != cluster.KubeOptions{}:
 		return nil, errors.New("--namespace, --container and --context need --kube SELECTOR")
 	}
 	return nil, nil
+}
+
+// watchedPlan calls failed when the pods cannot be listed.
+type watchedPlan struct {
+	cluster.Launcher
+	failed func()
+}
+
+func (w watchedPlan) Plan(ctx context.Context) (cluster.Plan, error) {
+	plan, err := w.Launcher.Plan(ctx)
+	if err != nil && ctx.Err() == nil {
+		w.failed()
+	}
+	return plan, err
 }

@@ -44,7 +44,7 @@ func (c *Collector) Collect(ctx context.Context, _ int, send func(facts.Snapshot
 		return err
 	}
 	r := &round{Collector: c, plan: plan, poll: rasPoll{vetoed: len(plan.Absent) > 0}}
-	r.plan.Targets = slices.DeleteFunc(slices.Clone(plan.Targets), func(target facts.Host) bool { _, absent := plan.Absent[target]; return absent })
+	r.plan.Targets = plan.Callable()
 	first := r.opening()
 	r.updates = newBatch(first.Contacts)
 	send(first)

@@ -125,3 +125,21 @@ func TestSilentNodesMakeWay(t *testing.T) {
 		}
 	})
 }
+
+func TestRASIsNotAskedOnceConsentHasLapsed(t *testing.T) {
+	folder := standInSSH(t, map[string]string{"a.login": "sleep 0.6"})
+	r := &round{Collector: &Collector{Launcher: sshTo(t, "a"), Timeout: time.Second}, plan: Plan{Targets: []facts.Host{"a"}}, updates: newBatch(nil)}
+	r.poll.voted, r.poll.able = 1, map[facts.Host]rasAsker{"a": {"a", &facts.Job{}}}
+	r.poll.oldest = time.Now().Add(500*time.Millisecond - consentLife)
+	r.askRAS(t.Context())
+	if _, err := os.Stat(folder + "/a.asked"); err == nil {
+		t.Error("it asked")
+	}
+}
+
+func TestAbsentNodesAreNotCallable(t *testing.T) {
+	plan := Plan{Targets: []facts.Host{"a", "down"}, Absent: map[facts.Host]facts.Contact{"down": {}}}
+	if got := fmt.Sprint(plan.Callable()); got != "[a]" {
+		t.Error(got)
+	}
+}

@@ -192,3 +192,10 @@ func TestTheAgentTellsTheTimeAndEndsWithItsInput(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestTheKernelEndsUsBeforeARank(t *testing.T) {
+	c, _ := testCall(t, "", `[ "$1" = __hello ] || cat /proc/self/oom_score_adj`)
+	if got := firstLine(t, c); got != "1000" {
+		t.Errorf("oom_score_adj is %q", got)
+	}
+}

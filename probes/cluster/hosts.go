@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"unstick/probes/facts"
+	"unstick/probes/host"
 )
 
 const (
@@ -27,10 +29,14 @@ var errTooManyHosts = fmt.Errorf("it names more than %d hosts", maxHosts)
 // namedHosts reads a host file if there is one of that name, and otherwise a list.
 func namedHosts(text string) ([]string, error) {
 	var hosts []string
-	var err error
-	if info, statErr := os.Stat(text); statErr == nil && !info.IsDir() || strings.Contains(text, "/") {
+	// The current folder may be on the file system that has stopped the job.
+	info, err := host.Within(searchLimit, func() (os.FileInfo, error) { return os.Stat(text) })
+	switch isPath := strings.Contains(text, "/"); {
+	case errors.Is(err, context.DeadlineExceeded) && (isPath || !strings.ContainsAny(text, "[,")):
+		err = errors.New("the file system where it may be a host file does not answer: run unstick from another folder, with a list of hosts")
+	case isPath, err == nil && !info.IsDir():
 		hosts, err = readHostFile(text)
-	} else {
+	default:
 		hosts, err = expandHosts(nil, text)
 	}
 	if err == nil && len(hosts) == 0 {

@@ -112,9 +112,9 @@ func (k *kube) listPods(ctx context.Context) ([]kubePod, error) {
 	if k.Container != "" && !slices.ContainsFunc(pods, func(p kubePod) bool { return p.mainContainer(k.Container).Name == k.Container }) {
 		var names []string
 		for _, container := range pods[0].Spec.Containers {
-			names = append(names, facts.Clean(container.Name))
+			names = append(names, fmt.Sprintf("container %q", facts.Clean(container.Name)))
 		}
-		return nil, fmt.Errorf("no pod has a container %q; %s has %s", k.Container, pods[0].Metadata.Name, strings.Join(names, ", "))
+		return nil, fmt.Errorf("no pod has a container %q; pod %q has %s", k.Container, pods[0].Metadata.Name, strings.Join(names, ", "))
 	}
 	return pods, nil
 }

@@ -100,7 +100,7 @@ func TestKubeRefusals(t *testing.T) {
 		{KubeOptions{Selector: " "}, nil, "an empty one would match every pod"},
 		{KubeOptions{Selector: "-A"}, nil, `"-A" looks like a flag`},
 		{KubeOptions{Selector: "job=x", Namespace: "vision"}, nil, `no pod in namespace vision matches "job=x"`},
-		{KubeOptions{Selector: "job=train", Container: "main"}, kubetest.Files{"pods.json": "Welcome\n" + pods}, `no pod has a container "main"; w-0 has trainer`},
+		{KubeOptions{Selector: "job=train", Container: "main"}, kubetest.Files{"pods.json": "Welcome\n" + pods}, `no pod has a container "main"; pod "w-0" has container "trainer"`},
 		{job, kubetest.Files{"pods.err": "E0102 14:00:00.1 7 memcache.go:265] noise\nThe connection to the server localhost:8080 was refused"}, "give --context): The connection"},
 		{job, kubetest.Files{"pods.err": kubeForbidden}, "cannot list the pods: Error from server (Forbidden)"},
 		{job, kubetest.Files{"pods.json": pods[:99]}, "not the JSON"},

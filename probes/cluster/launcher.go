@@ -3,6 +3,7 @@ package cluster
 
 import (
 	"context"
+	"slices"
 
 	"unstick/probes/facts"
 	"unstick/probes/logs"
@@ -22,10 +23,15 @@ type Launcher interface {
 // Plan says whom to contact, and what is known without contacting anyone.
 type Plan struct {
 	Cluster facts.Cluster
-	Targets []facts.Host // as the launcher names them
+	Targets []facts.Host // as the launcher names them; see Callable
 	// Absent has the nodes that belong to the job and are not worth a call, such as a Pending pod.
 	Absent map[facts.Host]facts.Contact
 	Logs   []logs.Input // that can be read from here
 	// SlurmJob picks the job on a node that runs several.
 	SlurmJob string
+}
+
+// Callable gives the targets that are not absent. No other node is contacted.
+func (p Plan) Callable() []facts.Host {
+	return slices.DeleteFunc(slices.Clone(p.Targets), func(target facts.Host) bool { _, absent := p.Absent[target]; return absent })
 }

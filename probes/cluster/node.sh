@@ -95,6 +95,8 @@ copy() {
 }
 
 set -f
+# In a step or a pod we share the job's memory limit. If that is reached, the kernel is to end us and not a rank.
+echo 1000 2>/dev/null >/proc/self/oom_score_adj
 file=
 trap '[ -z "$file" ] || rm -f "$file"; [ -z "$looking" ] || kill "$looking" 2>/dev/null' EXIT
 trap 'exit 1' HUP INT TERM PIPE

@@ -62,10 +62,12 @@ func (p *rasPoll) vote(target facts.Host, node *facts.Node) {
 	}
 }
 
+func (p *rasPoll) stale() bool { return time.Since(p.oldest) > consentLife }
+
 // choose gives the same node in every round if it can.
 func (p *rasPoll) choose(targets []facts.Host) (target facts.Host, chosen bool) {
 	at := slices.IndexFunc(targets, func(target facts.Host) bool { return p.able[target].job != nil })
-	if at < 0 || p.vetoed || p.voted < len(targets) || p.clues.Forbid() || time.Since(p.oldest) > consentLife {
+	if at < 0 || p.vetoed || p.voted < len(targets) || p.clues.Forbid() || p.stale() {
 		return "", false
 	}
 	return targets[at], true
@@ -90,6 +92,11 @@ func (r *round) askRAS(ctx context.Context) {
 	var node facts.Node
 	if err == nil {
 		defer c.end()
+		// The call may have taken minutes, if it brought a copy.
+		if r.poll.stale() {
+			mark(asker.host, facts.Status{State: facts.Absent, Reason: "the nodes' answers were too old to ask safely"})
+			return
+		}
 		node, err = c.askForNode(question{RAS: &rasOrder{r.Timeout, *asker.job, r.poll.clues}})
 	}
 	if err != nil {

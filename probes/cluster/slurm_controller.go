@@ -112,9 +112,13 @@ func onlyHost(hosts []facts.Host) facts.Host {
 }
 
 // slurmReason leaves out the list that ends "ReqNodeNotAvail,_UnavailableNodes:gpu[1-2]". Those nodes are not the job's.
+// It also leaves out the partitions, accounts and groups that follow "not_permitted_to_use_this_partition", which have no aliases.
 func slurmReason(text string) string {
 	if text, _, _ = strings.Cut(text, ",_UnavailableNodes"); text == "None" {
 		return ""
+	}
+	if before, _, named := strings.Cut(text, "this_partition"); named {
+		text = before + "this_partition"
 	}
 	return facts.Clean(strings.ReplaceAll(text, "_", " "))
 }

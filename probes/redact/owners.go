@@ -16,6 +16,10 @@ func announced(c *cursor) role {
 		}
 	case c.previous == "host" && c.gap == " " && shaped(c.after(), " port 9") > 0 && hasAny(c.word(), letter): // ssh
 		return hostName
+	case c.gap == " " && hasAny(c.word(), letter) && launcherNames(lead, c.after()) != prose:
+		return launcherNames(lead, c.after())
+	case c.gap == ":" && strings.HasSuffix(strings.TrimSuffix(lead, ":"+c.previous), ":serviceaccount"), c.gap == ":" && c.previous == "serviceaccount":
+		return jobName // a namespace, and then an account in it
 	case c.gap == ": " && strings.HasSuffix(lead, "logged in as"): // wandb
 		return userName
 	case c.gap == " (" && strings.HasSuffix(strings.TrimSuffix(lead, c.previous), "logged in as: "): // and its team
@@ -31,8 +35,27 @@ func announced(c *cursor) role {
 	return prose
 }
 
+// launcherWording is what stands around a name in the failures of ssh, pam_slurm_adopt and kubectl. The name may be
+// one that only their configuration has, such as a jump host's.
+var launcherWording = []struct {
+	before, after string
+	role          role
+}{
+	{"resolve hostname", ": ", hostName}, {"Connection to", " closed", hostName}, {"Timeout, server", " not responding", hostName},
+	{"tcp: lookup", " on ", hostName}, {"tcp: lookup", ": ", hostName}, {"denied: user", " (uid=", userName},
+}
+
+func launcherNames(lead, after string) role {
+	for _, wording := range launcherWording {
+		if strings.HasPrefix(after, wording.after) && strings.HasSuffix(lead, wording.before) {
+			return wording.role
+		}
+	}
+	return prose
+}
+
 // quotedKinds come before a name in quotes, in the messages of Kubernetes and torchrun.
-var quotedKinds = map[string]role{"pod": hostName, "pods": hostName, "nodes": hostName, "namespace": jobName, "namespaces": jobName, "rendezvous": jobName}
+var quotedKinds = map[string]role{"pod": hostName, "pods": hostName, "nodes": hostName, "namespace": jobName, "namespaces": jobName, "container": jobName, "rendezvous": jobName}
 
 // arn replaces the account and the resource of "arn:aws:iam::123456789012:user/alan".
 func (w rewriter) arn(text string) (string, int) {
