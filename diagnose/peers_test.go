@@ -164,7 +164,10 @@ var pairCases = []struct {
 	request        bool // for the network team, and with no host to blame
 }{
 	{name: "a rank is gone", scenario: "missing-rank.quiet", want: "confirmed launch.missing-ranks at node-b, rank 3"},
-	{name: "a node runs nothing", scenario: "missing-node.quiet", want: "confirmed launch.missing-ranks at node-b, ranks 2-3"},
+	{name: "a node runs nothing yet", scenario: "missing-node.quiet", want: "possible launch.missing-ranks at node-b, ranks 2-3"},
+	{"a node runs nothing", "missing-node.quiet", func(p *twoNodes) {
+		p.a.ranks(func(p *facts.Process) { p.Started = p.Started.Add(-time.Minute) })
+	}, "confirmed launch.missing-ranks at node-b, ranks 2-3", false},
 	{"that node's /proc does not answer", "missing-node.quiet", func(p *twoNodes) { p.b.Nodes[0].Jobs.Latest().Blocked = []int{9} }, "not launch.missing-ranks", false},
 	{"we may not log in to it", "missing-node.quiet", func(p *twoNodes) { p.lost = facts.NotAllowed }, "not launch.missing-ranks", false},
 	{"the world counts on a third node", oneWay, onlyWaiting(func(p *twoNodes) {

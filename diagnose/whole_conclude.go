@@ -37,13 +37,18 @@ func (j *whole) conclude(result *verdict.Result) {
 		j.concludeAsMember(result)
 		j.allowForUnseen(result)
 	}
+	if j.Separate != nil && !result.Provisional {
+		result.Summary = strings.TrimSpace(fmt.Sprintf("%s These nodes run %s, with a rank 0 on each of %s. Name one job's nodes to have them compared.",
+			result.Summary, verdict.Count(len(j.Separate), "separate job"), verdict.FoldHosts(j.Separate)))
+	}
 }
 
 // concludeAsMember takes the words of the member that is furthest from clear.
 func (j *whole) concludeAsMember(result *verdict.Result) {
 	speaker := j.lead
 	concern := func(m *member) int {
-		return 4*count((m.Job != nil) == j.live && (m != j.logs || !j.live)) + 2*count(m.result.Verdict != verdict.Clear && (m == j.logs || j.lead != j.logs)) + count(m.slowed)
+		return 8*count((m.Job != nil) == j.live && (m != j.logs || !j.live)) + 4*count(m.result.Verdict != verdict.Clear && (m == j.logs || j.lead != j.logs)) +
+			2*count(m.slowed) + count(j.live && m.own.Verdict != verdict.Clear)
 	}
 	for _, m := range j.members {
 		if concern(m) > concern(speaker) {
@@ -58,7 +63,7 @@ func (j *whole) concludeAsMember(result *verdict.Result) {
 	result.Verdict, result.Title, result.Summary, result.Next = said.Verdict, said.Title, said.Summary, said.Next
 	var alike []string
 	for _, m := range j.members {
-		if m != j.logs && m.result.Title == said.Title && m.result.Summary == said.Summary {
+		if m != j.logs && m.result.Title == said.Title && m.result.Summary == said.Summary && m.own.Verdict == speaker.own.Verdict {
 			alike = append(alike, m.host())
 		}
 	}
@@ -81,7 +86,7 @@ func (j *whole) concludeAsMember(result *verdict.Result) {
 	case said.Title == "No job is running here":
 		result.Title, result.Summary = "No job is running on these nodes", "The nodes themselves look fit to run one."
 	case !j.everywhere(len(alike)) && len(alike) < len(j.nodes) && said.Verdict != verdict.Clear:
-		result.Summary = j.retold(said.Summary, speaker, alike, nil)
+		result.Summary = j.retold(said.Summary, speaker, alike, nil, true)
 	}
 	if result.Next != nil && j.alreadyDone(*result.Next) {
 		result.Next = j.nextForAll()

@@ -55,10 +55,22 @@ func (j *whole) groups(result verdict.Result) []verdict.NodeGroup {
 	differences, rare := j.Differences(), j.rareFindings()
 	for i, m := range j.nodes {
 		group := verdict.NodeGroup{State: verdict.NodeUsual, Title: m.own.Title, Differences: differences[m.Subject.Host]}
+		if m.own.Verdict == verdict.Clear && m.NodeCheck() {
+			group.Title = strings.Replace(group.Title, "This node is fit", "Idle, and fit", 1)
+		}
+		_, isCulprit := blamed[m.host()]
+		bystander := len(blamed) > 0 && !isCulprit
 		for _, cause := range m.ownFindings() {
-			if group.Causes = append(group.Causes, cause.ID); rare[cause.ID] {
+			if bystander && m.Job != nil && j.isEffect(cause, result) {
+				if cause.Title == group.Title {
+					group.Title = "Held up by " + verdict.FoldHosts(result.Causes[0].Hosts)
+				}
+			} else if group.Causes = append(group.Causes, cause.ID); rare[cause.ID] {
 				group.State = verdict.NodeOdd
 			}
+		}
+		if bystander && len(j.nodes) == 2 {
+			group.Differences = nil // it differs only from the culprit, whose line says how
 		}
 		if m.own.Provisional && group.State == verdict.NodeUsual {
 			group.State = verdict.NodePending
@@ -76,6 +88,17 @@ func (j *whole) groups(result verdict.Result) []verdict.NodeGroup {
 		return cmp.Or(slices.Index(notableFirst, a.State)-slices.Index(notableFirst, b.State), len(a.Hosts)-len(b.Hosts), strings.Compare(a.Hosts[0], b.Hosts[0]))
 	})
 	return groups
+}
+
+// isEffect reports whether a node's own finding is only its view of a fault that is proven to lie on another node.
+func (j *whole) isEffect(own verdict.Cause, result verdict.Result) bool {
+	first := result.Causes[0]
+	if first.Confidence != verdict.Confirmed || len(first.Hosts) == 0 {
+		return false
+	}
+	ofNetwork := func(id string) bool { return strings.HasPrefix(id, "net.") }
+	stands := slices.ContainsFunc(slices.Concat(result.Causes[1:], result.Notes), func(c verdict.Cause) bool { return c.ID == own.ID })
+	return !stands && (ofNetwork(first.ID) && ofNetwork(own.ID) || slices.Contains(j.book.Cause(first.ID).Explains, own.ID))
 }
 
 // ownFindings lists what a node's own walk holds against it: no guess, and nothing that its log says of another node.

@@ -102,12 +102,13 @@ func (j *whole) fold(claims []claim) (verdict.Finding, *member) {
 	folded := first.Finding
 	folded.Hosts, folded.Ranks, folded.Evidence, folded.Node = nil, nil, nil, first.by.host()
 	var witnesses []string
+	verbatim := true
 	for _, c := range claims {
 		if c.Confidence == folded.Confidence {
 			folded.Hosts, folded.Ranks = append(folded.Hosts, c.Hosts...), append(folded.Ranks, c.Ranks...)
 			folded.LastResort, folded.Vague = folded.LastResort && c.LastResort, folded.Vague && c.Vague
 			if c.by != j.logs && (standing(c) == 2 || standing(first) < 2) {
-				witnesses = append(witnesses, c.by.host())
+				witnesses, verbatim = append(witnesses, c.by.host()), verbatim && c.Summary == first.Summary
 			}
 		}
 		if c.Confidence != verdict.Possible || c.Confidence == folded.Confidence {
@@ -120,7 +121,7 @@ func (j *whole) fold(claims []claim) (verdict.Finding, *member) {
 	}
 	folded.Hosts, folded.Ranks = j.keys(folded.Hosts), slices.Compact(slices.Sorted(slices.Values(folded.Ranks)))
 	if !onAnswers(folded) {
-		folded.Summary = j.retold(folded.Summary, first.by, witnesses, first.Hosts)
+		folded.Summary = j.retold(folded.Summary, first.by, witnesses, first.Hosts, verbatim)
 	}
 	return folded, first.by
 }
@@ -244,6 +245,7 @@ func (j *whole) addNotes(result *verdict.Result) {
 		by        *member
 		blamed    []string
 		witnesses []string
+		varies    bool // in its words
 	}
 	var all []*folded
 	byKey := map[string]*folded{}
@@ -265,7 +267,7 @@ func (j *whole) addNotes(result *verdict.Result) {
 			}
 			f.Hosts, f.Ranks, f.Evidence = append(f.Hosts, note.Hosts...), append(f.Ranks, note.Ranks...), j.addEvidence(f.Evidence, m, note.Evidence)
 			if m != j.logs {
-				f.witnesses = append(f.witnesses, m.host())
+				f.witnesses, f.varies = append(f.witnesses, m.host()), f.varies || note.Summary != f.Summary
 			}
 		}
 	}
@@ -277,7 +279,7 @@ func (j *whole) addNotes(result *verdict.Result) {
 			continue
 		}
 		f.Hosts, f.Ranks = j.keys(f.Hosts), slices.Compact(slices.Sorted(slices.Values(f.Ranks)))
-		f.Summary = j.retold(f.Summary, f.by, f.witnesses, f.blamed)
+		f.Summary = j.retold(f.Summary, f.by, f.witnesses, f.blamed, !f.varies)
 		if note := j.located(f.Cause, f.by, true); f.by.slowed && f.by.result.Notes[0].ID == f.ID {
 			slowing = append(slowing, note)
 		} else {

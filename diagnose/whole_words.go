@@ -17,7 +17,7 @@ var (
 	anyNode  = regexp.MustCompile(`\b(?:[Ee]very|[Ee]ach|[Aa]ll)(?: of the job's)? nodes?\b|\bthe job's nodes\b`)
 	numbers  = regexp.MustCompile(`[0-9]+`)
 	// runsAnywhere matches the commands that ask the scheduler or change the launch.
-	runsAnywhere = regexp.MustCompile(`^(?:sudo )?(?:sacct|sinfo|scontrol|squeue|srun|sbatch|kubectl|mpirun|export|unstick model)\b|^#|^-|^env:|^[A-Z_]+=`)
+	runsAnywhere = regexp.MustCompile(`^(?:sudo )?(?:sacct|sinfo|scontrol|squeue|srun|sbatch|kubectl|mpirun|export|unstick model|unstick LOG)\b|^#|^-|^env:|^[A-Z_]+=`)
 )
 
 // everywhere reports whether so many nodes are the whole job.
@@ -29,8 +29,8 @@ func (j *whole) everywhere(nodes int) bool {
 	return nodes > 1 && nodes >= members && j.Complete
 }
 
-// retold makes a node's sentence say whose it is, and who else says the like.
-func (j *whole) retold(text string, by *member, witnesses, blamed []string) string {
+// retold makes a node's sentence say whose it is, and who else says the like, or says it verbatim.
+func (j *whole) retold(text string, by *member, witnesses, blamed []string, verbatim bool) string {
 	if by == j.logs {
 		return text
 	}
@@ -40,6 +40,10 @@ func (j *whole) retold(text string, by *member, witnesses, blamed []string) stri
 		return named
 	case len(witnesses) == 1 && len(blamed) > 0, len(j.nodes) == 1:
 		return named
+	case named == text && verbatim && j.everywhere(len(witnesses)):
+		return "On every node: " + text
+	case named == text && verbatim && len(witnesses) > 1:
+		return "On " + verdict.FoldHosts(witnesses) + ": " + text
 	case named == text:
 		named = "On " + by.host() + ": " + text
 	}

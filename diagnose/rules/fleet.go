@@ -23,6 +23,8 @@ type Fleet struct {
 	Joined   *Case   // of all logs together, and no node
 	// Complete means that every node of the job was named, and has answered. Only then does absence prove anything.
 	Complete bool
+	// Separate has the node with rank 0 of each job, if the nodes run more than one. They are then not held to agree.
+	Separate []string
 
 	files  [][]int            // by node: where each file of its Case is among the joined ones
 	byName map[facts.Host]int // every name of a node, to its index
@@ -55,6 +57,7 @@ func NewFleet(book *playbooks.Book, snapshot facts.Snapshot, symptom string) *Fl
 	})
 	f.Joined = arrange(facts.Snapshot{Now: snapshot.Now, Logs: f.joinLogs(borrows), Answers: snapshot.Answers, Aliased: snapshot.Aliased})
 	f.Complete, f.compared = f.allAnswered() && f.allNamed(), sync.OnceValues(f.compare)
+	f.Separate = f.asPeers().separateJobs()
 	return f
 }
 
@@ -201,6 +204,9 @@ func (f *Fleet) Describe() string {
 	working := filter(f.Nodes, func(c *Case) bool { return c.Job != nil })
 	if len(working) == 0 {
 		return strings.Join(filter(append(parts, f.Joined.Describe()), func(part string) bool { return part != "" }), ", ")
+	}
+	if f.Separate != nil {
+		return strings.Join(append(parts, verdict.Count(len(f.Separate), "separate job")), ", ")
 	}
 	live, world := f.liveRanks()
 	ranks := verdict.Count(live, "rank")

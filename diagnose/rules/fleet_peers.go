@@ -218,6 +218,9 @@ func peersAgree(f *Fleet) Outcome {
 	if len(p.all) < 2 || len(p.members) == 0 {
 		return skipped("there are no two live nodes to compare")
 	}
+	if p.Separate != nil {
+		return skipped("separate jobs need not agree")
+	}
 	networks := p.mixedNetworks()
 	if len(networks) > 0 && networks[0].Confidence == verdict.Possible {
 		return Outcome{Notes: networks}

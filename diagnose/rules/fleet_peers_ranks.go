@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
@@ -66,10 +67,38 @@ func (m *member) liveWorld() int {
 	return first.live.World
 }
 
+// separateJobs tells several jobs from one in which rank 0 is claimed twice, and names the nodes that have a rank 0.
+func (p *peers) separateJobs() []string {
+	heads := filter(p.members, func(m *member) bool { return !m.isAgent() && slices.Contains(m.rankNumbers(), 0) })
+	if len(heads) < 2 {
+		return nil
+	}
+	differ := func(value func(*member) string) bool { return len(sidesBy(heads, value)) > 1 }
+	worlds, selfContained := 0, false
+	for _, m := range heads {
+		worlds, selfContained = worlds+m.liveWorld(), selfContained || m.liveWorld() > 1 && len(m.rankNumbers()) == m.liveWorld()
+	}
+	live, _ := p.liveRanks()
+	// Every rank of each is there, and each has a master of its own.
+	whole := worlds == live && differ(func(m *member) string {
+		if m.Rendezvous == nil {
+			return ""
+		}
+		return p.masterOf(m)
+	})
+	if selfContained || whole || differ(func(m *member) string { return string(m.Job.User) }) || differ(func(m *member) string { return m.Job.SlurmJob }) {
+		return namesOf(heads)
+	}
+	return nil
+}
+
 func allRanks(f *Fleet) Outcome {
 	p := f.asPeers()
 	if len(p.members) == 0 {
 		return skipped("no node runs the job")
+	}
+	if p.Separate != nil {
+		return unknown(fmt.Sprintf("The nodes run %s, so their ranks cannot be counted as one", count(len(p.Separate), "separate job")))
 	}
 	n := p.takeCensus()
 	if p.gathering() {
@@ -90,6 +119,8 @@ func allRanks(f *Fleet) Outcome {
 		return unknown("torchrun is on " + count(len(n.agents), "node") + ", and has started no rank")
 	case n.world == 0:
 		return unknown("Nothing says how many ranks the job should have")
+	case n.world == 1:
+		return pass("A job of one rank waits for no other", missingRanks)
 	case len(absent) == 0:
 		if finding := p.lateRanks(); finding != nil {
 			return found(*finding)
@@ -145,6 +176,9 @@ func (p *peers) judgeAbsent(n census, absent []int, tally string) Outcome {
 		}
 	case waiting < 0, p.gaveUpCalling(finding.Hosts):
 		finding.Confidence = verdict.Possible // they are still being started, or gave up on the network
+	case len(empty) > 0 && p.justLaunchedByHand():
+		finding.Confidence = verdict.Possible
+		finding.Summary += " The job has only just started, so look again in a minute."
 	default:
 		m := p.members[waiting]
 		settled := m.earlierJob != nil && !slices.ContainsFunc(lacking, (*member).isChanging)
@@ -153,6 +187,14 @@ func (p *peers) judgeAbsent(n census, absent []int, tally string) Outcome {
 	}
 	outcome.Findings = thoseFound(&finding)
 	return outcome
+}
+
+// justLaunchedByHand is true in the first minute of a job whose nodes no scheduler starts together.
+func (p *peers) justLaunchedByHand() bool {
+	if cluster := p.Snapshot.Cluster.Latest(); cluster != nil && (cluster.Via == facts.ViaSlurm || cluster.Via == facts.ViaKube) {
+		return false
+	}
+	return !p.anyMember(func(m *member) bool { return m.Now.Sub(m.Job.Ranks[0].Started) >= time.Minute })
 }
 
 // gaveUpCalling reports whether one of the hosts, which are sorted, has logged a failed connect.

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -72,7 +73,11 @@ func (s Snapshot) Merge(update Snapshot) Snapshot {
 	s.Contacts = mergeMaps(s.Contacts, update.Contacts, func(_, contact Contact) Contact { return contact })
 	s.Answers = mergeMaps(s.Answers, update.Answers, func(_, answer string) string { return answer })
 	s.Tried, s.Dictated, s.Aliased = slices.Concat(s.Tried, update.Tried), s.Dictated || update.Dictated, s.Aliased || update.Aliased
-	s.Nodes = mergeNodes(s.Nodes, update.Nodes)
+	known := len(s.Nodes)
+	if s.Nodes = mergeNodes(s.Nodes, update.Nodes); len(s.Nodes) > known && s.Whole() {
+		// Which node stands for the others must not depend on which answered first.
+		slices.SortFunc(s.Nodes, func(a, b Node) int { return cmp.Compare(a.Host, b.Host) })
+	}
 	return s
 }
 
