@@ -32,7 +32,8 @@ func TestWholeListsOfSeparateJobs(t *testing.T) {
 	} {
 		nodes := onAll(nodetest.Fleet(t, largeNode, 4), inBootstrap)
 		split(nodes)
-		if result := Walk(loadBook(t), facts.Join(nodes), ""); result.Verdict == verdict.Fault || !strings.Contains(result.Summary, "separate jobs") {
+		otherDriver(nodes[3])
+		if result := Walk(loadBook(t), facts.Join(nodes), ""); result.Verdict == verdict.Fault || !meets(result, "not host.differs") || !strings.Contains(result.Summary, "separate jobs") {
 			t.Errorf("%s: got %s: %s", name, outline(result), result.Summary)
 		}
 	}

@@ -20,6 +20,8 @@ func oddNode(f *Fleet) Outcome {
 	switch {
 	case len(f.Nodes) < 2:
 		return skipped("it needs two nodes that answer")
+	case f.Separate != nil:
+		return skipped("separate jobs need not be alike")
 	case compared == 0:
 		return skipped("no two nodes have the same hardware")
 	case len(all) == 0:

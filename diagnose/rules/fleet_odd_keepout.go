@@ -45,7 +45,7 @@ func (f *Fleet) KeepOut(cause verdict.Cause) []verdict.Advice {
 		return drain(out, cause.ID)
 	}
 	return []verdict.Advice{{
-		Kind: verdict.Workaround, Text: "Start the job without " + verdict.FoldHosts(out) + ". This has the other hosts, and tests them first.",
+		Kind: verdict.Workaround, Text: "Start the job without " + verdict.FoldHosts(out) + ". This tests the other hosts first.",
 		Command: "unstick test net --ssh " + shellescape.Quote(hostList(rest)),
 	}}
 }
