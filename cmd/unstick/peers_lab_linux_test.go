@@ -19,7 +19,7 @@ func TestLabWholeJob(t *testing.T) {
 	}{
 		{"firewall-one-way", bySSH, "LAB_QUIET=1", "confirmed net.firewall", "node-b", ""},
 		{"wrong-interface-silent", bySlurm, "LAB_QUIET=1 LAB_USER=ada LAB_AS=ada", "confirmed net.wrong-interface", "node-a", ""},
-		{"missing-node", bySlurm, "", "confirmed launch.missing-ranks 2 3", "node-b", ""},
+		{"missing-rank-cluttered", bySlurm, "", "confirmed launch.missing-ranks 3", "node-b", ""},
 		{"ib-disabled-on-one", bySSH, "", "confirmed rdma.disabled", "node-b", ""},
 		{"missing-rank", bySSH, "LAB_UNREACHABLE=a", "confirmed launch.missing-ranks 3", "node-b", "node-a"},
 		{"healthy-cluttered", bySSH, "LAB_QUIET=1", "clear", "", ""},

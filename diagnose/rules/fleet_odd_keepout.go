@@ -20,7 +20,7 @@ var inNode = []string{
 	topology.CauseDegraded, topology.CauseOversubscribed, "pcie.acs", "pcie.iommu", "pcie.p2p-broken",
 	rdmaPortDown, rdmaNoDevice, linkDegraded, "rdma.link-flap", "rdma.no-subnet-manager", "rdma.gpudirect-broken",
 	"net.interface-down", "net.link-errors", "net.firewall", "net.no-route", mtuMismatch,
-	"storage.hung", "gds.driver-not-loaded", "gds.io-errors",
+	Unresponsive, "storage.hung", "gds.driver-not-loaded", "gds.io-errors",
 }
 
 // KeepOut advises how to drain or exclude the nodes of a cause, if that would help. It would not for a guess, for the

@@ -176,7 +176,7 @@ func (p *peers) judgeAbsent(n census, absent []int, tally string) Outcome {
 		}
 	case waiting < 0, p.gaveUpCalling(finding.Hosts):
 		finding.Confidence = verdict.Possible // they are still being started, or gave up on the network
-	case len(empty) > 0 && p.justLaunchedByHand():
+	case len(empty) > 0 && p.justLaunched():
 		finding.Confidence = verdict.Possible
 		finding.Summary += " The job has only just started, so look again in a minute."
 	default:
@@ -189,11 +189,8 @@ func (p *peers) judgeAbsent(n census, absent []int, tally string) Outcome {
 	return outcome
 }
 
-// justLaunchedByHand is true in the first minute of a job whose nodes no scheduler starts together.
-func (p *peers) justLaunchedByHand() bool {
-	if cluster := p.Snapshot.Cluster.Latest(); cluster != nil && (cluster.Via == facts.ViaSlurm || cluster.Via == facts.ViaKube) {
-		return false
-	}
+// justLaunched is true in a job's first minute, when a node may still be fetching its container or waiting for a person.
+func (p *peers) justLaunched() bool {
 	return !p.anyMember(func(m *member) bool { return m.Now.Sub(m.Job.Ranks[0].Started) >= time.Minute })
 }
 
