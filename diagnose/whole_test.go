@@ -171,6 +171,13 @@ func TestAWholeJobLosesNoFaultOfANode(t *testing.T) {
 		if change(s); len(s.Nodes) == 0 {
 			return
 		}
+		// A scene lets time pass on the Snapshot's clock, and a node of a whole job goes by its own.
+		if samples := s.Nodes[0].Jobs.Samples; len(samples) > 0 {
+			passed := s.Now.Sub(samples[len(samples)-1].At)
+			for i := range samples {
+				samples[i].At = samples[i].At.Add(passed)
+			}
+		}
 		alone, whole := s.walk(t), Walk(loadBook(t), facts.Join([]facts.Snapshot{s.Snapshot}), s.symptom)
 		if fault := firstFault(alone); fault != "" && fault != firstFault(whole) {
 			t.Errorf("%s: alone %s, and whole %s", name, outline(alone), outline(whole))

@@ -48,8 +48,9 @@ func TestLabKube(t *testing.T) {
 			if got != c.want || !regexp.MustCompile(c.says).MatchString(nodeFile(t, out, "login.out")) {
 				t.Errorf("got %s, want %s with %q: %s", got, c.want, c.says, result.Summary)
 			}
-			if calls := nodeFile(t, fixtures, "calls"); len(regexp.MustCompile(`(?m)^exec `).FindAllString(calls, -1)) != 2 {
-				t.Errorf("want one exec for each running pod:\n%s", calls)
+			calls := nodeFile(t, fixtures, "calls")
+			if execs := len(regexp.MustCompile(`(?m)^exec `).FindAllString(calls, -1)); execs < 2 || execs > 3 {
+				t.Errorf("want one exec for each running pod, and at most one more to ask RAS:\n%s", calls)
 			}
 		})
 	}

@@ -16,12 +16,13 @@ func TestLabSlurm(t *testing.T) {
 	const script = `check() { unstick check --format json --slurm-job "$1"; }
 		ended() { while squeue -hj "$1" | grep -q .; do sleep .2; done; }
 		SLURM_NTASKS=64 SLURM_LABELIO=1 SLURM_STDINMODE=none check $JOB
-		squeue -hsj $JOB -o %j | sort | xargs >&2
+		squeue -h -s -j $JOB -o %j | sort | xargs >&2
 		next=$(sbatch --parsable -N1 --gpus=2 : -N1 --gpus=4 --wrap 'srun sleep 60 : sleep 60')
 		check $next
 		scancel $JOB && ended $JOB && check $JOB
-		until squeue -hsj $next | grep -q sleep; do sleep .2; done
-		check $next`
+		until squeue -h -s -j $next | grep -q sleep; do sleep .2; done
+		check $next
+		scancel $next && ended $next`
 	out := startCluster(t, "missing-rank", script, "LAB_SLURM=1", "LAB_USER=ada", "LAB_AS=ada")
 	var results []verdict.Result
 	for printed := json.NewDecoder(strings.NewReader(nodeFile(t, out, "login.out"))); ; {
