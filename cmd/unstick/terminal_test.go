@@ -108,7 +108,7 @@ func TestTheTerminalIsRestored(t *testing.T) {
 func BenchmarkFirstFrame(b *testing.B) {
 	for b.Loop() {
 		tty := startInTerminal(b)
-		tty.await(b, "quit")
+		tty.await(b, "help") // a footer that fills its line has an escape within its last word
 		b.StopTimer()
 		_, _ = tty.cmd.Process.Kill(), tty.cmd.Wait()
 		b.StartTimer()
