@@ -163,7 +163,7 @@ func TestNothingPlantedInLogsGetsOut(t *testing.T) {
 	p.check(t, "No reader knows this line", "zorg-gpu03", `"recorders"`, `"stacks"`, "cufile-", "fallen off the bus", "cannot fetch")
 
 	table := p.dir + "/names.json"
-	first := p.printed("check", "--redact", "--aliases", table)
+	first, _, _ := strings.Cut(p.printed("check", "--redact", "--aliases", table), "Steps for") // a step gives the log's age
 	kept, _ := os.ReadFile(table)
 	holdsAll(t, "the table", string(kept), "zorg-gpu02")
 	holdsNone(t, "the table", string(kept), plantedSecret)
