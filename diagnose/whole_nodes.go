@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 )
 
@@ -44,7 +45,7 @@ func (j *whole) groups(result verdict.Result) []verdict.NodeGroup {
 			if i, answered := j.Find(host); answered {
 				shown[i], host = true, j.nodes[i].host()
 			}
-			add(host, verdict.NodeGroup{State: verdict.NodeUnreached, Title: strings.ToUpper(absence.Reason[:1]) + absence.Reason[1:]})
+			add(host, verdict.NodeGroup{State: verdict.NodeUnreached, Title: prose.Capitalised(absence.Reason)})
 		}
 	}
 	for _, host := range j.open {

@@ -2,10 +2,8 @@ package main
 
 import (
 	"errors"
-	"math"
 	"os"
 	"regexp"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -118,9 +116,7 @@ func (a *app) clusterSource(book *playbooks.Book, paths []string) (tui.Source, e
 	case slices.ContainsFunc(paths, a.namesBundle):
 		return nil, errors.New("a bundle is of an earlier time, so it cannot go with a job's nodes: use check --compare")
 	}
-	// The budget for logs is too tight for the facts of thousands of nodes.
-	debug.SetGCPercent(100)
-	debug.SetMemoryLimit(math.MaxInt64)
+	budgetForNodes()
 	return &cluster.Collector{
 		Launcher: launcher, Paths: paths, Stdin: os.Stdin, Storage: a.storage, Timeout: a.timeout, Parallel: a.parallel, Signatures: book.ForScanner(),
 	}, nil

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -25,6 +26,12 @@ import (
 func budgetForLogs() {
 	debug.SetGCPercent(300)
 	debug.SetMemoryLimit(210 << 20)
+}
+
+// budgetForNodes undoes the budget for logs, which is too tight for the facts of thousands of nodes.
+func budgetForNodes() {
+	debug.SetGCPercent(100)
+	debug.SetMemoryLimit(math.MaxInt64)
 }
 
 func (a *app) collector(book *playbooks.Book, paths []string) *probes.Collector {

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -43,8 +41,7 @@ func (a *app) openBundle(paths []string) (tui.Source, error) {
 	case a.pid != 0 || a.root != "" || a.storage != "":
 		return nil, errors.New("--pid, --root and --storage probe a machine, which a bundle never does: leave them out")
 	}
-	debug.SetGCPercent(100) // the budget for logs is too tight for a whole job
-	debug.SetMemoryLimit(math.MaxInt64)
+	budgetForNodes()
 	bundles := make([]*bundle.Bundle, len(names))
 	for i, name := range names {
 		var err error

@@ -9,6 +9,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
 	"unstick/probes/facts"
@@ -77,7 +78,7 @@ func Findings(book *playbooks.Book, evidence []verdict.Evidence, causes []verdic
 	for _, found := range causes {
 		if cause := book.Cause(found.ID); cause != nil {
 			entry := e.cause(cause)
-			entry.Details = slices.Insert(entry.Details, 0, verdict.Detail{Label: "Here", Text: capital(string(found.Confidence)) + ". " + found.Summary})
+			entry.Details = slices.Insert(entry.Details, 0, verdict.Detail{Label: "Here", Text: prose.Capitalised(string(found.Confidence)) + ". " + found.Summary})
 			entry.Advice = found.Advice
 			answer.Entries = append(answer.Entries, entry)
 		}
@@ -179,13 +180,6 @@ func withoutRepeats(entries []verdict.Entry) []verdict.Entry {
 		seen[key] = true
 		return repeat
 	})
-}
-
-func capital(text string) string {
-	if text == "" {
-		return ""
-	}
-	return strings.ToUpper(text[:1]) + text[1:]
 }
 
 func find[T any](list []T, match func(T) bool) (found T, is bool) {

@@ -61,3 +61,11 @@ func Link(title, url string) string {
 	}
 	return title + Escape(url)
 }
+
+// Capitalised begins a sentence with the text.
+func Capitalised(text string) string {
+	if text == "" {
+		return ""
+	}
+	return strings.ToUpper(text[:1]) + text[1:]
+}

@@ -3,6 +3,7 @@ package report
 import (
 	"strings"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 )
 
@@ -39,7 +40,7 @@ func (m *markdown) comparison(c *verdict.Comparison) {
 	}
 	m.line("\n## %s\n", comparisonHeading(c))
 	for _, change := range c.Changes {
-		m.line("- **%s:** %s.", capitalised(change.Area), change.String())
+		m.line("- **%s:** %s.", prose.Capitalised(change.Area), change.String())
 	}
 	if caveat := comparisonCaveat(c); caveat != "" {
 		m.line("\n%s", caveat)

@@ -13,13 +13,6 @@ import (
 // moment is in UTC, since a ticket is read in other time zones.
 func moment(at time.Time) string { return at.UTC().Format("2006-01-02 15:04 MST") }
 
-func capitalised(text string) string {
-	if text == "" {
-		return ""
-	}
-	return strings.ToUpper(text[:1]) + text[1:]
-}
-
 // WhoActs names who should take the next step.
 func WhoActs(result verdict.Result) string {
 	switch result.Verdict {

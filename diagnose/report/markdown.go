@@ -66,7 +66,7 @@ func (m *markdown) causes(heading string, causes []verdict.Cause, said *verdict.
 		m.evidence(cause.Evidence)
 		for _, advice := range cause.Advice {
 			if said == nil || advice != *said {
-				m.advice(capitalised(string(advice.Kind)), advice)
+				m.advice(prose.Capitalised(string(advice.Kind)), advice)
 			}
 		}
 		if len(cause.Request) > 0 {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -124,7 +125,7 @@ func (c *Case) work() *verdict.Finding {
 	}
 	return &verdict.Finding{
 		Cause: "job.busy", Confidence: verdict.Likely, Hosts: c.here(), Ranks: numbersOf(busy), Evidence: evidence,
-		Summary: fmt.Sprintf("%s %s %s.", capital(nameRanks(busy)), verb(len(busy), "is", "are"), doing),
+		Summary: fmt.Sprintf("%s %s %s.", prose.Capitalised(nameRanks(busy)), verb(len(busy), "is", "are"), doing),
 	}
 }
 
@@ -174,7 +175,7 @@ func (c *Case) stoppedRanks() []verdict.Finding {
 	return []verdict.Finding{{
 		Cause: "collective.rank-absent", Confidence: verdict.Confirmed, Hosts: c.here(), Ranks: numbersOf(stopped),
 		Summary: fmt.Sprintf("%s %s stopped by a signal or a debugger, and the others must wait.",
-			capital(nameRanks(stopped)), verb(len(stopped), "is", "are")),
+			prose.Capitalised(nameRanks(stopped)), verb(len(stopped), "is", "are")),
 		Evidence: evidenceFor(stopped, verdict.MaxEvidence, func(r rank) verdict.Evidence { return describeProcess(*r.live) }),
 		Values:   map[string]string{"stopped_pid": strconv.Itoa(stopped[0].live.PID)},
 	}}
@@ -199,7 +200,7 @@ func (c *Case) hungFiles() []verdict.Finding {
 	isHeld := func(p *facts.Process) bool { return p != nil && (p.State == "D" || p.Waits == "request_wait_answer") }
 	if held := filter(c.ranks, func(r rank) bool { return isHeld(r.live) && isHeld(c.earlier(r.live)) }); len(held) > 0 {
 		finding.Confidence, finding.Hosts, finding.Ranks = verdict.Likely, c.here(), numbersOf(held)
-		finding.Summary += fmt.Sprintf(" %s %s for I/O too.", capital(nameRanks(held)), verb(len(held), "waits", "wait"))
+		finding.Summary += fmt.Sprintf(" %s %s for I/O too.", prose.Capitalised(nameRanks(held)), verb(len(held), "waits", "wait"))
 		finding.Evidence = append(finding.Evidence, describeProcess(*held[0].live))
 	}
 	return []verdict.Finding{finding}

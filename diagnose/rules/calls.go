@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/diagnose/waits"
 	"unstick/probes/facts"
@@ -116,7 +117,7 @@ func (c *Case) neverConnected() Outcome {
 	outcome := found(verdict.Finding{
 		Cause: rankAbsent, Confidence: verdict.Likely, Hosts: hostsOf(absent), Ranks: numbersOf(absent),
 		Summary: fmt.Sprintf("%s finished start-up and never called the first collective. For that, %s connecting transports.",
-			capital(nameRanks(absent)), nameRanks(connecting)+verb(len(connecting), " is", " are")),
+			prose.Capitalised(nameRanks(absent)), nameRanks(connecting)+verb(len(connecting), " is", " are")),
 		Evidence: []verdict.Evidence{c.phaseEvidence(absent[0]), c.phaseEvidence(connecting[0])},
 		Values:   c.spyValues(absent[0].number, connecting[0].number),
 	})

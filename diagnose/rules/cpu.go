@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -122,7 +123,7 @@ func (c *Case) tooFewCPUs(usage *facts.Usage) (findings []verdict.Finding) {
 			pinned = append(pinned, r)
 		case confined && (oneCore || len(cpus) < len(sharing) || len(cpus) < cpusPerRank*len(sharing) && len(queued) > 0):
 			findings = append(findings, c.shortOfCPU(sharing, sureIf(len(queued) > 0), fmt.Sprintf("%s must share %s (%s), and each needs %d.",
-				capital(nameRanks(sharing)), count(len(cpus), "CPU"), own.CPUs, cpusPerRank)))
+				prose.Capitalised(nameRanks(sharing)), count(len(cpus), "CPU"), own.CPUs, cpusPerRank)))
 		default:
 			starved = append(starved, filter(queued, func(r rank) bool { return c.queueing(r) >= 2*longQueue })...)
 		}
@@ -130,11 +131,11 @@ func (c *Case) tooFewCPUs(usage *facts.Usage) (findings []verdict.Finding) {
 	if len(pinned) > 0 {
 		findings = append(findings, c.shortOfCPU(pinned, sureIf(slices.ContainsFunc(pinned, func(r rank) bool { return c.queueing(r) >= longQueue })),
 			fmt.Sprintf("%s %s bound to a single core, on which the program, NCCL's proxy and the data loaders take turns.",
-				capital(nameRanks(pinned)), verb(len(pinned), "is", "are each"))))
+				prose.Capitalised(nameRanks(pinned)), verb(len(pinned), "is", "are each"))))
 	}
 	if len(starved) > 0 { // a pool of threads that wake together queues on a healthy node too
 		finding := c.shortOfCPU(starved, verdict.Possible, fmt.Sprintf("%s %s for processors that are busy with other work.",
-			capital(nameRanks(starved)), verb(len(starved), "waits", "wait")))
+			prose.Capitalised(nameRanks(starved)), verb(len(starved), "waits", "wait")))
 		finding.Values = map[string]string{"crowded": "yes"}
 		findings = append(findings, finding)
 	}
@@ -193,7 +194,7 @@ func (c *Case) farFromGPUs(usage *facts.Usage) (findings []verdict.Finding, plac
 		// With more nodes than two and no word on sockets, the next node may be on the same one.
 		Cause: hostNUMA, Confidence: likelyIf(len(usage.Sockets) > 0 || len(usage.NUMA) == 2), Hosts: c.here(), Ranks: numbersOf(far),
 		Summary: fmt.Sprintf("%s may run only on the far socket from %s %s. Every launch, and every copy from host memory, crosses between sockets.",
-			capital(nameRanks(far)), verb(len(far), "its GPU,", "their GPUs, such as"), first.BusID),
+			prose.Capitalised(nameRanks(far)), verb(len(far), "its GPU,", "their GPUs, such as"), first.BusID),
 		Evidence: append([]verdict.Evidence{reading("/sys/bus/pci/devices/"+first.BusID, "NUMA node %d, which has CPUs %s", first.NUMA, near)},
 			evidenceFor(far, 4, c.describeBinding)...),
 		Values: map[string]string{"bus": first.BusID, "node": strconv.Itoa(first.NUMA), "near": string(near)},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -97,7 +98,7 @@ func (q *inquest) blame(finding *verdict.Finding, suspects []suspect) string {
 		finding.Ranks, finding.Hosts = nil, nil
 		return "Every rank"
 	case n > 0:
-		return capital(verdict.NameRanks(finding.Ranks)) + on
+		return prose.Capitalised(verdict.NameRanks(finding.Ranks)) + on
 	case len(suspects) > 1 && len(finding.Hosts) > 1:
 		return "Ranks on " + verdict.FoldHosts(finding.Hosts)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -122,7 +123,7 @@ func (c *Case) refusedWrites(d *facts.Directory) []verdict.Finding {
 		if d.Reach == facts.Denied {
 			act = "enter"
 		}
-		return refuse(confidence, fmt.Sprintf("%s may not %s %s.", capital(nameWriter(p)), act, d.Reached), map[string]string{"user": nameWriter(p), "closed": string(d.Reached)},
+		return refuse(confidence, fmt.Sprintf("%s may not %s %s.", prose.Capitalised(nameWriter(p)), act, d.Reached), map[string]string{"user": nameWriter(p), "closed": string(d.Reached)},
 			reading(string(d.Reached), "%s, owner %d, group %d; the writer is uid %d", p.Mode, p.Owner, p.Group, p.UID))
 	}
 	return nil

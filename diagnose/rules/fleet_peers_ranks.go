@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -151,7 +152,7 @@ func (p *peers) judgeAbsent(n census, absent []int, tally string) Outcome {
 	lacking := slices.Concat(short, empty)
 	finding := verdict.Finding{
 		Cause: missingRanks, Ranks: absent, Hosts: namesOf(lacking),
-		Summary:  fmt.Sprintf("%s %s running on any node.", capital(verdict.NameRanks(absent)), verb(len(absent), "is not", "are not")),
+		Summary:  fmt.Sprintf("%s %s running on any node.", prose.Capitalised(verdict.NameRanks(absent)), verb(len(absent), "is not", "are not")),
 		Evidence: []verdict.Evidence{reading("/proc on "+count(len(p.all), "node"), "%s are running", tally)},
 	}
 	switch {

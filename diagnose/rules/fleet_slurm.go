@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -125,7 +126,7 @@ func (s *slurmCase) evidence() []verdict.Evidence {
 		text += ", after " + count(job.Restarts, "requeue")
 	}
 	return append([]verdict.Evidence{reading("Slurm", "%s", text)}, evidenceFor(job.FailedSteps, 4, func(step facts.SlurmStep) verdict.Evidence {
-		return reading("sacct", "%s is %s, with the exit code %d:%d", capital(nameStep(step)), step.State, step.ExitCode, step.Signal)
+		return reading("sacct", "%s is %s, with the exit code %d:%d", prose.Capitalised(nameStep(step)), step.State, step.ExitCode, step.Signal)
 	})...)
 }
 

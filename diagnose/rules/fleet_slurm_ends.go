@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 	"unstick/probes/logs"
@@ -54,7 +55,7 @@ func (s *slurmCase) outOfMemory(steps []facts.SlurmStep) verdict.Finding {
 	finding := s.finding(hostOOM, verdict.Confirmed, "%s used more host memory than it may have, and was killed%s.", s.name(), s.after())
 	if len(steps) > 0 && s.job.State != facts.SlurmOutOfMemory {
 		finding.Confidence = verdict.Likely
-		finding.Summary = capital(nameStep(steps[0])) + " used more host memory than the job may have, and a process of it was killed."
+		finding.Summary = prose.Capitalised(nameStep(steps[0])) + " used more host memory than the job may have, and a process of it was killed."
 	}
 	if len(s.job.Nodes) == 1 {
 		finding.Hosts = []string{string(s.job.Nodes[0])}
@@ -144,7 +145,7 @@ func (s *slurmCase) failed() verdict.Finding {
 	// The batch script fails because its last step did.
 	for _, step := range s.job.FailedSteps {
 		if step.ID != "batch" {
-			who, run, node = capital(nameStep(step)), step.SlurmRun, step.Node
+			who, run, node = prose.Capitalised(nameStep(step)), step.SlurmRun, step.Node
 		}
 	}
 	finding := s.finding(rankCrashed, verdict.Possible, "%s %s.", who, howItEnded(run))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -170,7 +171,7 @@ func (c *Case) describeReports(lines []facts.Match) string {
 		parts = append(parts, "nvidia-fs has counted no errors")
 	}
 	if text := cmp.Or(strings.Join(parts, "; "), "no error"); !strings.HasPrefix(text, "nvidia") {
-		return capital(text)
+		return prose.Capitalised(text)
 	}
 	return parts[0]
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/cufile"
 	"unstick/probes/facts"
@@ -226,7 +227,7 @@ func (c *Case) configFinding(flaw facts.CuFileFlaw, opening string) verdict.Find
 func (c *Case) correction(origin facts.CuFileOrigin, order string) string {
 	switch file := c.cuFileConfig().Path; {
 	case origin.Variable != "":
-		return capital(order)
+		return prose.Capitalised(order)
 	case origin.Line == 0:
 		return fmt.Sprintf("For %s, %s", file, order)
 	default:

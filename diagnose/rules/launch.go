@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -152,7 +153,7 @@ func (c *Case) duplicateRanks() *verdict.Finding {
 	place, _ := seat(twins[0])
 	return &verdict.Finding{
 		Cause: "launch.duplicate-rank", Confidence: sureIf(place.ID != ""), Hosts: hostsOf(twins), Ranks: numbersOf(twins),
-		Summary:  fmt.Sprintf("%s on %s claim rank %d of %d.", capital(count(len(twins), "process")), verdict.FoldHosts(hostsOf(twins)), place.Rank, place.Size),
+		Summary:  fmt.Sprintf("%s on %s claim rank %d of %d.", prose.Capitalised(count(len(twins), "process")), verdict.FoldHosts(hostsOf(twins)), place.Rank, place.Size),
 		Evidence: evidenceFor(twins, 4, c.rankEvidence), Values: map[string]string{"value": strconv.Itoa(place.Rank)},
 	}
 }
@@ -235,7 +236,7 @@ func (c *Case) sharedGPU() *verdict.Finding {
 	sharers, gpu := camps[0].ranks, camps[0].value
 	return &verdict.Finding{
 		Cause: "launch.duplicate-gpu", Confidence: verdict.Possible, Hosts: c.here(), Ranks: numbersOf(sharers), Values: map[string]string{"gpu": gpu},
-		Summary: fmt.Sprintf("%s have opened no GPU but /dev/nvidia%s.", capital(nameRanks(sharers)), gpu), Evidence: evidenceFor(sharers, 4, c.rankEvidence),
+		Summary: fmt.Sprintf("%s have opened no GPU but /dev/nvidia%s.", prose.Capitalised(nameRanks(sharers)), gpu), Evidence: evidenceFor(sharers, 4, c.rankEvidence),
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -54,7 +55,7 @@ func (c *Case) staleLocks() []verdict.Finding {
 	return []verdict.Finding{{
 		Cause: staleLock, Confidence: verdict.Likely, Hosts: c.here(), Values: map[string]string{"lock": string(lock.Path)},
 		Summary: fmt.Sprintf("%s %s for the build of %s, but nothing on this node holds its lock or compiles.",
-			capital(nameRanks(pollers)), verb(len(pollers), "waits", "wait"), path.Base(path.Dir(string(lock.Path)))),
+			prose.Capitalised(nameRanks(pollers)), verb(len(pollers), "waits", "wait"), path.Base(path.Dir(string(lock.Path)))),
 		Evidence: append(evidenceFor(c.builds.Locks, 4, func(l facts.BuildLock) verdict.Evidence {
 			return reading(string(l.Path), "its folder last changed %s ago", span(c.Now.Sub(l.Changed)))
 		}), reading(fmt.Sprintf("/proc/%d", pollers[0].live.PID), "wakes about ten times a second, as PyTorch does to look for the lock")),

@@ -11,8 +11,8 @@ import (
 type memo struct {
 	tree                   *topology.Tree
 	inUse, withLoad        remembered[facts.GPU]
-	adapters               *[]facts.Adapter
-	ports                  *[]facts.Port
+	adapters               remembered[facts.Adapter]
+	ports                  remembered[facts.Port]
 	overTCP                *bool
 	dataPorts, chosenPorts remembered[facts.Port]
 	uplinks                remembered[uplink]

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -65,7 +66,7 @@ func (c *Case) missingHere() *verdict.Finding {
 		who = verdict.NameRanks(finding.Ranks)
 	}
 	finding.Summary = fmt.Sprintf("%s %s not running. This node should have %s and has %d.",
-		capital(who), verb(len(absent), "is", "are"), count(expected, "rank"), len(present))
+		prose.Capitalised(who), verb(len(absent), "is", "are"), count(expected, "rank"), len(present))
 	waiting := filter(c.ranks, func(r rank) bool { return r.live != nil && r.waiting() })
 	settled := c.earlierJob != nil && len(c.earlierJob.Ranks) >= len(c.Job.Ranks)
 	switch {
@@ -199,7 +200,7 @@ func (c *Case) missingFromLogs() *verdict.Finding {
 	} else {
 		who += " of a smaller communicator"
 	}
-	finding.Summary = fmt.Sprintf("%s never began to start NCCL. The other %d of %d wait in bootstrap.", capital(who), len(members), g.size)
+	finding.Summary = fmt.Sprintf("%s never began to start NCCL. The other %d of %d wait in bootstrap.", prose.Capitalised(who), len(members), g.size)
 	finding.Evidence = evidenceFor(slices.CompactFunc(beside, func(a, b rank) bool { return a.logged == b.logged }), 4, c.phaseEvidence)
 	finding.Evidence = append(finding.Evidence, reading(c.describeFiles(), "no Init START from %s for commId %s", who, g.id))
 	return finding

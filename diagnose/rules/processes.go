@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -114,7 +115,7 @@ func (c *Case) idleAmongBusy() []verdict.Finding {
 		loads := c.loadsOf(g.Bus)
 		return describeUse(loads[len(loads)-1].Value)
 	}
-	summary := fmt.Sprintf("%s has nothing running on GPU %s, while %s in a collective.", capital(nameRanks(ranks)), idle[0].Bus,
+	summary := fmt.Sprintf("%s has nothing running on GPU %s, while %s in a collective.", prose.Capitalised(nameRanks(ranks)), idle[0].Bus,
 		verb(len(waiting), "its sibling waits", "its "+count(len(waiting), "sibling")+" wait"))
 	computing := slices.ContainsFunc(ranks, c.computing)
 	sure := c.Stated || c.longSilent() && !computing
@@ -160,7 +161,7 @@ func (c *Case) stuckOnStorage() []verdict.Finding {
 	where := cmp.Or(first.usage.BlockedIn, "the kernel")
 	finding := verdict.Finding{
 		Cause: "storage.hung", Confidence: likelyIf((c.Stated || c.longSilent()) && len(c.fileFlows()) == 0), Hosts: c.here(), Ranks: numbersOf(stuck),
-		Summary: fmt.Sprintf("%s %s for a file system, in %s, and moved no data in %s.", capital(nameRanks(stuck)), verb(len(stuck), "waits", "wait"), where, span(c.interval)),
+		Summary: fmt.Sprintf("%s %s for a file system, in %s, and moved no data in %s.", prose.Capitalised(nameRanks(stuck)), verb(len(stuck), "waits", "wait"), where, span(c.interval)),
 		Evidence: []verdict.Evidence{reading(fmt.Sprintf("/proc/%d and its helpers", first.usage.PID), "%s blocked in %s, in all %d samples",
 			count(first.usage.Blocked, "process"), where, samples)},
 		Values: map[string]string{},

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -43,7 +44,7 @@ func progress(c *Case) Outcome {
 			evidence = append(evidence, evidenceFor(at, 2, c.phaseEvidence)...)
 		}
 	}
-	outcome := pass(capital(strings.Join(parts, "; "))).showing(evidence...)
+	outcome := pass(prose.Capitalised(strings.Join(parts, "; "))).showing(evidence...)
 	waiting := filter(known, rank.waiting)
 	// A rank that retries its rendezvous keeps its log growing too. One that uses Gloo may never need NCCL.
 	needsNCCL := c.world() > 1 && !c.anyRank(func(r rank) bool { return r.live != nil && r.live.GlooLoops > 0 })
@@ -101,7 +102,7 @@ func (c *Case) reasonsToWait(waiting []rank, where string, evidence []verdict.Ev
 		})
 		if len(unlinked) > 0 && len(unlinked) < len(inBootstrap) && c.anyRank(func(r rank) bool { return r.phase == facts.PhaseLinked }) {
 			summary = fmt.Sprintf("%s %s no RAS line, so a ring neighbour is missing or cannot be reached.",
-				capital(nameRanks(unlinked)), verb(len(unlinked), "has", "have"))
+				prose.Capitalised(nameRanks(unlinked)), verb(len(unlinked), "has", "have"))
 		}
 		return suspects(summary, evidence, nil, missingRanks, "net.firewall", "net.wrong-interface")
 	case c.usesNetwork() && c.loggedRDMA():

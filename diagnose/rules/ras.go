@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -201,7 +202,7 @@ func (c *Case) rasErrors(view rasView, cast *rasCast) (Outcome, bool) {
 		if numbers := cast.numbers(comm, tally.Ranks); len(numbers) == tally.Size && allGlobal(numbers) {
 			who = verdict.NameRanks(numbers)
 		}
-		detail := fmt.Sprintf("%s %s %q", capital(who), verb(tally.Size, "reports", "report"), tally.Name)
+		detail := fmt.Sprintf("%s %s %q", prose.Capitalised(who), verb(tally.Size, "reports", "report"), tally.Name)
 		evidence := []verdict.Evidence{c.rasEvidence(view, tally.Line, "%s in communicator %s", detail, comm.ID)}
 		causes := []string{"job.rank-crashed", "rdma.retry-exceeded"}
 		switch {

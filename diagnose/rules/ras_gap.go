@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/diagnose/waits"
 	"unstick/probes/facts"
@@ -176,7 +177,7 @@ func rewordWithoutNumbers(outcome *Outcome, end waits.Conclusion, cast *rasCast,
 	default:
 		outcome.Detail = "ranks have entered different collectives, and wait for each other"
 	}
-	finding.Summary, outcome.Detail = "According to RAS, "+outcome.Detail+".", capital(outcome.Detail)
+	finding.Summary, outcome.Detail = "According to RAS, "+outcome.Detail+".", prose.Capitalised(outcome.Detail)
 }
 
 func (c *Case) unnamedGap(view rasView, comm *facts.RASComm) Outcome {
@@ -199,7 +200,7 @@ func (c *Case) gapExcuse(view rasView, cast *rasCast, awaited []int) string {
 	for _, n := range awaited {
 		if r := cast.rankOf(n); r.live != nil && c.interval > 0 {
 			if doing, _ := workOf(r.live, c.earlier(r.live), c.interval); c.getsSomethingDone(r) {
-				return capital(nameRanks([]rank{r})) + " is behind, but " + cmp.Or(doing, "saving")
+				return prose.Capitalised(nameRanks([]rank{r})) + " is behind, but " + cmp.Or(doing, "saving")
 			}
 		}
 	}

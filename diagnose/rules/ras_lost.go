@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -46,7 +47,7 @@ func (c *Case) lostRanks(view rasView, cast *rasCast) (Outcome, bool) {
 	if allGlobal(lost) && (frozen || len(lost) == 1) {
 		finding.Ranks = lost
 	}
-	outcome := Outcome{Symptom: runHang, Detail: capital(who) + " " + strings.Split(state, ":")[0], States: cast.states(lost)}
+	outcome := Outcome{Symptom: runHang, Detail: prose.Capitalised(who) + " " + strings.Split(state, ":")[0], States: cast.states(lost)}
 	if view.now.Running == 0 && view.now.Starting > 0 {
 		outcome.Symptom, finding.Confidence = "", verdict.Possible
 	}

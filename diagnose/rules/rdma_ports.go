@@ -149,7 +149,7 @@ func (c *Case) portsOfNode() Outcome {
 // fellowsOf gives the ports, itself included, that have the same place on the same kind of adapter.
 func (c *Case) fellowsOf(port facts.Port) []facts.Port {
 	kind := c.kindOf(port)
-	all := once(&c.memo.ports, func() []facts.Port { return portsOf(c.adapters()) })
+	all := c.memo.ports.get(func() []facts.Port { return portsOf(c.adapters()) })
 	return filter(all, func(p facts.Port) bool { return c.kindOf(p) == kind })
 }
 

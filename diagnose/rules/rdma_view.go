@@ -16,7 +16,7 @@ func (c *Case) adapterList() nccl.AdapterList {
 
 // adapters gives those that could carry a job's data.
 func (c *Case) adapters() []facts.Adapter {
-	return slices.Clip(once(&c.memo.adapters, c.findAdapters))
+	return c.memo.adapters.get(c.findAdapters)
 }
 
 func (c *Case) findAdapters() []facts.Adapter {

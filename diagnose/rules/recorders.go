@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/diagnose/waits"
 	"unstick/probes/facts"
@@ -138,7 +139,7 @@ func (r *recording) stalledOutcome(stalled []recordedPlace, end waits.Conclusion
 	finding := verdict.Finding{
 		Cause: "gpu.fault", Confidence: verdict.Possible, Ranks: ranks, Hosts: r.c.hostsOfRanks(ranks),
 		Summary: fmt.Sprintf("%s never saw the end of collectives that the rest of the group finished, as after a CUDA error. The others wait.",
-			capital(verdict.NameRanks(ranks))),
+			prose.Capitalised(verdict.NameRanks(ranks))),
 		Evidence: slices.Concat(evidenceFor(stalled, 4, r.evidence), r.lastStacks(ranks)),
 	}
 	return Outcome{Findings: []verdict.Finding{finding}, Symptom: runHang, States: end.States}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -45,7 +46,7 @@ func stacks(c *Case) Outcome {
 		return pass("A rank is building an extension").showing(c.herdEvidence(with(inBuild))...)
 	case len(locked) > 0:
 		finding := verdict.Finding{Cause: "job.stale-lock", Summary: fmt.Sprintf("%s %s for an extension's build lock, and no stack shows a build.",
-			capital(nameSpied(membersOf(locked))), verb(len(membersOf(locked)), "waits", "wait"))}
+			prose.Capitalised(nameSpied(membersOf(locked))), verb(len(membersOf(locked)), "waits", "wait"))}
 		return c.stackFinding(finding, locked, filter(herds, func(h herd) bool { return h.stance != atBuildLock }), true)
 	case len(with(inStartUp)) > 0:
 		return skipped("the stacks are of start-up")
@@ -65,12 +66,12 @@ func stacks(c *Case) Outcome {
 		outcome := Outcome{Status: verdict.Suspect, Evidence: c.herdEvidence(herds), Symptom: c.stackSymptom()}
 		outcome.Detail = fmt.Sprintf("%d different stacks, and none stands out", len(herds))
 		if len(herds) == 1 {
-			outcome.Detail = fmt.Sprintf("%s %s in %s", capital(nameSpied(all)), verb(len(all), "is", "are all"), whereIn(herds[0].frames))
+			outcome.Detail = fmt.Sprintf("%s %s in %s", prose.Capitalised(nameSpied(all)), verb(len(all), "is", "are all"), whereIn(herds[0].frames))
 		}
 		return outcome
 	}
 	finding := verdict.Finding{Cause: rankAbsent, Summary: fmt.Sprintf("%s %s in %s, while %s %s in %s.",
-		capital(nameSpied(others[0].members)), verb(len(others[0].members), "is", "are"), whereIn(others[0].frames),
+		prose.Capitalised(nameSpied(others[0].members)), verb(len(others[0].members), "is", "are"), whereIn(others[0].frames),
 		nameSpied(waiting[0].members), verb(len(waiting[0].members), "waits", "wait"), whereIn(waiting[0].frames))}
 	return c.stackFinding(finding, others, waiting, sure)
 }
@@ -207,7 +208,7 @@ func (c *Case) herdEvidence(herds []herd) []verdict.Evidence {
 	var evidence []verdict.Evidence
 	for _, h := range herds[:min(len(herds), maxHerds)] {
 		source := string(c.Logs.Files[h.members[0].Line.File].Name)
-		evidence = append(evidence, reading(source, "%s: %s", capital(nameSpied(h.members)), stackWords(h.frames)))
+		evidence = append(evidence, reading(source, "%s: %s", prose.Capitalised(nameSpied(h.members)), stackWords(h.frames)))
 	}
 	return evidence
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/topology"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
@@ -111,7 +112,7 @@ func (c *Case) waitingForFiles(flows []fileFlow) []verdict.Finding {
 	finding := verdict.Finding{
 		// In another user's job, a wait for the GPU driver looks the same.
 		Cause: storageSlow, Confidence: likelyIf(first.gpu != nil && !saving && !c.Job.Denied), Hosts: c.here(), Ranks: numbersOf(ranks),
-		Summary: fmt.Sprintf("%s or %s data loaders waited for I/O in %d of %d samples", capital(nameRanks(ranks)), verb(len(ranks), "its", "their"), first.samples, samples),
+		Summary: fmt.Sprintf("%s or %s data loaders waited for I/O in %d of %d samples", prose.Capitalised(nameRanks(ranks)), verb(len(ranks), "its", "their"), first.samples, samples),
 		Evidence: []verdict.Evidence{reading(fmt.Sprintf("/proc/%d and its helpers", first.usage.PID), "%s blocked in %s",
 			count(first.usage.Blocked, "process"), cmp.Or(first.usage.BlockedIn, "the kernel"))},
 		Values: map[string]string{"late_pid": strconv.Itoa(first.usage.PID)},

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -101,7 +102,7 @@ func straggler(c *Case) Outcome {
 
 func (c *Case) stragglerAt(late lateness, samples, siblings int) Outcome {
 	g, ranks := late.gpu, c.ranksOnGPU(late.gpu.Bus)
-	who := capital(nameRanks(ranks))
+	who := prose.Capitalised(nameRanks(ranks))
 	if slices.ContainsFunc(ranks, c.saving) {
 		return pass(who + " is saving, and the others wait")
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -20,7 +21,7 @@ func started(c *Case) Outcome {
 	waiting := filter(c.ranks, func(r rank) bool { return r.live != nil && r.waiting() })
 	switch {
 	case len(waiting) > 0 && !c.AnyStarted():
-		return Outcome{Status: verdict.Suspect, Branch: "starting", Detail: capital(nameRanks(waiting)) + " " + verb(len(waiting), "is", "are") + " still in NCCL's start-up"}
+		return Outcome{Status: verdict.Suspect, Branch: "starting", Detail: prose.Capitalised(nameRanks(waiting)) + " " + verb(len(waiting), "is", "are") + " still in NCCL's start-up"}
 	case c.AnyStarted() || c.Logs != nil && len(c.Logs.Benchmarks) > 0:
 		return pass("Yes, start-up is over")
 	case c.NodeCheck():

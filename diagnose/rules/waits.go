@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/diagnose/waits"
 	"unstick/probes/facts"
@@ -67,9 +68,9 @@ func firstVictim(end waits.Conclusion) int {
 func absenceFinding(end waits.Conclusion) verdict.Finding {
 	first := end.Waits[0]
 	here := among(slices.Concat(first.Behind, first.Elsewhere, first.Silent), end.Awaited)
-	summary := fmt.Sprintf("%s never entered %s, where %s.", capital(verdict.NameRanks(here)), callWords(first), ranksWait(first.Waiters))
+	summary := fmt.Sprintf("%s never entered %s, where %s.", prose.Capitalised(verdict.NameRanks(here)), callWords(first), ranksWait(first.Waiters))
 	if end.Kind == waits.Unheard {
-		summary = fmt.Sprintf("%s %s silent, while %s in %s.", capital(verdict.NameRanks(here)), verb(len(here), "is", "are"), ranksWait(first.Waiters), callWords(first))
+		summary = fmt.Sprintf("%s %s silent, while %s in %s.", prose.Capitalised(verdict.NameRanks(here)), verb(len(here), "is", "are"), ranksWait(first.Waiters), callWords(first))
 	}
 	if others := apartFrom(end.Awaited, here); len(others) > 0 {
 		summary += fmt.Sprintf(" Other groups wait for %s.", verdict.NameRanks(others))
@@ -114,7 +115,7 @@ func mismatchFinding(m waits.Mismatch) verdict.Finding {
 	if m.Aspect != waits.Operation {
 		call.Op = most.Call.Op
 	}
-	summary := fmt.Sprintf("%s where %s, in %s.", capital(did(odd)), did(most), callWords(waits.Wait{Group: m.Group, Call: call}))
+	summary := fmt.Sprintf("%s where %s, in %s.", prose.Capitalised(did(odd)), did(most), callWords(waits.Wait{Group: m.Group, Call: call}))
 	if more := len(m.Camps) - 2; more > 0 {
 		summary += fmt.Sprintf(" Other ranks differ in %s.", count(more, "more way"))
 	}
@@ -136,7 +137,7 @@ func deadlockFinding(end waits.Conclusion) verdict.Finding {
 	if more := len(end.Waits) - maxLegs; more > 0 {
 		legs = append(legs, "and so on through "+count(more, "more group"))
 	}
-	finding.Summary = "The ranks are in a deadlock. " + capital(strings.Join(legs, "; ")) + "."
+	finding.Summary = "The ranks are in a deadlock. " + prose.Capitalised(strings.Join(legs, "; ")) + "."
 	return finding
 }
 
@@ -146,11 +147,11 @@ func stallWords(end waits.Conclusion) string {
 	case end.Kind == waits.Stalled && finished == 0 && len(first.Waiters) > 1:
 		return fmt.Sprintf("All %s are in %s, so the path is next", count(len(first.Waiters), "rank"), callWords(first))
 	case end.Kind == waits.Stalled:
-		return fmt.Sprintf("%s in %s, which all have entered, so the path is next", capital(ranksWait(first.Waiters)), callWords(first))
+		return fmt.Sprintf("%s in %s, which all have entered, so the path is next", prose.Capitalised(ranksWait(first.Waiters)), callWords(first))
 	case len(first.Silent) > 0:
-		return fmt.Sprintf("%s in %s; nothing is known of %s", capital(ranksWait(first.Waiters)), callWords(first), verdict.NameRanks(first.Silent))
+		return fmt.Sprintf("%s in %s; nothing is known of %s", prose.Capitalised(ranksWait(first.Waiters)), callWords(first), verdict.NameRanks(first.Silent))
 	}
-	return fmt.Sprintf("%s in %s, and nothing shows for whom", capital(ranksWait(first.Waiters)), callWords(first))
+	return fmt.Sprintf("%s in %s, and nothing shows for whom", prose.Capitalised(ranksWait(first.Waiters)), callWords(first))
 }
 
 func ranksWait(ranks []int) string {

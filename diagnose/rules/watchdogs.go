@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/diagnose/waits"
 	"unstick/probes/facts"
@@ -165,20 +166,20 @@ func (c *Case) whoIsUnknown(all alarms, end waits.Conclusion, everyRankWaits boo
 		detail, more = "The watchdog of "+speakers(all, all.stuck)+" got stuck", "A CUDA or NCCL call blocks it, on the culprit or on a rank that waits."
 		causes = []string{rankAbsent, "gpu.fault", collectiveMismatch}
 	case len(all.timeouts) == 0:
-		detail, more = capital(speakers(all, all.signals))+" heard of a timeout", "Those counters are the default group's, whichever group hung."
+		detail, more = prose.Capitalised(speakers(all, all.signals))+" heard of a timeout", "Those counters are the default group's, whichever group hung."
 	case len(overtakers(end)) > 0:
-		detail, more = capital(verdict.NameRanks(overtakers(end)))+" finished a collective in which others timed out", "That happens when sizes differ, or data is lost."
+		detail, more = prose.Capitalised(verdict.NameRanks(overtakers(end)))+" finished a collective in which others timed out", "That happens when sizes differ, or data is lost."
 		causes = slices.Concat(nobodyAbsent, []string{rankAbsent})
 	case end.Kind == waits.Absent:
-		detail = fmt.Sprintf("%s in %s, which %s never entered", capital(ranksWait(end.Waits[0].Waiters)), callWords(end.Waits[0]), verdict.NameRanks(end.Awaited))
+		detail = fmt.Sprintf("%s in %s, which %s never entered", prose.Capitalised(ranksWait(end.Waits[0].Waiters)), callWords(end.Waits[0]), verdict.NameRanks(end.Awaited))
 		more = "Those may be waiting in other groups, or the call itself may be the mistake."
 	case len(end.Waits) == 1 && end.Waits[0].Call.Seq > 0 && !inOneCall(end.Waits[0]):
-		detail, more = capital(speakers(all, all.timeouts))+" timed out in different collectives", "Some finished a call that others are still in, as when sizes differ."
+		detail, more = prose.Capitalised(speakers(all, all.timeouts))+" timed out in different collectives", "Some finished a call that others are still in, as when sizes differ."
 		causes = slices.Concat(nobodyAbsent, []string{rankAbsent})
 	case everyRankWaits:
 		detail, more, causes = "Every rank timed out", "None is missing, so they wait for each other or their data is lost.", nobodyAbsent
 	default:
-		detail, more = capital(speakers(all, all.timeouts))+" timed out", "A rank that times out was waiting, and these lines do not show for whom."
+		detail, more = prose.Capitalised(speakers(all, all.timeouts))+" timed out", "A rank that times out was waiting, and these lines do not show for whom."
 		if len(end.Waits) == 1 && end.Waits[0].Call.Op != "" {
 			detail += " in " + callWords(end.Waits[0])
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/diagnose/waits"
 	"unstick/probes/facts"
@@ -123,7 +124,7 @@ func (c *Case) monitoredBarrier(alarms) Outcome {
 	ranks := sortedSet(call.Ranks)
 	finding := verdict.Finding{
 		Cause: rankAbsent, Confidence: verdict.Likely, Evidence: []verdict.Evidence{c.quote(call.Line)},
-		Summary: fmt.Sprintf("%s did not reach a monitored barrier in time.", capital(verdict.NameRanks(ranks))),
+		Summary: fmt.Sprintf("%s did not reach a monitored barrier in time.", prose.Capitalised(verdict.NameRanks(ranks))),
 		Ranks:   ranks, Hosts: c.hostsOfRanks(ranks), Values: c.spyValues(ranks[0], 0),
 	}
 	// Gloo's own error follows, and tells a timeout from a peer that has gone.
@@ -133,7 +134,7 @@ func (c *Case) monitoredBarrier(alarms) Outcome {
 		return m.Line.File == call.Line.File && after >= 0 && after <= linesToReason && slices.Contains(c.signatures[m.Signature].Suspects, "job.rank-crashed")
 	}) {
 		finding.Cause, finding.Values = "job.rank-crashed", nil
-		finding.Summary = fmt.Sprintf("%s had gone when a monitored barrier called the roll.", capital(verdict.NameRanks(ranks)))
+		finding.Summary = fmt.Sprintf("%s had gone when a monitored barrier called the roll.", prose.Capitalised(verdict.NameRanks(ranks)))
 	}
 	outcome := Outcome{Symptom: runHang, Findings: []verdict.Finding{finding}, States: map[int]verdict.RankState{0: verdict.Waiting}}
 	if call.Writer > 0 {

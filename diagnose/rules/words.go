@@ -43,8 +43,6 @@ func verb(n int, one, many string) string {
 	return many
 }
 
-func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
-
 func span(d time.Duration) string {
 	switch d = max(d, 0); {
 	case d < 2*time.Minute:

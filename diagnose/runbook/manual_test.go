@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"unstick/diagnose/prose"
 	"unstick/playbooks"
 )
 
@@ -89,7 +90,7 @@ func (m manual) cause(page *markdown, from *playbooks.Cause) {
 		{"Limits", m.prose(primer.Limits)},
 		{"Steps", m.steps(cause.ID)},
 		{"For", owner},
-		{capitalised(string(advice.Kind)), m.prose(advice.Text)},
+		{prose.Capitalised(string(advice.Kind)), m.prose(advice.Text)},
 	} {
 		if item[1] != "" {
 			fmt.Fprintf(page, "- **%s:** %s\n", item[0], item[1])

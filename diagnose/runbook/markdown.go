@@ -29,7 +29,7 @@ func (m *markdown) command(command string) {
 
 func (m *markdown) advice(all []verdict.Advice) {
 	for _, advice := range all {
-		m.field(capitalised(string(advice.Kind)), escape(advice.Text))
+		m.field(prose.Capitalised(string(advice.Kind)), escape(advice.Text))
 		m.command(advice.Command)
 	}
 }

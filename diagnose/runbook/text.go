@@ -46,7 +46,7 @@ func (p *page) command(label, command string) {
 
 func (p *page) advice(all []verdict.Advice) {
 	for _, advice := range all {
-		p.field(capitalised(string(advice.Kind)), advice.Text)
+		p.field(prose.Capitalised(string(advice.Kind)), advice.Text)
 		p.command("", advice.Command)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"unstick/diagnose/prose"
 	"unstick/playbooks"
 )
 
@@ -105,7 +106,7 @@ func (s Step) onward() []string {
 	if ways != nil {
 		return append(ways, "Otherwise "+goTo(s.Next))
 	}
-	return []string{capitalised(goTo(s.Next))}
+	return []string{prose.Capitalised(goTo(s.Next))}
 }
 
 func goTo(target string) string {
@@ -117,11 +118,4 @@ func goTo(target string) string {
 
 func (s Step) seeEarlier() string {
 	return "See also what you found at " + strings.Join(s.Earlier, " and ") + "."
-}
-
-func capitalised(word string) string {
-	if word == "" {
-		return ""
-	}
-	return strings.ToUpper(word[:1]) + word[1:]
 }
