@@ -31,7 +31,7 @@ func TestLabKube(t *testing.T) {
 			lab := exec.Command(labDir+"/../cluster/run.sh", scenario, "2.30.7", out, "export KUBE_FIXTURES="+fixtures+`
 				for pod in node-a node-b; do on-node $pod sh -c 'cat *.log' >$KUBE_FIXTURES/$pod.log; done
 				unstick check --kube job=train -n vision --format json`)
-			lab.Env = append(os.Environ(), "LAB_BINARY="+binary, "LAB_KUBECTL="+kubetest.StandIn())
+			lab.Env = append(os.Environ(), "LAB_BINARY="+binary, "LAB_KUBECTL="+kubetest.StandIn(t))
 			if said, err := lab.CombinedOutput(); err != nil {
 				t.Fatalf("the lab failed: %v\n%s", err, said)
 			}

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -18,10 +18,16 @@ import (
 // Files are the stand-in's fixtures, by name. Its first lines list them.
 type Files map[string]string
 
-// StandIn is the path of the program.
-func StandIn() string {
-	_, here, _, _ := runtime.Caller(0)
-	return filepath.Join(here, "../../../../testdata/lab/kube/kubectl")
+// StandIn is the path of the program. Without it the test stops, or PATH would lead to a real kubectl and its cluster.
+func StandIn(t testing.TB) string {
+	t.Helper()
+	for dir, _ := os.Getwd(); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if path, err := exec.LookPath(filepath.Join(dir, "testdata/lab/kube/kubectl")); err == nil {
+			return path
+		}
+	}
+	t.Fatal("no executable testdata/lab/kube/kubectl above the working directory")
+	return ""
 }
 
 // Write returns a folder with the files.
@@ -41,7 +47,7 @@ func (f Files) Serve(t testing.TB) (calls func() []string) {
 	t.Helper()
 	dir := f.Write(t)
 	t.Setenv("KUBE_FIXTURES", dir)
-	t.Setenv("PATH", filepath.Dir(StandIn())+":/usr/bin:/bin")
+	t.Setenv("PATH", filepath.Dir(StandIn(t))+":/usr/bin:/bin")
 	return func() []string {
 		text, _ := os.ReadFile(filepath.Join(dir, "calls")) // there may have been none
 		return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' })
