@@ -18,13 +18,13 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
-	"unstick/diagnose"
 	"unstick/diagnose/report"
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
 	"unstick/probes"
 	"unstick/probes/active"
 	"unstick/probes/facts"
+	"unstick/tui"
 )
 
 // ncclTest is one "unstick test nccl".
@@ -53,7 +53,7 @@ in use. For several nodes it runs nothing, and prints the launch line.
   unstick test nccl slurm-4711.out     as that job ran
   unstick test nccl --nodes 4          the launch line for four nodes
   unstick test nccl --program all_gather_perf`,
-		RunE: t.run,
+		RunE: a.withAliases(t.run),
 	}
 	flags := nccl.Flags()
 	flags.StringVar(&t.Program, "program", active.DefaultProgram, "its name or path")
@@ -77,7 +77,7 @@ in use. For several nodes it runs nothing, and prints the launch line.
 		RunE: func(*cobra.Command, []string) error { return active.ServeStorage(os.Stdin, os.Stdout) },
 	}
 	network, storage := a.netTestCommand(), a.storageTestCommand()
-	a.addASCIIFlag(network, nccl, storage)
+	a.addPrivacyFlags(network, nccl, storage)
 	test.AddCommand(network, nccl, storage, child)
 	return test
 }
@@ -108,11 +108,13 @@ func (t *ncclTest) run(cmd *cobra.Command, paths []string) (err error) {
 	if t.book, err = t.loadBook(); err != nil {
 		return err
 	}
-	t.progress = cmd.ErrOrStderr()
+	t.progress = t.shownOn(cmd.ErrOrStderr())
 	model, node, err := t.look(cmd.Context(), paths)
 	if err != nil {
 		return err
 	}
+	shown(t.app, node)
+	hosts := shown(t.app, model).Hosts
 	own, err := active.ReadOwnFiles(t.timeout)
 	if err != nil {
 		return fmt.Errorf("reading nccl.conf: %w", err)
@@ -132,7 +134,7 @@ func (t *ncclTest) run(cmd *cobra.Command, paths []string) (err error) {
 	}
 	gpus := visibleGPUs(node)
 	if t.nodes > 1 {
-		return t.printLaunch(cmd.OutOrStdout(), model.Hosts, len(gpus)) // the program need not be on this node
+		return t.printLaunch(t.shownOn(cmd.OutOrStdout()), hosts, len(gpus)) // the program need not be on this node
 	}
 	if err != nil {
 		return err
@@ -188,6 +190,7 @@ func (t *ncclTest) look(ctx context.Context, paths []string) (model active.Model
 		if err != nil {
 			return model, node, err
 		}
+		shown(t.app, logged)
 		if model, err = active.FromLog(logged.Logs.Latest()); err != nil {
 			return model, node, err
 		}
@@ -254,11 +257,11 @@ func (t *ncclTest) runHere(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	result := diagnose.Walk(t.book, snapshot, "")
+	result := judge(tui.Options{Book: t.book, Redact: t.redact, Aliases: t.table}, snapshot)
 	// The rows of a test that broke off may all look well.
 	if failure != nil && len(result.Causes) == 0 {
-		result.Verdict, result.Title, result.Summary = verdict.Inconclusive, "The test did not finish", "Its output shows no cause, but "+failure.Error()+"."
-		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Read its last lines.", Command: shellescape.QuoteCommand([]string{"tail", log.Name()})}
+		result.Verdict, result.Title, result.Summary = verdict.Inconclusive, "The test did not finish", "Its output shows no cause, but "+shown(t.app, failure.Error())+"."
+		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Read its last lines.", Command: shellescape.QuoteCommand([]string{"tail", string(shown(t.app, facts.Path(log.Name())))})}
 	} else if failure != nil {
 		fmt.Fprintf(t.progress, "The test did not pass: %v.\n", failure)
 	}

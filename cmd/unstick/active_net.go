@@ -42,7 +42,7 @@ call, so it is safe beside a job. For RDMA it prints ib_write_bw commands.
 		Example: `  unstick test net --ssh 'gpu[01-32]'          before a job
   unstick test net --slurm-job 4711            with that job's settings
   unstick test net --ssh hosts.txt --ifname =bond0`,
-		RunE: t.run,
+		RunE: a.withAliases(t.run),
 	}
 	cmd.Flags().StringVar(&t.interfaces, "ifname", "", "use this `VALUE` for NCCL_SOCKET_IFNAME on every node")
 	cmd.Flags().StringVar(&a.format, "format", "text", "text, json or markdown")
@@ -107,7 +107,8 @@ func (t *netTest) run(cmd *cobra.Command, args []string) error {
 	for _, target := range slices.Sorted(maps.Keys(plan.Absent)) {
 		found.Nodes = append(found.Nodes, facts.NetNode{Target: target, Contact: plan.Absent[target]})
 	}
-	result := diagnose.JudgeNet(book, found)
+	result := diagnose.JudgeNet(book, shown(t.app, found))
+	result.Aliased = t.redact
 	t.status = result.Verdict.ExitCode()
 	return report.Net(cmd.OutOrStdout(), t.format, result)
 }

@@ -102,6 +102,8 @@ func TestNetLabBesideAJob(t *testing.T) {
 		unstick capture $nodes -o job --aliases table >&2
 		unstick check $nodes --redact --aliases table --format json
 		unstick check job --format json
+		unstick test net $nodes --redact --aliases table --format json | tee tested
+		grep -oE '.{0,40}node-[ab].{0,40}' tested
 		gzip -dc <job | grep -oE '.{0,40}(node-[ab]|"ada").{0,40}'`)
 	lab.Env = append(os.Environ(), "LAB_BINARY="+binary, "LAB_INSTALLED=1", "LAB_USER=ada", "LAB_AS=ada")
 	if said, err := lab.CombinedOutput(); err != nil {
@@ -115,8 +117,8 @@ func TestNetLabBesideAJob(t *testing.T) {
 		}
 		answers = append(answers, fmt.Sprint(result.Causes[0].ID, result.Causes[0].Hosts))
 	}
-	if len(answers) != 3 || answers[0] != "net.firewall[node-b]" || answers[1] != answers[2] || !strings.HasPrefix(answers[2], "net.firewall[host-") {
-		t.Errorf("the test, the live job and its bundle gave %v", answers)
+	if len(answers) != 4 || answers[0] != "net.firewall[node-b]" || answers[1] != answers[2] || answers[2] != answers[3] || !strings.HasPrefix(answers[2], "net.firewall[host-") {
+		t.Errorf("the test, the live job, its bundle and the test with aliases gave %v", answers)
 	}
 	for _, sign := range []string{"harmed", "left"} {
 		if what, err := os.ReadFile(out + "/" + sign); err == nil {

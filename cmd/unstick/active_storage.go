@@ -48,7 +48,7 @@ tenth of the free space, and nothing is written to a disk that is nearly full.
 ` + exitHelp,
 		Example: `  unstick test storage /scratch/checkpoints
   unstick test storage /scratch --size 4G --time-limit 5m`,
-		RunE: t.run,
+		RunE: a.withAliases(t.run),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&t.size, "size", "", "of the file, such as 2G (default: 256M, or what fits)")
@@ -106,7 +106,8 @@ func (t *storageTest) run(cmd *cobra.Command, args []string) (err error) {
 	if trial.Failure.Kind == facts.BadRequest {
 		return fmt.Errorf("%s: %s", trial.Directory, trial.Failure.Text)
 	}
-	result := diagnose.JudgeTrial(t.book, trial, t.said)
+	result := diagnose.JudgeTrial(t.book, shown(t.app, trial), shown(t.app, t.said))
+	result.Aliased = t.redact
 	t.status = result.Verdict.ExitCode()
 	return report.Formats[t.format](cmd.OutOrStdout(), result)
 }

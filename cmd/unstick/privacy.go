@@ -2,7 +2,8 @@ package main
 
 import (
 	"io"
-	"time"
+	"regexp"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -106,12 +107,15 @@ func (a *app) aliasedError(err error, paths []string) error {
 	if table == nil {
 		table = redact.New()
 	}
-	var given facts.Logs
+	text := facts.Clean(err.Error())
 	for _, path := range append(paths, a.root, a.storage, a.aliases, a.compare) {
-		given.Files = append(given.Files, facts.LogFile{Name: facts.Path(path)})
+		// A relative path of plain words does not look like one.
+		if alias := string(redact.Copy(table, facts.Path(path))); alias != path {
+			given := regexp.MustCompile(`(^|[ "])` + regexp.QuoteMeta(facts.Clean(path)) + `($|[ ":,])`)
+			text = given.ReplaceAllString(text, "${1}"+strings.ReplaceAll(alias, "$", "$$")+"${2}")
+		}
 	}
-	table.Snapshot(facts.Snapshot{Logs: facts.Read("", time.Time{}, given, nil)})
-	return rewordedError{err, table.Text(facts.Clean(err.Error()))}
+	return rewordedError{err, table.Text(text)}
 }
 
 // judge walks what may be shown of the Snapshot.

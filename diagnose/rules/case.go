@@ -127,9 +127,9 @@ func newCase(book *playbooks.Book, signatures map[string]playbooks.Signature, sn
 	c.bootstrap = c.chooseInterface()
 	c.ranks = c.gatherRanks()
 	c.matches = slices.DeleteFunc(c.matches, c.predatesRanks)
-	c.matches = c.withoutSurvived()
-	c.matches = c.withoutCaughtOOM()
-	c.matches = c.withoutSurvivedWrites()
+	for _, without := range []func() []facts.Match{c.withoutSurvived, c.withoutCaughtOOM, c.withoutSurvivedWrites} {
+		c.matches, c.memo.foreground = without(), remembered[facts.Match]{}
+	}
 	return c
 }
 

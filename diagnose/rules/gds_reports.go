@@ -51,10 +51,12 @@ func (c *Case) sideChannelsWait() bool {
 
 // foreground gives the lines that count in every tree.
 func (c *Case) foreground() []facts.Match {
-	if !c.anyMatch(isSideChannel) || !c.sideChannelsWait() {
-		return c.matches
-	}
-	return filter(c.matches, func(m facts.Match) bool { return !isSideChannel(m) })
+	return c.memo.foreground.get(func() []facts.Match {
+		if !c.anyMatch(isSideChannel) || !c.sideChannelsWait() {
+			return c.matches
+		}
+		return filter(c.matches, func(m facts.Match) bool { return !isSideChannel(m) })
+	})
 }
 
 // background gives the others. A job that has logged nothing yet is not blamed for the last run in its cufile.log.

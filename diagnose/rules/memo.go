@@ -18,6 +18,7 @@ type memo struct {
 	uplinks                remembered[uplink]
 	remote                 remembered[facts.Socket]
 	pairs                  remembered[peerPair]
+	foreground             remembered[facts.Match]
 	ranksOnGPU             map[string][]rank
 	gpusOfRank             map[*facts.Process][]facts.GPU
 }

@@ -195,7 +195,7 @@ func logErrors(c *Case) Outcome {
 		return unknown("The job writes to no file that can be read")
 	}
 	// The connections rule judges failed connects.
-	lines := filter(c.foreground(), func(m facts.Match) bool { return !isConnectFailure(m) && !c.duringTeardown(m) })
+	lines := sieve(c.foreground(), func(m facts.Match) bool { return !isConnectFailure(m) && !c.duringTeardown(m) })
 	failures := filter(lines, c.isError)
 	slices.SortStableFunc(failures, func(a, b facts.Match) int { return c.vagueness(a) - c.vagueness(b) })
 	outcome := pass("None in " + c.describeFiles())
