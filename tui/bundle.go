@@ -3,7 +3,6 @@ package tui
 import (
 	"context"
 	"crypto/rand"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,21 +25,19 @@ func (m *model) saveBundle() tea.Cmd {
 	m.notice = "Saving a bundle..."
 	ctx, options, known, result := m.ctx, m.Options, m.known, m.result
 	if known.Whole() {
-		result = m.whole.result
+		result = m.walker.result
 	}
-	return func() tea.Msg {
+	return m.save(func() tea.Msg {
 		data, err := bundle.EncodeFrom(options.Aliases.Snapshot(WithExcerpts(ctx, options.Source, known, result)), options.Symptom, bundle.TableOf(options.Source, options.Aliases.Fingerprint()))
 		if err != nil {
 			return savedMsg{err: err}
 		}
 		name := time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4]) + ".unstick"
-		for _, dir := range []string{".", os.TempDir()} {
-			if err = bundle.Save(ctx, filepath.Join(dir, name), data, false); err == nil {
-				return savedMsg{path: filepath.Join(dir, name), remark: ", with aliases"}
-			}
-		}
-		return savedMsg{err: err}
-	}
+		return saveSomewhere(", with aliases", func(dir string) (string, error) {
+			path := filepath.Join(dir, name)
+			return path, bundle.Save(context.WithoutCancel(ctx), path, data, false)
+		})
+	})
 }
 
 // WithExcerpts adds what the log view would have read from the files, for whoever will not have them.

@@ -7,13 +7,17 @@ import (
 	tea "charm.land/bubbletea/v2"
 )
 
-// burstGap is shorter than the time between two keys, and longer than that between the characters of a paste.
-const burstGap = 20 * time.Millisecond
+const (
+	// burstGap is shorter than the time between two keys, and longer than that between the pieces of a paste.
+	burstGap = 20 * time.Millisecond
+	// loneGap is all that a single key waits. Even at 2,400 baud a paste's second character comes sooner.
+	loneGap = 5 * time.Millisecond
+)
 
 // bursts keeps a paste from being taken as keys in a terminal that does not bracket it. During a guided walk it holds
 // keys until they pause, and passes on as a paste what nobody could have typed.
 type bursts struct {
-	following
+	*model
 	held  []tea.KeyPressMsg
 	frame tea.View
 }
@@ -22,14 +26,17 @@ type bursts struct {
 type pausedMsg int
 
 func (b *bursts) wait() tea.Cmd {
-	held := len(b.held)
-	return tea.Tick(burstGap, func(time.Time) tea.Msg { return pausedMsg(held) })
+	held, gap := len(b.held), burstGap
+	if held == 1 {
+		gap = loneGap
+	}
+	return tea.Tick(gap, func(time.Time) tea.Msg { return pausedMsg(held) })
 }
 
 func (b *bursts) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var cmds []tea.Cmd
 	pass := func(msg tea.Msg) {
-		_, cmd := b.following.Update(msg)
+		_, cmd := b.model.Update(msg)
 		cmds = append(cmds, cmd)
 	}
 	switch msg := msg.(type) {
@@ -60,7 +67,7 @@ func (b *bursts) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 // View is not drawn anew for each character of a paste.
 func (b *bursts) View() tea.View {
 	if len(b.held) == 0 {
-		b.frame = b.following.View()
+		b.frame = b.model.View()
 	}
 	return b.frame
 }

@@ -2,13 +2,9 @@ package tui
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
@@ -62,15 +58,10 @@ var calculatorKeys = struct{ up, down, less, more, enter, digit, erase, back, re
 
 // RunCalculator shows the cost model until the user leaves, and returns the last scenario.
 func RunCalculator(options CalculatorOptions) (cost.Scenario, error) {
-	ctx, cancel := signal.NotifyContext(context.Background(), syscall.SIGHUP)
-	defer cancel()
+	ctx, stop := untilEnded()
+	defer stop()
 	c := newCalculator(ctx, options)
-	_, err := tea.NewProgram(c, tea.WithContext(ctx), tea.WithOutput(os.Stdout), tea.WithFPS(frameRate)).Run()
-	if errors.Is(err, tea.ErrProgramPanic) {
-		err = fmt.Errorf("%w: %w", ErrCrashed, err)
-	} else if errors.Is(err, tea.ErrInterrupted) || ctx.Err() != nil {
-		err = nil
-	}
+	err := show(ctx, c)
 	return c.Scenario, err
 }
 
@@ -136,12 +127,14 @@ func (c *calculator) setting() (setting cost.Setting, ok bool) {
 func (c *calculator) press(msg tea.KeyPressMsg) tea.Cmd {
 	k := calculatorKeys
 	switch {
+	case tiny(c.width, c.height) && key.Matches(msg, keys.quit):
+		return tea.Quit
 	case c.typed != nil && msg.Mod&tea.ModCtrl == 0 || c.typed != nil && key.Matches(msg, k.erase):
 		c.pressWhileTyping(msg)
 	case key.Matches(msg, keys.quit):
 		return tea.Quit
 	case key.Matches(msg, keys.suspend):
-		return tea.Suspend
+		return suspend(&c.notice)
 	case c.page != nil && key.Matches(msg, keys.back, keys.help, k.assumptions):
 		c.page = nil
 	case c.page != nil:
@@ -228,21 +221,18 @@ func (c *calculator) write(text string) {
 
 func calculatorHelp(_ *model, width int) page {
 	p, k := page{title: "Help"}, calculatorKeys
-	entry := func(name, text string, indent int) {
-		p.add(field(strong.Render(pad(name, indent)), text, plain, width, 0)...)
+	entry := func(name, text string) {
+		p.add(field(strong.Render(pad(name, 16)), text, plain, width, 0)...)
 	}
-	for _, binding := range []key.Binding{k.up, k.down, k.less, k.more, k.enter, k.reset, k.node, k.assumptions, k.copy, keys.quit} {
-		entry(binding.Help().Key, binding.Help().Desc, 7)
-	}
-	const indent = 16
+	p.listKeys(7, width, k.up, k.down, k.less, k.more, k.enter, k.reset, k.node, k.assumptions, k.copy, keys.quit)
 	p.section("Algorithms")
 	for _, algorithm := range cost.Algorithms() {
-		entry(string(algorithm), algorithm.Description(), indent)
+		entry(string(algorithm), algorithm.Description())
 	}
 	p.section("Figures")
-	entry("Efficiency", "Each GPU's speed against that of one GPU alone.", indent)
-	entry("Binds", "Which costs a message more: the latency of its hops, or the transfer of its bytes.", indent)
-	entry("Crossover", "The size of message at which the two cost the same.", indent)
-	entry("Bus rate", "What nccl-tests prints as busbw.", indent)
+	entry("Efficiency", "Each GPU's speed against that of one GPU alone.")
+	entry("Binds", "Which costs a message more: the latency of its hops, or the transfer of its bytes.")
+	entry("Crossover", "The size of message at which the two cost the same.")
+	entry("Bus rate", "What nccl-tests prints as busbw.")
 	return p
 }

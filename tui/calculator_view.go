@@ -15,26 +15,17 @@ import (
 	"unstick/diagnose/report"
 )
 
-func (c *calculator) View() tea.View {
-	view := tea.NewView(forTerminal(c.render(), c.ASCII))
-	view.AltScreen = true
-	return view
-}
+func (c *calculator) View() tea.View { return fullScreen(c.render(), c.ASCII) }
 
 func (c *calculator) render() string {
 	if c.width == 0 || c.height == 0 {
 		return ""
 	}
 	m := report.NewModel(c.Scenario)
-	lines := wrap(m.Headline()+". Enlarge the window, or press q.", c.width)
-	if c.width >= minWidth && c.height >= minHeight {
-		lines = slices.Concat([]string{c.header(m)}, fit(c.body(m, c.width, c.height-2), c.height-2), []string{c.footer()})
+	if tiny(c.width, c.height) {
+		return cropped(tinyLines(c.width, c.height, c.notice, m.Headline()), c.width, c.height)
 	}
-	lines = lines[:min(len(lines), c.height)]
-	for i := range lines {
-		lines[i] = clip(lines[i], c.width)
-	}
-	return strings.Join(lines, "\n")
+	return cropped(slices.Concat([]string{c.header(m)}, fit(c.body(m, c.width, c.height-2), c.height-2), []string{c.footer()}), c.width, c.height)
 }
 
 func (c *calculator) header(m report.Model) string {
@@ -53,23 +44,12 @@ func (c *calculator) footer() string {
 		relabel(k.node, "this node"), relabel(k.reset, "reset"), relabel(k.copy, "copy the command")}
 	kept := []key.Binding{relabel(keys.help, "help"), keys.quit}
 	switch {
-	case c.notice != "":
-		return " " + strong.Render(c.notice)
 	case c.typed != nil:
 		hints, kept = nil, []key.Binding{relabel(k.enter, "set"), relabel(k.back, "cancel")}
 	case c.page != nil:
 		hints, kept = []key.Binding{bind("↑↓", "scroll")}, []key.Binding{k.back, keys.quit}
 	}
-	words := func(bindings []key.Binding) (line string) {
-		for _, binding := range bindings {
-			line += " " + strong.Render(binding.Help().Key) + " " + quiet.Render(binding.Help().Desc) + " "
-		}
-		return line
-	}
-	for len(hints) > 0 && ansi.StringWidth(words(hints)+words(kept)) > c.width+1 {
-		hints = hints[:len(hints)-1]
-	}
-	return strings.TrimSuffix(words(hints)+words(kept), " ")
+	return footer(c.notice, hints, kept, c.width)
 }
 
 // The parts of the screen give way in this order as it shrinks: the curve and the assumptions, the algorithms, the chart.

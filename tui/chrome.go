@@ -1,9 +1,6 @@
 package tui
 
 import (
-	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -13,8 +10,90 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"unstick/diagnose/report"
-	"unstick/diagnose/verdict"
+	"unstick/probes/facts"
 )
+
+// The smallest window in which the screens mean anything.
+const minWidth, minHeight = 40, 10
+
+func tiny(width, height int) bool { return width > 0 && (width < minWidth || height < minHeight) }
+
+// tinyLines has as much of the texts as fits above the way out.
+func tinyLines(width, height int, texts ...string) (lines []string) {
+	for _, text := range texts {
+		if room := max(1, height-1) - len(lines); text != "" && room > 0 {
+			lines = append(lines, field("", text, plain, width, room)...)
+		}
+	}
+	return append(lines, quiet.Render("q quit, or enlarge"))
+}
+
+// cropped joins as much of the lines as the window has room for.
+func cropped(lines []string, width, height int) string {
+	lines = lines[:min(len(lines), height)]
+	for i, line := range lines {
+		lines[i] = clip(line, width)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func fullScreen(frame string, ascii bool) tea.View {
+	view := tea.NewView(forTerminal(frame, ascii))
+	view.AltScreen = true
+	return view
+}
+
+func (m *model) View() tea.View { return fullScreen(m.render(), m.ASCII) }
+
+// faint is how the quiet style begins. A video call washes such text out.
+var faint = ansi.Style{}.Faint().String()
+
+func (m *model) render() string {
+	if m.width == 0 || m.height == 0 {
+		return ""
+	}
+	if g, is := m.top().(*guest); is {
+		g.inner.width, g.inner.height = m.width, m.height
+		return g.inner.render()
+	}
+	frame := cropped(m.lines(), m.width, m.height)
+	if m.Guided {
+		return strings.ReplaceAll(frame, faint, "")
+	}
+	return frame
+}
+
+func (m *model) lines() []string {
+	switch small, aside := tiny(m.width, m.height), m.aside(); {
+	case small && aside != nil:
+		return tinyLines(m.width, m.height, m.notice, aside.subject())
+	case small:
+		culprit := ""
+		if cause := report.Leading(m.result); cause != nil {
+			culprit = cause.Where()
+		}
+		return tinyLines(m.width, m.height, m.notice, m.badge()+" "+m.result.Title, culprit)
+	case m.walker.veiled:
+		return slices.Concat([]string{m.header()}, fit([]string{"", " Changing the names. Your keys are kept until that is done."}, m.height-2), []string{footer("", nil, []key.Binding{keys.quit}, m.width)})
+	}
+	top := []string{m.header()}
+	if !m.Guided {
+		top = append(top, progressLines(m.snapshot)...)
+	}
+	room := m.height - len(top) - 1
+	return slices.Concat(top, fit(m.top().view(m, m.width, room), room), []string{m.footer()})
+}
+
+// progressLines go under the header. Logs that are pending give their progress as the reason.
+func progressLines(snapshot facts.Snapshot) []string {
+	if snapshot.Logs.State == facts.Pending && snapshot.Logs.Reason != "" {
+		return []string{" " + accent.Render(snapshot.Logs.Reason)}
+	}
+	if found := snapshot.Logs.Latest(); found != nil && found.Following != "" {
+		return []string{" " + quiet.Render(found.Following)}
+	}
+	return nil
+}
 
 func (m *model) header() string {
 	if s := m.aside(); s != nil {
@@ -29,8 +108,10 @@ func (m *model) header() string {
 		right = accent.Render(m.spinner.View() + " probing")
 	case m.whole.focus != "":
 		right = quiet.Render("esc: back to the whole job")
-	case m.whole.walking && !m.Guided:
+	case m.walker.walking && !m.Guided && m.known.Whole():
 		right = accent.Render("comparing the nodes")
+	case m.walker.walking:
+		right = "checking"
 	case m.host != nil:
 		right = quiet.Render("esc: back to the drill")
 	case m.Demos != nil:
@@ -44,11 +125,7 @@ func (m *model) header() string {
 	return spread(left, right, m.width-1)
 }
 
-// footer drops the least needed keys first, and always keeps help and quit.
 func (m *model) footer() string {
-	if m.notice != "" {
-		return " " + strong.Render(m.notice)
-	}
 	hints, always := m.top().hints(m), []key.Binding{relabel(keys.help, "help"), keys.quit}
 	if m.typing() {
 		always = []key.Binding{bind("ctrl+c", "quit")}
@@ -56,15 +133,22 @@ func (m *model) footer() string {
 	if m.aside() != nil {
 		hints = slices.DeleteFunc(hints, func(hint key.Binding) bool { return slices.Equal(hint.Keys(), keys.save.Keys()) })
 	}
-	for {
-		var parts []string
-		for _, binding := range slices.Concat(hints, always) {
-			parts = append(parts, strong.Render(binding.Help().Key)+" "+quiet.Render(binding.Help().Desc))
-		}
-		if line := " " + strings.Join(parts, "  "); ansi.StringWidth(line) <= m.width || len(hints) == 0 {
+	return footer(m.notice, hints, always, m.width)
+}
+
+// footer shows the notice, or else the keys. It drops the last of the hints first.
+func footer(notice string, hints, always []key.Binding, width int) string {
+	if notice != "" {
+		return " " + strong.Render(notice)
+	}
+	var parts []string
+	for _, binding := range slices.Concat(hints, always) {
+		parts = append(parts, strong.Render(binding.Help().Key)+" "+quiet.Render(binding.Help().Desc))
+	}
+	for kept := len(hints); ; kept-- {
+		if line := " " + strings.Join(slices.Concat(parts[:kept], parts[len(hints):]), "  "); fits(line, width) || kept == 0 {
 			return line
 		}
-		hints = hints[:len(hints)-1]
 	}
 }
 
@@ -79,38 +163,4 @@ func (m *model) copy(text string) tea.Cmd {
 	}
 	m.notice = lead + strings.ReplaceAll(text, "\n", " ")
 	return tea.SetClipboard(text)
-}
-
-// saveReport never overwrites a file. On a node the working directory is often read-only, so it has a second place.
-func saveReport(result verdict.Result) tea.Cmd {
-	return func() tea.Msg {
-		var err error
-		for _, dir := range []string{".", os.TempDir()} {
-			var file *os.File
-			if file, err = os.CreateTemp(dir, time.Now().Format("unstick-report-20060102-150405")+"-*.md"); err != nil {
-				continue
-			}
-			if err = errors.Join(report.Markdown(file, result), file.Close()); err == nil {
-				return savedMsg{path: file.Name()}
-			}
-			_ = os.Remove(file.Name()) // half a report is worse than none
-		}
-		return savedMsg{err: err}
-	}
-}
-
-// savedMsg tells where a report or a bundle went, or why it could not be saved.
-type savedMsg struct {
-	path, remark string
-	err          error
-}
-
-// deliver leaves the file's own name as it is, so that it can be found.
-func (msg savedMsg) deliver(m *model) tea.Cmd { //nolint:unparam // as screenMsg has it
-	if dir, name := filepath.Split(filepath.Clean(msg.path)); msg.err == nil {
-		m.notice = "Saved " + m.aliased(dir) + name + msg.remark
-	} else {
-		m.notice = "Could not save: " + m.aliased(msg.err.Error())
-	}
-	return nil
 }

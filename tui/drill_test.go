@@ -27,7 +27,7 @@ var (
 	drillBook    = sync.OnceValues(playbooks.Load)
 )
 
-func builtInDrills(t *testing.T) []playbooks.Drill {
+func builtInDrills(t testing.TB) []playbooks.Drill {
 	t.Helper()
 	drills, err := allDrills()
 	if err != nil {
@@ -36,7 +36,7 @@ func builtInDrills(t *testing.T) []playbooks.Drill {
 	return drills
 }
 
-func learning(t *testing.T, lessons []playbooks.Lesson, drills ...playbooks.Drill) *model {
+func learning(t testing.TB, lessons []playbooks.Lesson, drills ...playbooks.Drill) *model {
 	t.Helper()
 	book, err := drillBook()
 	if err != nil {

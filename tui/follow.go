@@ -16,24 +16,17 @@ type Follower interface {
 	Next(ctx context.Context, pid int, known facts.Snapshot, cited []int) (facts.Snapshot, error)
 }
 
-// following goes on from where a round of probing ends. Later facts come whole, so that the verdict does not flicker.
-type following struct{ *model }
-
-func (f following) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	_, cmd := f.model.Update(msg)
-	if probed, ok := msg.(probedMsg); ok && probed.round == f.round && probed.err == nil && f.Follower != nil && !f.Guided {
-		cmd = tea.Batch(cmd, f.follow())
-	}
-	return f, cmd
-}
-
 type followedMsg struct {
 	round int
 	next  facts.Snapshot
 	err   error
 }
 
+// follow goes on from where a round of probing ends. Later facts come whole, so that the verdict does not flicker.
 func (m *model) follow() tea.Cmd {
+	if m.Follower == nil || m.Guided {
+		return nil
+	}
 	ctx, round, follower, pid, known, cited := m.roundCtx, m.round, m.Follower, m.PID, m.known, report.Cited(m.result)
 	return func() tea.Msg {
 		next, err := follower.Next(ctx, pid, known, cited)
@@ -60,10 +53,10 @@ func (msg followedMsg) deliver(m *model) tea.Cmd {
 	}
 	m.known = kept.Merge(msg.next)
 	m.walk()
-	if s, reading := m.top().(*logScreen); reading && !m.typing() && outdated(s.logs, m.snapshot.Logs.Latest()) {
+	if s, reading := m.top().(*logScreen); reading && !m.typing() && outdated(s.known, m.known.Logs.Latest()) {
 		m.notice = "The log's files have changed. Press esc, then l, to see them as they are now."
 	}
-	return m.follow()
+	return m.afterWalk(m.follow)
 }
 
 // outdated reports whether the files have done more than grow. An open log view keeps to those that it began with.

@@ -223,15 +223,14 @@ func (g *guide) answer(m *model, here stop, id string) {
 	g.at = here.number
 	before, fix := view{m.snapshot, m.result}, g.fix
 	m.known = m.known.Merge(facts.Snapshot{Answers: map[string]string{here.question.ID: id}})
-	if m.walk(); id == "" {
-		return
-	}
-	if here.prompt != nil {
-		g.move(m, g.onwards(m, here.number, onThePath))
-	}
-	if fix != nil {
-		g.tellChanges(m, before, fix)
-	}
+	m.walkThen(func() {
+		if id != "" && here.prompt != nil {
+			g.move(m, g.onwards(m, here.number, onThePath))
+		}
+		if id != "" && fix != nil {
+			g.tellChanges(m, before, fix)
+		}
+	})
 }
 
 // state says in a word or two how a stop stands.

@@ -50,10 +50,8 @@ func (m *model) toggleGuided() tea.Cmd {
 	if m.screens = []screen{m.firstScreen()}; m.probing {
 		return nil
 	}
-	if m.newRound(); m.Follower != nil && !m.Guided {
-		return m.follow()
-	}
-	return nil
+	m.newRound()
+	return m.afterWalk(m.follow)
 }
 
 func (m *model) firstScreen() screen {

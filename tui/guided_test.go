@@ -45,7 +45,7 @@ func guidedWalk(t *testing.T, from Source, symptom string) *model {
 	return m
 }
 
-func dictatedSource(t *testing.T) *probes.Dictated {
+func dictatedSource(t testing.TB) *probes.Dictated {
 	t.Helper()
 	return &probes.Dictated{Signatures: opened(t, nil).Book.ForScanner()}
 }
@@ -271,7 +271,7 @@ func TestAnUnbracketedPasteIsNotKeys(t *testing.T) {
 	for text, want := range map[string]string{"1\rquit " + fallenGPU: "1 known message", "7.1\r1\r": "on answers alone"} {
 		m := dictation(t)
 		typed(m, "1")
-		b := &bursts{following: following{m}}
+		b := &bursts{model: m}
 		for _, r := range text {
 			press := tea.KeyPressMsg{Code: r, Text: string(r)}
 			if r == '\r' {

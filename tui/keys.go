@@ -20,7 +20,7 @@ func relabel(binding key.Binding, help string) key.Binding {
 }
 
 var keys = struct {
-	up, down, first, last, enter, back, verdict, log, copy, number                                                                  key.Binding
+	up, down, first, last, pageUp, pageDown, enter, back, verdict, log, copy, number                                                key.Binding
 	probe, directory, rates, topology, ranks, timeline, save, explain, lesson, bundle, redact, symptom, choose, help, suspend, quit key.Binding
 	guided, nodes                                                                                                                   key.Binding
 }{
@@ -28,6 +28,8 @@ var keys = struct {
 	down:      bind("↓ j", "next step, or scroll down", "down", "j"),
 	first:     bind("g", "to the top", "g", "home"),
 	last:      bind("G", "to the end", "G", "end"),
+	pageUp:    bind("pgup", "", "pgup", "b", "ctrl+b"),
+	pageDown:  bind("pgdn", "", "pgdown", "space", "ctrl+f"),
 	enter:     bind("enter", "the step in full: what, why, evidence and command", "enter", "right"),
 	back:      bind("esc", "back", "esc", "left", "backspace"),
 	verdict:   bind("v", "the verdict in full: every cause, proof and advice", "v"),
@@ -67,4 +69,24 @@ func edited(text string, msg tea.KeyPressMsg) string {
 		return ""
 	}
 	return text + facts.Printable(msg.Text)
+}
+
+// moved applies a key that moves through a list.
+func moved(cursor, count int, msg tea.KeyPressMsg) int {
+	const page = 10
+	switch {
+	case key.Matches(msg, keys.up):
+		cursor--
+	case key.Matches(msg, keys.down):
+		cursor++
+	case key.Matches(msg, keys.pageUp):
+		cursor -= page
+	case key.Matches(msg, keys.pageDown):
+		cursor += page
+	case key.Matches(msg, keys.first):
+		cursor = 0
+	case key.Matches(msg, keys.last):
+		cursor = count
+	}
+	return max(0, min(cursor, count-1))
 }

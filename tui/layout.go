@@ -94,3 +94,5 @@ func markScrolled(rows []string, above, below bool, width int) []string {
 	}
 	return rows
 }
+
+func fits(line string, width int) bool { return lipgloss.Width(line) <= width }

@@ -91,12 +91,12 @@ func (m *model) record(stop drill.Stop, grade drill.Grade) tea.Cmd {
 		return nil
 	}
 	save, progress := course.Save, course.Progress
-	return func() tea.Msg {
+	return m.save(func() tea.Msg {
 		if err := save(progress); err != nil {
 			return noticeMsg("Progress is not saved: " + facts.Clean(err.Error()))
 		}
 		return nil
-	}
+	})
 }
 
 // learnScreen is the suggested path through the drills and lessons.
@@ -108,26 +108,6 @@ type learnScreen struct {
 func (*learnScreen) subject() string { return "Learn: a path for your first day" }
 
 func (*learnScreen) claims(msg tea.KeyPressMsg) bool { return key.Matches(msg, keys.lesson) }
-
-// moved applies a key that moves through a list.
-func moved(cursor, count int, msg tea.KeyPressMsg) int {
-	const page = 10
-	switch {
-	case key.Matches(msg, keys.up):
-		cursor--
-	case key.Matches(msg, keys.down):
-		cursor++
-	case key.Matches(msg, logKeys.pageUp):
-		cursor -= page
-	case key.Matches(msg, logKeys.pageDown):
-		cursor += page
-	case key.Matches(msg, keys.first):
-		cursor = 0
-	case key.Matches(msg, keys.last):
-		cursor = count
-	}
-	return max(0, min(cursor, count-1))
-}
 
 func (s *learnScreen) catchUp(course *Course) {
 	if s.opened {
@@ -208,26 +188,4 @@ func listAbove(rows []string, cursor int, title, corner string, below []string, 
 
 func (*learnScreen) hints(*model) []key.Binding {
 	return []key.Binding{bind("↑↓", "move"), relabel(keys.enter, "start")}
-}
-
-func learnHelp() *pageScreen {
-	s := newPage(func(_ *model, width int) page {
-		p := page{title: "Help"}
-		p.add(wrap("A drill is a recorded incident. Check what you like, in any order. Each check shows its facts first: "+
-			"make up your mind, then ask for ours. When you know, name the cause and the fix.", width)...)
-		p.add("")
-		for _, binding := range slices.Concat([]key.Binding{
-			bind("↑ ↓", "move, or scroll; g and G go to the ends"), bind("enter", "go on; on a check's facts, show our judgement"),
-			relabel(drillKeys.answer, "answer: name the cause, and then the fix"), relabel(drillKeys.hint, "one more hint"),
-			relabel(drillKeys.page, "the user's page again, with the hints so far"), relabel(keys.log, "read the job's log"),
-			keys.explain, keys.lesson, keys.back, keys.quit,
-		}, logHelp()) {
-			p.add(field(strong.Render(fmt.Sprintf("%-7s", binding.Help().Key)), binding.Help().Desc, plain, width, 0)...)
-		}
-		p.add("")
-		p.add(wrap("In the menu, ✓ is done and · is a drill to try again. Nothing here looks at this machine.", width)...)
-		return p
-	})
-	s.isHelp = true
-	return s
 }

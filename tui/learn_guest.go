@@ -20,7 +20,7 @@ func (msg guestMsg) deliver(*model) tea.Cmd { return msg.guest.pass(msg.msg) }
 
 func (m *model) invite(source Source, symptom string) *guest {
 	g := &guest{newModel(m.ctx, Options{Book: m.Book, Source: source, Symptom: symptom, Course: m.course(), Aliases: m.Aliases, ASCII: m.ASCII})}
-	g.inner.host = m
+	g.inner.host, g.inner.saving = m, m.saving
 	m.open(g)
 	return g
 }

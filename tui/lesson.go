@@ -66,9 +66,7 @@ func (*lessonScreen) claims(msg tea.KeyPressMsg) bool {
 func (s *lessonScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
 	switch {
 	case key.Matches(msg, keys.help):
-		help := newPage(lessonHelp)
-		help.isHelp = true
-		m.open(help)
+		m.open(newHelp(lessonHelp))
 		return nil
 	case key.Matches(msg, keys.down) && s.hidden > 0:
 		s.scrolled = min(s.hidden, s.scrolled+1)
@@ -130,9 +128,7 @@ func numberKeys(count int, help string) key.Binding {
 
 func lessonHelp(_ *model, width int) page {
 	p, k := page{title: "Help"}, lessonKeys
-	for _, binding := range []key.Binding{k.forwards, k.backwards, k.ends, k.control, k.vary, k.next, k.previous, relabel(keys.back, "leave the lesson"), keys.quit} {
-		p.add(field(strong.Render(pad(binding.Help().Key, 9)), binding.Help().Desc, plain, width, 0)...)
-	}
+	p.listKeys(9, width, k.forwards, k.backwards, k.ends, k.control, k.vary, k.next, k.previous, relabel(keys.back, "leave the lesson"), keys.quit)
 	p.add("")
 	p.add(wrap("Times and sizes are estimates from the cost model, not measurements. `unstick model` works them out for your own hardware.", width)...)
 	return p

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
@@ -19,7 +18,7 @@ import (
 type logScreen struct {
 	// Rows and quotes have the real names, and get their aliases as they are drawn.
 	known  *facts.Logs
-	logs   *facts.Logs         // only the files, as shown
+	name   func(file int) string
 	alias  func(string) string // nil while nothing is hidden
 	quotes []logs.Row          // the evidence
 	quote  int
@@ -49,20 +48,18 @@ type logPrompt struct {
 	accept       func(m *model, typed string) tea.Cmd
 }
 
-var logKeys = struct{ search, next, previous, firstError, filter, fold, group, quote, wrap, left, right, pageUp, pageDown key.Binding }{
-	search:     bind("/", "in the log, search; a capital makes case matter", "/"),
-	next:       bind("n N", "in the log, the next or previous match", "n"),
+var logKeys = struct{ search, next, previous, firstError, filter, fold, group, quote, wrap, left, right key.Binding }{
+	search:     bind("/", "search; a capital makes case matter", "/"),
+	next:       bind("n N", "the next or previous match", "n"),
 	previous:   bind("N", "", "N"),
-	firstError: bind("e", "in the log, the first error; n and N then go to the others", "e"),
-	filter:     bind("f", "in the log, only some ranks or hosts: 3, 0-7, node-b, gpu04*", "f"),
-	fold:       bind("u", "in the log, unfold or fold all; enter opens one folded row", "u"),
+	firstError: bind("e", "the first error; n and N then go to the others", "e"),
+	filter:     bind("f", "only some ranks or hosts: 3, 0-7, node-b, gpu04*", "f"),
+	fold:       bind("u", "unfold or fold all; enter opens one folded row", "u"),
 	group:      bind("enter", "", "enter"),
-	quote:      bind("tab", "in the log, the next piece of evidence", "tab"),
-	wrap:       bind("w", "in the log, wrap long lines, or scroll them with ← →", "w"),
+	quote:      bind("tab", "the next piece of evidence", "tab"),
+	wrap:       bind("w", "wrap long lines, or scroll them with ← →", "w"),
 	left:       bind("←", "", "left"),
 	right:      bind("→", "", "right"),
-	pageUp:     bind("pgup", "", "pgup", "b", "ctrl+b"),
-	pageDown:   bind("pgdn", "", "pgdown", "space", "ctrl+f"),
 }
 
 // logHelp gives the keys that only the log has, for the help page.
@@ -94,6 +91,7 @@ func (m *model) openLog(evidence []verdict.Evidence) tea.Cmd {
 	found := m.logsInView()
 	s, withQuotes := &logScreen{showing: logChoice{fold: true}}, *found
 	s.known, withQuotes.Excerpts = &withQuotes, slices.Clone(found.Excerpts)
+	s.name = func(file int) string { return m.aliasedPath(s.known.Files[file].Name) }
 	s.rename(m)
 	written := quotedLines(m.realResult())
 	for _, item := range evidence {
@@ -132,7 +130,7 @@ func quotedLines(result verdict.Result) map[logs.Place]string {
 
 // rename forgets the search, and a filter on hosts: what was typed for them may be a name that is now hidden.
 func (s *logScreen) rename(m *model) tea.Cmd {
-	s.logs, s.alias, s.search = &facts.Logs{Files: m.aliasedFiles(s.known.Files)}, m.aliaser(), logSearch{}
+	s.alias, s.search = m.aliaser(), logSearch{}
 	s.reader.stop()
 	if filter, _ := logs.ParseFilter(s.showing.filter); filter.ByHost() {
 		s.showing.filter = ""
@@ -168,7 +166,7 @@ func (s *logScreen) write(text string) {
 }
 
 func (s *logScreen) claims(msg tea.KeyPressMsg) bool {
-	return key.Matches(msg, append(logHelp(), logKeys.previous, logKeys.pageUp, keys.back)...)
+	return key.Matches(msg, append(logHelp(), logKeys.previous, keys.pageUp, keys.back)...)
 }
 
 func (s *logScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
@@ -225,13 +223,8 @@ func (s *logScreen) edit(m *model, msg tea.KeyPressMsg) tea.Cmd {
 		return prompt.accept(m, prompt.typed)
 	case "esc":
 		s.prompt = nil
-	case "backspace", "ctrl+h":
-		_, size := utf8.DecodeLastRuneInString(prompt.typed)
-		prompt.typed = prompt.typed[:len(prompt.typed)-size]
-	case "ctrl+u":
-		prompt.typed = ""
 	default:
-		s.write(msg.Text)
+		prompt.typed = edited(prompt.typed, msg)
 	}
 	return nil
 }
@@ -270,9 +263,9 @@ func (s *logScreen) scroll(m *model, msg tea.KeyPressMsg) tea.Cmd {
 		s.cursor--
 	case key.Matches(msg, keys.down):
 		s.cursor++
-	case key.Matches(msg, logKeys.pageUp):
+	case key.Matches(msg, keys.pageUp):
 		s.cursor, s.top = s.top-1, s.top-s.page
-	case key.Matches(msg, logKeys.pageDown):
+	case key.Matches(msg, keys.pageDown):
 		s.cursor, s.top = s.top+s.page, s.top+s.page
 	}
 	s.cursor = max(0, min(s.cursor, len(s.window.Rows)-1))

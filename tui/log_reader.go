@@ -106,9 +106,6 @@ func (c logChoice) query(around logs.Place) logs.Query {
 // machine's, and a worker is better lost to a hung mount than this process is.
 func (s *logScreen) begin(m *model, at logs.Row) tea.Cmd {
 	s.reader.browser = logs.NewBrowser(s.known, logStall)
-	query := logs.Query{Around: at.Place, Pin: at.Text, Fold: true, Reach: logReach}
-	window, _ := s.reader.browser.Browse(m.ctx, query) // this reads no file
-	s.settle(s.showing, window, at.Place)
 	ctx, source, files := m.ctx, m.Source, s.known.Files
 	s.reader.reread = sync.OnceValue(func() bool {
 		first := slices.IndexFunc(files, func(file facts.LogFile) bool {
@@ -120,7 +117,21 @@ func (s *logScreen) begin(m *model, at logs.Row) tea.Cmd {
 		_, err := source.Excerpt(ctx, files[first], 1)
 		return err == nil
 	})
-	return s.show(m, s.showing, at)
+	browser, query := s.reader.browser, logs.Query{Around: at.Place, Pin: at.Text, Fold: true, Reach: logReach}
+	excerpts := func(ctx context.Context) func(*model) tea.Cmd {
+		window, _ := browser.Browse(ctx, query) // this reads no file
+		return func(m *model) tea.Cmd {
+			s.settle(s.showing, window, at.Place)
+			return s.show(m, s.showing, at)
+		}
+	}
+	if !m.large() {
+		return excerpts(ctx)(m)
+	}
+	if at.Text != "" {
+		s.window.Rows = []logs.Row{at}
+	}
+	return s.reader.start(m, excerpts)
 }
 
 func (s *logScreen) settle(choice logChoice, window logs.Window, at logs.Place) {

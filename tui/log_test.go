@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -120,4 +121,16 @@ func TestAStalledLogLeavesTheExcerpts(t *testing.T) {
 
 func TestARecordingIsSearchedInItsExcerpts(t *testing.T) {
 	shows(t, typed(walked(t, incident(t, "docker-bridge")), "l / s t a r t enter"), "Excerpts only", "START", "match ")
+}
+
+func scanned(t testing.TB, path string) Source {
+	t.Helper()
+	scanner, _ := logs.NewScanner(opened(t, nil).Book.ForScanner())
+	found, err := scanner.Scan(t.Context(), []logs.Input{{Name: filepath.Base(path), Path: path}}, logs.Options{})
+	if found.Supplied = true; err != nil {
+		t.Fatal(err)
+	}
+	from := &onDisk{source{updates: []facts.Snapshot{{Now: time.Now(), Logs: facts.Read("", time.Now(), found, nil)}}}, make(chan struct{})}
+	close(from.ready)
+	return from
 }

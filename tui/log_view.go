@@ -24,12 +24,14 @@ func (s *logScreen) view(_ *model, width, height int) []string {
 	lines := []string{quiet.Render("No line is from " + s.showing.filter + ".")}
 	if len(s.window.Rows) > 0 {
 		lines = s.rows(width-4, room)
+	} else if s.reader.busy() {
+		lines = nil
 	} else if s.showing.filter == "" {
 		lines = []string{quiet.Render("There is no line to show.")}
 	}
 	title, state := "Log", s.state()
 	if row := s.current(); row.Line > 0 {
-		title = fmt.Sprintf("%s:%d", s.logs.Files[row.File].Name, row.Line)
+		title = fmt.Sprintf("%s:%d", s.name(row.File), row.Line)
 	}
 	return frame(append(fit(lines, room), status...), strong.Render(lastColumns(title, max(width/3, width-10-ansi.StringWidth(state)))), state, quiet, width)
 }
@@ -47,7 +49,7 @@ func (s *logScreen) state() string {
 		parts = append(parts, "only "+clip(s.showing.filter, 20))
 	}
 	if s.showing.group != nil {
-		parts = append(parts, thousands(s.showing.group.Count)+" lines alike")
+		parts = append(parts, verdict.Thousands(s.showing.group.Count)+" lines alike")
 	} else if s.showing.fold {
 		parts = append(parts, "folded")
 	}
@@ -71,7 +73,7 @@ func (s *logScreen) status(width int) []string {
 	case s.reader.busy():
 		return []string{accent.Render(report.Reading(s.reader.progress))}
 	case len(excerpted) == 1:
-		return []string{doubtful.Render("Excerpts only: " + lastColumns(string(s.logs.Files[excerpted[0]].Name), width-38) + " cannot be read again.")}
+		return []string{doubtful.Render("Excerpts only: " + lastColumns(s.name(excerpted[0]), width-38) + " cannot be read again.")}
 	case len(excerpted) > 1:
 		return []string{doubtful.Render(fmt.Sprintf("Excerpts only: %d files cannot be read again.", len(excerpted)))}
 	}
@@ -117,7 +119,7 @@ func (s *logScreen) rows(width, height int) (lines []string) {
 func (s *logScreen) row(i, digits, width int, pattern *regexp.Regexp) (lines []string) {
 	row := s.window.Rows[i]
 	if i > 0 && s.window.Rows[i-1].File != row.File {
-		lines = append(lines, quiet.Render("── "+lastColumns(string(s.logs.Files[row.File].Name), width-3)))
+		lines = append(lines, quiet.Render("── "+lastColumns(s.name(row.File), width-3)))
 	}
 	row.Text = s.shown(row.Text)
 	mark, style := " ", plain
@@ -157,19 +159,16 @@ func (s *logScreen) row(i, digits, width int, pattern *regexp.Regexp) (lines []s
 
 // foldCaption gives "×4,095 ranks 0-2047,2049-4095".
 func foldCaption(row logs.Row) string {
-	switch ranks := row.Ranks.List(); len(ranks) {
+	var ranks verdict.Spans
+	for first, last := range row.Ranks.Runs() {
+		ranks = append(ranks, verdict.Span{First: first, Last: last})
+	}
+	switch times := "×" + verdict.Thousands(row.Count); ranks.Count() {
 	case 0:
-		return "×" + thousands(row.Count)
+		return times
 	case row.Count:
-		return "×" + thousands(row.Count) + " " + verdict.NameRanks(ranks)
+		return times + " " + ranks.Name()
 	default:
-		return "×" + thousands(row.Count) + " from " + verdict.NameRanks(ranks)
+		return times + " from " + ranks.Name()
 	}
-}
-
-func thousands(n int) string {
-	if n < 1000 {
-		return strconv.Itoa(n)
-	}
-	return fmt.Sprintf("%s,%03d", thousands(n/1000), n%1000)
 }

@@ -28,8 +28,7 @@ func symptomMenu(m *model) *menuScreen {
 		return func(m *model) tea.Cmd {
 			m.Symptom = symptom
 			m.guide.rewind()
-			m.walk()
-			m.askIfNeeded()
+			m.walkThen(m.askIfNeeded)
 			return nil
 		}
 	}
@@ -73,10 +72,6 @@ func demoMenu(m *model) *menuScreen {
 
 func (s *menuScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
 	switch {
-	case key.Matches(msg, keys.up):
-		s.cursor = max(0, s.cursor-1)
-	case key.Matches(msg, keys.down):
-		s.cursor = min(len(s.items)-1, s.cursor+1)
 	case key.Matches(msg, keys.number) && numberOf(msg.String()) < len(s.items):
 		s.cursor = numberOf(msg.String())
 		fallthrough
@@ -84,6 +79,7 @@ func (s *menuScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
 		m.close()
 		return s.items[s.cursor].choose(m)
 	}
+	s.cursor = moved(s.cursor, len(s.items), msg)
 	return nil
 }
 

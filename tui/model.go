@@ -3,14 +3,12 @@ package tui
 import (
 	"context"
 	"slices"
-	"strings"
+	"sync"
 
 	"charm.land/bubbles/v2/key"
 	"charm.land/bubbles/v2/spinner"
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/x/ansi"
 
-	"unstick/diagnose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -54,6 +52,7 @@ type model struct {
 	privacy
 	result  verdict.Result
 	failure error
+	walker  walker
 	whole   wholeJob
 
 	round     int // of probing, so that what an abandoned one sends is ignored
@@ -69,6 +68,7 @@ type model struct {
 	asked   bool     // for the directory, which is asked only once unbidden
 	notice  string   // until the next key
 	host    *model   // in which this one is a guest, if any
+	saving  *sync.WaitGroup
 }
 
 type (
@@ -85,7 +85,7 @@ type (
 )
 
 func newModel(ctx context.Context, options Options) *model {
-	m := &model{Options: options, ctx: ctx, spinner: spinner.New(spinner.WithSpinner(spinner.MiniDot))}
+	m := &model{Options: options, ctx: ctx, saving: &sync.WaitGroup{}, spinner: spinner.New(spinner.WithSpinner(spinner.MiniDot))}
 	m.walk()
 	m.screens = []screen{m.firstScreen()}
 	return m
@@ -105,7 +105,7 @@ func (m *model) newRound() {
 	}
 	m.roundCtx, m.stopRound = context.WithCancel(m.ctx)
 	m.round, m.watching, m.withheld = m.round+1, false, nil
-	m.whole.then = nil
+	m.walker.then = nil
 }
 
 // probe starts a round of collecting. What is known stays on screen until it is replaced.
@@ -153,24 +153,10 @@ func next(updates <-chan tea.Msg) tea.Cmd { return func() tea.Msg { return <-upd
 
 // restart forgets everything, for another job or another recording.
 func (m *model) restart() tea.Cmd {
-	m.known, m.guide, m.whole = facts.Snapshot{}, guide{}, wholeJob{}
+	m.known, m.guide, m.whole, m.walker = facts.Snapshot{}, guide{}, wholeJob{}, walker{walking: m.walker.walking}
 	m.screens = []screen{m.firstScreen()}
 	m.walk()
 	return m.probe()
-}
-
-// walk brings the Result up to date. That of a whole job follows a moment later.
-func (m *model) walk() {
-	if news := m.guide.news; news != nil && news.aliased != m.Redact {
-		m.guide.news = nil // it may hold the names that are now to be hidden
-	}
-	if m.known.Whole() {
-		m.whole.stale = true
-		m.showWhole()
-		return
-	}
-	m.snapshot = m.shown(m.known)
-	m.result = diagnose.Walk(m.Book, m.snapshot, m.Symptom)
 }
 
 func (m *model) top() screen { return m.screens[len(m.screens)-1] }
@@ -191,7 +177,7 @@ func (m *model) close() { m.screens = m.screens[:max(1, len(m.screens)-1)] }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	cmd := m.update(msg)
-	return m, tea.Batch(cmd, m.walkWhole())
+	return m, tea.Batch(cmd, m.startWalk())
 }
 
 func (m *model) update(msg tea.Msg) tea.Cmd {
@@ -199,6 +185,10 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case tea.KeyPressMsg:
+		if w := &m.walker; w.veiled && msg.String() != "ctrl+c" && (w.typedAhead != nil || !key.Matches(msg, keys.quit)) {
+			w.typedAhead = append(w.typedAhead, msg)
+			return nil
+		}
 		m.notice = ""
 		return tea.Batch(m.press(msg), m.resample())
 	case tea.PasteMsg:
@@ -213,7 +203,7 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 		}
 	case probedMsg:
 		if msg.round == m.round {
-			return tea.Batch(m.probed(msg.err), m.resample())
+			return m.probed(msg.err)
 		}
 	case screenMsg:
 		return msg.deliver(m)
@@ -235,7 +225,7 @@ func (m *model) learn(update facts.Snapshot) {
 		return
 	}
 	if m.known = m.known.Merge(update); m.whole.focus != "" {
-		m.whole.stale = true // the node's own walk keeps step with the job's
+		m.walker.stale = true // the node's own walk keeps step with the job's
 		return
 	}
 	m.walk()
@@ -275,7 +265,13 @@ func (m *model) probed(err error) tea.Cmd {
 		m.known = facts.Snapshot{Answers: m.known.Answers, Tried: m.known.Tried}.Merge(*withheld)
 		m.walk()
 	}
-	return m.afterWalk(func() tea.Cmd { return m.goOn(before, after, err) })
+	return m.afterWalk(func() tea.Cmd {
+		cmd := tea.Batch(m.goOn(before, after, err), m.resample())
+		if err != nil {
+			return cmd
+		}
+		return tea.Batch(cmd, m.follow())
+	})
 }
 
 // goOn moves on to a choice when the first round has found nothing to walk.
@@ -314,6 +310,8 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	s, mayClaim := m.top().(claimer)
 	isApart := m.aside() != nil
 	switch {
+	case tiny(m.width, m.height) && key.Matches(msg, keys.quit):
+		return tea.Quit // as the window says, even if a line was being typed
 	case msg.String() == "esc" && m.whole.focus != "" && len(m.screens) == 1 && !m.typing():
 		m.leaveNode() // also in guided mode, where it would go back a step
 	case (m.typing() || mayClaim && s.claims(msg)) && msg.String() != "ctrl+c" && !key.Matches(msg, keys.suspend):
@@ -321,7 +319,7 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	case key.Matches(msg, keys.quit):
 		return tea.Quit
 	case key.Matches(msg, keys.suspend):
-		return tea.Suspend
+		return suspend(&m.notice)
 	case key.Matches(msg, keys.guided) && !isApart && len(m.screens) == 1:
 		return m.toggleGuided()
 	case key.Matches(msg, keys.back) && m.host != nil && len(m.screens) == 1:
@@ -331,12 +329,12 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 			m.open(symptomMenu(m))
 		}
 	case key.Matches(msg, keys.help):
-		if page, ok := m.top().(*pageScreen); ok && page.isHelp {
+		if isHelp(m.top()) {
 			m.close()
 		} else if isApart {
-			m.open(learnHelp())
+			m.open(newHelp(learnHelp))
 		} else {
-			m.open(helpPage())
+			m.open(newHelp(walkHelp))
 		}
 	case key.Matches(msg, keys.explain):
 		return m.explain()
@@ -349,7 +347,7 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	case key.Matches(msg, keys.probe):
 		return m.probe()
 	case key.Matches(msg, keys.save):
-		return saveReport(m.result)
+		return m.saveReport()
 	case key.Matches(msg, keys.bundle):
 		return m.saveBundle()
 	case key.Matches(msg, keys.redact):
@@ -380,47 +378,4 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		return m.top().press(m, msg)
 	}
 	return nil
-}
-
-// The smallest window in which the screens mean anything.
-const minWidth, minHeight = 40, 10
-
-// faint is how the quiet style begins. A video call washes such text out.
-var faint = ansi.Style{}.Faint().String()
-
-func (m *model) View() tea.View {
-	view := tea.NewView(m.drawable(m.render()))
-	view.AltScreen = true
-	return view
-}
-
-func (m *model) render() string {
-	if m.width == 0 || m.height == 0 {
-		return ""
-	}
-	if g, is := m.top().(*guest); is {
-		g.inner.width, g.inner.height = m.width, m.height
-		return g.inner.render()
-	}
-	var lines []string
-	switch tooSmall := m.width < minWidth || m.height < minHeight; {
-	case tooSmall && m.aside() != nil:
-		lines = wrap("Enlarge the window, or press q.", m.width)
-	case tooSmall:
-		lines = wrap(m.badge()+" "+m.result.Title+". Enlarge the window, or press q.", m.width)
-	default:
-		top := []string{m.header()}
-		if progress := progressLine(m.snapshot, m.width); progress != "" && !m.Guided {
-			top = append(top, progress)
-		}
-		room := m.height - len(top) - 1
-		lines = slices.Concat(top, fit(m.top().view(m, m.width, room), room), []string{m.footer()})
-	}
-	for i, line := range lines {
-		if m.Guided {
-			line = strings.ReplaceAll(line, faint, "")
-		}
-		lines[i] = clip(line, m.width)
-	}
-	return strings.Join(lines[:min(len(lines), m.height)], "\n")
 }

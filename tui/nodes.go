@@ -31,19 +31,10 @@ func (m *model) openNodes() {
 
 func (s *nodesScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
 	groups := m.board().groups
-	switch {
-	case len(groups) == 0:
+	if len(groups) == 0 {
 		return nil
-	case key.Matches(msg, keys.up):
-		s.cursor--
-	case key.Matches(msg, keys.down):
-		s.cursor++
-	case key.Matches(msg, keys.first):
-		s.cursor = 0
-	case key.Matches(msg, keys.last):
-		s.cursor = len(groups)
 	}
-	s.cursor = max(0, min(s.cursor, len(groups)-1))
+	s.cursor = moved(s.cursor, len(groups), msg)
 	switch hosts := groups[s.cursor].Hosts; {
 	case key.Matches(msg, findNode):
 		m.open(&nodePicker{hosts: m.board().hosts(), aliased: m.Redact})

@@ -80,9 +80,9 @@ func (m *model) board() *nodeBoard {
 	if w.board != nil {
 		return w.board
 	}
-	groups, contacts := w.result.Nodes, m.known.Contacts
+	groups, contacts := m.walker.result.Nodes, m.known.Contacts
 	if m.hiding() {
-		contacts = w.snapshot.Contacts
+		contacts = m.walker.snapshot.Contacts
 	}
 	if m.probing && !m.Guided {
 		groups = progressGroups(groups, contacts)

@@ -101,13 +101,13 @@ func TestAWholeJobIsWalkedApartAndSeldom(t *testing.T) {
 		if m.learn(update); m.result.Nodes != nil {
 			t.Fatal("it was walked on the screen's goroutine")
 		}
-		if walk := m.walkWhole(); walk != nil {
+		if walk := m.startWalk(); walk != nil {
 			walks = append(walks, walk)
 		}
 	}
 	m.openNodes()
 	golden(t, "../nodes/collecting", ansi.Strip(m.render()))
-	if walks[0]().(walkedJob).deliver(m); len(walks) != 1 || m.walkWhole() != nil {
+	if walks[0]().(finishedWalk).deliver(m); len(walks) != 1 || m.startWalk() != nil {
 		t.Errorf("%d walks began at once, or the next had no rest", len(walks))
 	}
 	shows(t, ansi.Strip(m.render()), "✗ culprit    gpu0003", "↑ copying    gpu0009")
@@ -130,11 +130,11 @@ func TestTheGridOfTenThousandNodes(t *testing.T) {
 			usual.Hosts = append(usual.Hosts, host)
 		}
 	}
-	m.whole.result.Nodes, m.whole.board = slices.Concat(groups, []verdict.NodeGroup{usual}), nil
+	m.walker.result.Nodes, m.whole.board = slices.Concat(groups, []verdict.NodeGroup{usual}), nil
 	golden(t, "../nodes/ten-thousand", typed(m, "N"))
-	shows(t, m.drawable(typed(m, "G")), "9,979 nodes")
-	if m.ASCII = true; strings.Contains(m.drawable(typed(m, "g")), "??") {
-		t.Errorf("a mark has no ASCII form:\n%s", m.drawable(m.render()))
+	shows(t, typed(m, "G"), "9,979 nodes")
+	if screen := ToASCII(typed(m, "g")); strings.Contains(screen, "??") {
+		t.Errorf("a mark has no ASCII form:\n%s", screen)
 	}
 	shows(t, typed(m, "/ 9 9 9 9"), "▸n9999", "1 node")
 }

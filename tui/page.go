@@ -2,7 +2,6 @@ package tui
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"charm.land/bubbles/v2/key"
@@ -165,33 +164,4 @@ func (m *model) openedStepPage(step verdict.Step, width int) page {
 		p.add(wrap(lesson.Title, width)...)
 	}
 	return p
-}
-
-func helpPage() *pageScreen {
-	s := newPage(func(m *model, width int) page {
-		p := page{title: "Help"}
-		list := func(bindings []key.Binding) {
-			for _, binding := range bindings {
-				p.add(field(strong.Render(fmt.Sprintf("%-7s", binding.Help().Key)), binding.Help().Desc, plain, width, 0)...)
-			}
-		}
-		if m.Guided {
-			list(append(guidedHelp(), keys.guided))
-			p.section("On the other screens")
-		}
-		list(slices.Concat([]key.Binding{keys.up, keys.down, keys.enter, keys.verdict, keys.explain, keys.lesson, keys.guided, keys.nodes, keys.ranks, rankKeys.find, rankKeys.culprit, keys.timeline, keys.log}, logHelp(), []key.Binding{
-			keys.copy, keys.number, keys.probe, keys.directory, keys.rates, keys.topology, keys.save, keys.bundle, keys.redact,
-			keys.symptom, keys.choose, keys.back, keys.quit,
-		}))
-		var legend []string
-		for _, status := range []verdict.Status{verdict.Pass, verdict.Fail, verdict.Suspect, verdict.Unknown, verdict.Skipped} {
-			legend = append(legend, statusLooks[status].style.Render(statusLooks[status].mark)+" "+statusLooks[status].word)
-		}
-		p.add("", strings.Join(legend, "   "), "")
-		p.add(wrap("unstick only reads. Its one call to the job is a status query to NCCL's RAS port, made only when that is safe. "+
-			"It never signals the job, or runs the commands that it shows.", width)...)
-		return p
-	})
-	s.isHelp = true
-	return s
 }

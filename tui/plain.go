@@ -46,6 +46,7 @@ func RunPlain(ctx context.Context, options Options, console Console) (verdict.Re
 	defer cancel()
 	options.Guided, options.Follower = true, nil
 	p := &plainWalk{model: newModel(ctx, options), Console: console}
+	defer p.awaitSaves()
 	p.say("", "unstick: checking, please wait.")
 	if p.finish(p.Init()); p.failure != nil || ctx.Err() != nil {
 		return p.result, p.failure
@@ -59,7 +60,7 @@ func RunPlain(ctx context.Context, options Options, console Console) (verdict.Re
 		p.say("Nodes: ", report.NodeTally(p.result.Nodes)+". Type nodes for the list.")
 	}
 	for p.err == nil && p.failure == nil && ctx.Err() == nil {
-		p.finish(p.walkWhole())
+		p.finish(p.startWalk())
 		p.show()
 		p.write(p.promptText())
 		line, ok := p.read()
@@ -73,8 +74,16 @@ func RunPlain(ctx context.Context, options Options, console Console) (verdict.Re
 	return p.result, cmp.Or(p.failure, p.err)
 }
 
-// finish runs a command and all that follows from it, as Bubble Tea would.
+// finish runs a command and all that follows from it.
 func (m *model) finish(cmd tea.Cmd) {
+	drive(m.ctx, cmd, func(msg tea.Msg) tea.Cmd {
+		_, next := m.Update(msg)
+		return next
+	})
+}
+
+// drive does what Bubble Tea would, until no command is left.
+func drive(ctx context.Context, cmd tea.Cmd, update func(tea.Msg) tea.Cmd) {
 	messages, running := make(chan tea.Msg), 0
 	start := func(cmd tea.Cmd) {
 		if cmd != nil {
@@ -82,14 +91,14 @@ func (m *model) finish(cmd tea.Cmd) {
 			go func() {
 				select {
 				case messages <- cmd():
-				case <-m.ctx.Done():
+				case <-ctx.Done():
 				}
 			}()
 		}
 	}
 	for start(cmd); running > 0; running-- {
 		select {
-		case <-m.ctx.Done():
+		case <-ctx.Done():
 			return
 		case msg := <-messages:
 			switch msg := msg.(type) {
@@ -99,8 +108,7 @@ func (m *model) finish(cmd tea.Cmd) {
 				}
 			case spinner.TickMsg:
 			default:
-				_, next := m.Update(msg)
-				start(next)
+				start(update(msg))
 			}
 		}
 	}

@@ -38,7 +38,7 @@ func (p *plainWalk) commands() (commands []plainCommand) {
 		{"l", "list", "every step with its result", func() { p.sayRows(g.outline(m)) }},
 		{"t", "symptom", "change the symptom", func() { m.open(symptomMenu(m)) }},
 		{"d", "directory", "name the directory to check for GPUDirect Storage", m.askDirectory},
-		{"s", "save", "save the report as Markdown", func() { p.finish(saveReport(m.result)) }},
+		{"s", "save", "save the report as Markdown", func() { p.finish(m.saveReport()) }},
 		{"", "bundle", "save a bundle, with your answers", func() { p.finish(m.saveBundle()) }},
 		{"?", "help", "this list", p.help},
 	})

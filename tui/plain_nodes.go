@@ -19,7 +19,7 @@ func (p *plainWalk) nodeCommands() []plainCommand {
 }
 
 func (p *plainWalk) listNodes() {
-	shown, rest := report.ShownGroups(p.whole.result.Nodes)
+	shown, rest := report.ShownGroups(p.walker.result.Nodes)
 	for _, group := range shown {
 		p.say(strings.ToUpper(string(group.State))+": ", report.GroupName(group)+". "+strings.Join(report.GroupReasons(group), " "))
 	}

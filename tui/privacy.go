@@ -57,11 +57,13 @@ func (m *model) aliased(text string) string {
 	return text
 }
 
-func (m *model) aliasedFiles(files []facts.LogFile) []facts.LogFile {
+// aliasedPath puts the path in a node's logs, since the table remembers the last of the Snapshot's own.
+func (m *model) aliasedPath(path facts.Path) string {
 	if !m.hiding() {
-		return files
+		return string(path)
 	}
-	return m.Aliases.Snapshot(facts.Snapshot{Logs: facts.Read("", m.known.Now, facts.Logs{Files: files}, nil)}).Logs.Latest().Files
+	node := facts.Node{Logs: facts.Read("", m.known.Now, facts.Logs{Files: []facts.LogFile{{Name: path}}}, nil)}
+	return string(m.Aliases.Snapshot(facts.Snapshot{Nodes: []facts.Node{node}}).Nodes[0].Logs.Latest().Files[0].Name)
 }
 
 // realResult leads from what was chosen on the screen back to the machine. It is never drawn as it is.
@@ -77,14 +79,11 @@ func (m *model) realResult() verdict.Result {
 
 // realPath undoes the alias of an offered mount at the start of a path.
 func (m *model) realPath(typed string) string {
-	var mounts []facts.LogFile
-	for _, mount := range m.realResult().Mounts {
-		mounts = append(mounts, facts.LogFile{Name: facts.Path(mount)})
-	}
 	path, longest := typed, 0
-	for i, alias := range m.aliasedFiles(mounts) {
-		if rest, found := strings.CutPrefix(typed, string(alias.Name)); found && (rest == "" || rest[0] == '/') && len(alias.Name) > longest {
-			path, longest = string(mounts[i].Name)+rest, len(alias.Name)
+	for _, mount := range m.realResult().Mounts {
+		alias := m.aliasedPath(facts.Path(mount))
+		if rest, found := strings.CutPrefix(typed, alias); found && (rest == "" || rest[0] == '/') && len(alias) > longest {
+			path, longest = mount+rest, len(alias)
 		}
 	}
 	return path
@@ -101,7 +100,19 @@ func (m *model) toggleAliases() tea.Cmd {
 	if m.Redact, m.notice = !m.Redact, "Real names are shown. Press R for aliases."; m.Redact {
 		m.notice = "Aliases are on. A command that has one will not run as it is."
 	}
-	m.walk()
+	if m.walk(); m.large() {
+		m.walker.veiled = true
+		for _, open := range m.screens {
+			if s, is := open.(*logScreen); is {
+				s.reader.stop() // a search that ended now would say what it looked for
+			}
+		}
+		return nil
+	}
+	return m.renameScreens()
+}
+
+func (m *model) renameScreens() tea.Cmd {
 	var cmds []tea.Cmd
 	for _, open := range m.screens {
 		if s, keeps := open.(keeper); keeps {
@@ -118,9 +129,6 @@ func (s *menuScreen) rename(m *model) tea.Cmd { //nolint:unparam // as keeper ha
 	}
 	return nil
 }
-
-// drawable is the last that happens to a frame.
-func (m *model) drawable(frame string) string { return forTerminal(frame, m.ASCII) }
 
 // privacyBadge is for the header. It is empty while the names on screen are the real ones.
 func (m *model) privacyBadge() string {

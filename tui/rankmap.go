@@ -15,13 +15,11 @@ import (
 	"unstick/probes/facts"
 )
 
-var rankKeys = struct{ previous, next, pageUp, pageDown, culprit, find key.Binding }{
+var rankKeys = struct{ previous, next, culprit, find key.Binding }{
 	previous: bind("←", "", "left"),
 	next:     bind("→", "", "right"),
-	pageUp:   bind("pgup", "", "pgup"),
-	pageDown: bind("pgdn", "", "pgdown"),
-	culprit:  bind("n", "in the map, the next culprit", "n"),
-	find:     bind("/", "in the map, find a rank or host", "/"),
+	culprit:  bind("n", "the next culprit", "n"),
+	find:     bind("/", "find a rank or host", "/"),
 }
 
 // rankScreen shows all nodes at a glance, then a row for each run of alike nodes, then the ranks of one node.
@@ -83,9 +81,9 @@ func (s *rankScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
 		s.moveTo(nodes, s.starts[max(0, s.row(at)-1)])
 	case key.Matches(msg, keys.down):
 		s.moveTo(nodes, max(at, s.starts[min(len(s.starts)-1, s.row(at)+1)]))
-	case key.Matches(msg, rankKeys.pageUp):
+	case key.Matches(msg, keys.pageUp):
 		s.moveTo(nodes, at-s.stride)
-	case key.Matches(msg, rankKeys.pageDown):
+	case key.Matches(msg, keys.pageDown):
 		s.moveTo(nodes, at+s.stride)
 	case key.Matches(msg, keys.first):
 		s.moveTo(nodes, 0)

@@ -75,6 +75,6 @@ func TestTheRankMapOffersOnlyWhatExists(t *testing.T) {
 		t.Errorf("there is no timeline to offer:\n%s", screen)
 	}
 	shows(t, typed(m, "/ enter"), "▸ ✗ 10.0.0.2")
-	shows(t, typed(m, "?"), "in the map, the next culprit")
+	shows(t, typed(m, "?"), "In the rank map", "the next culprit")
 	shows(t, typed(m, "G"), "status query to NCCL's RAS")
 }

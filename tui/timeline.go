@@ -16,23 +16,13 @@ type timelineScreen struct{ at int }
 
 func (s *timelineScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
 	events := m.result.Timeline
-	switch {
-	case key.Matches(msg, keys.up):
-		s.at--
-	case key.Matches(msg, keys.down):
-		s.at++
-	case key.Matches(msg, keys.first):
-		s.at = 0
-	case key.Matches(msg, keys.last):
-		s.at = len(events)
-	case key.Matches(msg, keys.enter, keys.log):
+	if s.at = moved(s.at, len(events), msg); key.Matches(msg, keys.enter, keys.log) {
 		var evidence []verdict.Evidence
 		for i := range events {
 			evidence = append(evidence, events[(s.at+i)%len(events)].Evidence)
 		}
 		return m.openLog(evidence)
 	}
-	s.at = max(0, min(s.at, len(events)-1))
 	return nil
 }
 

@@ -46,21 +46,11 @@ var markWords = map[string]string{
 	topology.CauseDegraded: "degraded link", topology.CauseOversubscribed: "oversubscribed", topology.CauseDistance: "no NIC near",
 }
 
-func counted(n int, noun string) string {
-	switch {
-	case n == 1:
-		return "1 " + noun
-	case strings.HasSuffix(noun, "ch"):
-		return fmt.Sprintf("%d %ses", n, noun)
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 func (d *wiring) inventory() string {
 	var parts []string
 	for _, role := range []facts.PCIRole{facts.PCIGPU, facts.PCINIC, facts.PCINVMe, facts.PCINVSwitch, ""} {
 		if n := len(d.Having(role)); n > 0 {
-			parts = append(parts, counted(n, deviceNouns[role]))
+			parts = append(parts, verdict.Count(n, deviceNouns[role]))
 		} else if role == facts.PCIGPU && len(d.Having("")) == 0 {
 			parts = append(parts, "no GPU")
 		}
@@ -195,7 +185,7 @@ func rowName(devices []*topology.Device) string {
 	noun, unnamed := deviceNouns[first.Role], first.Name == first.BusID && strings.Contains(first.Name, ":")
 	switch {
 	case len(devices) > 1 && unnamed:
-		return counted(len(devices), noun)
+		return verdict.Count(len(devices), noun)
 	case len(devices) > 1:
 		return fmt.Sprintf("%d× %s…%s", len(devices), first.Name, last.Name)
 	case unnamed:
@@ -210,7 +200,7 @@ func (d *wiring) remarks(device *topology.Device) (remarks []string) {
 	switch device.Role {
 	case facts.PCIGPU:
 		if remarks = append(remarks, device.Model()); device.GPU.NVLinks.Up > 0 {
-			remarks = append(remarks, counted(device.GPU.NVLinks.Up, "NVLink"))
+			remarks = append(remarks, verdict.Count(device.GPU.NVLinks.Up, "NVLink"))
 		}
 	case facts.PCINIC:
 		remarks = append(remarks, portRemark(device))

@@ -20,8 +20,6 @@ func (d *wiring) say(label string, style lipgloss.Style, text string) {
 	d.lines = append(d.lines, field(label, text, style, d.width, 0)...)
 }
 
-func fits(line string, width int) bool { return lipgloss.Width(line) <= width }
-
 // matrix gives NICs the rows, since their names are long and there can be many.
 func (d *wiring) matrix() {
 	placements := d.Placements()

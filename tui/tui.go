@@ -2,14 +2,8 @@
 package tui
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"os/signal"
-	"syscall"
-
-	tea "charm.land/bubbletea/v2"
 
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
@@ -49,23 +43,12 @@ type Options struct {
 	Course *Course
 }
 
-// frameRate is the highest that Bubble Tea allows. The first frame waits for a whole tick.
-const frameRate = 120
-
-// ErrCrashed means that the program panicked. The terminal has been restored.
-var ErrCrashed = errors.New("internal error")
-
 // Run shows the walk until the user leaves, and returns the last Result as it was shown.
 func Run(options Options) (verdict.Result, error) {
-	ctx, cancel := signal.NotifyContext(context.Background(), syscall.SIGHUP)
-	defer cancel()
+	ctx, stop := untilEnded()
 	m := newModel(ctx, options)
-	_, err := tea.NewProgram(&bursts{following: following{m}}, tea.WithContext(ctx), tea.WithOutput(os.Stdout), tea.WithFPS(frameRate)).Run()
-	switch {
-	case errors.Is(err, tea.ErrProgramPanic):
-		return m.result, fmt.Errorf("%w: %w", ErrCrashed, err)
-	case err != nil && !errors.Is(err, tea.ErrInterrupted) && ctx.Err() == nil:
-		return m.result, err
-	}
-	return m.result, m.failure
+	err := show(ctx, &bursts{model: m})
+	stop()
+	m.awaitSaves()
+	return m.result, cmp.Or(err, m.failure)
 }

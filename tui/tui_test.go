@@ -33,7 +33,7 @@ func (*source) Excerpt(context.Context, facts.LogFile, int) (facts.Excerpt, erro
 	return facts.Excerpt{}, errors.ErrUnsupported
 }
 
-func incident(t *testing.T, name string) *source {
+func incident(t testing.TB, name string) *source {
 	t.Helper()
 	var s source
 	for update, err := range (playbooks.Incident{Name: name}).Updates() {
@@ -47,7 +47,7 @@ func incident(t *testing.T, name string) *source {
 
 func settle(m *model, cmd tea.Cmd) { m.finish(cmd) }
 
-func opened(t *testing.T, from Source) *model {
+func opened(t testing.TB, from Source) *model {
 	t.Helper()
 	book, err := playbooks.Load()
 	if err != nil {
@@ -58,22 +58,28 @@ func opened(t *testing.T, from Source) *model {
 	return m
 }
 
-func walked(t *testing.T, from Source) *model {
+func walked(t testing.TB, from Source) *model {
 	t.Helper()
 	m := opened(t, from)
 	settle(m, m.Init())
 	return m
 }
 
+func keyNamed(name string) tea.KeyPressMsg {
+	special := map[string]rune{
+		"enter": tea.KeyEnter, "esc": tea.KeyEscape, "left": tea.KeyLeft, "right": tea.KeyRight, "tab": tea.KeyTab, "pgup": tea.KeyPgUp, "pgdown": tea.KeyPgDown,
+	}
+	if code, is := special[name]; is {
+		return tea.KeyPressMsg{Code: code}
+	}
+	return tea.KeyPressMsg{Code: rune(name[0]), Text: name}
+}
+
 // typed presses the keys, and gives the screen without its colours.
 func typed(m *model, names string) string {
 	for name := range strings.FieldsSeq(names) {
-		press := tea.KeyPressMsg{Code: rune(name[0]), Text: name}
-		if code, special := map[string]rune{"enter": tea.KeyEnter, "esc": tea.KeyEscape, "left": tea.KeyLeft, "right": tea.KeyRight}[name]; special {
-			press = tea.KeyPressMsg{Code: code}
-		}
 		m.render()
-		_, cmd := m.Update(press)
+		_, cmd := m.Update(keyNamed(name))
 		settle(m, cmd)
 	}
 	return ansi.Strip(m.render())

@@ -74,14 +74,8 @@ func (s *walkScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
 func (s *walkScreen) pressOnStep(m *model, msg tea.KeyPressMsg, at int) tea.Cmd {
 	steps := m.result.Steps
 	switch {
-	case key.Matches(msg, keys.up):
-		s.chosen = steps[max(0, at-1)].ID
-	case key.Matches(msg, keys.down):
-		s.chosen = steps[min(len(steps)-1, at+1)].ID
-	case key.Matches(msg, keys.first):
-		s.chosen = steps[0].ID
-	case key.Matches(msg, keys.last):
-		s.chosen = steps[len(steps)-1].ID
+	case key.Matches(msg, keys.up, keys.down, keys.first, keys.last, keys.pageUp, keys.pageDown):
+		s.chosen = steps[moved(at, len(steps), msg)].ID
 	case key.Matches(msg, keys.enter):
 		m.open(newPage(func(m *model, width int) page {
 			return m.openedStepPage(m.result.Steps[min(at, len(m.result.Steps)-1)], width)

@@ -2,103 +2,18 @@ package tui
 
 import (
 	"slices"
-	"time"
 
-	tea "charm.land/bubbletea/v2"
-
-	"unstick/diagnose"
-	"unstick/diagnose/report"
-	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
 
-// leastRest is how long a whole job's verdict stands while facts arrive. After a longer walk it stands as long as that took.
-const leastRest = 250 * time.Millisecond
-
-// wholeJob is what the model keeps for a Snapshot of many nodes, whose walk takes too long to wait for.
+// wholeJob is what the model keeps for a Snapshot of many nodes.
 type wholeJob struct {
-	walkedJob
-	stale, walking bool
-	restsUntil     time.Time
-	then           func() tea.Cmd // waits for a walk of all that is known
-	board          *nodeBoard     // made on first use
+	board *nodeBoard // made on first use
 
 	// While one node's own walk is open, focus is its real name, and the job's screens and guide are set aside.
 	focus   facts.Host
 	screens []screen
 	guide   guide
-}
-
-// walkedJob is the latest walk of a whole job.
-type walkedJob struct {
-	view                   // as shown
-	known   facts.Snapshot // what it was made of, with the real names
-	logs    *facts.Logs    // of all nodes, likewise
-	real    verdict.Result // likewise
-	culprit *view          // the first one's own
-	aliased bool
-	took    time.Duration
-}
-
-// walkWhole starts a walk if one is due. One runs at a time, away from the screen's goroutine.
-func (m *model) walkWhole() tea.Cmd {
-	w := &m.whole
-	if !w.stale || w.walking || m.probing && w.then == nil && time.Now().Before(w.restsUntil) {
-		return nil
-	}
-	w.stale, w.walking = false, true
-	options, known, needsReal := m.Options, m.known, m.hiding() && (!m.probing || w.then != nil)
-	return func() tea.Msg {
-		began, job := time.Now(), walkedJob{known: known, logs: known.AllLogs().Latest(), aliased: options.Redact}
-		if job.snapshot = known; options.Redact {
-			job.snapshot = options.Aliases.Snapshot(known)
-		}
-		if job.result = diagnose.Walk(options.Book, job.snapshot, options.Symptom); needsReal {
-			job.real = diagnose.Walk(options.Book, known, options.Symptom)
-		}
-		culprits := report.HostsIn(job.result.Nodes, verdict.NodeCulprit)
-		if i := slices.IndexFunc(job.snapshot.Nodes, func(n facts.Node) bool { return slices.Contains(culprits, string(n.Host)) }); i >= 0 {
-			own := job.snapshot.Of(job.snapshot.Nodes[i].Host)
-			job.culprit = &view{own, diagnose.Walk(options.Book, own, options.Symptom)}
-		}
-		job.took = time.Since(began)
-		return job
-	}
-}
-
-func (job walkedJob) deliver(m *model) tea.Cmd {
-	w := &m.whole
-	w.walking, w.restsUntil = false, time.Now().Add(max(leastRest, job.took))
-	if job.aliased == m.Redact && m.known.Whole() {
-		w.walkedJob = job
-		m.showWhole()
-	}
-	if then := w.then; then != nil && !w.stale {
-		w.then = nil
-		return then()
-	}
-	return nil
-}
-
-// afterWalk calls then once the Result is of all that is known, which for one node it always is.
-func (m *model) afterWalk(then func() tea.Cmd) tea.Cmd {
-	if m.whole.stale || m.whole.walking {
-		m.whole.then = then
-		return nil
-	}
-	return then()
-}
-
-// showWhole puts up the latest walk, or that of the node in focus. One with names that are now hidden is never shown.
-func (m *model) showWhole() {
-	w := &m.whole
-	if w.board = nil; w.aliased != m.Redact || w.result.Schema == 0 {
-		w.walkedJob = walkedJob{aliased: m.Redact, view: view{facts.Snapshot{Now: m.known.Now}, diagnose.Walk(m.Book, facts.Snapshot{}, m.Symptom)}}
-	}
-	if m.snapshot, m.result, m.real = w.snapshot, w.result, &w.real; w.focus != "" {
-		m.snapshot = m.shown(m.inView())
-		m.result = diagnose.Walk(m.Book, m.snapshot, m.Symptom)
-	}
 }
 
 // inView gives the real facts of what the screens are about.
@@ -115,10 +30,10 @@ func (m *model) overWhole() bool { return m.known.Whole() && m.whole.focus == ""
 // logsInView gives the logs that the evidence on screen points into, with the real names.
 func (m *model) logsInView() *facts.Logs {
 	switch {
-	case m.overWhole():
-		return m.whole.logs
-	case m.known.Whole():
+	case m.whole.focus != "":
 		return readableHere(m.known, m.inView().Logs.Latest())
+	case m.large():
+		return m.walker.logs // later ones may hold names that have no alias yet
 	}
 	return m.known.Logs.Latest()
 }
@@ -147,7 +62,7 @@ func readableHere(whole facts.Snapshot, found *facts.Logs) *facts.Logs {
 // openNode takes the name that is on the screen. Aliases keep the order of the nodes.
 func (m *model) openNode(name string) {
 	w := &m.whole
-	i := slices.IndexFunc(w.snapshot.Nodes, func(n facts.Node) bool { return string(n.Host) == name })
+	i := slices.IndexFunc(m.walker.snapshot.Nodes, func(n facts.Node) bool { return string(n.Host) == name })
 	if i < 0 {
 		m.notice = "Nothing has been read from " + name + ", so it has no walk."
 		return
@@ -157,8 +72,8 @@ func (m *model) openNode(name string) {
 		return
 	}
 	m.leaveNode()
-	w.focus, w.screens, w.guide, m.guide = w.known.Nodes[i].Host, m.screens, m.guide, guide{}
-	m.showWhole()
+	w.focus, w.screens, w.guide, m.guide = m.walker.known.Nodes[i].Host, m.screens, m.guide, guide{}
+	m.showWalked()
 	m.screens = []screen{m.firstScreen()}
 }
 
@@ -170,7 +85,7 @@ func (m *model) leaveNode() {
 	// Guided mode and the aliases may have come or gone meanwhile.
 	w.focus, m.screens, m.guide = "", w.screens, w.guide
 	m.guide.news = nil
-	m.showWhole()
+	m.showWalked()
 	if _, guided := m.screens[0].(*guidedScreen); guided != m.Guided {
 		m.screens[0] = m.firstScreen()
 	}
@@ -183,7 +98,7 @@ func (m *model) leaveNode() {
 
 // ofOneNode gives what a screen about one node shows: in a whole job the culprit, if there is one, after a line that says so.
 func (m *model) ofOneNode(width int) (*view, []string) {
-	switch culprit := m.whole.culprit; {
+	switch culprit := m.walker.culprit; {
 	case !m.overWhole():
 		return &view{m.snapshot, m.result}, nil
 	case culprit == nil:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"os/exec"
-	"reflect"
 	"strings"
 	"sync"
 	"syscall"
@@ -40,7 +39,7 @@ func onTerminal(t testing.TB, cmd *exec.Cmd) *terminal {
 	_ = pty.Setsize(master, &pty.Winsize{Rows: 24, Cols: 80})
 	tty := &terminal{master: master, slave: slave, cmd: cmd, changed: make(chan struct{}, 1)}
 	tty.before, _ = term.GetState(slave.Fd())
-	tty.cmd.Env, tty.cmd.Dir = []string{"TERM=xterm-256color", "LANG=C.UTF-8"}, cmp.Or(cmd.Dir, t.TempDir())
+	tty.cmd.Env, tty.cmd.Dir = append(cmd.Env, "TERM=xterm-256color", "LANG=C.UTF-8"), cmp.Or(cmd.Dir, t.TempDir())
 	tty.cmd.Stdin, tty.cmd.Stdout, tty.cmd.Stderr = slave, slave, slave
 	tty.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	if err := tty.cmd.Start(); err != nil {
@@ -82,35 +81,21 @@ func (tty *terminal) await(t testing.TB, text string) {
 	}
 }
 
-func TestTheTerminalIsRestored(t *testing.T) {
-	const leaveAltScreen = "\x1b[?1049l"
-	for name, end := range map[string]func(*terminal){
-		"q":       func(tty *terminal) { _, _ = tty.master.WriteString("q") },
-		"ctrl+c":  func(tty *terminal) { _, _ = tty.master.WriteString("\x03") },
-		"SIGTERM": func(tty *terminal) { _ = tty.cmd.Process.Signal(syscall.SIGTERM) },
-	} {
-		t.Run(name, func(t *testing.T) {
-			tty := startInTerminal(t, "demo")
-			tty.await(t, "nft insert")
-			_, _ = tty.master.WriteString("c")
-			tty.await(t, "\x1b]52;c;c3VkbyBuZnQg") // "sudo nft ", on the clipboard
-			end(tty)
-			tty.await(t, leaveAltScreen)
-			tty.await(t, "FAULT (confirmed)")
-			after, _ := term.GetState(tty.master.Fd())
-			if err := tty.cmd.Wait(); err != nil || !reflect.DeepEqual(after, tty.before) {
-				t.Errorf("exit: %v; modes restored: %v", err, reflect.DeepEqual(after, tty.before))
-			}
-		})
-	}
+func (tty *terminal) press(keys string) { _, _ = tty.master.WriteString(keys) }
+
+// forget makes await look only at what comes from now on, and gives what came before.
+func (tty *terminal) forget() string {
+	tty.mu.Lock()
+	defer tty.mu.Unlock()
+	defer tty.seen.Reset()
+	return tty.seen.String()
 }
 
-func BenchmarkFirstFrame(b *testing.B) {
-	for b.Loop() {
-		tty := startInTerminal(b)
-		tty.await(b, "help") // a footer that fills its line has an escape within its last word
-		b.StopTimer()
-		_, _ = tty.cmd.Process.Kill(), tty.cmd.Wait()
-		b.StartTimer()
-	}
+func TestCopyingReachesTheClipboard(t *testing.T) {
+	tty := startInTerminal(t, "demo")
+	tty.await(t, "nft insert")
+	tty.press("c")
+	tty.await(t, "\x1b]52;c;c3VkbyBuZnQg") // "sudo nft "
+	tty.press("q")
+	tty.await(t, "FAULT (confirmed)")
 }

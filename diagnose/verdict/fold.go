@@ -66,7 +66,9 @@ func Thousands(n int) string {
 
 // Count gives "1 rank" or "4,095 ranks".
 func Count(n int, noun string) string {
-	if n != 1 {
+	if n != 1 && strings.HasSuffix(noun, "ch") {
+		noun += "es"
+	} else if n != 1 {
 		noun += "s"
 	}
 	return Thousands(n) + " " + noun

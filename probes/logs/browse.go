@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -59,21 +60,21 @@ func (w Window) Find(place Place) (at int, exact bool) {
 
 // Browser reads a scan's input again, for people. It is safe for use by several goroutines.
 type Browser struct {
-	logs    *facts.Logs
-	writers *writers
-	stall   time.Duration
+	logs  *facts.Logs
+	tell  func() *writers // made by the first pass, since a large job has many
+	stall time.Duration
 }
 
 // NewBrowser gives up a pass in which a file does not answer for as long as stall.
 func NewBrowser(found *facts.Logs, stall time.Duration) *Browser {
-	return &Browser{found, newWriters(found), stall}
+	return &Browser{found, sync.OnceValue(func() *writers { return newWriters(found) }), stall}
 }
 
 // Browse returns as soon as ctx ends or a file stalls, and leaves the blocked read behind.
 func (b *Browser) Browse(ctx context.Context, query Query) (Window, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	p := &pass{Browser: b, ctx: ctx, rows: newRowKeeper(query, b.writers), reread: query.Reread}
+	p := &pass{Browser: b, ctx: ctx, rows: newRowKeeper(query, b.tell()), reread: query.Reread}
 	done := make(chan Window, 1)
 	go func() { done <- p.run() }()
 
@@ -141,7 +142,7 @@ func (p *pass) excerptsUpTo(end int) {
 		if p.logs.Files[p.next].Lines > 0 {
 			p.excerpted = append(p.excerpted, p.next)
 		}
-		for _, line := range p.writers.kept()[p.next] {
+		for _, line := range p.tell().kept()[p.next] {
 			p.rows.add(Place{p.next, line.Number}, []byte(line.Text))
 		}
 	}

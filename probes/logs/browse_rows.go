@@ -1,6 +1,8 @@
 package logs
 
 import (
+	"iter"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -141,12 +143,25 @@ func (s *RankSet) add(rank int) {
 	(*s)[rank/64] |= 1 << (rank % 64)
 }
 
-// List gives the ranks in order.
-func (s RankSet) List() (ranks []int) {
-	for i, word := range s {
-		for ; word != 0; word &= word - 1 {
-			ranks = append(ranks, 64*i+bits.TrailingZeros64(word))
+// Runs gives the first and the last rank of each unbroken run, in order.
+func (s RankSet) Runs() iter.Seq2[int, int] {
+	return func(yield func(first, last int) bool) {
+		for first := s.next(0, 0); first < 64*len(s); {
+			end := s.next(first, math.MaxUint64)
+			if !yield(first, end-1) {
+				return
+			}
+			first = s.next(end, 0)
 		}
 	}
-	return ranks
+}
+
+// next gives the first rank from one on whose bit differs from the background's, or else the set's end.
+func (s RankSet) next(from int, background uint64) int {
+	for ; from < 64*len(s); from = (from/64 + 1) * 64 {
+		if word := (s[from/64] ^ background) >> (from % 64); word != 0 {
+			return from + bits.TrailingZeros64(word)
+		}
+	}
+	return from
 }

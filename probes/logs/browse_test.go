@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,7 +42,7 @@ func browsed(t testing.TB, b *Browser, query Query) (rows []string) {
 		t.Fatal(err, window.Excerpted)
 	}
 	for _, row := range window.Rows {
-		rows = append(rows, fmt.Sprintf("%d ×%d%v %s", row.Line, row.Count, row.Ranks.List(), row.Text))
+		rows = append(rows, fmt.Sprintf("%d ×%d%v %s", row.Line, row.Count, listed(row.Ranks), row.Text))
 	}
 	return rows
 }
@@ -199,5 +200,27 @@ func BenchmarkBrowse(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func listed(set RankSet) (ranks []int) {
+	for first, last := range set.Runs() {
+		for rank := first; rank <= last; rank++ {
+			ranks = append(ranks, rank)
+		}
+	}
+	return ranks
+}
+
+func TestRunsCrossTheWordsOfARankSet(t *testing.T) {
+	var set RankSet
+	want := map[int]int{0: 0, 2: 63, 65: 200, 500: 575}
+	for first, last := range want {
+		for rank := first; rank <= last; rank++ {
+			set.add(rank)
+		}
+	}
+	if got := maps.Collect(set.Runs()); !maps.Equal(got, want) {
+		t.Errorf("got %v", got)
 	}
 }
