@@ -1,15 +1,13 @@
 package logs
 
 import (
-	"bufio"
 	"bytes"
 	"context"
-	"errors"
-	"io"
 	"maps"
 	"slices"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 
 	"unstick/probes/facts"
 )
@@ -58,7 +56,7 @@ func Digest(ctx context.Context, found *facts.Logs, interest Interest) []facts.E
 
 type digest struct {
 	writers   *writers
-	cited     map[Place]bool
+	cited     []Place         // in order
 	lastCited map[int]int     // by file
 	errors    map[string]bool // by wording
 	culprits  []int
@@ -78,16 +76,18 @@ type tail struct {
 
 func newDigest(found *facts.Logs, interest Interest) *digest {
 	d := &digest{
-		writers: newWriters(found), cited: map[Place]bool{}, lastCited: map[int]int{}, errors: map[string]bool{},
+		writers: newWriters(found), lastCited: map[int]int{}, errors: map[string]bool{},
 		culprits: interest.Culprits[:min(len(interest.Culprits), maxCulprits)], tails: map[int]*tail{}, kept: map[Place]string{},
 		each: min(max(1, lastLinesInAll/max(1, len(found.Processes))), maxLastLines),
 	}
 	for _, place := range interest.Cited[:min(len(interest.Cited), maxCited)] {
-		for line := place.Line - contextLines; line <= place.Line+contextLines; line++ {
-			d.cited[Place{place.File, line}] = true
+		for line := max(1, place.Line-contextLines); line <= place.Line+contextLines; line++ {
+			d.cited = append(d.cited, Place{place.File, line})
 		}
 		d.lastCited[place.File] = max(d.lastCited[place.File], place.Line+contextLines)
 	}
+	slices.SortFunc(d.cited, Place.Compare)
+	d.cited = slices.Compact(d.cited)
 	return d
 }
 
@@ -98,34 +98,74 @@ func (d *digest) keep(place Place, line []byte) {
 	d.kept[place] = text
 }
 
-func (d *digest) keepCited(place Place, line []byte) {
-	if d.cited[place] {
-		d.keep(place, line)
+func (d *digest) keepCited(b block) {
+	next, _ := slices.BinarySearchFunc(d.cited, b.first, Place.Compare)
+	if next == len(d.cited) || d.cited[next].Compare(Place{b.first.File, b.first.Line + b.lines}) >= 0 {
+		return
 	}
-}
-
-func (d *digest) examine(place Place, line []byte) {
-	line = legible(line)
-	if len(d.errors) < maxErrors && !bytes.Contains(line, []byte(" NCCL INFO ")) && IsError(line) {
-		if kind := wording(line); !d.errors[kind] {
-			d.errors[kind] = true
+	place := b.first
+	for line := range bytes.Lines(b.text) {
+		if next < len(d.cited) && d.cited[next] == place {
 			d.keep(place, line)
+			next++
 		}
-	}
-	if t := d.tailOf(d.writers.of(place.File, line).rank); t != nil {
-		t.places[t.next], t.lines[t.next] = place, append(t.lines[t.next][:0], line...)
-		t.next = (t.next + 1) % len(t.lines)
+		place.Line++
 	}
 }
 
-// wording is a line's letters, which are the same whichever rank says it, and whenever.
-func wording(line []byte) string {
-	return string(bytes.Map(func(r rune) rune {
-		if unicode.IsLetter(r) {
-			return r
+// examine does its two jobs side by side. Where legible would change the text, it gets a copy.
+func (d *digest) examine(b block) {
+	if bytes.IndexByte(b.text, escape) >= 0 {
+		b.text = stripEscapes(b.text)
+	}
+	var aside sync.WaitGroup
+	defer aside.Wait()
+	if len(d.errors) < maxErrors {
+		aside.Go(func() { d.keepErrors(b) })
+	}
+	d.followRanks(b)
+}
+
+func (d *digest) keepErrors(b block) {
+	var own, kind []byte
+	for before, line := range suspectLines(b.text) {
+		own = append(own[:0], line...)
+		if line = legible(own); len(d.errors) < maxErrors && !bytes.Contains(line, []byte(" NCCL INFO ")) && IsError(line) {
+			if kind = appendWording(kind[:0], line); !d.errors[string(kind)] {
+				d.errors[string(kind)] = true
+				d.keep(Place{b.first.File, b.first.Line + before}, line)
+			}
 		}
-		return -1
-	}, line))
+	}
+}
+
+func (d *digest) followRanks(b block) {
+	var own []byte
+	place, bare := b.first, bytes.IndexByte(b.text, escape) < 0
+	for line := range bytes.Lines(b.text) {
+		if !bare {
+			own = append(own[:0], line...)
+			line = own
+		}
+		line = legible(line)
+		if t := d.tailOf(d.writers.of(place.File, line).rank); t != nil {
+			t.places[t.next], t.lines[t.next] = place, append(t.lines[t.next][:0], line...)
+			if t.next++; t.next == len(t.lines) {
+				t.next = 0
+			}
+		}
+		place.Line++
+	}
+}
+
+// appendWording adds a line's letters, which are the same whichever rank says it, and whenever.
+func appendWording(letters, line []byte) []byte {
+	for _, r := range string(line) {
+		if unicode.IsLetter(r) {
+			letters = utf8.AppendRune(letters, r)
+		}
+	}
+	return letters
 }
 
 // tailOf gives nil for the ranks that there is no room for.
@@ -165,55 +205,4 @@ func (d *digest) excerpts() (excerpts []facts.Excerpt) {
 		last.Lines, next = append(last.Lines, d.kept[place]), Place{place.File, place.Line + 1}
 	}
 	return excerpts
-}
-
-// rereadLines passes on each file's lines up to the one that last gives. It opens an archive once for all its members.
-func rereadLines(ctx context.Context, files []facts.LogFile, last func(file int) int, take func(Place, []byte)) {
-	r := &rereader{ctx: ctx, last: last, take: take, lines: bufio.NewReaderSize(nil, maxLine)}
-	for i := 0; i < len(files) && ctx.Err() == nil; {
-		via := files[i].Via
-		for r.wanted = map[facts.Path]int{}; i < len(files) && files[i].Via == via; i++ {
-			if CanReadAgain(files[i]) && last(i) > 0 {
-				r.wanted[files[i].Member] = i
-			}
-		}
-		if len(r.wanted) > 0 {
-			_ = walk(Input{Path: string(via), Found: true}, r) // what cannot be read still has the scan's excerpts
-		}
-	}
-}
-
-type rereader struct {
-	ctx    context.Context
-	wanted map[facts.Path]int // files, by their name within the archive
-	last   func(file int) int
-	take   func(Place, []byte)
-	lines  *bufio.Reader
-}
-
-func (r *rereader) begin(facts.LogFile) error { return r.ctx.Err() }
-
-func (r *rereader) text(file facts.LogFile, source io.Reader) error {
-	const linesBetweenLooks = 1 << 10
-	index, wanted := r.wanted[file.Member]
-	if !wanted {
-		return nil
-	}
-	r.lines.Reset(source)
-	for number, last := 1, r.last(index); number <= last && (number%linesBetweenLooks > 0 || r.ctx.Err() == nil); number++ {
-		line, err := r.lines.ReadSlice('\n')
-		if len(line) > 0 {
-			r.take(Place{index, number}, line)
-		}
-		for errors.Is(err, bufio.ErrBufferFull) {
-			_, err = r.lines.ReadSlice('\n')
-		}
-		if err != nil {
-			break
-		}
-	}
-	if delete(r.wanted, file.Member); len(r.wanted) == 0 {
-		return errFound
-	}
-	return nil
 }

@@ -1,8 +1,11 @@
 package logs
 
 import (
+	"bytes"
 	"fmt"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -43,5 +46,52 @@ func TestADigestHoldsWhatAReaderWouldLookUp(t *testing.T) {
 		if strings.Contains(held, line) != want {
 			t.Errorf("%q is held: %v", line, !want)
 		}
+	}
+}
+
+func TestEveryErrorIsASuspectWhereverItStands(t *testing.T) {
+	errs := append([]string{"[E102 03:04:05.678 File.cpp:9] lost", `{"log":"OSErr\u001b[0mor: lost\n"}`}, errorWords...)
+	for _, line := range errs {
+		for padding := range 40 {
+			for _, end := range []string{"", "\n", "\nand a line that is long enough\n"} {
+				var suspects []int
+				for before := range suspectLines([]byte(strings.Repeat(".", padding) + "\nfine\n" + line + end)) {
+					suspects = append(suspects, before)
+				}
+				if !slices.Contains(suspects, 2) || !IsError(legible([]byte(line))) {
+					t.Fatalf("%q after %d bytes: suspects %v", line, padding, suspects)
+				}
+			}
+		}
+	}
+}
+
+func TestRereadingNumbersLinesAcrossBlocks(t *testing.T) {
+	const lines, overlong = 300_000, 1234
+	var log strings.Builder
+	for number := 1; number <= lines+5; number++ { // it has grown since the scan
+		if log.WriteString(strconv.Itoa(number) + " "); number == overlong {
+			log.WriteString(strings.Repeat("x", 2*maxLine+7))
+		}
+		log.WriteByte('\n')
+	}
+	path := t.TempDir() + "/log"
+	if err := os.WriteFile(path, []byte(log.String()), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	next := 1
+	rereadLines(t.Context(), []facts.LogFile{{Via: facts.Path(path), Lines: lines}}, func(int) int { return lines }, func(b block) {
+		if b.first.Line != next {
+			t.Errorf("a block begins at %d, not %d", b.first.Line, next)
+		}
+		for line := range bytes.Lines(b.text) {
+			if number, _ := leadingNumber(line); number != next {
+				t.Errorf("line %d is taken for %d", number, next)
+			}
+			next++
+		}
+	})
+	if next != lines+1 {
+		t.Errorf("it ended before line %d", next)
 	}
 }
