@@ -3,21 +3,13 @@ package logs
 import (
 	"archive/tar"
 	"archive/zip"
-	"bufio"
 	"bytes"
-	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
-	"github.com/ulikunitz/xz"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	bundle "unstick/probes/bundle/form"
 	"unstick/probes/checkpoint"
@@ -59,10 +51,11 @@ type walker struct {
 	// checkpoints is nil where they are passed over: one that a running job holds open is still being written.
 	checkpoints checkpointSink
 	named       facts.Path // the input, if the user gave it
+	layers      *[maxLayers + 1]layer
 }
 
 func walk(input Input, sink textSink) error {
-	w := walker{sink: sink, visited: map[string]bool{}}
+	w := walker{sink: sink, visited: map[string]bool{}, layers: new([maxLayers + 1]layer)}
 	if !input.Found {
 		w.checkpoints, _ = sink.(checkpointSink)
 	}
@@ -158,29 +151,22 @@ func below(parent facts.Path, name string) facts.Path {
 // depth is how far inside a file the walk is.
 type depth struct{ archives, layers int }
 
-var decompressors = []struct {
-	magic string
-	open  func(io.Reader) (io.Reader, error)
-}{
-	{"\x1f\x8b", func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }},
-	{"\x28\xb5\x2f\xfd", func(r io.Reader) (io.Reader, error) { return zstd.NewReader(r, zstd.WithDecoderConcurrency(1)) }},
-	{"\xfd7zXZ\x00", func(r io.Reader) (io.Reader, error) { return xz.NewReader(r) }},
-	{"BZh", func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }},
-}
-
 // unwrap recognises a form by its content, never by its name.
 func (w walker) unwrap(file facts.LogFile, source io.Reader, at depth) error {
 	if at.layers++; at.archives > maxNesting || at.layers > maxLayers+1 {
 		return fmt.Errorf("%w: %s is more than %d archives deep", ErrLimit, file.Name, maxNesting)
 	}
 	const tarMagicAt = 257
-	r := bufio.NewReader(source)
+	kept := &w.layers[at.layers-1]
+	r := &kept.buffered
+	r.Reset(source)
 	head, err := r.Peek(checkpoint.HeadSize)
+	// What is packed is looked at again once it is unpacked.
+	if bundle.IsAsItStands(head) {
+		return w.fail(file, errBundle)
+	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		return w.sink.text(file, io.MultiReader(bytes.NewReader(head), failing{err}))
-	}
-	if bundle.Is(head) {
-		return w.fail(file, errBundle)
 	}
 	// This comes early, since the length that begins a safetensors file may look like any magic number.
 	if saved, err := checkpoint.Recognise(head); err != nil {
@@ -192,7 +178,7 @@ func (w walker) unwrap(file facts.LogFile, source io.Reader, at depth) error {
 	}
 	for _, form := range decompressors {
 		if bytes.HasPrefix(head, []byte(form.magic)) {
-			inner, err := form.open(r)
+			inner, err := form.open(kept)
 			if err != nil {
 				return w.fail(file, err)
 			}
@@ -204,8 +190,8 @@ func (w walker) unwrap(file facts.LogFile, source io.Reader, at depth) error {
 		return w.zip(file, source, r, depth{at.archives + 1, at.layers})
 	case len(head) > tarMagicAt && bytes.HasPrefix(head[tarMagicAt:], []byte("ustar")):
 		return w.tar(file, r, depth{at.archives + 1, at.layers})
-	case len(head) > 0 && head[0] >= 0xef: // may begin a byte order mark; the decoder would slow all other text down
-		r = bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	case len(head) > 0 && head[0] >= 0xef: // may begin a byte order mark
+		r = inUTF8(r, head)
 		if head, err = r.Peek(checkpoint.HeadSize); err != nil && !errors.Is(err, io.EOF) {
 			return w.sink.text(file, io.MultiReader(bytes.NewReader(head), failing{err}))
 		}

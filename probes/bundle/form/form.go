@@ -22,7 +22,12 @@ const (
 )
 
 // Is recognises a bundle by its first bytes: whole, damaged, unpacked, or unpacked and packed again.
-func Is(head []byte) bool {
+func Is(head []byte) bool { return is(head, bytes.HasPrefix(head, []byte(gzipMagic))) }
+
+// IsAsItStands is Is for a caller who unpacks the file anyway, and then asks again.
+func IsAsItStands(head []byte) bool { return is(head, false) }
+
+func is(head []byte, unpack bool) bool {
 	// Any one of the bytes before the comment may be damaged, and text has no NUL among them.
 	if len(head) >= commentAt && bytes.HasPrefix(head[commentAt:], []byte(Comment)) && bytes.IndexByte(head[:commentAt], 0) >= 0 ||
 		len(head) <= commentAt+len(Comment) && bytes.HasPrefix(head, []byte(commentFlag)) {
@@ -30,7 +35,7 @@ func Is(head []byte) bool {
 	}
 	const enough = 256
 	start := head[:min(len(head), enough)]
-	if bytes.HasPrefix(head, []byte(gzipMagic)) || len(head) > 0 && head[0] >= 0xef { // which may begin a byte order mark
+	if unpack || len(head) > 0 && head[0] >= 0xef { // which may begin a byte order mark
 		if text, err := Text(head); err == nil {
 			start, _ = io.ReadAll(io.LimitReader(text, enough)) // head ends in mid-stream
 		}
