@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"reflect"
@@ -14,8 +15,18 @@ const maxString = 1 << 20
 
 // admit holds a bundle, which anyone may have written, to what the probes promise: rules and screens rely on that.
 func admit(saved *Bundle) error {
+	nodes := saved.Snapshot.Nodes
+	faults := make([]error, len(nodes))
+	onEachCore(len(nodes), func(i int) { faults[i] = inspect(&nodes[i]) })
+	saved.Snapshot.Nodes = nil
+	fault := inspect(saved)
+	saved.Snapshot.Nodes = nodes
+	return cmp.Or(fault, cmp.Or(faults...))
+}
+
+func inspect(pointer any) error {
 	var in inspection
-	walk(reflect.ValueOf(saved), "", in.visit)
+	walk(reflect.ValueOf(pointer), "", in.visit)
 	return in.fault
 }
 
@@ -67,8 +78,8 @@ func (in *inspection) record(record any) {
 	switch r := record.(type) {
 	case *netip.Addr:
 		*r = r.WithZone("") // which may be any text
-	case *facts.Node, *facts.Cluster:
-		in.logs = nil // those were another node's
+	case *facts.Cluster:
+		in.logs = nil // it does not point into them
 	case *facts.Logs:
 		in.logs = r
 		in.require(len(r.Files) > 0 || !r.Recognised(), "number of files")

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"runtime/debug"
 	"time"
 
@@ -44,22 +45,44 @@ func Encode(snapshot facts.Snapshot, symptom string) ([]byte, error) {
 func EncodeFrom(snapshot facts.Snapshot, symptom, table string) ([]byte, error) {
 	updates := split(snapshot)
 	header := Header{Format, Version(), time.Now().UTC().Truncate(time.Second), symptom, snapshot.Aliased, table, len(updates)}
-	var text, packed bytes.Buffer
-	err := json.NewEncoder(&text).Encode(header)
-	encoder, headErr := facts.NewEncoder(&text)
-	err = cmp.Or(err, headErr)
-	for _, update := range updates {
-		err = cmp.Or(err, encoder.Encode(update))
-	}
-	// What would be refused on opening is refused now, while the job is still there to be captured another way.
-	if err = cmp.Or(err, checkSize(text.Bytes())); err != nil {
+	var packed bytes.Buffer
+	packer, _ := gzip.NewWriterLevel(&packed, packing) // the level is valid
+	packer.Comment = form.Comment
+	// One core packs a line while another writes the next.
+	text, lines := io.Pipe()
+	go func() { lines.CloseWithError(write(&measured{to: lines}, header, updates)) }()
+	if _, err := io.CopyBuffer(packer, text, make([]byte, 1<<20)); err != nil {
 		return nil, fmt.Errorf("cannot make a bundle: %w", err)
 	}
-	packer, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // the level is valid
-	packer.Comment = form.Comment
-	_, err = packer.Write(text.Bytes())
-	err = cmp.Or(err, packer.Close())
+	err := packer.Close()
 	return packed.Bytes(), err
+}
+
+// packing is gzip's level. The highest takes three times as long.
+const packing = 7
+
+func write(w io.Writer, header Header, updates []facts.Snapshot) error {
+	err := json.NewEncoder(w).Encode(header)
+	encoder, headErr := facts.NewEncoder(w)
+	err = cmp.Or(err, headErr)
+	for i := 0; i < len(updates) && err == nil; i++ {
+		err = encoder.Encode(updates[i])
+	}
+	return err
+}
+
+// measured refuses now what would be refused on opening, while the job is still there to be captured another way.
+// Each write must be of whole lines.
+type measured struct {
+	census
+	to io.Writer
+}
+
+func (m *measured) Write(lines []byte) (int, error) {
+	if err := m.add(lines); err != nil {
+		return 0, err
+	}
+	return m.to.Write(lines)
 }
 
 // split gives the user's part, each node and the logs a line of their own, for whoever reads the file by eye.

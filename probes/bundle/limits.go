@@ -15,14 +15,23 @@ const (
 
 var errTooLarge = errors.New("past the limit")
 
-// checkSize counts the objects and the items of lists in JSON text, before anything is allocated for them.
-func checkSize(text []byte) error {
-	if len(text) > maxText {
+// census counts the objects and the items of lists in JSON text, before anything is allocated for them.
+type census struct {
+	bytes, items, topItems int
+	ends                   []int // of each outermost value
+}
+
+func checkSize(text []byte) error { return new(census).add(text) }
+
+// add takes whole values.
+func (n *census) add(text []byte) error {
+	before := n.bytes
+	if n.bytes += len(text); n.bytes > maxText {
 		return fmt.Errorf("it is %w of %d MiB unpacked", errTooLarge, maxText>>20)
 	}
 	const maxDepth = 64 // far more than the facts have
 	var open [maxDepth + 1]byte
-	depth, items, topItems := 0, 0, 0
+	depth, items, topItems := 0, n.items, n.topItems
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; c {
 		case '"':
@@ -43,6 +52,9 @@ func checkSize(text []byte) error {
 			}
 			open[depth] = c
 		case '}', ']':
+			if depth == 1 && topItems <= maxTopItems {
+				n.ends = append(n.ends, before+i+1)
+			}
 			depth = max(0, depth-1)
 		case ',':
 			if open[depth] == '[' {
@@ -53,7 +65,7 @@ func checkSize(text []byte) error {
 			}
 		}
 	}
-	if items > maxItems || topItems > maxTopItems {
+	if n.items, n.topItems = items, topItems; items > maxItems || topItems > maxTopItems {
 		return fmt.Errorf("it is %w of %d nodes or %d items", errTooLarge, maxTopItems/2, maxItems)
 	}
 	return nil

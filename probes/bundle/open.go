@@ -2,11 +2,15 @@ package bundle
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
 
 	"unstick/probes/bundle/form"
 	"unstick/probes/facts"
@@ -51,7 +55,11 @@ func Read(name string, r io.Reader) (*Bundle, error) {
 var errNewer = errors.New("use a newer unstick")
 
 func decode(data []byte) (*Bundle, error) {
+	var size census
 	text, err := unpack(data)
+	if err == nil {
+		err = size.add(text)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +81,7 @@ func decode(data []byte) (*Bundle, error) {
 	if saved.Format < 1 || saved.Updates < 1 {
 		return nil, errors.New("its header is not valid")
 	}
-	if saved.Snapshot, err = join(text[decoder.InputOffset():], saved.Updates); err != nil {
+	if saved.Snapshot, err = join(text, size.ends, saved.Updates); err != nil {
 		return nil, err
 	}
 	return &saved, admit(&saved)
@@ -85,30 +93,86 @@ func unpack(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := io.ReadAll(io.LimitReader(r, maxText+1))
-	if err != nil {
-		return nil, err
+	// gzip ends with its length, unless it is damaged.
+	const usualRatioAtMost = 32
+	expected := len(data)
+	if bytes.HasPrefix(data, []byte("\x1f\x8b")) {
+		expected = int(min(int64(binary.LittleEndian.Uint32(data[len(data)-4:])), usualRatioAtMost*int64(len(data)), maxText))
 	}
-	return text, checkSize(text)
+	text := bytes.NewBuffer(make([]byte, 0, expected+bytes.MinRead))
+	_, err = text.ReadFrom(io.LimitReader(r, maxText+1))
+	return text.Bytes(), err
 }
 
-func join(stream []byte, want int) (snapshot facts.Snapshot, err error) {
-	if len(bytes.TrimSpace(stream)) == 0 {
+// piece is a run of updates that one core decodes.
+type piece struct {
+	text    []byte
+	values  int
+	updates []facts.Snapshot
+	err     error // after the updates
+}
+
+// cut parts what follows the two headers, at the ends of its values. head is the second header.
+func cut(text []byte, ends []int) (head []byte, pieces []piece) {
+	const pieceSize = 256 << 10
+	if len(ends) < 2 {
+		return nil, []piece{{text: text[ends[0]:]}}
+	}
+	from, values := ends[1], 0
+	for _, end := range ends[2:] {
+		if values++; end-from >= pieceSize {
+			pieces, from, values = append(pieces, piece{text: text[from:end], values: values}), end, 0
+		}
+	}
+	return text[ends[0]:ends[1]], append(pieces, piece{text: text[from:], values: values})
+}
+
+// decode stops after the most that the piece can rightly hold. A bare "null" is an update that no census counts.
+func (p *piece) decode(head []byte) {
+	for update, err := range facts.Decode(io.MultiReader(bytes.NewReader(head), bytes.NewReader(p.text))) {
+		if p.err = err; err == nil {
+			p.updates = append(p.updates, update)
+		}
+		if len(p.updates) > p.values {
+			p.err = errors.New("a line of it is no update")
+			return
+		}
+	}
+}
+
+func join(text []byte, ends []int, want int) (snapshot facts.Snapshot, err error) {
+	if len(bytes.TrimSpace(text[ends[0]:])) == 0 {
 		return snapshot, io.ErrUnexpectedEOF
 	}
+	head, pieces := cut(text, ends)
+	onEachCore(len(pieces), func(i int) { pieces[i].decode(head) })
 	got, nodes := 0, []facts.Node(nil) // merged at once, since each merge copies the list
-	for update, err := range facts.Decode(bytes.NewReader(stream)) {
-		if err != nil {
-			return snapshot, err
-		}
-		if got++; got > want {
+	for _, p := range pieces {
+		if got += len(p.updates); got > want {
 			return snapshot, errors.New("something follows its end")
 		}
-		nodes, update.Nodes = append(nodes, update.Nodes...), nil
-		snapshot = snapshot.Merge(update)
+		if p.err != nil {
+			return snapshot, p.err
+		}
+		for _, update := range p.updates {
+			nodes, update.Nodes = append(nodes, update.Nodes...), nil
+			snapshot = snapshot.Merge(update)
+		}
 	}
 	if got < want {
 		return snapshot, io.ErrUnexpectedEOF
 	}
 	return snapshot.Merge(facts.Snapshot{Nodes: nodes}), nil
+}
+
+func onEachCore(count int, do func(i int)) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range count {
+		group.Go(func() error {
+			do(i)
+			return nil
+		})
+	}
+	_ = group.Wait() // none fails
 }

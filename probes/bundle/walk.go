@@ -1,6 +1,9 @@
 package bundle
 
-import "reflect"
+import (
+	"reflect"
+	"sync"
+)
 
 // walk visits every value that JSON stores, the outer ones first, with the name of the field that holds it.
 // visit may change them. Maps are written to in any case, so v must not be shared.
@@ -24,9 +27,9 @@ func walk(v reflect.Value, field string, visit func(v reflect.Value, field strin
 			v.SetMapIndex(key, value)
 		}
 	case reflect.Struct:
-		for i := range v.NumField() {
+		for i, name := range fieldNames(v.Type()) {
 			if inner := v.Field(i); inner.CanSet() {
-				walk(inner, v.Type().Field(i).Name, visit)
+				walk(inner, name, visit)
 			}
 		}
 	}
@@ -36,4 +39,19 @@ func settable(v reflect.Value) reflect.Value {
 	copied := reflect.New(v.Type()).Elem()
 	copied.Set(v)
 	return copied
+}
+
+var namesByType sync.Map
+
+// fieldNames remembers them, since asking a type costs more than all the rest of a walk.
+func fieldNames(t reflect.Type) []string {
+	if names, known := namesByType.Load(t); known {
+		return names.([]string)
+	}
+	var names []string
+	for field := range t.Fields() {
+		names = append(names, field.Name)
+	}
+	namesByType.Store(t, names)
+	return names
 }
