@@ -10,7 +10,7 @@ func Copy[Facts any](t *Table, value Facts) Facts {
 	w.learnFrom(reflect.ValueOf(&value).Elem())
 	for {
 		learnt, aliased := t.known.learnt, value
-		w.done = map[roleText]string{}
+		w.done = map[roleText]rewritten{}
 		if w.rewrite(reflect.ValueOf(&aliased).Elem(), prose); t.known.learnt == learnt {
 			return aliased
 		}

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"maps"
 	"net/netip"
 	"reflect"
 	"slices"
@@ -29,9 +30,12 @@ func (t *Table) Snapshot(s facts.Snapshot) facts.Snapshot {
 		}
 	}
 	// Text may teach a name that earlier text holds too.
+	w.done = map[roleText]rewritten{}
 	for {
 		learnt := t.known.learnt
-		w.done, w.earlier = map[roleText]string{}, nil
+		// What was rewritten after the table last grew stands.
+		maps.DeleteFunc(w.done, func(_ roleText, r rewritten) bool { return r.tableSize != t.size() })
+		w.earlier = nil
 		if t.logs.learnt == learnt {
 			w.earlier = t.logs.texts
 		}
@@ -50,7 +54,7 @@ type logSample = facts.Sample[facts.Logs]
 type cachedLogs struct {
 	learnt            int
 	original, aliased []logSample
-	texts             map[roleText]string // for a log that grows, most of whose lines stay
+	texts             map[roleText]rewritten // for a log that grows, most of whose lines stay
 }
 
 // find is quick, because DeepEqual does not look into a slice that both sides share.
@@ -150,10 +154,19 @@ type roleText struct {
 	text string
 }
 
+// rewritten is a text's alias, and the size of the table before it was made.
+type rewritten struct {
+	alias     string
+	tableSize int
+}
+
+// size rises with anything that may change how a text is rewritten.
+func (t *Table) size() int { return t.known.learnt + len(t.entries) + len(t.addresses) }
+
 // walker visits every value by reflection, so that a fact added later is covered without a word here.
 type walker struct {
 	rewriter
-	done, earlier map[roleText]string
+	done, earlier map[roleText]rewritten
 }
 
 // learnFrom takes the names that have a type of their own. It leaves maps to rewrite, which finds the same a round later.
@@ -271,15 +284,16 @@ func (w *walker) rewriteMap(v reflect.Value, r role) {
 
 func (w *walker) cached(r role, text string) string {
 	key := roleText{r, text}
-	alias, done := w.done[key]
+	result, done := w.done[key]
 	if done {
-		return alias
+		return result.alias
 	}
-	if alias, done = w.earlier[key]; !done {
-		alias = w.as(r, text)
+	if result, done = w.earlier[key]; !done {
+		result.tableSize = w.size()
+		result.alias = w.as(r, text)
 	}
-	w.done[key] = alias
-	return alias
+	w.done[key] = result
+	return result.alias
 }
 
 // as replaces text that is known to stand for one thing.
