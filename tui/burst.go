@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 )
 
@@ -41,7 +42,7 @@ func (b *bursts) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	}
 	switch msg := msg.(type) {
 	case tea.KeyPressMsg:
-		if len(b.held) == 0 && !b.takesPastes() || msg.String() == "ctrl+c" {
+		if len(b.held) == 0 && !b.takesPastes() || key.Matches(msg, keys.interrupt) {
 			pass(msg)
 		} else if b.held = append(b.held, msg); len(b.held) == 1 {
 			return b, b.wait()

@@ -128,7 +128,7 @@ func (m *model) header() string {
 func (m *model) footer() string {
 	hints, always := m.top().hints(m), []key.Binding{relabel(keys.help, "help"), keys.quit}
 	if m.typing() {
-		always = []key.Binding{bind("ctrl+c", "quit")}
+		always = []key.Binding{keys.interrupt}
 	}
 	if m.aside() != nil {
 		hints = slices.DeleteFunc(hints, func(hint key.Binding) bool { return slices.Equal(hint.Keys(), keys.save.Keys()) })

@@ -73,6 +73,12 @@ func moveFor(name string) *move {
 	return nil
 }
 
+// moveHint gives the key of a move, by its word.
+func moveHint(word, help string) key.Binding {
+	all := moves()
+	return bind(all[slices.IndexFunc(all, func(move move) bool { return move.word == word })].keys[0], help)
+}
+
 func (*guidedScreen) claims(msg tea.KeyPressMsg) bool { return moveFor(msg.String()) != nil }
 
 func (s *guidedScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
@@ -141,24 +147,24 @@ func (s *guidedScreen) hints(m *model) []key.Binding {
 
 func (s *guidedScreen) moveHints(m *model) []key.Binding {
 	g := &m.guide
-	back, skip, fixed, toVerdict, goTo := bind("b", "back"), bind("x", "skip"), bind("f", "I fixed it"), bind("v", "verdict"), bind("g", "go to")
+	back, skip, fixed, toVerdict, goTo := moveHint("back", "back"), moveHint("skip", "skip"), moveHint("fixed", "I fixed it"), moveHint("verdict", "verdict"), bind("g", "go to")
 	switch here := g.here(m); {
 	case m.awaiting():
 		return nil
 	case s.entering:
 		return []key.Binding{bind("enter", "do it"), bind("esc", "cancel")}
 	case g.news != nil && g.news.undoable:
-		return []key.Binding{bind("enter", "go on"), bind("u", "undo the paste"), toVerdict}
+		return []key.Binding{bind("enter", "go on"), moveHint("undo", "undo the paste"), toVerdict}
 	case g.news != nil:
-		return []key.Binding{bind("enter", "go on"), toVerdict, bind("i", "in full")}
+		return []key.Binding{bind("enter", "go on"), toVerdict, relabel(guidedKeys.details, "in full")}
 	case here.number == theVerdict:
-		return slices.Concat([]key.Binding{back, fixed, bind("i", "in full")}, explainHint(s.topic(m)),
-			[]key.Binding{bind("s", "save"), bind("c", "copy"), bind("B", "bundle"), goTo, bind("w", "all steps")})
+		return slices.Concat([]key.Binding{back, fixed, relabel(guidedKeys.details, "in full")}, explainHint(s.topic(m)),
+			[]key.Binding{relabel(keys.save, "save"), relabel(keys.copy, "copy"), relabel(keys.bundle, "bundle"), goTo, relabel(keys.guided, "all steps")})
 	case here.prompt != nil:
-		return []key.Binding{back, skip, bind("c", "copy"), bind("i", "spell out"), goTo, toVerdict, fixed}
+		return []key.Binding{back, skip, relabel(keys.copy, "copy"), relabel(guidedKeys.details, "spell out"), goTo, toVerdict, fixed}
 	}
 	return slices.Concat([]key.Binding{bind("enter", "next"), back, skip}, explainHint(s.topic(m)),
-		[]key.Binding{fixed, toVerdict, goTo, bind("i", "in full"), bind("l", "log"), bind("w", "all steps")})
+		[]key.Binding{fixed, toVerdict, goTo, relabel(guidedKeys.details, "in full"), relabel(keys.log, "log"), relabel(keys.guided, "all steps")})
 }
 
 func (s *guidedScreen) view(m *model, width, height int) []string {

@@ -20,9 +20,9 @@ func relabel(binding key.Binding, help string) key.Binding {
 }
 
 var keys = struct {
-	up, down, first, last, pageUp, pageDown, enter, back, verdict, log, copy, number                                                key.Binding
-	probe, directory, rates, topology, ranks, timeline, save, explain, lesson, bundle, redact, symptom, choose, help, suspend, quit key.Binding
-	guided, nodes                                                                                                                   key.Binding
+	up, down, first, last, pageUp, pageDown, enter, back, verdict, log, copy, number                                                           key.Binding
+	probe, directory, rates, topology, ranks, timeline, save, explain, lesson, bundle, redact, symptom, choose, help, suspend, quit, interrupt key.Binding
+	guided, nodes                                                                                                                              key.Binding
 }{
 	up:        bind("↑ k", "previous step, or scroll up", "up", "k"),
 	down:      bind("↓ j", "next step, or scroll down", "down", "j"),
@@ -53,6 +53,7 @@ var keys = struct {
 	choose:    bind("o", "choose another job, or in the demo another incident", "o"),
 	help:      bind("?", "this help", "?"),
 	suspend:   bind("ctrl+z", "suspend", "ctrl+z"),
+	interrupt: bind("ctrl+c", "quit", "ctrl+c"),
 	quit:      bind("q", "quit", "q", "ctrl+c"),
 }
 

@@ -86,7 +86,7 @@ func (s *menuScreen) press(m *model, msg tea.KeyPressMsg) tea.Cmd {
 func (s *menuScreen) view(m *model, width, height int) []string {
 	var above []string
 	if s.verdict && height >= 20 {
-		above = slices.Concat(m.verdictBox(width, height/2), unseenLines(m.result, width))
+		above = slices.Concat(m.verdictBox(width, min(height/2, max(5, height-2*len(s.items)-3))), unseenLines(m.result, width))
 	}
 	rowsPerItem := 3
 	if height-len(above) < 3*len(s.items)+3 {
@@ -102,7 +102,11 @@ func (s *menuScreen) view(m *model, width, height int) []string {
 		rows = rows[:len(rows)-3+rowsPerItem]
 	}
 	room := height - len(above) - 2
-	return append(above, frame(fit(rows[window(s.cursor*rowsPerItem+2, len(rows), room):], room), strong.Render(s.title), "", quiet, width)...)
+	if len(rows) > room {
+		rows = rows[1:]
+	}
+	first := window(s.cursor*rowsPerItem+1, len(rows), room)
+	return append(above, frame(markScrolled(fit(rows[first:], room), first > 0, first+room < len(rows), width-4), strong.Render(s.title), "", quiet, width)...)
 }
 
 func (*menuScreen) hints(m *model) []key.Binding {

@@ -116,8 +116,11 @@ func nth(list []string, i int) string {
 	return ""
 }
 
-func (s *pageScreen) hints(*model) []key.Binding {
-	hints := []key.Binding{keys.back, bind("↑↓", "scroll")}
+func (s *pageScreen) hints(m *model) []key.Binding {
+	hints := []key.Binding{keys.back}
+	if position(s.viewport) != "" {
+		hints = append(hints, bind("↑↓", "scroll"))
+	}
 	switch {
 	case len(s.page.commands) > 1:
 		hints = append(hints, bind(fmt.Sprint("1-", min(9, len(s.page.commands))), "copy a command"))
@@ -128,7 +131,7 @@ func (s *pageScreen) hints(*model) []key.Binding {
 		hints = append(hints, relabel(keys.lesson, "lesson"))
 	}
 	if !s.isHelp {
-		hints = append(hints, relabel(keys.log, "log"), relabel(keys.save, "save"))
+		hints = append(append(hints, m.logHint()...), relabel(keys.save, "save"))
 	}
 	return hints
 }

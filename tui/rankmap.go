@@ -179,8 +179,11 @@ func (s *rankScreen) view(m *model, width, height int) []string {
 func rankLegend(ranks *verdict.RankMap) string {
 	var parts []string
 	for _, state := range verdict.RankStates {
-		l := rankLooks[state]
-		parts = append(parts, l.style.Render(l.mark)+" "+l.word+" "+strong.Render(verdict.Thousands(ranks.Count(state))))
+		l, count := rankLooks[state], verdict.Thousands(ranks.Count(state))
+		if state == verdict.Culprit && ranks.Count(state) == 0 && slices.ContainsFunc(ranks.Nodes, isCulprit) {
+			count = "node" // the cause names no rank
+		}
+		parts = append(parts, l.style.Render(l.mark)+" "+l.word+" "+strong.Render(count))
 	}
 	return strings.Join(parts, "    ")
 }

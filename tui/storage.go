@@ -66,7 +66,7 @@ type directoryScreen struct {
 
 // askIfNeeded lets a cause speak first: what is broken before the directory is broken for all.
 func (m *model) askIfNeeded() {
-	if m.result.LacksDirectory && m.result.Verdict != verdict.Fault && !m.asked && !m.probing && len(m.screens) == 1 {
+	if _, can := m.Source.(Aimer); can && m.result.LacksDirectory && m.result.Verdict != verdict.Fault && !m.asked && !m.probing && len(m.screens) == 1 {
 		m.askDirectory()
 	}
 }
@@ -74,6 +74,8 @@ func (m *model) askIfNeeded() {
 func (m *model) askDirectory() {
 	if _, can := m.Source.(Aimer); can {
 		m.screens, m.asked = append(m.screens[:1], &directoryScreen{cursor: -1}), true
+	} else {
+		m.notice = "Only a live machine's directories can be checked."
 	}
 }
 

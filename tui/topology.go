@@ -245,3 +245,14 @@ func (d *wiring) conclusion() {
 		d.say(good.Render(statusLooks[verdict.Pass].mark+" "), good, "No bad path in what could be judged.")
 	}
 }
+
+func topologyPage() *pageScreen {
+	return newPage(func(m *model, width int) page {
+		node, lead := m.ofOneNode(width)
+		p := page{title: "Topology", lines: lead}
+		if node != nil {
+			p.add(Topology(node.snapshot, width)...)
+		}
+		return p
+	})
+}

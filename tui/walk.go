@@ -114,7 +114,7 @@ func (s *walkScreen) hints(m *model) []key.Binding {
 	} else if len(m.result.Jobs) > 0 {
 		hints = append(hints, relabel(keys.choose, "jobs"))
 	}
-	return append(hints, relabel(keys.log, "log"), relabel(keys.save, "save"), relabel(keys.copy, "copy"),
+	return append(append(hints, m.logHint()...), relabel(keys.save, "save"), relabel(keys.copy, "copy"),
 		relabel(keys.probe, "probe"), relabel(keys.guided, "guided"), relabel(keys.symptom, "symptom"))
 }
 

@@ -107,14 +107,3 @@ func (m *model) ofOneNode(width int) (*view, []string) {
 		return culprit, append(field("", "This is "+string(culprit.snapshot.Nodes[0].Host)+", the culprit. N opens any other node.", quiet, width, 0), "")
 	}
 }
-
-func topologyPage() *pageScreen {
-	return newPage(func(m *model, width int) page {
-		node, lead := m.ofOneNode(width)
-		p := page{title: "Topology", lines: lead}
-		if node != nil {
-			p.add(Topology(node.snapshot, width)...)
-		}
-		return p
-	})
-}
