@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -133,4 +134,11 @@ func scanned(t testing.TB, path string) Source {
 	from := &onDisk{source{updates: []facts.Snapshot{{Now: time.Now(), Logs: facts.Read("", time.Now(), found, nil)}}}, make(chan struct{})}
 	close(from.ready)
 	return from
+}
+
+func TestTheCaptionOfScatteredRanksCountsThemAll(t *testing.T) {
+	everyOther := logs.RankSet(slices.Repeat([]uint64{0x5555555555555555}, 10))
+	if got, want := foldCaption(logs.Row{Count: 320, Ranks: everyOther}), "×320 ranks 0,2,4,6,8,10,12,14 and 312 more"; got != want {
+		t.Errorf("got %q", got)
+	}
 }

@@ -159,9 +159,14 @@ func (s *logScreen) row(i, digits, width int, pattern *regexp.Regexp) (lines []s
 
 // foldCaption gives "×4,095 ranks 0-2047,2049-4095".
 func foldCaption(row logs.Row) string {
+	const enough = 32 // more runs than a name shows. The rest are only counted, in the last
 	var ranks verdict.Spans
 	for first, last := range row.Ranks.Runs() {
-		ranks = append(ranks, verdict.Span{First: first, Last: last})
+		if len(ranks) < enough {
+			ranks = append(ranks, verdict.Span{First: first, Last: last})
+		} else {
+			ranks[enough-1].Last += last - first + 1
+		}
 	}
 	switch times := "×" + verdict.Thousands(row.Count); ranks.Count() {
 	case 0:
