@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -33,35 +34,41 @@ func (w *walk) advice(cause *playbooks.Cause, finding verdict.Finding) []verdict
 	if len(finding.Request) > 0 {
 		values["request"] = "yes"
 	}
+	if slices.Contains(finding.Hosts, values[playbooks.ThisNode]) {
+		values[playbooks.ThatNode] = values[playbooks.ThisNode]
+	}
 	all := []verdict.Advice{}
 	for _, from := range cause.Advice {
 		text, ok := playbooks.Fill(from.Text, values, nil)
-		command, commandOK := w.adviceCommand(from, values)
-		if ok && commandOK && (from.When == "" || values[from.When] != "") && values[from.Unless] == "" {
-			all = append(all, verdict.Advice{Kind: verdict.AdviceKind(from.Kind), Text: text, Command: command})
+		command, where, commandOK := w.adviceCommand(from, values)
+		if ok && commandOK && from.Applies(values) {
+			all = append(all, verdict.Advice{Kind: verdict.AdviceKind(from.Kind), Text: text, Command: command, Where: cmp.Or(verdict.Place(from.Where), where)})
 		}
 	}
 	return all
 }
 
-func (w *walk) adviceCommand(from playbooks.Advice, values map[string]string) (string, bool) {
+func (w *walk) adviceCommand(from playbooks.Advice, values map[string]string) (string, verdict.Place, bool) {
 	if len(from.Set) > 0 {
 		settings := make([]string, len(from.Set))
 		for i, template := range from.Set {
 			var ok bool
 			if settings[i], ok = playbooks.Fill(template, values, nil); !ok {
-				return "", false
+				return "", verdict.Anywhere, false
 			}
 		}
-		return prose.SetCommand(w.Launcher(), settings), true
+		return prose.SetCommand(w.Launcher(), settings), verdict.Anywhere, true
 	}
 	if template, own := from.Launchers[w.Launcher()]; own {
-		if command, ok := playbooks.Fill(template, values, shellescape.Quote); ok {
-			return command, true
+		switch command, ok := playbooks.Fill(template, values, shellescape.Quote); {
+		case ok && w.Launcher() == facts.Docker: // which alone knows only its own node
+			return command, verdict.OnItsNode, true
+		case ok:
+			return command, verdict.Anywhere, true
 		}
 	}
 	command, ok := playbooks.Fill(from.Command, values, shellescape.Quote)
-	return w.inJobsNetwork(command), ok
+	return w.inJobsNetwork(command), verdict.OnItsNode, ok
 }
 
 func (w *walk) stepCommand(step playbooks.Step) string {

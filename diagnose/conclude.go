@@ -45,7 +45,7 @@ func (w *walk) conclude(result *verdict.Result) {
 		}
 		if w.slowed {
 			result.Title, result.Summary = "Not stuck, but slower than it could be", result.Notes[0].Summary
-			result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Walk the tree for slow communication, with the same arguments.", Command: "unstick --symptom slow"}
+			result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Walk the tree for slow communication, with the same arguments.", Command: "unstick --symptom slow", Where: verdict.Anywhere}
 		}
 	}
 }
@@ -112,7 +112,7 @@ func (w *walk) concludeForNode(result *verdict.Result) {
 		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "See what the driver says.", Command: "nvidia-smi"}
 	case result.Symptom != "":
 		result.Title, result.Summary = "No job is running here", "The node itself looks fit to run one."
-		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Give unstick the log of the job that failed.", Command: "unstick LOG"}
+		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Give unstick the log of the job that failed.", Command: "unstick LOG", Where: verdict.Anywhere}
 	default:
 		result.Verdict, result.Title = verdict.Clear, "This node is fit to run a job"
 		result.Summary = "No job is running, and every check that could run has passed."
@@ -125,7 +125,7 @@ func (w *walk) concludeForNode(result *verdict.Result) {
 	}
 }
 
-var tryTheDemo = &verdict.Advice{Kind: verdict.Test, Text: "Give it a job's log (unstick LOG), or see it work on a recorded incident.", Command: "unstick demo"}
+var tryTheDemo = &verdict.Advice{Kind: verdict.Test, Text: "Give it a job's log (unstick LOG), or see it work on a recorded incident.", Command: "unstick demo", Where: verdict.Anywhere}
 
 func (w *walk) concludeWithoutSubject(result *verdict.Result) {
 	result.Title, result.Summary = "Nothing to go on", w.outcomes[0].Detail+"."
@@ -168,18 +168,18 @@ func (w *walk) moreFacts(result *verdict.Result) *verdict.Advice {
 	case result.Unseen != nil && w.Job != nil && w.Job.Denied:
 		return result.Unseen
 	case w.slow && w.Job != nil && !w.OneNode():
-		return &verdict.Advice{Kind: verdict.Test, Text: "Run the same on the job's other nodes.", Command: "unstick check --symptom slow"}
+		return &verdict.Advice{Kind: verdict.Test, Text: "Run the same on the job's other nodes.", Command: "unstick check --symptom slow", Where: verdict.OtherNodes}
 	case w.slow && w.Job == nil && w.HasInfoLines():
-		return &verdict.Advice{Kind: verdict.Test, Text: "A log shows no rates. Run unstick on the job's nodes while it runs.", Command: "unstick --symptom slow"}
+		return &verdict.Advice{Kind: verdict.Test, Text: "A log shows no rates. Run unstick on the job's nodes while it runs.", Command: "unstick --symptom slow", Where: verdict.JobNodes}
 	case w.TooFewDumps() != "":
-		return &verdict.Advice{Kind: verdict.Test, Text: "Copy the dumps of all ranks into one folder, and give unstick that.", Command: "unstick FOLDER"}
+		return &verdict.Advice{Kind: verdict.Test, Text: "Copy the dumps of all ranks into one folder, and give unstick that.", Command: "unstick FOLDER", Where: verdict.Anywhere}
 	case !w.HasInfoLines():
 		return &verdict.Advice{
 			Kind: verdict.Test, Text: "Turn NCCL's logging on for the next run, and give unstick the output of all nodes.",
-			Command: prose.SetCommand(w.Launcher(), []string{"NCCL_DEBUG=INFO", "NCCL_DEBUG_SUBSYS=INIT,BOOTSTRAP,ENV,NET,GRAPH"}),
+			Command: prose.SetCommand(w.Launcher(), []string{"NCCL_DEBUG=INFO", "NCCL_DEBUG_SUBSYS=INIT,BOOTSTRAP,ENV,NET,GRAPH"}), Where: verdict.Anywhere,
 		}
 	case w.Job == nil:
-		return &verdict.Advice{Kind: verdict.Test, Text: "Run unstick on the job's nodes while it hangs.", Command: "unstick"}
+		return &verdict.Advice{Kind: verdict.Test, Text: "Run unstick on the job's nodes while it hangs.", Command: "unstick", Where: verdict.JobNodes}
 	}
-	return &verdict.Advice{Kind: verdict.Test, Text: "Run unstick on the job's other nodes too.", Command: "unstick check"}
+	return &verdict.Advice{Kind: verdict.Test, Text: "Run unstick on the job's other nodes too.", Command: "unstick check", Where: verdict.OtherNodes}
 }

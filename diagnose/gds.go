@@ -80,7 +80,7 @@ func (w *walk) concludeForGDS(result *verdict.Result) {
 		result.Next = w.moreOfGDS()
 	case directory == "":
 		result.Title, result.Summary = "Which directory?", "No link is broken as far as the directory, and that is not known."
-		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Name the checkpoint or data directory.", Command: "unstick --symptom " + w.tree.Symptom + " --storage DIR"}
+		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Name the checkpoint or data directory.", Command: "unstick --symptom " + w.tree.Symptom + " --storage DIR", Where: verdict.Anywhere}
 	case unseen != "" || w.blind() != "":
 		result.Title, result.Summary, result.Next = "Too little could be seen", cmp.Or(unseen, w.blind()), test
 	case len(result.Notes) > 0 && result.Symptom == "" && slices.ContainsFunc(result.Chain, func(l verdict.Link) bool { return l.Status == verdict.Suspect || l.Status == verdict.Fail }):
@@ -134,5 +134,5 @@ func (w *walk) moreOfGDS() *verdict.Advice {
 	if w.Logs != nil && w.Logs.GDS.Processes == 0 && len(w.Logs.GDS.Checks) == 0 {
 		return &verdict.Advice{Kind: verdict.Test, Text: "Give unstick cuFile's own log, from the job's working directory.", Command: "unstick cufile.log"}
 	}
-	return &verdict.Advice{Kind: verdict.Test, Text: "Follow the chain on the job's node.", Command: "unstick --symptom " + w.tree.Symptom + " --storage DIR"}
+	return &verdict.Advice{Kind: verdict.Test, Text: "Follow the chain on the job's node.", Command: "unstick --symptom " + w.tree.Symptom + " --storage DIR", Where: verdict.Anywhere}
 }

@@ -60,7 +60,7 @@ func (w *walk) concludeForSpeed(result *verdict.Result) {
 	switch {
 	case w.tookBranch(starting) != nil:
 		result.Title, result.Summary = "The job has not started", w.tookBranch(starting).Detail+"."
-		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "If it stays so, walk the tree for a start-up that hangs.", Command: "unstick --symptom init-hang"}
+		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "If it stays so, walk the tree for a start-up that hangs.", Command: "unstick --symptom init-hang", Where: verdict.Anywhere}
 	case result.Symptom == "":
 		result.Verdict, result.Title = verdict.Clear, "The benchmark is normal"
 		if worst.Judgement == verdict.Unjudged {
@@ -71,7 +71,7 @@ func (w *walk) concludeForSpeed(result *verdict.Result) {
 		}
 	case worst.Judgement == verdict.Normal:
 		result.Title, result.Summary = "The benchmark is not slow", worst.Title+". "+worst.Summary
-		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "See whether these links can keep up with the job at this scale.", Command: "unstick model"}
+		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "See whether these links can keep up with the job at this scale.", Command: "unstick model", Where: verdict.Anywhere}
 	case w.NodeCheck():
 		result.Title, result.Summary = "No bottleneck in the hardware", "No job is running, so nothing could be seen under load."
 		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Measure the node while its GPUs are free.", Command: "unstick test nccl"}
@@ -79,7 +79,7 @@ func (w *walk) concludeForSpeed(result *verdict.Result) {
 		result.Title, result.Summary = noBottleneckHere, "Every check that could run has passed. The slowest node sets the pace, and it may be another."
 		if result.Next = w.moreFacts(result); w.OneNode() {
 			result.Summary = "Every check that could run has passed. The job may simply need more than these links give."
-			result.Next = &verdict.Advice{Kind: verdict.Test, Text: "See what its collectives should cost here.", Command: "unstick model"}
+			result.Next = &verdict.Advice{Kind: verdict.Test, Text: "See what its collectives should cost here.", Command: "unstick model", Where: verdict.Anywhere}
 		}
 	default:
 		w.concludeWithoutCause(result)

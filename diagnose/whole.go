@@ -69,6 +69,9 @@ func walkWhole(book *playbooks.Book, snapshot facts.Snapshot, symptom string) ve
 func newMember(book *playbooks.Book, c *rules.Case, index int, symptom string) *member {
 	m := &member{walk: newWalk(book, c, symptom), index: index}
 	m.part = ofJob
+	if index != noNode {
+		m.values[playbooks.ThisNode] = m.host()
+	}
 	m.own = m.judge(symptom)
 	m.Forget()
 	m.faults = slices.DeleteFunc(slices.Clone(m.kept), func(f verdict.Finding) bool { return !m.isFault(f) })

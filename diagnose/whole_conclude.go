@@ -90,7 +90,7 @@ func (j *whole) concludeAsMember(result *verdict.Result) {
 	}
 	if result.Next != nil && j.alreadyDone(*result.Next) {
 		result.Next = j.nextForAll()
-	} else if result.Next != nil && !strings.HasPrefix(result.Next.Command, "unstick --symptom") && result.Next != tryTheDemo {
+	} else if result.Next != nil {
 		result.Next = new(j.placedAdvice(*result.Next, speaker, nil))
 	}
 }

@@ -2,23 +2,14 @@ package diagnose
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"unstick/diagnose/verdict"
 )
 
-// The playbooks and the rules speak to someone who is on the node.
-var (
-	thisNode = regexp.MustCompile(`\b[Tt]his node\b`)
-	thatNode = regexp.MustCompile(`\b[Tt]h(?:is|at) node\b`)
-	anyNode  = regexp.MustCompile(`\b(?:[Ee]very|[Ee]ach|[Aa]ll)(?: of the job's)? nodes?\b|\bthe job's nodes\b`)
-	numbers  = regexp.MustCompile(`[0-9]+`)
-	// runsAnywhere matches the commands that ask the scheduler or change the launch.
-	runsAnywhere = regexp.MustCompile(`^(?:sudo )?(?:sacct|sinfo|scontrol|squeue|srun|sbatch|kubectl|mpirun|export|unstick model|unstick LOG)\b|^#|^-|^env:|^[A-Z_]+=`)
-)
+// The rules' summaries speak to someone who is on the node.
+var thisNode = regexp.MustCompile(`\b[Tt]his node\b`)
 
 // everywhere reports whether so many nodes are the whole job.
 func (j *whole) everywhere(nodes int) bool {
@@ -69,9 +60,6 @@ func (j *whole) describe(finding verdict.Finding) verdict.Cause {
 
 // located says where to run the advice, and names no culprit for what each node has found on itself.
 func (j *whole) located(cause verdict.Cause, by *member, byNodes bool) verdict.Cause {
-	if byNodes && j.everywhere(len(cause.Hosts)) {
-		cause.Hosts, cause.Ranks = []string{}, []int{}
-	}
 	all := []verdict.Advice{}
 	for _, advice := range cause.Advice {
 		if !j.alreadyDone(advice) {
@@ -81,6 +69,9 @@ func (j *whole) located(cause verdict.Cause, by *member, byNodes bool) verdict.C
 	if len(all) == 0 {
 		all = append(all, *j.nextForAll())
 	}
+	if byNodes && j.everywhere(len(cause.Hosts)) {
+		cause.Hosts, cause.Ranks = nil, nil
+	}
 	cause.Advice, cause.Ranks = all, append([]int{}, cause.Ranks...)
 	cause.Hosts = append([]string{}, cause.Hosts...)
 	return cause
@@ -88,26 +79,23 @@ func (j *whole) located(cause verdict.Cause, by *member, byNodes bool) verdict.C
 
 // alreadyDone is true of advice to run unstick on other nodes. What is left of that is in Result.Unseen.
 func (j *whole) alreadyDone(advice verdict.Advice) bool {
-	elsewhere := strings.Contains(advice.Text, "Run unstick on the job's") || strings.HasPrefix(advice.Text, "Run the same on the job's")
-	return elsewhere && (j.live || strings.Contains(advice.Text, "other nodes"))
+	return advice.Where == verdict.OtherNodes || advice.Where == verdict.JobNodes && j.live
 }
 
+// placedAdvice names the node that a command was written for, and the culprits that need one like it.
 func (j *whole) placedAdvice(advice verdict.Advice, by *member, culprits []string) verdict.Advice {
-	if by == j.logs {
+	if by == j.logs || advice.Command == "" || advice.Where != verdict.OnItsNode {
 		return advice
 	}
-	text := advice.Text
-	if slices.Contains(culprits, by.host()) {
-		advice.Text = thatNode.ReplaceAllLiteralString(text, by.host())
-	} else {
-		advice.Text = thisNode.ReplaceAllLiteralString(text, by.host())
+	advice.Text += " Run this on " + by.host()
+	others := slices.DeleteFunc(slices.Clone(culprits), func(host string) bool { return host == by.host() })
+	switch {
+	case len(others) == 0 || len(others) == len(culprits):
+	case j.everywhere(len(culprits)):
+		advice.Text += ", and the like on every other node"
+	default:
+		advice.Text += ", and the like on " + verdict.FoldHosts(others)
 	}
-	// Advice that sends the reader to some node has said where.
-	placed := advice.Text != text || anyNode.MatchString(text) || thatNode.MatchString(text) || strings.HasPrefix(text, "On ") || strings.Contains(text, by.host())
-	if pid := by.values["pid"]; anyNode.MatchString(text) && pid != "" && slices.Contains(numbers.FindAllString(advice.Command, -1), pid) {
-		advice.Text += fmt.Sprintf(" These PIDs are those on %s.", by.host())
-	} else if advice.Command != "" && !placed && !runsAnywhere.MatchString(advice.Command) {
-		advice.Text += fmt.Sprintf(" Run this on %s.", by.host())
-	}
+	advice.Text += "."
 	return advice
 }

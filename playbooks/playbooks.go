@@ -155,8 +155,24 @@ type Advice struct {
 	Set []string `yaml:"set"`
 	// Launchers replaces Command under those launchers.
 	Launchers map[facts.Launcher]string `yaml:"launchers"`
-	When      string                    `yaml:"when"`   // a value that must be known
-	Unless    string                    `yaml:"unless"` // a value that must not be
+	// When lists values that must all be known, and Unless those that must not be. NAME=TEXT asks for that very value.
+	When   string `yaml:"when"`
+	Unless string `yaml:"unless"`
+	// Where is one of Places. Without it, the command is for the node that the finding is about.
+	Where string `yaml:"where"`
+}
+
+// Places are the values of verdict.Place.
+var Places = []string{"", "anywhere", "stated", "job-nodes", "other-nodes"}
+
+// Applies reports whether the values meet When and Unless.
+func (a Advice) Applies(values map[string]string) bool {
+	holds := func(condition string) bool {
+		name, want, exact := strings.Cut(condition, "=")
+		return values[name] != "" && (!exact || values[name] == want)
+	}
+	fails := func(condition string) bool { return !holds(condition) }
+	return !slices.ContainsFunc(strings.Fields(a.When), fails) && !slices.ContainsFunc(strings.Fields(a.Unless), holds)
 }
 
 // Signature recognises a line of a log.

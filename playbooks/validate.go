@@ -122,7 +122,12 @@ func (v *validator) step(step Step) {
 	}
 }
 
-func isPlain(template string) bool { return !placeholder.MatchString(template) }
+func isPlain(template string) bool {
+	_, ok := Fill(template, nil, nil)
+	return ok
+}
+
+var plainNode = regexp.MustCompile(`(?i)\bth(is|at) node\b`)
 
 func (v *validator) cause(cause Cause) {
 	v.about("cause %s", cause.ID)
@@ -133,6 +138,9 @@ func (v *validator) cause(cause Cause) {
 	for _, advice := range cause.Advice {
 		v.require(slices.Contains([]string{"test", "workaround", "fix"}, advice.Kind), "unknown kind of advice %q", advice.Kind)
 		v.require(advice.Text != "", "advice needs text")
+		v.require(slices.Contains(Places, advice.Where), "unknown place %q", advice.Where)
+		v.require(!plainNode.MatchString(advice.Text) || cause.Origin != "" || v.book.SiteGave(cause.ID, advice),
+			"%q needs {this_node} or {that_node}, which a whole job's diagnosis can name", advice.Text)
 		for _, setting := range advice.Set {
 			v.require(strings.Contains(setting, "="), "%q is not NAME=VALUE", setting)
 		}

@@ -69,6 +69,9 @@ func answerOf(result verdict.Result, verdictOnly bool) string {
 	return strings.TrimSpace(fmt.Sprint(first.Confidence, " ", first.ID, " ", strings.Trim(fmt.Sprint(first.Ranks), "[]")))
 }
 
+// followAdvice has the lab apply the advice that cures.tsv names, and fail unless that cures the job.
+const followAdvice = "LAB_CURE=1"
+
 var labOptions = map[string][]string{"quiet": {"LAB_QUIET=1"}, "owner": {"LAB_USER=nobody", "LAB_AS=nobody"}}
 
 func TestLab(t *testing.T) {
@@ -79,10 +82,14 @@ func TestLab(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, row := range rows[1:] {
+	for i, row := range rows[1:] {
+		firstOfScenario := row[0] != rows[i][0]
 		t.Run(strings.TrimSpace(strings.Join(row[:3], " ")), func(t *testing.T) {
 			t.Parallel()
 			var env []string
+			if firstOfScenario {
+				env = append(env, followAdvice)
+			}
 			for option := range strings.FieldsSeq(row[2]) {
 				env = append(env, labOptions[option]...)
 			}
@@ -94,17 +101,6 @@ func TestLab(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-func TestLabAdviceCuresTheFirewall(t *testing.T) {
-	needLab(t)
-	t.Parallel()
-	out := runLab(t, "firewall-cured", "2.30.7", binary+` check | sed -n 's/^ *\$ sudo \(nft insert\)/\1/p' | sh -ex`)
-	for _, node := range []string{"a", "b"} {
-		if ran := nodeFile(t, out, node+".err"); !strings.HasPrefix(ran, "+ nft insert rule inet filter input") {
-			t.Errorf("node %s ran %q", node, ran)
-		}
 	}
 }
 

@@ -21,12 +21,16 @@ func TestLabWholeJob(t *testing.T) {
 		{"wrong-interface-silent", bySlurm, "LAB_QUIET=1 LAB_USER=ada LAB_AS=ada", "confirmed net.wrong-interface", "node-a", ""},
 		{"missing-rank-cluttered", bySlurm, "", "confirmed launch.missing-ranks 3", "node-b", ""},
 		{"ib-disabled-on-one", bySSH, "", "confirmed rdma.disabled", "node-b", ""},
+		{"wrong-interface-one-node", bySSH, "", "confirmed net.wrong-interface", "node-b", ""},
+		{"mixed-families", bySSH, "", "confirmed net.address-family", "", ""},
+		{"ib-against-roce", bySSH, "", "confirmed rdma.wrong-device", "", ""},
+		{"ib-no-device-on-one", bySSH, "", "confirmed rdma.no-device", "node-a", ""},
 		{"missing-rank", bySSH, "LAB_UNREACHABLE=a", "confirmed launch.missing-ranks 3", "node-b", "node-a"},
 		{"healthy-cluttered", bySSH, "LAB_QUIET=1", "clear", "", ""},
 	} {
 		t.Run(test.scenario, func(t *testing.T) {
 			t.Parallel()
-			env := append(strings.Fields(test.options), "LAB_INSTALLED=1")
+			env := append(strings.Fields(test.options), "LAB_INSTALLED=1", followAdvice)
 			if test.nodes == bySlurm {
 				env = append(env, "LAB_SLURM=1")
 			}

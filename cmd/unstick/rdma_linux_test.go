@@ -31,7 +31,7 @@ func TestLabRDMA(t *testing.T) {
 	} {
 		t.Run(strings.TrimSpace(test.scenario+" "+test.nccl+" "+test.option), func(t *testing.T) {
 			t.Parallel()
-			out := runLab(t, test.scenario, test.nccl, binary+" check --format json", labOptions[test.option]...)
+			out := runLab(t, test.scenario, test.nccl, binary+" check --format json", append([]string{followAdvice}, labOptions[test.option]...)...)
 			for node, want := range map[string]string{"a": test.a, "b": test.b} {
 				result := nodeResult(t, out, node)
 				if got := answerOf(result, !strings.Contains(want, " ")); got != want {

@@ -71,7 +71,7 @@ func drain(nodes []string, cause string) []verdict.Advice {
 	return []verdict.Advice{
 		{Kind: verdict.Workaround, Text: "Keep the next run off " + them + ".", Command: "sbatch --exclude=" + list + " ..."},
 		{
-			Kind: verdict.Workaround, Text: "As the admin, keep all new jobs off " + them + ". Those that run there go on.",
+			Kind: verdict.Workaround, Text: "As the admin, keep all new jobs off " + them + ". Those that run there go on, and state=resume undoes it.",
 			Command: "sudo scontrol update nodename=" + list + " state=drain reason=" + shellescape.Quote("unstick: "+cause),
 		},
 	}
@@ -92,7 +92,7 @@ func cordon(job *facts.KubeJob, pods []string) []verdict.Advice {
 		command = append(command, "--context="+string(job.Context))
 	}
 	return []verdict.Advice{{
-		Kind: verdict.Workaround, Text: "As the admin, keep new pods off " + verdict.FoldHosts(machines) + ", then restart the job. Running pods stay.",
+		Kind: verdict.Workaround, Text: "As the admin, keep new pods off " + verdict.FoldHosts(machines) + ", then restart the job. Running pods stay, and uncordon undoes it.",
 		Command: shellescape.QuoteCommand(append(command, machines...)),
 	}}
 }

@@ -14,6 +14,8 @@ const (
 	shmSegment = 9_637_888
 	// containerShm is Docker's and Kubernetes' default, which four ranks overflow.
 	containerShm = 64 << 20
+	// smallShm is less than half the memory of any GPU node, which is what the kernel gives by default.
+	smallShm = 4 << 30
 	// spareDescriptors is fewer than any step of NCCL's start-up opens.
 	spareDescriptors = 4
 )
@@ -36,6 +38,9 @@ func sharedMemory(c *Case) Outcome {
 		finding := verdict.Finding{
 			Cause: "host.shm", Confidence: verdict.Possible, Hosts: c.here(), Evidence: []verdict.Evidence{reading("/dev/shm", "%s", state)},
 			Values: map[string]string{"shm_size": size(float64(space.Total))},
+		}
+		if space.Total <= smallShm {
+			finding.Values["shm_small"] = "yes"
 		}
 		switch {
 		case space.Free < shmSegment:

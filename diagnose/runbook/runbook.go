@@ -197,7 +197,7 @@ func general(advice ...playbooks.Advice) (all []verdict.Advice) {
 		if len(from.Set) > 0 {
 			command = prose.SetCommand("", from.Set)
 		}
-		if textOK && commandOK && (from.When == "" || byHand[from.When] != "") && byHand[from.Unless] == "" {
+		if textOK && commandOK && from.Applies(byHand) {
 			all = append(all, verdict.Advice{Kind: verdict.AdviceKind(from.Kind), Text: text, Command: withoutUnstick(command)})
 		}
 	}

@@ -201,7 +201,20 @@ type Advice struct {
 	Kind    AdviceKind `json:"kind"`
 	Text    string     `json:"text"`
 	Command string     `json:"command,omitempty"`
+	Where   Place      `json:"-"`
 }
+
+// Place says where advice is followed, so that the diagnosis of a whole job can name the node.
+type Place string
+
+// The places of advice.
+const (
+	OnItsNode  Place = ""            // the node that the finding is about
+	Anywhere   Place = "anywhere"    // it asks the scheduler, or changes the launch or the code
+	AsStated   Place = "stated"      // its text says where
+	JobNodes   Place = "job-nodes"   // it is to run unstick on the job's nodes
+	OtherNodes Place = "other-nodes" // or on those beside this one
+)
 
 // Step is one step of the tree. Those off the path that the evidence took are skipped.
 type Step struct {

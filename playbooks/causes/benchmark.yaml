@@ -5,6 +5,7 @@
   advice:
     - kind: test
       when: several_nodes
+      where: stated
       text: Train nothing on these nodes for now. Test each alone; if all pass, the damage is on the way between them.
       command: unstick test nccl
     - kind: test

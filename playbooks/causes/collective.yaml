@@ -14,15 +14,17 @@
       text: Find why only it is in {seen}, or why that takes so long.
     - kind: test
       unless: seen
+      where: stated
       text: While it hangs, see what rank {culprit} does instead. Run this on {culprit_host}.
-      command: py-spy dump --pid {culprit_pid}
+      command: py-spy dump --nonblocking --pid {culprit_pid}
     - kind: test
-      unless: culprit_pid
+      unless: culprit_pid stopped_pid
       text: While it hangs, see what the absent rank does instead.
-      command: py-spy dump --pid PID
+      command: py-spy dump --nonblocking --pid PID
     - kind: test
+      where: stated
       text: Compare with rank {victim}, which waits. Run this on {victim_host}.
-      command: py-spy dump --pid {victim_pid}
+      command: py-spy dump --nonblocking --pid {victim_pid}
     - kind: fix
       unless: stopped_pid
       text: Look for what only some ranks do, such as saving, evaluating, a slow read, or running out of batches first.

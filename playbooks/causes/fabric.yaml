@@ -8,9 +8,10 @@
       command: sudo ip link set {rail_interface} mtu {sibling_mtu}
     - kind: fix
       text: Have the network team set MTU {mtu} on every port between the nodes. This ping fails until they have.
-      command: ping -c3 -M do -s {ping_size} {peer}
+      command: ping -c3 -W1 -M do -s {ping_size} {peer}
     - kind: workaround
-      text: Until then, lower the MTU on every node, and restart the job.
+      where: stated
+      text: Until then, lower the MTU on every node, and restart the job. The link may drop for a moment, for other jobs too.
       command: sudo ip link set {interface} mtu {safe_mtu}
     - kind: test
       unless: peer
@@ -24,7 +25,7 @@
   advice:
     - kind: fix
       unless: unproven
-      text: Send the request to the network team. Drain this node before they reseat or replace the cable.
+      text: Send the request to the network team. Drain {this_node} before they reseat or replace the cable.
     - kind: test
       text: See the rate and width that {device} agreed with its switch.
       command: ibstatus {device}
@@ -33,7 +34,8 @@
       command: ethtool {interface}
     - kind: workaround
       when: slurm_job
-      text: Until then, keep jobs off this node.
+      where: anywhere
+      text: Until then, keep jobs off {this_node}.
       command: sbatch --exclude={fabric_host} ...
 
 - id: rdma.link-flap
@@ -45,14 +47,17 @@
       unless: unproven
       text: Send the request to the network team, and drain the node. The next flap may outlast the retries and end the job.
     - kind: test
-      text: On that node, see whether {device} still flaps. This count stops at 255.
+      where: stated
+      text: On {that_node}, see whether {device} still flaps. This count stops at 255.
       command: grep . /sys/class/infiniband/{device}/ports/*/*counters/link_downed
     - kind: test
-      text: On that node, see whether {interface} still flaps.
+      where: stated
+      text: On {that_node}, see whether {interface} still flaps.
       command: ip -s -s link show {interface}
     - kind: test
       when: unnamed
-      text: The log does not name the port. On that node, see which one has gone down most.
+      where: stated
+      text: The log does not name the port. On {that_node}, see which one has gone down most.
       command: grep . /sys/class/infiniband/*/ports/*/counters/link_downed
     - kind: workaround
       when: rdma
@@ -67,13 +72,14 @@
     - kind: fix
       when: cable
       unless: unproven
-      text: Send the request to the network team. Drain this node before they clean or replace the cable and optics.
+      text: Send the request to the network team. Drain {this_node} before they clean or replace the cable and optics.
     - kind: test
       when: request
       unless: cable
       text: Send the request to the network team. Only the switches show where on the path the packets go.
     - kind: test
       unless: request
+      where: job-nodes
       text: Run unstick on the job's nodes while it runs, to see which counters rise.
       command: unstick check --symptom slow
     - kind: test
@@ -88,6 +94,7 @@
       command: ip -s -s link show {interface}
     - kind: test
       when: lossy
+      where: other-nodes
       text: Run unstick on the job's other nodes. A packet that is damaged on the way is counted where it arrives.
       command: unstick check --symptom slow
 
@@ -98,7 +105,8 @@
   advice:
     - kind: test
       when: receiver
-      text: This node takes data in more slowly than {port_name} delivers it. Check that adapter's PCIe path before the switch.
+      where: stated
+      text: Data comes in on {port_name} faster than {this_node} takes it. Check that adapter's PCIe path before the switch.
       command: unstick topology
     - kind: fix
       when: allowance
@@ -109,6 +117,7 @@
       text: Send the request to the network team. Only the switches show which link is full, and who fills it.
     - kind: test
       unless: request
+      where: job-nodes
       text: Run unstick on the job's nodes while it runs, to see which ports wait to send.
       command: unstick check --symptom slow
     - kind: test

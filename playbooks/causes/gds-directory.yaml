@@ -93,8 +93,9 @@
   advice:
     - kind: fix
       unless: attribute
+      where: anywhere
       text: Open it without O_APPEND, O_NONBLOCK, O_NOCTTY, O_NOFOLLOW, O_DIRECTORY and O_TMPFILE. To add to a file, pass an offset.
-      command: torch.cuda.gds.GdsFile(path, os.O_CREAT | os.O_RDWR)
+      command: "torch.cuda.gds.GdsFile(path, os.O_CREAT | os.O_RDWR)  # in Python"
     - kind: fix
       when: attribute
       text: Use files that are not {attribute}. New files take compression and encryption from their directory.

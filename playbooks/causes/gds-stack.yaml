@@ -3,7 +3,7 @@
   owner: user
   advice:
     - kind: fix
-      text: Install PyTorch 2.7 or later, in a Linux build for CUDA 12.6 or later. Pick the index that suits the GPU driver.
+      text: Install PyTorch 2.7 or later, in a Linux build for CUDA 12.6 or later. Pick the index that suits the GPU driver, and an environment that no running job uses.
       command: pip install --upgrade 'torch>=2.7' --index-url https://download.pytorch.org/whl/cu128
     - kind: workaround
       text: Until then use torch.save and torch.load, which never call cuFile.
@@ -33,6 +33,7 @@
     - kind: fix
       text: "{remedy}. Then start the job again."
     - kind: test
+      where: anywhere
       text: >-
         Run once with an empty configuration, which gives cuFile's defaults. If that works, cufile.json is at fault, or it forbids compat mode.
         Comments are allowed there; a trailing comma is not, nor "false" in quotes.

@@ -36,7 +36,8 @@
       text: Restart the job on other nodes, and have this one drained and checked.
     - kind: test
       unless: stuck
-      text: On that node, see what the kernel and the driver say about its GPUs.
+      where: stated
+      text: On {that_node}, see what the kernel and the driver say about its GPUs.
       command: sudo dmesg -T | grep -E 'Xid|NVRM'; nvidia-smi -q -d ECC,ROW_REMAPPER
 
 - id: gpu.driver-mismatch
@@ -98,6 +99,7 @@
       command: systemctl status nvidia-fabricmanager; nv-fabricmanager --version
     - kind: test
       unless: module
+      where: stated
       text: On each node, see whether Fabric Manager runs and has finished. Its release must be the driver's.
       command: systemctl status nvidia-fabricmanager; nvidia-smi -q | grep -A3 Fabric
     - kind: fix
@@ -133,6 +135,7 @@
   owner: admin
   advice:
     - kind: fix
+      where: anywhere
       text: Leave {variable} unset, and restart the job. If it was set to cure a hang, check ACS and the IOMMU first.
       command: unset {variable}
     - kind: test
@@ -174,9 +177,11 @@
   advice:
     - kind: fix
       when: recover
+      where: stated
       text: Drain every node of the NVLink domain first. Then restart IMEX on each.
       command: sudo systemctl restart nvidia-imex
     - kind: fix
+      where: stated
       text: Run nvidia-imex on every node of the NVLink domain, and give the job a channel (on Kubernetes, a ComputeDomain).
       command: nvidia-imex-ctl -N; ls /dev/nvidia-caps-imex-channels
     - kind: workaround

@@ -3,12 +3,19 @@
   owner: user
   explains: [job.rank-crashed]
   advice:
+    # Half of the memory is the default, so the remount would not help a large /dev/shm, and could shrink it.
     - kind: fix
+      when: shm_small
       text: Give the job a larger /dev/shm. Each of NCCL's connections within a node takes 10 MB.
       command: sudo mount -o remount,size=50% /dev/shm
-      launchers:
+      launchers: &larger
         docker: docker run --shm-size 16g ...
         kubernetes: "volumes: [{name: shm, emptyDir: {medium: Memory}}]  # mounted at /dev/shm"
+    - kind: fix
+      unless: shm_size
+      text: Give the job a larger /dev/shm, or free some. Each of NCCL's connections within a node takes 10 MB.
+      command: df -h /dev/shm
+      launchers: *larger
     - kind: fix
       when: offline
       text: In a container, which gets 64 MB by default, set its size at the start.
@@ -38,7 +45,7 @@
   owner: user
   advice:
     - kind: fix
-      text: Raise the job's limit on open files before it starts.
+      text: Raise the limit on open files in the shell that starts the job, and restart it.
       command: ulimit -n 65536
       launchers:
         docker: docker run --ulimit nofile=65536:65536 ...
@@ -100,7 +107,7 @@
     - kind: fix
       when: quota
       text: Raise the job's CPU limit to {cpus} or more, or remove it.
-      command: systemctl set-property --runtime UNIT CPUQuota=
+      command: sudo systemctl set-property --runtime UNIT CPUQuota=
       launchers:
         docker: docker update --cpus {cpus} {container}
         kubernetes: "resources: {requests: {cpu: {cpus}}}  # and no limits.cpu"
@@ -119,6 +126,7 @@
         kubernetes: "resources: {requests: {cpu: 64}}  # 8 for each rank"
     - kind: fix
       when: offline
+      where: anywhere
       text: Restart with several cores for each rank. Unless told otherwise, mpirun and srun may give it one.
       command: "mpirun --bind-to none ...  # or: srun --cpus-per-task 8 ..."
     - kind: test
@@ -149,6 +157,7 @@
   explains: [launch.missing-ranks, collective.rank-absent, collective.straggler, rendezvous.unreachable, rdma.retry-exceeded, net.no-route, job.rank-crashed]
   advice:
     - kind: test
+      where: stated
       text: See whether {node} is up. If it is not, read its console or its BMC's event log before anyone resets it.
       command: ping -c 3 {node}
       launchers:

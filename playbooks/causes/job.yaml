@@ -1,5 +1,5 @@
 - id: job.busy
-  title: Not stuck, but still working
+  title: The job is still working
   owner: user
   role: no-fault
   advice:
@@ -13,10 +13,12 @@
   advice:
     - kind: test
       when: restarted
+      where: anywhere
       text: Read what the container wrote before it last ended.
       command: kubectl logs -n {namespace} {pod} -c {pod_container} --previous --tail 100
     - kind: test
       unless: restarted
+      where: anywhere
       text: Read the end of that pod's output.
       command: kubectl logs -n {namespace} {pod} -c {pod_container} --tail 100
     - kind: test
@@ -71,7 +73,8 @@
       when: proven
       text: Use less host memory, with fewer loader workers, less offloading, or checkpoints saved in shards.
     - kind: test
-      text: On that node, see whom the kernel killed, and how much memory it held.
+      where: stated
+      text: On {that_node}, see whom the kernel killed, and how much memory it held.
       command: sudo dmesg -T | grep -iE 'oom-kill|killed process' | tail
     - kind: fix
       unless: proven
@@ -93,16 +96,19 @@
       text: Start it under tmux, setsid or the scheduler. nohup is not enough, since torchrun handles SIGHUP itself.
     - kind: test
       when: node_failed
+      where: anywhere
       text: See why the node went down, and resume without it.
       command: sinfo -R
     - kind: fix
       when: probe
       text: Loosen or remove the container's liveness and start-up probes. Loading and saving can outlast them.
     - kind: test
+      where: anywhere
       text: See why Kubernetes ended the pod. If local storage ran short, write checkpoints and caches to a volume.
       command: kubectl describe pod -n {namespace} {pod}
     - kind: test
       unless: ended_by
+      where: anywhere
       text: Find who ended it. Ask the scheduler, or read the log of whatever supervises the job.
       command: sacct -X -o JobID,State%30,Elapsed,Timelimit,End
 
@@ -169,5 +175,6 @@
     - kind: fix
       text: Keep this traffic off {interface}. Stage data and checkpoints on a local drive, or have {mount} mounted over another network, which needs a drain.
     - kind: test
-      text: Check that steps are slow at the same times as files move. The counts include every job on this node.
+      where: stated
+      text: Check that steps are slow at the same times as files move. The counts include every job on {this_node}.
       command: sar -n DEV,NFS 1 10

@@ -14,5 +14,6 @@
       text: A killed build leaves its lock behind. If no node of the job runs ninja or nvcc, remove it and start again.
       command: find ~/.cache/torch_extensions -name lock
     - kind: workaround
+      where: anywhere
       text: Give each run a build folder of its own, on a local disk.
       command: export TORCH_EXTENSIONS_DIR=$(mktemp -d)

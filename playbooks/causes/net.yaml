@@ -12,7 +12,7 @@
       text: In GLOO_SOCKET_IFNAME, replace {gloo_ifname} with the exact name of the interface to the other nodes.
       command: ip -br addr
     - kind: fix
-      text: Name {candidate}, which this node has, and restart the job.
+      text: Name {candidate}, which {this_node} has, and restart the job.
       set: ["NCCL_SOCKET_IFNAME=={candidate}"]
     - kind: fix
       when: NCCL_COMM_ID
@@ -43,6 +43,7 @@
   explains: [net.no-route]
   advice:
     - kind: fix
+      where: stated
       text: On {lacking}, bring up the interface that belongs in {network}, and restart the job.
       command: ip -br addr
     - kind: fix
@@ -60,6 +61,7 @@
       text: "{setting_file} also sets NCCL_SOCKET_IFNAME. Correct it there, for later jobs."
     - kind: test
       unless: candidate
+      where: stated
       text: Find the interface whose network all nodes share, and name it in NCCL_SOCKET_IFNAME on each.
       command: ip -br addr
 
@@ -82,7 +84,7 @@
   advice:
     - kind: fix
       when: disabled
-      text: Find who took {interface} down, then bring it up. Connections that have not timed out will recover.
+      text: Find who took {interface} down, then bring it up. Connections that have not timed out will recover, once any routes through it are back.
       command: sudo ip link set {interface} up
     - kind: fix
       when: no_carrier
@@ -100,30 +102,37 @@
   owner: admin
   advice:
     - kind: fix
+      where: anywhere
       text: Add a policy that allows all TCP between the job's pods, in and out. Policies add up, so {policy} can stay.
       command: kubectl describe networkpolicy -n {namespace} {policy}
     - kind: fix
       when: between
       text: Send the request to the network team, or to whoever keeps the security groups and network policies.
     - kind: test
+      where: stated
       text: On {callee}, see whether there is a route back to the caller. If so, ask the network team what filters the path.
       command: ip route get {caller}
     - kind: test
       when: unproven
+      where: anywhere
       text: See whether {subnet} is one of the job's nodes, before you change the rule.
       command: getent hosts {subnet}
     - kind: fix
       when: firewalld
-      text: On every node, trust the job's subnet. NCCL's ports are random, so one port will not do.
+      where: stated
+      text: On every node, trust the job's subnet, since NCCL's ports are random. Repeat it with --permanent to make it last.
       command: sudo firewall-cmd --zone=trusted --add-source={subnet}
     - kind: fix
-      text: On every node, allow TCP within the job's subnet. NCCL's ports are random, so one port will not do.
+      where: stated
+      text: On every node with this rule, allow TCP within the job's subnet, since NCCL's ports are random. A reload undoes it.
       command: sudo nft insert rule {family} {table} {chain} {ip} {address_side} {subnet} meta l4proto tcp accept
     - kind: fix
-      text: On every node, allow TCP within the job's subnet. NCCL's ports are random, so one port will not do.
+      where: stated
+      text: On every node with this rule, allow TCP within the job's subnet, since NCCL's ports are random. A reload undoes it.
       command: sudo {iptables} -t {table} -I {chain} {address_flag} {subnet} -p tcp -j ACCEPT
     - kind: test
       unless: chain
+      where: stated
       text: Run sudo unstick on {peer} to find the rule. If there is none, ask about security groups and network policies.
       command: sudo unstick check
     - kind: fix
@@ -141,15 +150,17 @@
       when: between
       text: Send the request to the network team. Only the switches show where the packets end.
     - kind: fix
-      text: Have NCCL use {first_link}, by which replies leave, or give each interface its own subnet or source rule.
+      text: Restart the job on {first_link}, by which replies leave, or give each interface its own subnet or source rule.
       set: ["NCCL_SOCKET_IFNAME=={first_link}"]
     - kind: workaround
-      text: Loosen the filter on {filtered}. The larger of its own value and the one for all applies.
-      command: sudo sysctl net.ipv4.conf.{filtered}.rp_filter=2
+      text: Loosen the filter on {filtered} until the next reboot. The larger of its own value and the one for all applies.
+      command: sudo sysctl net/ipv4/conf/{filtered}/rp_filter=2
     - kind: test
-      text: Check that the node with {peer} is up, and on a network that this node is connected to.
+      where: stated
+      text: Check that the node with {peer} is up, and on a network that {this_node} is connected to.
       command: ip route get {peer}; ping -c3 {peer}
     - kind: fix
+      unless: first_link
       text: Connect or route the two networks, or name one that all nodes share in NCCL_SOCKET_IFNAME.
       command: ip route; ip neigh
 
@@ -159,9 +170,9 @@
   explains: [net.no-route, net.firewall, net.wrong-interface]
   advice:
     - kind: fix
-      text: On every node, name an interface with an IPv4 address ({candidate} here), and hold NCCL to IPv4.
+      text: On every node, name an interface with an IPv4 address ({candidate} here), hold NCCL to IPv4, and restart the job.
       set: [NCCL_SOCKET_FAMILY=AF_INET, "NCCL_SOCKET_IFNAME=={candidate}", "GLOO_SOCKET_IFNAME={candidate}"]
     - kind: fix
       unless: candidate
-      text: Hold NCCL to IPv4 on every node. For Gloo, name an interface with an IPv4 address in GLOO_SOCKET_IFNAME.
+      text: Hold NCCL to IPv4 on every node, and restart the job. For Gloo, name an interface with an IPv4 address in GLOO_SOCKET_IFNAME.
       set: [NCCL_SOCKET_FAMILY=AF_INET]

@@ -7,7 +7,8 @@
       text: Remove {variable} from {setting_file}, and restart the job. Every node must use the same network.
     - kind: fix
       unless: setting_file
-      text: Leave {variable} unset on every node, and restart the job. Every node must use the same network.
+      where: anywhere
+      text: Leave {variable} unset on every node, and restart the job. The launch script or the image may be what sets it.
       command: unset {variable}
     - kind: test
       text: Find where NCCL_IB_DISABLE or NCCL_NET is set, and give every node the same value.
@@ -33,7 +34,8 @@
         kubernetes: "kubectl describe nodes | grep -E 'rdma/|efa'  # request that resource in the pod's limits"
     - kind: fix
       when: no_adapter
-      text: Leave NCCL_NET unset, so that NCCL takes the network that there is, or run on nodes with InfiniBand or RoCE.
+      where: anywhere
+      text: Restart with NCCL_NET unset, so that NCCL takes the network that there is, or run on nodes with InfiniBand or RoCE.
       command: unset NCCL_NET
     - kind: test
       when: lost_adapter
@@ -46,7 +48,7 @@
       command: ibv_devices; ls -l /dev/infiniband
     - kind: workaround
       unless: slow
-      text: Use TCP on every node, which is slower.
+      text: Restart the job with TCP on every node, which is much slower.
       set: [NCCL_NET=Socket]
 
 - id: rdma.no-library
@@ -63,7 +65,7 @@
       command: "apt-get install libibverbs1 ibverbs-providers  # or: dnf install libibverbs"
     - kind: workaround
       unless: slow
-      text: Use TCP on every node, which is slower.
+      text: Restart the job with TCP on every node, which is much slower.
       set: [NCCL_NET=Socket]
 
 - id: rdma.wrong-device
@@ -95,13 +97,20 @@
       text: Bring up {rdma_interface}, the interface of {device}, and restart the job.
       command: sudo ip link set {rdma_interface} up
     - kind: fix
-      text: Drain this node, then have the cable, transceiver and switch port of {device} checked. This shows its link.
+      where: stated
+      text: Drain {this_node}, then have the cable, transceiver and switch port of {device} checked. This shows its link.
       command: ibstat {device}
     - kind: workaround
       text: Leave {device} out on every node, so that their ports still pair up, and restart the job.
       set: ["NCCL_IB_HCA=={other_ports}"]
+    - kind: workaround
+      when: device
+      unless: slow other_ports
+      text: Restart the job with TCP on every node, which is much slower.
+      set: [NCCL_NET=Socket]
     - kind: test
       unless: device
+      where: stated
       text: On each of the job's nodes, look for a compute port that is not ACTIVE.
       command: grep . /sys/class/infiniband/*/ports/*/{state,phys_state}
 
@@ -114,8 +123,13 @@
       text: Ask for the subnet manager of {device}. If none answers, the fabric's administrator must start one, or admit this port.
       command: sudo sminfo -C {device} -P {device_port}
     - kind: fix
+      where: stated
       text: Only if the fabric is yours and no switch or UFM manages it, start OpenSM on one node. A second one can disturb every job.
       command: sudo systemctl start opensm
+    - kind: workaround
+      unless: slow
+      text: Restart the job with TCP on every node, which is much slower.
+      set: [NCCL_NET=Socket]
 
 - id: rdma.wrong-gid
   title: RDMA uses the wrong GID or partition
@@ -146,7 +160,7 @@
       text: Ask the fabric's administrator to make {device} a full member of the job's partition.
       command: grep -v 0x0000 /sys/class/infiniband/{device}/ports/*/pkeys/*
     - kind: test
-      unless: partition
+      unless: partition gid_index
       text: Find each port's RoCE v2 entry with an IP address. From NCCL 2.21 leave NCCL_IB_GID_INDEX unset; before, set it to that index.
       command: ibv_devinfo -v | grep -E 'hca_id|GID\['
 
@@ -157,7 +171,7 @@
   advice:
     - kind: workaround
       unless: already_apart
-      text: Keep each ring on one rail, and restart the job. Every node must use the same GPUs and ports.
+      text: Keep each ring on one rail, and restart the job. That helps only if each port is on the same rail on every node.
       set: [NCCL_CROSS_NIC=0]
     - kind: fix
       text: Give the rails routes to each other, so that {local_gid} reaches {peer_gid}. This shows when they do.
@@ -166,6 +180,10 @@
       unless: peer_gid
       text: Give each rail's interface a route to the other rails through its own gateway.
       command: ip route show table all; ip rule
+    - kind: workaround
+      unless: slow
+      text: Restart the job with TCP on every node, which is much slower.
+      set: [NCCL_NET=Socket]
 
 - id: rdma.memlock
   title: The job may not pin enough memory
@@ -185,19 +203,28 @@
       command: ulimit -l unlimited
       launchers: *unlimited
     - kind: fix
+      text: If that is refused, the hard limit is too low. Root can lift it for the shell that starts the job.
+      command: sudo prlimit --pid $$ --memlock=unlimited
+    - kind: fix
       text: >-
-        If that is refused, the hard limit is too low. Set memlock in /etc/security/limits.conf, or LimitMEMLOCK=infinity
-        for the daemon that starts jobs. Drain the node before restarting that daemon.
+        To make it last, set memlock in /etc/security/limits.conf, or LimitMEMLOCK=infinity for the daemon that starts
+        jobs. Drain the node before restarting that daemon.
+    - kind: workaround
+      unless: slow
+      text: Restart the job with TCP on every node, which is much slower.
+      set: [NCCL_NET=Socket]
 
 - id: rdma.retry-exceeded
   title: An RDMA peer does not answer
   owner: network
   advice:
     - kind: test
+      where: stated
       text: Run unstick on {peer}, and read its log. A peer that has died, or whose port is down, gives this error too.
       command: unstick check
     - kind: test
       unless: peer
+      where: stated
       text: Run unstick on the peer that the error names, and read its log. One that has died, or whose port is down, gives this error too.
       command: unstick check
     - kind: test

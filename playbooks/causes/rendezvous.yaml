@@ -5,6 +5,7 @@
   advice:
     - kind: fix
       when: loopback
+      where: anywhere
       text: Give every node the address of the first node as the master's, in place of {master}, and restart the job.
       command: torchrun --master-addr FIRST_NODE ...
     - kind: fix
@@ -13,12 +14,14 @@
       command: ip -br addr
     - kind: fix
       when: nobody_hosts
-      text: "{master} is this node, so it must host the rendezvous. Start it as node rank 0, or with --rdzv-conf is_host=1."
+      text: "{master} is {this_node}, so it must host the rendezvous. Start it as node rank 0, or with --rdzv-conf is_host=1."
     - kind: test
-      text: On {master}, see whether the job listens on port {master_port}. If not, read that node's log, and check that it is node rank 0. If so, a firewall is in the way.
+      where: stated
+      text: On {master}, see whether the job listens on port {master_port}. If not, read the log there, and check that it is node rank 0. If so, a firewall is in the way.
       command: ss -ltnp sport = {master_port}
     - kind: test
-      text: On the master's node, see whether the job listens. If not, read that node's log, and check that every node has the same address and port for it. If so, a firewall is in the way.
+      where: stated
+      text: On the master's node, see whether the job listens. If not, read the log there, and check that every node has the same address and port for it. If so, a firewall is in the way.
       unless: master_port
       command: ss -ltnp
 
@@ -32,10 +35,12 @@
       command: ps -o pid,user,lstart,args -p {holder_pid}
     - kind: test
       unless: holder_pid
+      where: stated
       text: On the master's node, see what holds port {master_port}. If it is left from an earlier job, end it. If nothing does, the job was started twice there.
       command: sudo ss -tanp sport = {master_port}
     - kind: workaround
-      text: Give every node the same free port, below 32768 so that no outgoing connection takes it. Under srun, start torchrun once a node.
+      where: anywhere
+      text: Give every node the same free port, below 32768 so that no outgoing connection takes it. With --rdzv-endpoint, change it there. Under srun, start torchrun once a node.
       command: torchrun --master-port 29517 ...
 
 - id: rendezvous.name-resolution
@@ -49,12 +54,15 @@
       set: ["GLOO_SOCKET_IFNAME={candidate}"]
     - kind: fix
       when: own_name
+      where: stated
       text: On each node, make its own name resolve to its address on the shared network, in /etc/hosts or DNS. Or else set GLOO_SOCKET_IFNAME.
       command: getent ahosts "$(hostname)"
     - kind: fix
       unless: own_name
+      where: stated
       text: Check the spelling of "{master}". Make it resolve to the same address on every node, in /etc/hosts or DNS, or give the job that address instead.
       command: getent ahosts {master}
     - kind: test
+      where: stated
       text: On every node, and inside the job's container, check that the master's name and the node's own give addresses on the shared network.
       command: getent ahosts "$MASTER_ADDR" "$(hostname)"

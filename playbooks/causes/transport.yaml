@@ -20,6 +20,7 @@
       set: [NCCL_SOCKET_NTHREADS=4, NCCL_NSOCKS_PERTHREAD=4]
     - kind: fix
       when: no_adapter
+      where: anywhere
       text: See what a faster network, fewer nodes or more work in each step would gain.
       command: unstick model
 
@@ -29,6 +30,7 @@
   role: costs-speed
   advice:
     - kind: fix
+      where: anywhere
       text: Leave {variable} unset, and restart the job. If it was set to cure a hang, check ACS and the IOMMU first.
       command: unset {variable}
     - kind: fix
@@ -36,6 +38,7 @@
       text: Load the module that lets adapters reach GPU memory, and restart the job.
       command: sudo modprobe nvidia_peermem
     - kind: test
+      where: stated
       text: On the job's nodes, look for nvidia_peermem or the open GPU driver, and for an adapter beside each GPU.
       command: lsmod | grep peermem; head -1 /proc/driver/nvidia/version; nvidia-smi topo -m
     - kind: test
@@ -63,6 +66,7 @@
       text: Remove {variable} from {setting_file}, and compare one run without it.
     - kind: fix
       unless: setting_file
+      where: anywhere
       text: Compare one run without {variable}. NCCL chooses for each size by itself.
       command: unset {variable}
     - kind: test
@@ -78,6 +82,7 @@
       text: Remove {variable} from {setting_file}, and restart the job.
     - kind: fix
       unless: setting_file
+      where: anywhere
       text: Leave {variable} unset, and restart the job.
       command: unset {variable}
     - kind: workaround
@@ -94,8 +99,10 @@
       text: Measure bandwidth with large messages.
       command: all_reduce_perf -b 1M -e 8G -f 2
     - kind: fix
+      where: anywhere
       text: Send fewer and larger messages. Raise DDP's bucket size, wrap more layers in each FSDP unit, or accumulate gradients. A faster link gains little.
-      command: DistributedDataParallel(model, bucket_cap_mb=200)
+      command: "DistributedDataParallel(model, bucket_cap_mb=200)  # in Python"
     - kind: test
+      where: anywhere
       text: See from which size bandwidth matters at this scale.
       command: unstick model

@@ -166,7 +166,7 @@
       facts: [counters, sockets, kernel, logs, rdma, links]
       causes: [rdma.link-flap, net.link-errors]
       commands:
-        - watch -d 'grep . /sys/class/infiniband/*/ports/*/counters/{link_downed,symbol_error,port_rcv_errors}'
+        - watch -d grep . /sys/class/infiniband/*/ports/*/counters/{link_downed,symbol_error,port_rcv_errors}
       next: "5.3"
 
     - id: "5.3"
@@ -177,7 +177,7 @@
       facts: [counters, rdma, links]
       causes: [rdma.congestion]
       commands:
-        - watch -d 'grep -s . /sys/class/infiniband/*/ports/*/*counters/{port_xmit_wait,*cnp*}'
+        - watch -d grep -s . /sys/class/infiniband/*/ports/*/*counters/{port_xmit_wait,*cnp*}
       next: "6.1"
 
     - id: "6.1"

@@ -159,11 +159,11 @@
     - kind: workaround
       when: any_write_fails
       text: "To keep the job running, save elsewhere: ordinary I/O would fail here too."
-      command: torch.save(state, "/another/disk/checkpoint.pt")
+      command: 'torch.save(state, "/another/disk/checkpoint.pt")  # in Python'
     - kind: workaround
       unless: any_write_fails
       text: To keep the job running, save with ordinary I/O. It is only slower.
-      command: "torch.save(state, path)  # without skip_data() and GdsFile"
+      command: "torch.save(state, path)  # in Python, without skip_data() and GdsFile"
     - kind: workaround
       unless: compat_fails
       text: Or change no code, and have cuFile use ordinary I/O from the next start.

@@ -8,12 +8,13 @@
 #   LAB_QUIET=1   the ranks run without NCCL_DEBUG
 #   LAB_USER=U    the ranks run as U
 #   LAB_AS=U      COMMAND runs as U
+#   LAB_CURE=1    COMMAND prints a result as JSON, and its advice must cure the fault, if cures.tsv lists it
 #   LAB_LIMIT=S   COMMAND may take S seconds (20)
 # shellcheck source-path=SCRIPTDIR
 here=$(dirname "$(realpath "$0")")
 work=$(realpath -m "${LAB_WORK:-${XDG_CACHE_HOME:-$HOME/.cache}/unstick-lab}")
 if [ $$ != 1 ]; then
-  [ $# = 4 ] || { sed -n '2,11s/^# \?//p' "$0" >&2; exit 2; }
+  [ $# = 4 ] || { sed -n '2,12s/^# \?//p' "$0" >&2; exit 2; }
   "$here/build.sh" "$2" >&2 || exit 2
   mapfile -d '' keep < <(env -0 | grep -zE '^(PATH=|LAB_)')
   exec env -i "${keep[@]}" LAB_WORK="$work" unshare --net --mount --pid --fork --mount-proc --kill-child bash "$here/run.sh" "$@"
@@ -23,10 +24,11 @@ mkdir -p "$out"
 mount -t tmpfs lab /run || exit 2
 mkdir -p /run/{netns,lab,bin,env,job,home}
 chmod 777 /run/{lab,home}
+touch /run/lab/settings
 mount --bind "$work/programs" /run/bin
 mount --bind "$work/env" /run/env
 export HOME=/run/lab
-export -n LAB_WORK LAB_QUIET LAB_USER LAB_AS LAB_LIMIT LAB_EXTENSION
+export -n LAB_WORK LAB_QUIET LAB_USER LAB_AS LAB_LIMIT LAB_CURE LAB_EXTENSION
 [ "$LAB_QUIET" = 1 ] || export NCCL_DEBUG=INFO
 
 . "$here/nodes.sh"
@@ -35,6 +37,7 @@ export -n LAB_WORK LAB_QUIET LAB_USER LAB_AS LAB_LIMIT LAB_EXTENSION
 . "$here/scenarios.sh"
 . "$here/rdma.sh"
 . "$here/drills.sh"
+. "$here/cure.sh"
 
 # examine runs the command from a shell that knows nothing of the job. A scenario may call it itself.
 examine() {
@@ -65,3 +68,4 @@ boot
 "$scenario"
 [ -n "$examined" ] || examine
 cp /run/nodes/*/job/*.{log,err} "$out" 2>/dev/null || :
+[ "$LAB_CURE" != 1 ] || cure

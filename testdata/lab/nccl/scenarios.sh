@@ -155,9 +155,6 @@ log-mount-hung() {
   enter a pkill -CONT bindfs
 }
 
-# The command is expected to cure the fault by running the advice, after which the ranks must get through.
-firewall-cured() { firewall-drop; examine; running; }
-
 duplicate-rank() { eth0; per_node=2 start a 0 3 0; per_node=2 start a 1 3 1; start b 1 3 0; hang; }
 world-size-mismatch() { export TORCHELASTIC_RUN_ID=one; eth0; per_node=2 start a 0 4 0; per_node=2 start a 1 6 1; hang; }
 
