@@ -52,7 +52,7 @@
       facts: [rendezvous, sockets, logs]
       causes: [rendezvous.unreachable, rendezvous.port-in-use]
       commands:
-        - ss -tanp 'sport = {master_port} or dport = {master_port}'
+        - ss -tanp sport = {master_port} or dport = {master_port}
         - ss -tanp 'sport = 29500 or dport = 29500'
       next: "3.1"
       branches:

@@ -33,7 +33,11 @@ cure() {
   else
     for n in a b; do follow "$out/$n.out" "$place" "$words" $n && followed=1; done
   fi
-  [ -n "$followed" ] || { echo "lab: advice $place does not have \"$words\"" >&2; exit 3; }
+  if [ -z "$followed" ]; then
+    echo "lab: advice $place does not have \"$words\""
+    jq -c '{verdict, summary, advice: .causes[0].advice}' "$out"/*.out
+    exit 3
+  fi >&2
   [ -z "$restarting" ] || restart
   running
   # Getting through start-up proves nothing of a job that already had.
