@@ -57,8 +57,9 @@ func readingCommands(t *testing.T, book *playbooks.Book) []string {
 		}
 	}
 	var commands []string
+	capitals := regexp.MustCompile(`[ /=:][A-Z]+\b,?`) // with a comma, it is the name of a column
 	for _, template := range slices.Sorted(maps.Keys(templates)) {
-		template = regexp.MustCompile(`[ /=:][A-Z]+\b`).ReplaceAllStringFunc(template, func(word string) string {
+		template = capitals.ReplaceAllStringFunc(template, func(word string) string {
 			if value, known := labValues[word[1:]]; known {
 				return word[:1] + value
 			}

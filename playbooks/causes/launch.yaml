@@ -12,7 +12,7 @@
       text: Run unstick on the job's other nodes. The one that lacks a rank, or cannot connect, will say so.
       command: unstick check
       launchers:
-        slurm: srun --overlap --jobid {slurm_job} --ntasks-per-node 1 -l unstick check
+        slurm: unstick check --slurm-job {slurm_job}
         kubernetes: kubectl get pods -o wide
     - kind: fix
       unless: unproven

@@ -75,7 +75,7 @@
       set: ["NCCL_SOCKET_IFNAME=={candidate}"]
     - kind: test
       text: Compare the speeds of the interfaces.
-      command: grep . /sys/class/net/*/speed
+      command: grep -s . /sys/class/net/*/speed
 
 - id: net.interface-down
   title: The job's network link is down

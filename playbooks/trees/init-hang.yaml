@@ -91,8 +91,8 @@
       facts: [jobs, settings, logs]
       causes: [launch.invalid-setting]
       commands:
-        - grep -z ^NCCL_ /proc/{pid}/environ | xargs -0n1; cat /etc/nccl.conf
-        - env | grep ^NCCL_; cat /etc/nccl.conf
+        - grep -z ^NCCL_ /proc/{pid}/environ | xargs -0n1; grep -s . /etc/nccl.conf
+        - env | grep ^NCCL_; grep -s . /etc/nccl.conf
       next: "3.4"
 
     - id: "3.4"
@@ -150,7 +150,7 @@
       facts: [logs, links, sockets]
       causes: [net.slow-interface]
       commands:
-        - grep . /sys/class/net/*/speed
+        - grep -s . /sys/class/net/*/speed
       next: "5.1"
 
     - id: "5.1"
@@ -247,7 +247,7 @@
           - {id: some-missing, label: "No, some are missing", finds: launch.missing-ranks}
       causes: [launch.missing-ranks]
       commands:
-        - srun --overlap --jobid {slurm_job} --ntasks-per-node 1 -l pgrep -c -x {name}
+        - srun --overlap --jobid {slurm_job} -N "$(squeue -hj {slurm_job} -o %D)" --ntasks-per-node 1 -l pgrep -c -x {name}
         - ssh NODE pgrep -a -x {name}
         - ssh NODE pgrep -a python
       next: "6.1"

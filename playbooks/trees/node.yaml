@@ -21,7 +21,7 @@
       rule: default-interface
       facts: [links, settings]
       causes: [net.no-interface, net.wrong-interface]
-      commands: ["ip -br addr; cat /etc/nccl.conf"]
+      commands: ["ip -br addr; grep -s . /etc/nccl.conf"]
       next: "3.2"
     - {id: "3.2", like: "6.1", title: "Can jobs use RDMA?", next: "3.3", branches: {no-rdma: {to: "4.1", because: the node has no RDMA}}}
     - {id: "3.3", like: "6.2", next: "3.4"}

@@ -97,9 +97,9 @@
       facts: [jobs, settings, logs]
       causes: [collective.forced-algorithm, launch.debug-overhead]
       commands:
-        - grep -z ^NCCL_ /proc/{pid}/environ | xargs -0n1; cat /etc/nccl.conf
+        - grep -z ^NCCL_ /proc/{pid}/environ | xargs -0n1; grep -s . /etc/nccl.conf
         - grep -h 'set by environment' {log} | cut -d' ' -f5- | sort -u
-        - env | grep ^NCCL_; cat /etc/nccl.conf
+        - env | grep ^NCCL_; grep -s . /etc/nccl.conf
       next: "4.1"
 
     - id: "4.1"

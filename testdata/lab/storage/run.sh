@@ -128,7 +128,8 @@ frozen() {
     await $! wchan 'percpu_rwsem_wait|sb_start_write'
     judge $type-writing
     judge $type-elsewhere --storage "$work"
-    fsfreeze -u "$dir"
+    grep -oP '"command": *"sudo \Kfsfreeze -u[^"]*' "$out/$type-writing" >"$work/cure"
+    sh -e "$work/cure"
     wait
     exec 3>&-
     judge $type-thawed
