@@ -138,6 +138,27 @@ func init() {
 	add("a corrected SXid", "not gpu.fault", func(n gpuNode) {
 		n.says(7, facts.GPUMessage{Kind: facts.SXid, Code: 12028, Severity: "Non-fatal"}, during)
 	})
+	add("the details of a corrected SXid", "not gpu.fault", func(n gpuNode) {
+		n.idle()
+		n.List[1].NVLinks = facts.NVLinks{Down: []int{0}, ToSwitch: true}
+		n.List[1].MIG = true
+		for _, severity := range []string{"Non-fatal", ""} {
+			n.kernel.Events = append(n.kernel.Events, facts.KernelEvent{GPUMessage: facts.GPUMessage{Kind: facts.SXid, Code: 10001, Severity: severity}, Last: n.Now})
+		}
+	})
+	allAskForAReboot := func(n gpuNode) { n.all(func(g *facts.GPU) { g.Recovery = new(facts.RecoveryReboot) }) }
+	add("one GPU is lost, and all ask for a reboot", "confirmed gpu.fault at node-a, rank 1", func(n gpuNode) {
+		allAskForAReboot(n)
+		n.List[1].Error = facts.NVMLGPULost
+	})
+	add("Xid 79, and Xid 154 on every GPU", "confirmed gpu.fault at node-a, rank 1", func(n gpuNode) {
+		allAskForAReboot(n)
+		n.says(1, facts.GPUMessage{Kind: facts.Xid, Code: 79}, during)
+		for gpu := range n.List {
+			n.says(gpu, facts.GPUMessage{Kind: facts.Xid, Code: 154, Action: facts.RecoveryReboot}, during)
+		}
+	})
+	add("all ask for a reboot", "confirmed gpu.fault at node-a", allAskForAReboot)
 
 	add("an upgrade without a reboot", "confirmed gpu.driver-mismatch", func(n gpuNode) { n.idle(); n.Start = facts.NVMLVersionMismatch })
 	add("an upgrade under a running job", "clear", func(n gpuNode) { n.Start = facts.NVMLVersionMismatch })
@@ -176,6 +197,16 @@ func init() {
 		n.beforeNCCL()
 		n.all(func(g *facts.GPU) { g.Fabric.State = facts.FabricInProgress })
 	})
+	registers := func(transient bool) func(gpuNode) {
+		return func(n gpuNode) {
+			n.idle()
+			n.all(func(g *facts.GPU) { g.Fabric.State, g.Transient = facts.FabricInProgress, transient })
+		}
+	}
+	add("an idle board never registers", "likely gpu.fabric-manager", registers(false))
+	add("our own look has started the GPUs", "note gpu.fabric-manager", registers(true))
+	add("Fabric Manager refuses a GPU", "confirmed gpu.fabric-manager", func(n gpuNode) { n.idle(); n.List[1].Fabric.Error = facts.NVMLUnknownError })
+	add("the driver never asked it", "likely gpu.fabric-manager", func(n gpuNode) { n.idle(); n.List[1].Fabric.Error = facts.NVMLNotSupported })
 	add("A100s without Fabric Manager", "likely gpu.fabric-manager", func(n gpuNode) {
 		n.idle()
 		n.FabricManager = new(false)

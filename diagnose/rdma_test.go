@@ -273,6 +273,36 @@ func TestRDMAAdviceNamesWhatToChange(t *testing.T) {
 	}
 }
 
+func TestARoCEPortIsSwitchedOffOnlyIfItsInterfaceIs(t *testing.T) {
+	for up, want := range map[bool]string{false: "sudo ip link set rail1 up", true: "ibstat mlx5_1"} {
+		s := recorded(t, "healthy")
+		withAdapters(func(r rdmaScene) {
+			r.port(1).State, r.port(1).Physical = facts.PortDown, "Disabled"
+			link := r.network().Links.Latest().Named("rail1")
+			link.Up, link.Running = up, false
+			r.set("NCCL_IB_HCA", "=mlx5_0,mlx5_1")
+			r.failWith(retriesLine)
+		}, facts.Ethernet, facts.Ethernet)(s)
+		if result := s.walk(t); result.Next == nil || result.Next.Command != want || strings.Contains(result.Summary, "switched off") == up {
+			t.Errorf("%s\n%+v, want %q", result.Summary, result.Next, want)
+		}
+	}
+}
+
+func TestNobodyDrainsANodeForAPortThatMayBeASpare(t *testing.T) {
+	for adapters, drain := range map[int]bool{8: true, 9: false} {
+		s := recorded(t, "healthy")
+		withAdapters(func(r rdmaScene) { r.unplug(adapters - 1) }, slices.Repeat([]string{facts.InfiniBand}, adapters)...)(s)
+		gpuNode{scene: s}.idle()
+		s.symptom = "init-hang"
+		result := s.walk(t)
+		if len(result.Causes) == 0 || result.Causes[0].ID != "rdma.port-down" || strings.HasPrefix(result.Causes[0].Advice[0].Text, "Drain") != drain ||
+			strings.HasPrefix(result.Next.Text, "Drain") != drain {
+			t.Errorf("of %d: %s\n%+v", adapters, outline(result), result.Next)
+		}
+	}
+}
+
 func TestPortsOfANodeWithoutAJob(t *testing.T) {
 	polling := func(p *facts.Port) { p.State, p.Physical = facts.PortDown, "Polling" }
 	for _, test := range []struct {

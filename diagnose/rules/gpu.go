@@ -87,7 +87,7 @@ func nvmlErrorName(status facts.NVMLError) string {
 	return cmp.Or(map[facts.NVMLError]string{
 		facts.NVMLNoPower: "insufficient external power", facts.NVMLDriverNotLoaded: "driver not loaded", facts.NVMLInterrupts: "interrupt problem",
 		facts.NVMLGPULost: "GPU is lost", facts.NVMLResetRequired: "GPU requires reset", facts.NVMLVersionMismatch: "driver/library version mismatch",
-		facts.NVMLUnknownError: "unknown error", facts.NVMLNoPermission: "insufficient permissions",
+		facts.NVMLUnknownError: "unknown error", facts.NVMLNoPermission: "insufficient permissions", facts.NVMLNotSupported: "not supported",
 	}[status], fmt.Sprint("error ", int(status)))
 }
 

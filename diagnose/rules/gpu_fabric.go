@@ -70,6 +70,10 @@ func (c *Case) fabricUnready() []verdict.Finding {
 	case len(failed) > 0:
 		finding = c.aboutGPUs(gpuFabricManager, c.cudaInDoubt(),
 			count(len(failed), "GPU")+" failed to join the NVSwitch fabric, so CUDA cannot start there.", evidenceFor(failed, 3, describeFabric)...)
+	// A GPU registers whenever the driver starts it, and on an idle node our own look may have been the occasion.
+	case len(waiting) > 0 && c.Job == nil && !stopped && !slices.ContainsFunc(waiting, heldOpen):
+		finding = c.aboutGPUs(gpuFabricManager, false, fmt.Sprintf("%s not yet joined the NVSwitch fabric. Without persistence mode, that takes a moment at each first use.",
+			count(len(waiting), "GPU")+verb(len(waiting), " has", " have")), evidenceFor(waiting, 3, describeFabric)...)
 	case len(waiting) > 0:
 		finding = c.aboutGPUs(gpuFabricManager, c.cudaInDoubt(), fmt.Sprintf("%s still %s for Fabric Manager, and CUDA cannot start until it answers.",
 			count(len(waiting), "GPU"), verb(len(waiting), "waits", "wait")), evidenceFor(waiting, 3, describeFabric)...)
@@ -88,11 +92,15 @@ func (c *Case) fabricUnready() []verdict.Finding {
 		finding.Evidence = append(finding.Evidence, reading("/proc", "no nv-fabricmanager process, on a node with %d NVSwitches", c.GPUs.Switches))
 	}
 	// A registration in progress may yet end, but not if nobody is there to end it.
-	if finding.Confidence == verdict.Likely && (len(failed) > 0 || len(waiting) > 0 && stopped && !c.GPUs.Virtual) {
+	// "Not supported" is no answer of Fabric Manager's: the driver says it of a GPU that it never tried to register.
+	refused := slices.ContainsFunc(failed, func(g facts.GPU) bool { return g.Fabric.Error != facts.NVMLNotSupported })
+	if finding.Confidence == verdict.Likely && (refused || len(waiting) > 0 && stopped && !c.GPUs.Virtual) {
 		finding.Confidence = verdict.Confirmed
 	}
 	return []verdict.Finding{finding}
 }
+
+func heldOpen(g facts.GPU) bool { return !g.Transient || len(g.Processes) > 0 }
 
 func describeFabric(g facts.GPU) verdict.Evidence {
 	state := "in progress"

@@ -119,6 +119,7 @@ func (c *Case) failedGPUs() (findings []verdict.Finding) {
 		finding.Values[string(byReboot)] = "yes"
 		findings = append(findings, finding)
 	}
+	var bystanders []verdict.Finding
 	for _, g := range c.gpus() {
 		ailments, ranks := c.ailmentsOf(g), c.ranksOnGPU(g.Bus)
 		if len(ailments) == 0 {
@@ -139,10 +140,16 @@ func (c *Case) failedGPUs() (findings []verdict.Finding) {
 		if said := g.Seen || g.Error == facts.NVMLGPULost || g.Error == facts.NVMLResetRequired; said && finding.Confidence == verdict.Likely {
 			finding.Confidence = verdict.Confirmed
 		}
-		finding.Ranks, finding.Values["bus"], finding.Values[string(worst.remedy)] = numbersOf(ranks), g.Bus, "yes"
+		finding.Values["bus"], finding.Values[string(worst.remedy)] = g.Bus, "yes"
+		// After one GPU's fault, the driver asks for a reboot on behalf of all of them.
+		if len(ailments) == 1 && g.Recovery != nil && *g.Recovery == facts.RecoveryReboot {
+			bystanders = append(bystanders, finding)
+			continue
+		}
+		finding.Ranks = numbersOf(ranks)
 		findings = append(findings, finding)
 	}
-	return findings
+	return append(findings, bystanders...)
 }
 
 // stuckDriver minds that opening a GPU takes seconds on a healthy node without persistence mode, and that any call

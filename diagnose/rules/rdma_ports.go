@@ -139,6 +139,9 @@ func (c *Case) portsOfNode() Outcome {
 	case len(down) > 0:
 		finding := c.portsDown(down)
 		finding.Summary += " That is harmless if jobs are not meant to use " + verb(len(down), "it.", "them.")
+		if finding.Cause == rdmaPortDown {
+			finding.Values = nil // which leaves the advice to look, and none to drain the node or change the port
+		}
 		return found(finding)
 	case len(active) < len(ports):
 		return unknown("The state of " + count(len(ports)-len(active), "port") + " could not be read")
@@ -200,10 +203,15 @@ func (c *Case) portsDown(ports []facts.Port) verdict.Finding {
 	}
 	switch {
 	case cause == rdmaNoManager:
-	case first.Physical == "Disabled":
-		if state += ", and switched off"; first.LinkLayer == facts.Ethernet {
-			values["disabled"] = "yes"
+	// RoCE's drivers say Disabled of every port without a carrier, so only its interface can tell why.
+	case first.LinkLayer == facts.Ethernet:
+		if link := c.Links.Named(first.Interface); link != nil && !link.Up {
+			state, values["disabled"] = state+", and switched off", "yes"
+		} else if link != nil && !link.Running {
+			state += ", with no signal from the switch"
 		}
+	case first.Physical == "Disabled":
+		state += ", and switched off"
 	case first.Physical == "Polling":
 		state += ", with no signal from the switch"
 	}

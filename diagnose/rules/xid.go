@@ -93,7 +93,7 @@ func (c *Case) gpuEvents() (events []gpuEvent) {
 	for i := range events {
 		events[i].class, events[i].onUsedGPU = classOfGPUMessage(events[i].GPUMessage), c.touchesJob(events[i])
 	}
-	events = withoutWithdrawn(events)
+	events = withoutDetails(withoutWithdrawn(events))
 	slices.SortStableFunc(events, func(a, b gpuEvent) int { return cmp.Compare(b.class, a.class) })
 	return events
 }
@@ -107,6 +107,16 @@ func withoutWithdrawn(events []gpuEvent) (kept []gpuEvent) {
 		kept = append(kept, e)
 	}
 	return kept
+}
+
+// withoutDetails drops the lines that follow an SXid with its engine and its registers. They repeat its code, but not
+// whether it is fatal.
+func withoutDetails(events []gpuEvent) []gpuEvent {
+	return filter(events, func(e gpuEvent) bool {
+		return e.Kind != facts.SXid || e.Severity != "" || !slices.ContainsFunc(events, func(head gpuEvent) bool {
+			return head.Kind == e.Kind && head.Severity != "" && head.Code == e.Code && head.Bus == e.Bus && head.host == e.host
+		})
+	})
 }
 
 func (c *Case) touchesJob(e gpuEvent) bool {
@@ -209,7 +219,10 @@ func (c *Case) judgeGPUEvents(events []gpuEvent) (findings []verdict.Finding) {
 				finding.Hosts = append(finding.Hosts, e.host)
 			}
 			hit := c.ranksHitBy(e)
-			if finding.Ranks = append(finding.Ranks, numbersOf(hit)...); e.host == "" {
+			if e.Action != facts.RecoveryReboot { // after one GPU's fault, the driver asks that for all of them
+				finding.Ranks = append(finding.Ranks, numbersOf(hit)...)
+			}
+			if e.host == "" {
 				finding.Hosts = append(finding.Hosts, hostsOf(hit)...)
 			}
 		}

@@ -63,8 +63,9 @@ func classOfGPUMessage(m facts.GPUMessage) xidClass {
 	case codeIn(code, []int{8, 54, 60, 68, 78, 88, 89, 94, 139, 142, 159},
 		codeRange{39, 41}, codeRange{70, 72}, codeRange{75, 77}, codeRange{82, 86}, codeRange{96, 105}, codeRange{126, 135}):
 		return xidWatch
-	case codeIn(code, []int{37, 38, 43, 44, 63, 66, 67, 92, 93, 106, 107, 121, 137, 141, 152, 153, 157, 160, 161}),
-		codeIn(code, []int{45, 171, 172}): // these only follow another
+	case codeIn(code, []int{14, 37, 38, 43, 44, 63, 66, 67, 92, 93, 121, 137, 141, 152, 153, 157, 160, 161}, codeRange{106, 108}),
+		codeIn(code, nil, codeRange{162, 165}), // power smoothing, which stops no work
+		codeIn(code, []int{45, 171, 172}):      // these only follow another
 		return xidHarmless
 	}
 	return xidUnlisted
@@ -86,13 +87,11 @@ func classOfRecovery(action facts.Recovery) xidClass {
 
 func classOfSXid(code int, fatal, worded bool) xidClass {
 	switch {
-	case codeIn(code, []int{
-		11004, 11012, 12021, 12023, 12028, 15008, 15011, 19049, 19055, 19057, 19059, 19062, 19065, 19068, 19071, 19084, 20001, 20009, 20012, 22013,
-	}, codeRange{11021, 11023}, codeRange{24001, 24003}):
-		return xidHarmless
 	case fatal, codeIn(code, []int{12020, 22003, 22011}, codeRange{23001, 23017}):
 		return xidReboot
-	case worded:
+	case worded, codeIn(code, []int{
+		10005, 11004, 11012, 12021, 12023, 12028, 15008, 15011, 19049, 19055, 19057, 19059, 19062, 19065, 19068, 19071, 19084, 20001, 20009, 20012, 22013,
+	}, codeRange{11021, 11023}, codeRange{24001, 24003}):
 		return xidHarmless
 	}
 	return xidUnlisted

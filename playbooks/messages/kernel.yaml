@@ -16,7 +16,7 @@
 
 - id: sxid
   literals: [" SXid (PCI:"]
-  pattern: '(?:(?P<host>[\w.-]+) kernel: .*)?SXid \(PCI:(?P<gpu>[0-9a-fA-F:]{10,14})[^)]*\): (?P<code>\d{1,5}),(?: (?P<severity>(?i:(?:non-?)?fatal))\b)?'
+  pattern: '(?:(?P<host>[\w.-]+) kernel: .*)?SXid \(PCI:(?P<gpu>[0-9a-fA-F:]{10,14})[^)]*\): (?P<code>\d{1,5}),(?: (?P<severity>(?i:(?:non-?)?fatal|correctable))\b)?'
   example: "nvidia-nvswitch2: SXid (PCI:0000:c1:00.0): 20034, Fatal, Link 30 LTSSM Fault Up"
   summaries: ["An NVSwitch reported SXid {code}.", An NVSwitch reported an SXid.]
 

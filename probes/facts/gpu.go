@@ -46,6 +46,7 @@ type NVMLError int
 
 // The errors that say something about the node.
 const (
+	NVMLNotSupported    NVMLError = 3
 	NVMLNoPermission    NVMLError = 4
 	NVMLNoPower         NVMLError = 8
 	NVMLDriverNotLoaded NVMLError = 9
@@ -82,6 +83,7 @@ type GPU struct {
 	Memory     uint64      `json:"memory,omitempty"` // in bytes
 	BAR1       *BAR1       `json:"bar1,omitempty"`
 	Processes  []int       `json:"processes,omitempty"` // that have a CUDA context on it
+	Transient  bool        `json:"transient,omitempty"` // persistence mode is off, so the driver starts it anew for each first user
 
 	Uncorrected  uint64    `json:"uncorrected,omitempty"` // ECC errors since the driver was loaded
 	SRAMWornOut  bool      `json:"sram_worn_out,omitempty"`

@@ -31,6 +31,8 @@ func (d device) readUse() {
 		current, _, status := d.handle.GetMigMode()
 		return current == nvml.DEVICE_MIG_ENABLE, status
 	})
+	persistence, ok := query(d, "nvmlDeviceGetPersistenceMode", d.handle.GetPersistenceMode)
+	g.Transient = ok && persistence == nvml.FEATURE_DISABLED
 	memory, _ := query(d, "nvmlDeviceGetMemoryInfo", d.handle.GetMemoryInfo)
 	g.Memory = memory.Total
 	if window, ok := query(d, "nvmlDeviceGetBAR1MemoryInfo", d.handle.GetBAR1MemoryInfo); ok {
@@ -92,9 +94,10 @@ func (d device) readFabric() {
 
 // readNVLinks keeps nothing unless it gets through every link: a part would look like links that are missing.
 func (d device) readNVLinks() {
+	const maxLinks = 36 // in recent drivers; the header of our go-nvml has 18
 	count, ok := d.field(nvml.FI_DEV_NVLINK_LINK_COUNT, 0)
-	if !ok || count > nvml.NVLINK_MAX_LINKS {
-		count = nvml.NVLINK_MAX_LINKS
+	if !ok || count > maxLinks {
+		count = maxLinks
 	}
 	var links facts.NVLinks
 	for link := range count {

@@ -26,7 +26,7 @@ var forms = sync.OnceValue(func() []form {
 	const severity = `\b(?P<severity>(?i:(?:non-?)?fatal))\b`
 	return []form{
 		{facts.Xid, regexp.MustCompile(`NVRM: Xid \((?:PCI:)?` + bus + `[^)]*\): (?P<code>\d{1,5}),(?:.*? to 0x(?P<action>\d) |.*?` + severity + `)?`)},
-		{facts.SXid, regexp.MustCompile(`SXid \(PCI:` + bus + `[^)]*\): (?P<code>\d{1,5}),(?: ` + severity + `)?`)},
+		{facts.SXid, regexp.MustCompile(`SXid \(PCI:` + bus + `[^)]*\): (?P<code>\d{1,5}),(?: (?P<severity>(?i:(?:non-?)?fatal|correctable))\b)?`)},
 		{facts.OffTheBus, regexp.MustCompile(`NVRM: (?:.*?` + bus + `)?.*fallen off the bus`)},
 		{facts.InitFailed, regexp.MustCompile(`NVRM: (?:GPU ` + bus + `\S* )?RmInitAdapter failed`)},
 	}

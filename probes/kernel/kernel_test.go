@@ -17,6 +17,7 @@ var messages = map[string]facts.GPUMessage{
 	"NVRM: Xid (PCI:0000:3b:00): 145, RLW Nonfatal XC0":                   {Kind: facts.Xid, Bus: testBus, Code: 145, Severity: "Nonfatal"},
 	"NVRM: Xid (PCI:0000:3b:00): 154, from 0x0 (None) to 0x2 (Reboot)":    {Kind: facts.Xid, Bus: testBus, Code: 154, Action: facts.RecoveryReboot},
 	"nvidia-nvswitch0: SXid (PCI:0000:3b:00.0): 12028, Non-fatal, Link 3": {Kind: facts.SXid, Bus: testBus, Code: 12028, Severity: "Non-fatal"},
+	"nvidia-nvswitch0: SXid (PCI:0000:3b:00.0): 19040, Correctable, Link": {Kind: facts.SXid, Bus: testBus, Code: 19040, Severity: "Correctable"},
 	"NVRM: GPU 0000:3b:00.0: RmInitAdapter failed! (0x62:0x40:1860)":      {Kind: facts.InitFailed, Bus: testBus},
 
 	`NVRM: The NVIDIA GPU 0000:3b:00.0\x0aNVRM: (PCI ID: 10de:2330) installed in this system has\x0aNVRM: fallen off the bus`: {Kind: facts.OffTheBus, Bus: testBus},

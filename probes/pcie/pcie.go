@@ -2,6 +2,7 @@
 package pcie
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -106,14 +107,21 @@ func readDevice(m host.Machine, name string, role facts.PCIRole) facts.PCIDevice
 	if asleep(dir) || device.Parent != "" && asleep(m.Path(devicesDir, device.Parent)) {
 		return device
 	}
-	device.Link = facts.PCILink{
-		Speed: facts.PCISpeed(host.Text(dir + "/current_link_speed")), Width: facts.PCIWidth(host.Text(dir + "/current_link_width")),
-		MaxSpeed: facts.PCISpeed(host.Text(dir + "/max_link_speed")), MaxWidth: facts.PCIWidth(host.Text(dir + "/max_link_width")),
+	// A virtual function shows no state of the link that it shares.
+	if device.Link = readLink(dir); device.Link.Speed == 0 && !asleep(dir+"/physfn") {
+		device.Link = cmp.Or(readLink(dir+"/physfn"), device.Link)
 	}
 	if role == facts.PCIBridge || role == facts.PCINIC {
 		device.ACS, device.ATS, device.Config = readConfig(dir + "/config")
 	}
 	return device
+}
+
+func readLink(dir string) facts.PCILink {
+	return facts.PCILink{
+		Speed: facts.PCISpeed(host.Text(dir + "/current_link_speed")), Width: facts.PCIWidth(host.Text(dir + "/current_link_width")),
+		MaxSpeed: facts.PCISpeed(host.Text(dir + "/max_link_speed")), MaxWidth: facts.PCIWidth(host.Text(dir + "/max_link_width")),
+	}
 }
 
 func readNames(dir string) (names []string) {

@@ -219,3 +219,14 @@ func FuzzFindCapabilities(f *testing.F) {
 		}
 	})
 }
+
+func TestAVirtualFunctionHasItsCardsLink(t *testing.T) {
+	for power, want := range map[string]int{"active": 8, "suspended": 0} {
+		c := newCapture(t)
+		c.device("pci0000:00/0000:00:05.2", "class=0x020000", "current_link_speed=Unknown", "current_link_width=0",
+			"physfn/current_link_speed=32.0 GT/s PCIe", "physfn/current_link_width=8", "physfn/power/runtime_status="+power)
+		if got := c.read().Devices[0].Link; got.Width != want {
+			t.Errorf("with the card %s: %+v", power, got)
+		}
+	}
+}

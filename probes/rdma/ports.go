@@ -74,6 +74,12 @@ func stateName(parts ...string) string {
 func interfaceOf(adapterDir string, port int) string {
 	names, _ := host.Names(filepath.Join(adapterDir, "device/net"))
 	slices.Sort(names)
+	// In switchdev mode the function also has an interface for each of its virtual ones, all with the same dev_port.
+	if len(names) > 1 {
+		if own := text(adapterDir, "ports", strconv.Itoa(port), "gid_attrs/ndevs/0"); slices.Contains(names, own) {
+			return own
+		}
+	}
 	for _, name := range names {
 		if number(adapterDir, "device/net", name, "dev_port") == port-1 {
 			return facts.Printable(name)

@@ -69,13 +69,23 @@ func adapterNames(views ...host.Machine) ([]string, error) {
 		if i == 0 && err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		names = append(names, more...)
+		names = append(names, slices.DeleteFunc(more, func(name string) bool { return managesPlanes(view.Path(classDir, name)) })...)
 	}
 	slices.SortFunc(names, func(a, b string) int {
 		const digits = "0123456789"
 		return cmp.Or(cmp.Compare(strings.TrimRight(a, digits), strings.TrimRight(b, digits)), len(a)-len(b), cmp.Compare(a, b))
 	})
 	return slices.Compact(names), nil
+}
+
+// managesPlanes is true of the second device that a multi-plane adapter, such as ConnectX-8, may show for the subnet
+// manager. It has a port for each plane, and carries no data: its function's only device file is the adapter's own.
+func managesPlanes(dir string) bool {
+	files, _ := host.Names(filepath.Join(dir, "device/infiniband_verbs"))
+	return len(files) > 0 && !slices.ContainsFunc(files, func(file string) bool {
+		owner := text(dir, "device/infiniband_verbs", file, "ibdev")
+		return owner == "" || owner == facts.Printable(filepath.Base(dir))
+	})
 }
 
 func readAdapter(m, view host.Machine, name string) facts.Adapter {

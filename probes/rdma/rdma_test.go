@@ -184,3 +184,25 @@ func BenchmarkEightFullGIDTables(b *testing.B) {
 		}
 	}
 }
+
+func TestTheDeviceThatManagesPlanesIsNoAdapter(t *testing.T) {
+	files := below(classDir, map[string]string{
+		"mlx5_0/device/infiniband_verbs/uverbs0/ibdev": "mlx5_0", "smi0/device/infiniband_verbs/uverbs0/ibdev": "mlx5_0",
+	})
+	// mlx5_1 is as it would be without the module ib_uverbs.
+	found, err := Read(machine(t, infiniBand("mlx5_0"), infiniBand("smi0"), infiniBand("mlx5_1"), files), nil)
+	if a := found.Adapters; err != nil || len(a) != 2 || a[0].Name != "mlx5_0" || a[1].Name != "mlx5_1" {
+		t.Errorf("%v: %+v", err, a)
+	}
+}
+
+func TestARepresentorIsNotThePortsInterface(t *testing.T) {
+	for ofGID, want := range map[string]string{"rail0": "rail0", "bond0": "eth7"} {
+		m := machine(t, below(classDir+"/mlx5_0", map[string]string{
+			"device/net/eth7/dev_port": "0", "device/net/rail0/dev_port": "0", "ports/1/gid_attrs/ndevs/0": ofGID,
+		}))
+		if got := interfaceOf(m.Path(classDir, "mlx5_0"), 1); got != want {
+			t.Errorf("with GIDs of %s: got %s, want %s", ofGID, got, want)
+		}
+	}
+}

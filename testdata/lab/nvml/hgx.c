@@ -69,6 +69,12 @@ nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t gpu, unsigned *current, unsigned 
   return 0;
 }
 
+nvmlReturn_t nvmlDeviceGetPersistenceMode(nvmlDevice_t gpu, nvmlEnableState_t *mode) {
+  QUERY(gpu);
+  *mode = NVML_FEATURE_ENABLED;
+  return 0;
+}
+
 nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t gpu, nvmlMemory_t *memory) {
   QUERY(gpu);
   memory->total = 81559ULL << 20;
