@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
 	_ "embed"
@@ -37,6 +38,8 @@ const (
 	firstPause = 200 * time.Millisecond
 	// maxNoise bounds what a login may print.
 	maxNoise = 1 << 20
+	// neededMiB is room for the copy, the agent and its workers, twice over.
+	neededMiB = 200
 )
 
 // Dial runs unstick with one hidden command on a target, and sends the binary first if it must. The connection is the
@@ -56,6 +59,7 @@ type call struct {
 	binary   *binary
 	patience time.Duration
 	progress func(facts.Contact)
+	cgroups  string // where the node mounts them, if not in the usual place
 
 	*process
 	contact  facts.Contact
@@ -142,8 +146,9 @@ var comments = regexp.MustCompile(`(?m)^\s*#.*\n|^\t+`)
 
 // launch is our side of node.sh.
 func (c *call) launch(command string) error {
-	script := fmt.Sprintf("mark=%s command=%s ours=%s owners='%s' looking=\n%s",
-		c.mark, shellescape.Quote(command), shellescape.Quote(c.binary.path), c.binary.owners, comments.ReplaceAllString(nodeScript, ""))
+	script := fmt.Sprintf("mark=%s command=%s ours=%s owners='%s' cgroups=%s need=%d looking=\n%s",
+		c.mark, shellescape.Quote(command), shellescape.Quote(c.binary.path), c.binary.owners,
+		shellescape.Quote(cmp.Or(c.cgroups, "/sys/fs/cgroup")), neededMiB, comments.ReplaceAllString(nodeScript, ""))
 	c.allow(c.patience)
 	// A launcher that has failed already is explained by the read.
 	_, _ = fmt.Fprintln(c, strings.NewReplacer(`\`, `\\`, "\n", `\n`).Replace(script))
@@ -152,6 +157,9 @@ func (c *call) launch(command string) error {
 		return err
 	}
 	c.answered.Store(true)
+	if left, tight := strings.CutPrefix(uname, "tight "); tight {
+		return failure(facts.OtherProblem, "only %d MiB are left under its memory limit, so unstick stayed out: it could have pushed the job over", leadingNumber(left))
+	}
 	path, same, err := c.look()
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -197,5 +198,42 @@ func TestTheKernelEndsUsBeforeARank(t *testing.T) {
 	c, _ := testCall(t, "", `[ "$1" = __hello ] || cat /proc/self/oom_score_adj`)
 	if got := firstLine(t, c); got != "1000" {
 		t.Errorf("oom_score_adj is %q", got)
+	}
+}
+
+func TestWeStayOutOfAJobAtItsMemoryLimit(t *testing.T) {
+	const limit, used, cache = "8589934592", "8547991552", "file 4294967296" // 40 MiB apart
+	v2 := func(limit, stat string) []string {
+		return []string{"memory.max", limit, "memory.current", used, "memory.stat", stat}
+	}
+	v1 := func(limit, stat string) []string {
+		return []string{"memory/memory.limit_in_bytes", limit, "memory/memory.usage_in_bytes", used, "memory/memory.stat", stat}
+	}
+	for name, test := range map[string]struct {
+		files []string
+		tight bool
+	}{
+		"full":              {v2(limit, cache+"\ninactive_file 0"), true}, // "file" counts /dev/shm too
+		"full of cache":     {v2(limit, "inactive_"+cache), false},
+		"no limit":          {v2("max", ""), false},
+		"v1, full":          {v1(limit, "total_active_file 0"), true},
+		"v1, full of cache": {v1(limit, "total_active_"+cache), false},
+		"v1, no limit":      {v1("9223372036854771712", ""), false},
+	} {
+		c, folder := testCall(t, "", standInBinary(hello()))
+		c.cgroups = folder + "/cgroup"
+		if err := os.MkdirAll(c.cgroups+"/memory", 0o700); err != nil {
+			t.Fatal(err)
+		}
+		for file := range slices.Chunk(test.files, 2) {
+			writeFile(t, filepath.Join(c.cgroups, file[0]), file[1]+"\n")
+		}
+		err := c.dial(t.Context(), "n", "__job")
+		if err == nil {
+			c.end()
+		}
+		if (err != nil) != test.tight || test.tight && !strings.HasPrefix(c.contact.Detail, "only 40 MiB are left") {
+			t.Errorf("%s: %v", name, err)
+		}
 	}
 }

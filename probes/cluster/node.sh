@@ -2,6 +2,7 @@
 #   mark     begins each line that is ours, among whatever else a login prints
 #   command  is the hidden command to run
 #   ours     is the path of the lead's binary, and owners are the users who own that path there
+#   cgroups  is where they are mounted, and need is the MiB that we may use there
 # Nothing is read ahead, because the lead sends nothing before it is asked.
 say() { printf '\n%s %s\n' "$mark" "$*"; }
 has() { command -v "$1" >/dev/null 2>&1; }
@@ -94,8 +95,31 @@ copy() {
 	say nowhere
 }
 
+# spare prints how many MiB are left under each memory limit that binds us, with the cache counted as free.
+# It takes where a hierarchy is mounted, its name in /proc/self/cgroup, and its files for the limit and the use.
+spare() {
+	group=$1
+	while IFS=: read -r _ kinds place; do [ "$kinds" != "$2" ] || group=$1${place%/}; done </proc/self/cgroup
+	while [ "${#group}" -ge "${#1}" ]; do
+		if read -r limit <"$group/$3" && read -r used <"$group/$4" && [ "$limit" != max ]; then
+			while read -r kind bytes; do
+				case $kind in "${5}active_file" | "${5}inactive_file" | slab_reclaimable) used=$((used - bytes)) ;; esac
+			done <"$group/memory.stat"
+			echo $((limit / 1048576 - used / 1048576))
+		fi
+		group=${group%/*}
+	done
+}
+
 set -f
-# In a step or a pod we share the job's memory limit. If that is reached, the kernel is to end us and not a rank.
+# In a step or a pod we share the job's memory limit, and a kubelet has the kernel end a whole container at once.
+for left in $({
+	spare "$cgroups" '' memory.max memory.current ''
+	spare "$cgroups/memory" memory memory.limit_in_bytes memory.usage_in_bytes total_
+} 2>/dev/null); do
+	[ "$left" -ge "$need" ] || { say hello tight "$left" && exit; }
+done
+# If the limit is reached all the same, the kernel is to end us and not a rank.
 echo 1000 2>/dev/null >/proc/self/oom_score_adj
 file=
 trap '[ -z "$file" ] || rm -f "$file"; [ -z "$looking" ] || kill "$looking" 2>/dev/null' EXIT
