@@ -82,6 +82,10 @@ func podCases() []podCase {
 		{name: "gang", b: unscheduled("pod group is not ready, 2 Pending, 2 minAvailable"), want: pendingB, says: "gang"},
 		{name: "gated", b: one(kubetest.Unscheduled("SchedulingGated", "")), want: pendingB, says: "queue"},
 		{name: "claim", b: unscheduled("0/2 nodes are available: pod has unbound immediate PersistentVolumeClaims."), want: pendingB, says: "volume"},
+		{name: "a volume's place", b: unscheduled("0/2 nodes are available: 2 node(s) didn't match PersistentVolume's node affinity."), want: pendingB, says: "volume"},
+		{name: "a selector", b: unscheduled("0/2 nodes are available: 2 node(s) didn't match Pod's node affinity/selector."), want: pendingB, says: "selector"},
+		{name: "claimed GPUs", b: unscheduled("0/3 nodes are available: 1 node(s) had untolerated taint(s), 2 cannot allocate all claims."), want: pendingB, says: "devices"},
+		{name: "claimed devices", b: one(waiting("ContainerCreating")), events: list(kubetest.Warning("node-b", "FailedPrepareDynamicResources", "")), want: pendingB, says: "prepare"},
 		{name: "image", b: one(waiting("ImagePullBackOff")), want: pendingB, says: "image"},
 		{name: "mount", b: one(waiting("ContainerCreating")), events: list(kubetest.Warning("node-b", "FailedMount", "")), want: pendingB, says: "mounted"},
 		{
@@ -105,6 +109,11 @@ func podCases() []podCase {
 			want: "likely job.killed [node-b]", says: "preempted",
 		},
 		{name: "probe", b: one(failed("Error", 137, "1m")), events: list(kubetest.Warning("node-b", "Unhealthy", "Liveness probe failed")), want: "confirmed job.killed [node-b]", says: "probe"},
+		{
+			name: "a probe failed long before", b: one(failed("Error", 137, "1m")), want: "likely job.killed [node-b]", says: "signal 9",
+			events: list(kubetest.Warning("node-b", "Unhealthy", "Startup probe failed: refused", "lastTimestamp: 55m ago")),
+		},
+		{name: "lost", b: one(failed("ContainerStatusUnknown", 137, "1m")), want: "likely job.killed [node-b]", says: "does not know why"},
 		{name: "exit code", b: one(failed("Error", 3, "5m")), want: "likely job.rank-crashed [node-b]", says: "code 3, 5 min ago"},
 		{name: "all exit alike", a: one(failed("Error", 1, "5m")), b: one(failed("Error", 1, "6m")), want: "likely job.rank-crashed []"},
 		{

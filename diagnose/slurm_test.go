@@ -45,6 +45,11 @@ var slurmCases = []struct {
 }{
 	{"confirmed job.waiting", "other jobs are ahead", facts.SlurmPending, "", slurmReason("Priority")},
 	{"confirmed job.waiting", "more than one job may have", facts.SlurmPending, "", slurmReason("QOSMaxWallDurationPerJobLimit")},
+	{"confirmed job.waiting", "less than its QOS requires", facts.SlurmPending, "", slurmReason("QOSMinGRES")},
+	{"confirmed job.waiting", "a limit of its QOS", facts.SlurmPending, "", slurmReason("QOSMaxGRESPerUser")},
+	{"confirmed job.waiting", "has been deleted", facts.SlurmPending, "", slurmReason("ReservationDeleted")},
+	{"confirmed job.waiting", "has not begun", facts.SlurmPending, "", slurmReason("Reservation")},
+	{"confirmed job.waiting", "burst buffer", facts.SlurmPending, "", slurmReason("BurstBufferResources")},
 	{"confirmed job.waiting", "the reason SomethingNew", facts.SlurmPending, "", slurmReason("SomethingNew")},
 	{"confirmed job.waiting", "suspended", facts.SlurmSuspended, "", nil},
 	{"not job.waiting", "", facts.SlurmRunning, "", nil},

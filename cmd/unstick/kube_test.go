@@ -23,6 +23,25 @@ func TestKubeReadsThePreviousLog(t *testing.T) {
 	}
 }
 
+func TestKubeForgetsACrashOnceTheJobHasStartedAgain(t *testing.T) {
+	const (
+		crash   = "[rank1]: Traceback (most recent call last):\n[rank1]: torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB.\n"
+		start   = "w-1:7:7 [0] NCCL INFO ncclCommInitRank comm 0x552 rank 1 nranks 2 cudaDev 0 nvmlDev 0 busId 10000 commId 0xc0ffee - Init "
+		started = start + "START\n" + start + "COMPLETE\n"
+	)
+	for _, c := range []struct {
+		restarts, log string
+		blamed        bool
+	}{{"1", started, false}, {"1", start + "START\n", true}, {"5", started, true}} {
+		again := kubetest.State("Running", "restartCount: "+c.restarts+", state: {running: {startedAt: 2m ago}}, lastState: {terminated: {exitCode: 1, finishedAt: 3m ago}}")
+		kubetest.Files{"pods.json": kubetest.List(t, kubetest.Pod("w-0", 1), kubetest.Pod("w-1", 2, again)), "w-1.previous.log": crash, "w-1.log": c.log}.Serve(t)
+		run := exec.Command(binary, "check", "--kube", "job=train", "--format", "json")
+		if printed, _ := run.Output(); (run.ProcessState.ExitCode() == 1) != c.blamed || strings.Contains(string(printed), "w-1.previous:") != c.blamed {
+			t.Errorf("%+v: exit status %d\n%s", c, run.ProcessState.ExitCode(), printed)
+		}
+	}
+}
+
 func TestKubeCommandLine(t *testing.T) {
 	const private = "metadata: {namespace: zebrafish}"
 	kubetest.Files{

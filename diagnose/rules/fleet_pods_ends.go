@@ -44,7 +44,9 @@ func endOf(pod facts.Pod) (podEnd, bool) {
 		return end, false
 	case end.Reason == "OOMKilled":
 		end.cause, end.how, end.key = hostOOM, "was killed for lack of memory (OOMKilled)", "limit"
-	case (signal == sigKILL || signal == sigTERM) && unhealthy != nil && !strings.HasPrefix(unhealthy.Message, "Readiness"):
+	case end.Reason == "ContainerStatusUnknown": // the kubelet makes its exit code up
+		end.how, end.sure = "is gone, and its kubelet does not know why", false
+	case (signal == sigKILL || signal == sigTERM) && unhealthy != nil && kills(*unhealthy, end.At):
 		end.how, end.key, end.evidence = "was killed after its health probe failed", "probe", append(end.evidence, podSays(pod, *unhealthy))
 	case signal == sigKILL || signal == sigTERM:
 		end.how, end.sure = fmt.Sprintf("was ended by signal %d (exit code %d)", signal, end.ExitCode), false
@@ -52,6 +54,12 @@ func endOf(pod facts.Pod) (podEnd, bool) {
 		end.cause, end.how, end.sure = rankCrashed, fmt.Sprintf("exited with code %d", end.ExitCode), false
 	}
 	return end, true
+}
+
+// kills is true of a failed probe that makes the kubelet end a container, and that came shortly before the end.
+func kills(probe facts.KubeEvent, end time.Time) bool {
+	fatal := strings.HasPrefix(probe.Message, "Liveness probe failed") || strings.HasPrefix(probe.Message, "Startup probe failed")
+	return fatal && end.Sub(probe.At) < warningLife && probe.At.Sub(end) < 5*time.Second
 }
 
 func (e *podEnd) disrupted(by facts.KubeEvent) {
@@ -108,13 +116,12 @@ func (j *kubeJob) judgeEnds(outcome *Outcome) {
 
 // stillMatters reports whether the job has not got over an end.
 func (j *kubeJob) stillMatters(end podEnd, began time.Time) bool {
-	const loopRestarts, loopPeriod = 3, 10 * time.Minute
 	if !end.Replaced && (!end.Up() || end.Disruption != nil) {
 		return true
 	}
 	hangs := j.fleet.Symptom == initHang || j.fleet.Symptom == runHang
-	if end.Main.Restarts >= loopRestarts && j.fleet.Snapshot.Now.Sub(end.At) < loopPeriod && !end.Replaced {
-		return true // caught between two rounds of CrashLoopBackOff
+	if end.Main.Loops(j.fleet.Snapshot.Now) && !end.Replaced {
+		return true
 	}
 	// Peers that were running then still wait for the instance that is gone, unless its successor has joined them.
 	successors := []facts.Pod{end.Pod}

@@ -32,8 +32,9 @@ type podHold struct {
 // free GPUs, are of the nodes that came closest. Nearly every cluster has some node with a taint.
 var schedulerHolds = []podHold{
 	{regexp.MustCompile(`(?i)SchedulingGated|quota`), "queued", "a queue or a quota holds it back"},
-	{regexp.MustCompile(`(?i)unbound .*PersistentVolumeClaim|persistentvolumeclaim "|volume node affinity|persistent volumes to bind`), "volume", "a volume that it claims is not bound, or is out of reach"},
+	{regexp.MustCompile(`(?i)PersistentVolume|volume (node affinity|zone|count)|persistent volumes to bind|enough free storage|pvc\(s\)`), "volume", "a volume that it claims is not bound, or is out of reach"},
 	{regexp.MustCompile(`Insufficient \S*(gpu|/mig-)`), "no_room", "no node has enough free GPUs"},
+	{regexp.MustCompile(`cannot allocate all claims`), "no_room", "no node has the devices that it claims"},
 	{regexp.MustCompile(`Insufficient |Too many pods|free ports`), "no_room", "no node has room for all that it asks for"},
 	{regexp.MustCompile(`(?i)\bgang\b|pod ?group|minAvailable|minMember`), "queued", "its gang cannot be scheduled as a whole"},
 	{regexp.MustCompile(`taint`), "placement", "the nodes have taints that it does not tolerate, or do not suit it"},
@@ -42,9 +43,10 @@ var schedulerHolds = []podHold{
 }
 
 var kubeletHolds = []podHold{
-	{regexp.MustCompile(`^(ErrImage|ImagePull|InvalidImageName)`), "image", "its image cannot be pulled"},
+	{regexp.MustCompile(`^(ErrImage|ImagePull|InvalidImageName|ImageInspectError)`), "image", "its image cannot be pulled"},
 	{regexp.MustCompile(`^Failed(Mount|AttachVolume)`), "volume", "a volume cannot be mounted"},
 	{regexp.MustCompile(`^FailedCreatePodSandBox`), "sandbox", "its node cannot set up its sandbox or its network"},
+	{regexp.MustCompile(`^FailedPrepareDynamicResources`), "creation", "its node cannot prepare the devices that it claims"},
 	{regexp.MustCompile(`^CreateContainer`), "creation", "its container cannot be created"},
 }
 

@@ -128,7 +128,7 @@
 
 - name: DOWN
   printed: [Polling, Disabled, "port down"]
-  means: An RDMA port has no link. Polling means that it finds no partner, and Disabled that it was turned off.
+  means: An RDMA port has no link. Polling means that it finds no partner, and Disabled that it was turned off. A RoCE port says Disabled for either.
   role: depends
   because: It is a fault on a port that the job needs, and normal on one without a cable.
   causes: [rdma.port-down]

@@ -43,7 +43,7 @@ func (c *Collector) Collect(ctx context.Context, _ int, send func(facts.Snapshot
 	if err != nil {
 		return err
 	}
-	r := &round{Collector: c, plan: plan, poll: rasPoll{vetoed: len(plan.Absent) > 0}}
+	r := &round{Collector: c, plan: plan, poll: rasPoll{vetoed: len(plan.Absent) > 0}, rejoined: make(chan bool, 1)}
 	r.plan.Targets = plan.Callable()
 	first := r.opening()
 	r.updates = newBatch(first.Contacts)
@@ -77,6 +77,8 @@ type round struct {
 	plan    Plan
 	updates *batch
 	poll    rasPoll
+	// rejoined gets the answer of the witness of a restart, and is closed when no more can come.
+	rejoined chan bool
 }
 
 func (r *round) run(ctx context.Context) (err error) {
@@ -94,6 +96,7 @@ func (r *round) run(ctx context.Context) (err error) {
 	calling, cancel := context.WithTimeout(ctx, copyLimit+time.Duration(waves)*(r.patience()+r.Timeout+answerMargin))
 	defer cancel()
 	inTurns(calling, r.plan.Targets, parallel, func(target facts.Host, answered func()) { r.visit(calling, target, answered) })
+	close(r.rejoined)
 	reading.Wait()
 	r.askRAS(ctx)
 	return err
@@ -150,7 +153,7 @@ func (r *round) readLogs(ctx context.Context) error {
 	if r.here == nil {
 		r.here = &probes.Collector{Paths: r.Paths, Stdin: r.Stdin, Timeout: r.Timeout, Signatures: r.Signatures}
 	}
-	found, err := r.here.ScanWith(ctx, r.plan.Logs)
+	found, err := r.here.ScanWith(ctx, r.currentLogs(ctx))
 	if err != nil && len(r.Paths) > 0 && ctx.Err() == nil {
 		return err
 	}
@@ -170,6 +173,7 @@ func (r *round) newCall(progress func(facts.Contact)) *call {
 
 func (r *round) visit(ctx context.Context, target facts.Host, answered func()) {
 	var nodes []facts.Node
+	defer func() { r.hearWitness(target, nodes) }()
 	c := r.newCall(func(contact facts.Contact) {
 		if contact.State != facts.ContactConnecting {
 			answered()

@@ -81,7 +81,7 @@ func (k *kube) Plan(ctx context.Context) (Plan, error) {
 		job.Fences = fences(pods, policies, sync.OnceValue(func() labels { return k.namespaceLabels(ctx, namespace) }))
 	})
 	extras.Wait()
-	plan.Logs = k.logInputs(ctx, job.Pods, time.Now())
+	plan.Logs, plan.Restart = k.logInputs(ctx, job.Pods, time.Now())
 	return plan, ctx.Err()
 }
 

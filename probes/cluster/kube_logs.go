@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,8 +25,8 @@ const (
 	logsAhead = 8
 	// maxSilentLogs in a row are more than one node's pods. The way to all kubelets is then closed, and no more are tried.
 	maxSilentLogs = 2 * logsAhead
-	// recentEnd is how long the output of an instance that has been replaced still counts. A job that has run for
-	// longer since has got over it, and its last errors would be taken for today's.
+	// recentEnd is how long the output of an instance that has been replaced may count, if nothing shows that
+	// the job has started again.
 	recentEnd = 15 * time.Minute
 )
 
@@ -81,26 +82,55 @@ var (
 	errLogsSilent    = errors.New("not tried, since the logs before it did not arrive")
 )
 
-func (k *kube) logInputs(ctx context.Context, pods []facts.Pod, now time.Time) (inputs []logs.Input) {
-	var streams []*podLog
+// podInstance is a container whose log can be had.
+type podInstance struct {
+	pod      facts.Host
+	previous bool
+}
+
+func (k *kube) logInputs(ctx context.Context, pods []facts.Pod, now time.Time) ([]logs.Input, *Restart) {
+	var current, down, former []podInstance
+	var lastEnd time.Time
+	ended := func(instance podInstance, end *facts.ContainerEnd) {
+		if now.Sub(end.At) < recentEnd {
+			former, lastEnd = append(former, instance), slices.MaxFunc([]time.Time{lastEnd, end.At}, time.Time.Compare)
+		}
+	}
+	for _, pod := range pods {
+		switch main := pod.Main; {
+		case pod.Up(), main.Ended != nil && !pod.Replaced:
+			current = append(current, podInstance{pod.Name, false})
+		case main.Ended != nil:
+			ended(podInstance{pod.Name, false}, main.Ended)
+		}
+		switch main := pod.Main; {
+		case main.Previous == nil, pod.Finished():
+		case main.Waiting != nil, pod.Up() && main.Loops(now):
+			down = append(down, podInstance{pod.Name, true})
+		case pod.Up():
+			ended(podInstance{pod.Name, true}, main.Previous)
+		}
+	}
+	since := slices.DeleteFunc(slices.Clone(pods), func(pod facts.Pod) bool { return !pod.Up() || pod.Main.Running.Before(lastEnd) })
+	if len(former) == 0 || len(since) == 0 {
+		return k.streams(ctx, slices.Concat(current, down, former)), nil
+	}
+	witness := slices.MaxFunc(since, func(a, b facts.Pod) int { return a.Main.GPUs - b.Main.GPUs }).Name
+	return k.streams(ctx, slices.Concat(current, down)),
+		&Restart{Before: k.streams(ctx, former), Witness: witness, WitnessLog: k.streams(ctx, []podInstance{{witness, false}})[0]}
+}
+
+func (k *kube) streams(ctx context.Context, instances []podInstance) (inputs []logs.Input) {
 	var silent atomic.Int32
-	add := func(pod facts.Pod, suffix string, flags ...string) {
-		stream := newPodLog(ctx, k.inPod(pod.Name, "logs", append(flags, fmt.Sprint("--limit-bytes=", maxPodLog))...), &silent)
-		streams, inputs = append(streams, stream), append(inputs, logs.Input{Name: string(pod.Name) + suffix, Stream: stream})
-	}
-	recent := func(end *facts.ContainerEnd) bool { return end != nil && now.Sub(end.At) < recentEnd }
-	for _, pod := range pods {
-		if pod.Up() || pod.Main.Ended != nil && (!pod.Replaced || recent(pod.Main.Ended)) {
-			add(pod, "")
+	streams := make([]*podLog, len(instances))
+	for i, instance := range instances {
+		name, flags := string(instance.pod), []string{fmt.Sprint("--limit-bytes=", maxPodLog)}
+		if instance.previous {
+			name, flags = name+".previous", append(flags, "--previous")
 		}
-	}
-	for _, pod := range pods {
-		if previous := pod.Main.Previous; previous != nil && !pod.Finished() && (pod.Main.Waiting != nil || pod.Up() && recent(previous)) {
-			add(pod, ".previous", "--previous")
-		}
-	}
-	for i, stream := range streams {
-		stream.ahead = streams[i:min(len(streams), i+logsAhead)]
+		streams[i] = newPodLog(ctx, k.inPod(instance.pod, "logs", flags...), &silent)
+		streams[i].ahead = streams[i:min(len(streams), i+logsAhead)]
+		inputs = append(inputs, logs.Input{Name: name, Stream: streams[i]})
 	}
 	return inputs
 }

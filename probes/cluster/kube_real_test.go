@@ -76,7 +76,7 @@ func TestRealKubectl(t *testing.T) {
 	}
 	job := plan.Cluster.Kube
 	got := fmt.Sprintln(plan.Targets, job.Namespace, job.Events.State, job.Policies.State, len(job.Fences))
-	for _, input := range plan.Logs {
+	for _, input := range append(plan.Logs, plan.Restart.Before...) {
 		text, err := io.ReadAll(input.Stream)
 		got += fmt.Sprintln(input.Name, string(text), err)
 	}

@@ -67,7 +67,7 @@ func TestKubePlan(t *testing.T) {
 			got = append(got, fmt.Sprint(pod.Name, " ", contact.Barrier, ": ", contact.Detail))
 		}
 	}
-	for _, input := range plan.Logs {
+	for _, input := range append(plan.Logs, plan.Restart.Before...) {
 		text, err := io.ReadAll(input.Stream)
 		got = append(got, fmt.Sprintf("%s %q %v", input.Name, text, err))
 	}
@@ -79,7 +79,7 @@ func TestKubePlan(t *testing.T) {
 		"get --context=-east pods --selector=job=train --output=json",
 		"w-2 not-running: Pending: Unschedulable", "w-4 not-running: Running: CrashLoopBackOff", "w-5 not-running: Completed, exit code 0",
 		`w-0 "zero\n" <nil>`, `w-1 "" <nil>`, `w-3 "" you may not get pods/log in this namespace`, `w-5 "" <nil>`,
-		`w-1.previous "before\n" <nil>`, `w-4.previous "" <nil>`,
+		`w-4.previous "" <nil>`, `w-1.previous "before\n" <nil>`,
 		"kubectl exec --context=-east --namespace=vision w-0 --container=trainer -i -- sh -c true",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -126,7 +126,8 @@ func TestKubectlThatHangsIsStopped(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
 	pods := slices.Repeat([]facts.Pod{{Name: "w-0", Main: facts.PodContainer{Running: time.Now()}}}, 5*logsAhead)
-	for i, input := range new(kube).logInputs(ctx, pods, time.Now()) {
+	inputs, _ := new(kube).logInputs(ctx, pods, time.Now())
+	for i, input := range inputs {
 		_, err := io.ReadAll(input.Stream)
 		if i == 0 && !errors.Is(err, context.DeadlineExceeded) || i == len(pods)-1 && !errors.Is(err, errLogsSilent) {
 			t.Errorf("log %d ends with %v", i, err)

@@ -27,6 +27,8 @@ type Plan struct {
 	// Absent has the nodes that belong to the job and are not worth a call, such as a Pending pod.
 	Absent map[facts.Host]facts.Contact
 	Logs   []logs.Input // that can be read from here
+	// Restart has the logs of instances that others have replaced. They count unless the job has started again.
+	Restart *Restart
 	// SlurmJob picks the job on a node that runs several.
 	SlurmJob string
 }

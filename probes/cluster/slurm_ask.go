@@ -119,6 +119,9 @@ func slurmHosts(list string) []facts.Host {
 // slurmRun reads a state such as "CANCELLED by 1501", and an exit code such as "0:15".
 func slurmRun(state, exit, start, end string) facts.SlurmRun {
 	word, _, _ := strings.Cut(state, " ")
+	if word == "STAGE_OUT" { // it hides how the job ended in the same way, while a burst buffer is emptied
+		word = string(facts.SlurmCompleting)
+	}
 	code, signal, _ := strings.Cut(exit, ":")
 	run := facts.SlurmRun{State: facts.SlurmState(facts.Clean(word)), ExitCode: leadingNumber(code), Signal: leadingNumber(signal)}
 	// Until they have passed, these times are forecasts.

@@ -260,3 +260,13 @@ func TestSlurmOutputs(t *testing.T) {
 		})
 	}
 }
+
+func TestAJobThatEmptiesItsBurstBufferHasNotFailed(t *testing.T) {
+	for state, want := range map[string]facts.SlurmState{"STAGE_OUT": facts.SlurmCompleted, "FAILED": facts.SlurmFailed} {
+		job := &facts.SlurmJob{SlurmRun: slurmRun(state, "0:0", "100", "200")}
+		parts := []allocation{{number: "7", SlurmJob: facts.SlurmJob{SlurmRun: slurmRun("COMPLETED", "0:0", "100", "200")}}}
+		if (history{parts: parts}).complete(job, parts); job.State != want {
+			t.Errorf("%s became %s", state, job.State)
+		}
+	}
+}

@@ -141,5 +141,11 @@ func (o OpenPorts) String() string {
 // Finished reports whether the pod will never run again.
 func (p Pod) Finished() bool { return p.Phase == PodSucceeded || p.Phase == PodFailed }
 
+// Loops reports whether the container keeps crashing, even if it is caught between two rounds of CrashLoopBackOff.
+func (c PodContainer) Loops(now time.Time) bool {
+	const restarts, period = 3, 10 * time.Minute
+	return c.Restarts >= restarts && c.Previous != nil && now.Sub(c.Previous.At) < period
+}
+
 // Up reports whether the job's container runs.
 func (p Pod) Up() bool { return !p.Finished() && !p.Main.Running.IsZero() }
