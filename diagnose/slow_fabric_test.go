@@ -95,6 +95,8 @@ const halfWidth = "200 Gb/sec (2X NDR)"
 var fabricCases = []slowCase{
 	{"a rail at half its width", infiniBandNode, portsRunAt(halfWidth, "mlx5_4"), "confirmed rdma.link-degraded", "mlx5_4 runs at 200 Gb/s|2X NDR|At most 200 GB/s at the pace of mlx5_4, against at most 400"},
 	{"the slowest of two sets the price", infiniBandNode, inTurn(portsRunAt(halfWidth, "mlx5_3"), portsRunAt("100 Gb/sec (1X NDR)", "mlx5_9")), "confirmed rdma.link-degraded", "mlx5_3 is affected too|At most 100 GB/s"},
+	{"a rate that mlx5 may have made up", roceNode, portsRunAt("40 Gb/sec (4X QDR)", "mlx5_4"), "likely rdma.link-degraded", "mlx5_4 runs at 40 Gb/s"},
+	{"a RoCE rail at half its width", roceNode, portsRunAt(halfWidth, "mlx5_4"), "confirmed rdma.link-degraded", "mlx5_4 runs at 200 Gb/s"},
 	{"most rails are slow", infiniBandNode, portsRunAt(halfWidth, "mlx5_0", "mlx5_3", "mlx5_4", "mlx5_5", "mlx5_6"), "confirmed rdma.link-degraded", "3 siblings"},
 	{"slower storage adapters", infiniBandNode, inTurn(takesEveryPort, portsRunAt("100 Gb/sec (4X EDR)", "mlx5_1")), "not rdma.link-degraded", ""},
 	{"a slow rail while only storage moves", infiniBandNode, func(s *scene) {

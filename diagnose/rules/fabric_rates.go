@@ -87,6 +87,10 @@ func (c *Case) belowSiblings(u uplink, kin []uplink) []complaint {
 	if u.port != nil {
 		own, theirs = u.port.Rate, best.port.Rate
 	}
+	// mlx5 also gives this rate for a mode that it does not know, and for a bond whose own member has no link.
+	if own == "40 Gb/sec (4X QDR)" && u.onEthernet() && confidence == verdict.Confirmed {
+		confidence = verdict.Likely
+	}
 	siblings, rails := count(len(better), "sibling"), c.pacedWith(kin)
 	return []complaint{{
 		uplink: u, confidence: confidence, sampledAt: "at " + inUTC(c.Now),

@@ -38,7 +38,7 @@ const (
 	firstPause = 200 * time.Millisecond
 	// maxNoise bounds what a login may print.
 	maxNoise = 1 << 20
-	// neededMiB is room for the copy, the agent and its workers, twice over.
+	// neededMiB is room for the copy, the agent and its workers, which take 55 on an idle node, and for their logs.
 	neededMiB = 200
 )
 
