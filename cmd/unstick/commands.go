@@ -107,6 +107,7 @@ logs, or - for standard input. It only reads, except under "unstick test".
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
 	root.AddCommand(check, demo, a.learnCommand(), a.explainCommand(), a.captureCommand(), a.topologyCommand(), a.modelCommand(), a.testCommand(), record)
+	a.addCompletions(root)
 	return root
 }
 

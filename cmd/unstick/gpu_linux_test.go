@@ -104,7 +104,13 @@ func hgxRoot(t *testing.T) string {
 // askWorker asks as the collector does, and stops listening once it has heard enough. The request has a %q for the root.
 func askWorker(t *testing.T, request, root string, enough func(facts.Node) bool, env ...string) facts.Node {
 	t.Helper()
-	worker := exec.Command(binary, probes.WorkerCommand)
+	return askWorkerOf(t, []string{binary}, request, root, enough, env...)
+}
+
+// askWorkerOf is askWorker, for another build and the words that run it.
+func askWorkerOf(t *testing.T, program []string, request, root string, enough func(facts.Node) bool, env ...string) facts.Node {
+	t.Helper()
+	worker := exec.Command(program[0], append(program[1:], probes.WorkerCommand)...)
 	worker.Env = append(os.Environ(), env...)
 	in, _ := worker.StdinPipe()
 	out, _ := worker.StdoutPipe()

@@ -54,6 +54,9 @@ func nodeResult(t *testing.T, out, node string) verdict.Result {
 	if err := json.Unmarshal([]byte(nodeFile(t, out, node+".out")), &result); err != nil {
 		t.Fatalf("node %s: %v\n%s", node, err, nodeFile(t, out, node+".err"))
 	}
+	if err := checkJSON(nil, nodeFile(t, out, node+".out")); err != nil {
+		t.Errorf("node %s: %v", node, err)
+	}
 	if status := nodeFile(t, out, node+".exit"); status != strconv.Itoa(result.Verdict.ExitCode()) {
 		t.Errorf("node %s: exit status %s with the verdict %s", node, status, result.Verdict)
 	}

@@ -10,7 +10,6 @@ import (
 
 	"unstick/probes"
 	"unstick/probes/active"
-	"unstick/probes/bundle"
 	"unstick/probes/cluster"
 	"unstick/probes/facts"
 	"unstick/tui"
@@ -60,5 +59,3 @@ func run(args []string) (status int) {
 }
 
 var errOurFault = errors.New("internal error")
-
-func version() string { return bundle.Version() }

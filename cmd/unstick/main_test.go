@@ -45,6 +45,7 @@ func TestCommandLine(t *testing.T) {
 				if got != args[0] {
 					ts.Fatalf("exit status %s, want %s", got, args[0])
 				}
+				ts.Check(checkJSON(args[1:], ts.ReadFile("stdout")))
 			},
 		},
 	})

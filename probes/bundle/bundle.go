@@ -99,8 +99,14 @@ func split(snapshot facts.Snapshot) []facts.Snapshot {
 	return updates
 }
 
-// Version is the module's version, or the commit, as the Go tool recorded it.
+// release is set by the linker, for the packages.
+var release string
+
+// Version is the release, or else the module's version or the commit, as the Go tool recorded it.
 func Version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
