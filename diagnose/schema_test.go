@@ -51,7 +51,7 @@ func TestResultsFitTheSchema(t *testing.T) {
 	}
 	for _, drill := range drills {
 		try(drill.Name, func() verdict.Result {
-			saved, err := bundle.Open("../playbooks/drills/" + drill.Bundle)
+			saved, err := bundle.Open("../playbooks/" + drill.Bundle)
 			if err != nil {
 				t.Fatal(err)
 			}
