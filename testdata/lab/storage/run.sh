@@ -128,7 +128,7 @@ frozen() {
     await $! wchan 'percpu_rwsem_wait|sb_start_write'
     judge $type-writing
     judge $type-elsewhere --storage "$work"
-    grep -oP '"command": *"sudo \Kfsfreeze -u[^"]*' "$out/$type-writing" >"$work/cure"
+    grep -oP '"command": *"sudo \Kfsfreeze -u[^"]*' "$out/$type-writing" | sort -u >"$work/cure"
     sh -e "$work/cure"
     wait
     exec 3>&-
