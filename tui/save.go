@@ -83,7 +83,7 @@ func (m *model) saveReport() tea.Cmd {
 			})
 		})
 	}
-	if m.notice = "Saving the report..."; m.probing {
+	if m.notice = "Writing the report..."; m.probing {
 		return start()
 	}
 	return m.afterWalk(start)
