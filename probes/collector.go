@@ -141,7 +141,8 @@ func (c *Collector) probeNode(ctx context.Context, find request, emit func(facts
 	find.Kinds, find.Deadline, find.Root = []facts.Kind{facts.KindJobs}, deadline, c.Root
 	emit(find.mark(facts.Status{State: facts.Pending}))
 	runWorker(ctx, find, func(update facts.Snapshot) {
-		if started {
+		// With no time left nothing more is tried, or it would be taken for a read that hangs.
+		if started || ctx.Err() != nil {
 			emit(update)
 			return
 		}

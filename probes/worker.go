@@ -224,7 +224,8 @@ func (w *worker) links() {
 
 func (w *worker) sockets() {
 	read := func() (facts.Sockets, error) {
-		return network.ReadSockets(w.machine, job.WithCurrentSockets(w.machine, *w.Job))
+		sockets, err := network.ReadSockets(w.machine, job.WithCurrentSockets(w.machine, *w.Job))
+		return network.Thin(sockets, *w.Job), err
 	}
 	sample(w, "TCP sockets", read, func(facts.Sockets) bool { return true },
 		func(f facts.Fact[facts.Sockets]) facts.Snapshot {

@@ -166,7 +166,17 @@ func (c *Case) candidate(except string) string {
 
 // isRemote reports whether an address belongs to another node.
 func (c *Case) isRemote(address facts.Address) bool {
-	return !address.IsLoopback() && c.Links.Holding(address) == nil
+	return !address.IsLoopback() && !once(&c.memo.ownAddresses, c.findOwnAddresses)[address]
+}
+
+func (c *Case) findOwnAddresses() map[facts.Address]bool {
+	own := map[facts.Address]bool{}
+	for _, link := range cmp.Or(c.Links, &facts.Links{}).List {
+		for _, a := range link.Addresses {
+			own[a.Address] = a.Address.IsValid()
+		}
+	}
+	return own
 }
 
 // talksFrom reports whether the job has a connection from that address to a rank on another node.

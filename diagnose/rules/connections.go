@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -44,15 +45,22 @@ func (c *Case) unanswered() []facts.Socket {
 	}
 	// Before NCCL and after its start-up, whatever a job calls is its own business, except for the rendezvous.
 	byNCCL := c.anyRank(rank.waiting) || c.Job.Denied || c.anyMatch(func(m facts.Match) bool { return isConnectFailure(m) && !c.recoveredFrom(m) })
+	called := map[facts.Endpoint]bool{} // in the earlier sample
+	for _, s := range cmp.Or(c.earlierSockets, &facts.Sockets{}).List {
+		if s.State == facts.Connecting {
+			called[s.Remote] = true
+		}
+	}
 	return filter(c.Sockets.List, func(s facts.Socket) bool {
 		if s.State != facts.Connecting || !c.isPeerPort(s.Remote.Port) || !byNCCL && !c.isRendezvous(s) {
 			return false
 		}
+		if s.Resends >= lostSYNs {
+			return true
+		}
 		// Where ARP fails, each attempt ends after three seconds and NCCL makes another.
 		route := c.routeTo(s.Remote.Address)
-		retried := route != nil && route.Neighbour == facts.NeighbourSilent && c.earlierSockets != nil &&
-			slices.ContainsFunc(c.earlierSockets.List, func(e facts.Socket) bool { return e.State == facts.Connecting && e.Remote == s.Remote })
-		return s.Resends >= lostSYNs || retried
+		return route != nil && route.Neighbour == facts.NeighbourSilent && called[s.Remote]
 	})
 }
 
@@ -117,11 +125,14 @@ func connections(c *Case) Outcome {
 	case c.Sockets == nil:
 		return c.without(facts.KindSockets, "the job's sockets")
 	}
-	established := filter(c.Sockets.List, func(s facts.Socket) bool { return s.State == facts.Established })
-	if len(established) == 0 {
+	established := len(filter(c.Sockets.List, func(s facts.Socket) bool { return s.State == facts.Established }))
+	for _, omitted := range c.Sockets.Omitted {
+		established += omitted
+	}
+	if established == 0 {
 		return pass("None is open, and none is stuck").branch("quiet")
 	}
-	return pass(count(len(established), "connection") + " open, none stuck").branch("quiet")
+	return pass(count(established, "connection") + " open, none stuck").branch("quiet")
 }
 
 func (c *Case) recoveredFrom(m facts.Match) bool {

@@ -64,9 +64,10 @@ func (c *Case) handshake(syn packet) *dropSite {
 
 // blockedAttempt follows the very packets of an unanswered connection.
 func (c *Case) blockedAttempt() *verdict.Finding {
+	tried := map[facts.Address]int{}
 	for _, attempt := range c.unanswered() {
 		route := c.routeTo(attempt.Remote.Address)
-		if route == nil {
+		if tried[attempt.Remote.Address]++; route == nil || tried[attempt.Remote.Address] > maxAttemptsTried {
 			continue
 		}
 		syn := packet{facts.HookOut, route.Link, only(attempt.Local.Address), only(attempt.Remote.Address), onePort(attempt.Local.Port), onePort(attempt.Remote.Port), false}
@@ -108,7 +109,11 @@ func (c *Case) possiblePeers(local facts.Address) (peers []facts.AddressRange) {
 	return []facts.AddressRange{facts.RangeOf(subnet)}
 }
 
-const maxPeersTried = 8
+const (
+	maxPeersTried = 8
+	// maxAttemptsTried is for each peer. Every attempt is a pass through all the rules.
+	maxAttemptsTried = 4
+)
 
 // blockedListeners finds that nobody can call the ranks that wait here.
 func (c *Case) blockedListeners() (best *verdict.Finding) {

@@ -19,6 +19,7 @@ type memo struct {
 	remote                 remembered[facts.Socket]
 	pairs                  remembered[peerPair]
 	foreground             remembered[facts.Match]
+	ownAddresses           *map[facts.Address]bool
 	ranksOnGPU             map[string][]rank
 	gpusOfRank             map[*facts.Process][]facts.GPU
 }

@@ -59,7 +59,7 @@ func mayBeDropped(firewall *facts.Firewall, p packet) (site *dropSite, certain b
 		if base.Hook != p.hook || base.Family != "inet" && base.Family != family {
 			continue
 		}
-		t := traversal{firewall, base, p, map[*facts.Chain]fate{}}
+		t := traversal{base, p, map[string]*facts.Chain{}, map[*facts.Chain]fate{}, firewall}
 		end := t.through(base)
 		if end.returned && base.Drops {
 			end.returned, end.dropped = false, &dropSite{base, base, nil}
@@ -73,10 +73,11 @@ func mayBeDropped(firewall *facts.Firewall, p packet) (site *dropSite, certain b
 }
 
 type traversal struct {
-	firewall *facts.Firewall
 	base     *facts.Chain
 	packet   packet
+	named    map[string]*facts.Chain // the base's table, filled at the first jump
 	known    map[*facts.Chain]fate
+	firewall *facts.Firewall
 }
 
 func (t traversal) through(chain *facts.Chain) fate {
@@ -94,7 +95,9 @@ func (t traversal) walk(chain *facts.Chain) (end fate) {
 		rule := &chain.Rules[i]
 		holds := always
 		for _, condition := range rule.Conditions {
-			holds = min(holds, t.packet.meets(condition))
+			if holds = min(holds, t.packet.meets(condition)); holds == never {
+				break
+			}
 		}
 		if holds == never {
 			continue
@@ -124,13 +127,17 @@ func (t traversal) walk(chain *facts.Chain) (end fate) {
 }
 
 func (t traversal) jump(name string) fate {
-	i := slices.IndexFunc(t.firewall.Chains, func(c facts.Chain) bool {
-		return c.Name == name && c.Table == t.base.Table && c.Family == t.base.Family && c.Legacy == t.base.Legacy
-	})
-	if i < 0 {
+	if len(t.named) == 0 {
+		for i := range t.firewall.Chains {
+			if c := &t.firewall.Chains[i]; c.Table == t.base.Table && c.Family == t.base.Family && c.Legacy == t.base.Legacy {
+				t.named[c.Name] = c
+			}
+		}
+	}
+	if t.named[name] == nil {
 		return fate{accepted: true}
 	}
-	return t.through(&t.firewall.Chains[i])
+	return t.through(t.named[name])
 }
 
 // The kernel's numbers for what a connection's first two packets have.

@@ -187,5 +187,5 @@ func (c *Case) phaseEvidence(r rank) verdict.Evidence {
 	}
 	connected := filter(c.Sockets.List, func(s facts.Socket) bool { return s.PID == r.live.PID && s.State == facts.Established })
 	return reading("TCP sockets", "process %d has %s and %s, so it %s", r.live.PID,
-		count(len(c.listeners(r.live)), "listener"), count(len(connected), "connection"), phaseWords[r.phase][0])
+		count(len(c.listeners(r.live)), "listener"), count(len(connected)+c.Sockets.Omitted[r.live.PID], "connection"), phaseWords[r.phase][0])
 }

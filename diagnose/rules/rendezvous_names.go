@@ -95,7 +95,7 @@ func (c *Case) glooConnected(p *facts.Process) bool {
 			return l.Local.Address == s.Local.Address || l.Local.Address.IsLoopback() && s.Local.Address.IsLoopback()
 		})
 	})
-	return len(connections) >= p.World-1
+	return len(connections)+c.Sockets.Omitted[p.PID] >= p.World-1
 }
 
 // glooOnLoopback finds a rank that waits to be called on loopback, in a job that spans nodes.

@@ -80,6 +80,8 @@ func (l *Links) find(match func(*Link, LinkAddress) bool) *Link {
 type Sockets struct {
 	List  []Socket `json:"list,omitempty"`
 	Paths []Route  `json:"paths,omitempty"`
+	// Omitted counts the idle connections that a very long List leaves out, by PID. It has others like each of them.
+	Omitted map[int]int `json:"omitted,omitempty"`
 	// Reach lists where the routes of all tables lead. It tells whether a caller, to which this node has no socket yet,
 	// could be answered. It is nil when unknown, or too long.
 	Reach []Destination `json:"reach,omitempty"`

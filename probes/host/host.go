@@ -88,7 +88,7 @@ func (m Machine) NetworkOf(pid int) uint64 {
 
 // Text reads a one-value file of /proc or /sys, and gives "" if it cannot.
 func Text(path string) string {
-	data, _ := os.ReadFile(path)
+	data, _ := ReadFile(path)
 	return strings.TrimSpace(string(data))
 }
 

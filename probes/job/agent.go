@@ -118,7 +118,7 @@ func (t *table) waitingAgents() (jobs [][]*process) {
 	for _, p := range t.processes {
 		// Ranks that multiprocessing starts get their variables too late for /proc to show them.
 		mayBeRank := func(child *process) bool {
-			return child.numbered() && child.placement != p.placement || child.stat.VSize >= smallestCUDAProcess
+			return child.numbered() && child.placement != p.placement || child.stat.VirtualBytes >= smallestCUDAProcess
 		}
 		if p.agent != nil && !slices.ContainsFunc(slices.Collect(p.below), mayBeRank) {
 			jobs = append(jobs, []*process{p})

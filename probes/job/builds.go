@@ -38,7 +38,7 @@ func ReadBuilds(m host.Machine, job *facts.Job) (builds facts.Builds, err error)
 	if len(builds.Locks) == 0 {
 		return builds, nil
 	}
-	t, err := readTable(m)
+	t, err := readTable(m, true)
 	if err != nil {
 		return builds, err
 	}

@@ -1,7 +1,6 @@
 package job
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strconv"
@@ -29,14 +28,14 @@ var (
 // parseEnviron returns nil when setproctitle has overwritten the block, which says nothing of what was set.
 func parseEnviron(block []byte) map[string]string {
 	env, intact := map[string]string{}, false
-	for entry := range bytes.SplitSeq(block, []byte{0}) {
-		name, value, ok := strings.Cut(string(entry), "=")
-		if !ok || name == "" || strings.ContainsAny(name, " -") {
+	for entry := range strings.SplitSeq(string(block), "\x00") {
+		name, value, ok := strings.Cut(entry, "=")
+		if !ok || name == "" || strings.Contains(name, " ") || strings.Contains(name, "-") {
 			continue
 		}
 		intact = true
 		if wanted(name) {
-			env[facts.Printable(name)] = cleanValue(name, value)
+			env[facts.Printable(strings.Clone(name))] = cleanValue(name, value)
 		}
 	}
 	if !intact {

@@ -29,17 +29,33 @@ func isRank(p *process) bool {
 
 // isHelper recognises data loaders and the like.
 func isHelper(p *process) bool {
-	forked := p.stat.Flags&flagForkedOnly != 0
+	if forkedFromGPUWork(p) {
+		return true
+	}
 	for ancestor := range p.above {
 		switch {
 		case ancestor.placement != p.placement, ancestor.agent != nil:
 			return false
-		case forked && (len(ancestor.gpus) > 0 || ancestor.cudaHint):
-			return true // CUDA cannot be used after a fork
 		case ancestor.engaged() && len(p.gpus) == 0 && !p.cudaHint:
 			return true
 		case len(ancestor.gpus) > 0 && (p.env["LOCAL_RANK"] != "" || p.placement.LocalWorld > 1):
 			return true // its launcher starts one process a GPU, and that is the ancestor
+		}
+	}
+	return false
+}
+
+// forkedFromGPUWork marks a helper whatever it has open, since CUDA cannot be used after a fork.
+func forkedFromGPUWork(p *process) bool {
+	for ancestor := range p.above {
+		if p.forked() && ancestor.blocked && p.numbered() {
+			return true // or each loader of a rank that cannot be read would pass for that rank
+		}
+		if !p.forked() || ancestor.placement != p.placement || ancestor.agent != nil {
+			return false
+		}
+		if len(ancestor.gpus) > 0 || ancestor.cudaHint {
+			return true
 		}
 	}
 	return false
@@ -137,10 +153,13 @@ func (t *table) lookAlikes(p *process) []*process {
 // placements drops numbers that several ranks share: they belong to the one task that spawned them all.
 func placements(ranks []*process) []facts.Placement {
 	list := make([]facts.Placement, len(ranks))
+	holders := map[facts.Placement]int{}
+	for _, p := range ranks {
+		holders[p.placement]++
+	}
 	for i, p := range ranks {
 		list[i] = p.placement
-		shared := slices.ContainsFunc(ranks, func(other *process) bool { return other != p && other.placement == p.placement })
-		if shared && inheritsPlacement(p) && p.env["LOCAL_WORLD_SIZE"] == "" {
+		if holders[p.placement] > 1 && inheritsPlacement(p) && p.env["LOCAL_WORLD_SIZE"] == "" {
 			list[i] = facts.Placement{Rank: facts.Unknown, LocalRank: facts.Unknown, Nodes: p.placement.Nodes}
 		}
 	}

@@ -31,7 +31,7 @@ type Choice struct {
 
 // Find lists the node's jobs.
 func Find(m host.Machine, choice Choice) (facts.Jobs, error) {
-	t, err := readTable(m)
+	t, err := readTable(m, false)
 	if errors.Is(err, fs.ErrNotExist) {
 		return facts.Jobs{Root: true}, nil // a capture of /sys alone, or a system without /proc
 	}
@@ -90,7 +90,7 @@ func WithCurrentSockets(m host.Machine, job facts.Job) facts.Job {
 	job.Ranks = slices.Clone(job.Ranks)
 	for i, rank := range job.Ranks {
 		var now private
-		now.readDescriptors(m, rank.PID)
+		now.readDescriptors(m, rank.PID, func() bool { return true })
 		job.Ranks[i].Sockets = now.sockets
 	}
 	return job
@@ -122,7 +122,7 @@ var compilers = []string{
 func (t *table) describeRank(p *process, placement facts.Placement, ranks []*process) facts.Process {
 	rank := facts.Process{
 		PID: p.pid(), InnerPID: p.pid(), Name: facts.Printable(p.stat.Comm), State: p.stat.State,
-		Started:   t.boot.Add(time.Duration(p.stat.Starttime) * time.Second / userHZ),
+		Started:   t.boot.Add(time.Duration(p.stat.StartTicks) * time.Second / userHZ),
 		Placement: placement, Env: p.env, GPUs: p.gpus, Library: facts.Path(facts.Printable(p.library)), Sockets: p.sockets, Bypasses: p.bypasses,
 		Waits: strings.TrimPrefix(host.Text(t.machine.Proc(p.pid(), "wchan")), "0"),
 	}
@@ -135,36 +135,48 @@ func (t *table) describeRank(p *process, placement facts.Placement, ranks []*pro
 			rank.GlooLoops++
 		}
 	}
-	// A rank's helpers work for it, unless they are ranks themselves.
-	for family := []*process{p}; len(family) > 0; family = family[1:] {
-		member := family[0]
-		if member != p && slices.Contains(ranks, member) {
-			continue
-		}
-		family = append(family, member.children...)
-		t.addWork(&rank, member)
-	}
+	t.addWork(&rank, p, ranks)
 	return rank
 }
 
-func (t *table) addWork(rank *facts.Process, member *process) {
-	if slices.Contains(compilers, member.stat.Comm) {
-		ticks := uint64(member.stat.UTime + member.stat.STime)
-		rank.Compilers = append(rank.Compilers, facts.Compiler{PID: member.pid(), Name: member.stat.Comm, CPUTicks: ticks})
-	}
-	proc, err := t.procfs.Proc(member.pid())
-	if err != nil {
-		return
-	}
-	// The second of each pair also counts the pages of mapped files.
-	if io, err := host.Within(processLimit, proc.IO); err == nil {
-		total := &rank.Helpers
-		if member.pid() == rank.PID {
-			total = &rank.IO
+// addWork counts a rank's helpers as working for it, unless they are ranks themselves.
+func (t *table) addWork(rank *facts.Process, p *process, ranks []*process) {
+	family := []*process{p}
+	for i := 0; i < len(family); i++ {
+		for _, child := range family[i].children {
+			if !slices.Contains(ranks, child) {
+				family = append(family, child)
+			}
 		}
-		total.Read += io.RChar + io.ReadBytes
-		total.Written += io.WChar + io.WriteBytes
 	}
+	moved := make([]facts.IO, len(family))
+	sideBySide(len(family), func(i int) {
+		moved[i], _ = host.Within(processLimit, func() (facts.IO, error) { return readIO(t.machine, family[i].pid()), nil })
+	})
+	rank.IO = moved[0]
+	for i, member := range family {
+		if slices.Contains(compilers, member.stat.Comm) {
+			rank.Compilers = append(rank.Compilers, facts.Compiler{PID: member.pid(), Name: member.stat.Comm, CPUTicks: member.stat.CPUTicks})
+		}
+		if i > 0 {
+			rank.Helpers.Read += moved[i].Read
+			rank.Helpers.Written += moved[i].Written
+		}
+	}
+}
+
+// readIO adds up two counts for each direction, since only the second has the pages of mapped files.
+func readIO(m host.Machine, pid int) (moved facts.IO) {
+	for line := range strings.SplitSeq(host.Text(m.Proc(pid, "io")), "\n") {
+		name, value, _ := strings.Cut(line, ": ")
+		switch n, _ := strconv.ParseUint(value, 10, 64); name {
+		case "rchar", "read_bytes":
+			moved.Read += n
+		case "wchar", "write_bytes":
+			moved.Written += n
+		}
+	}
+	return moved
 }
 
 func (t *table) addStatus(rank *facts.Process) {

@@ -19,10 +19,11 @@ const maxPipeHops = 3
 type outputFinder struct {
 	*table
 	found []facts.Output
+	stdin map[*process]string // each pipe is looked for among all processes
 }
 
 func (t *table) outputs(ranks []*process) []facts.Output {
-	f := outputFinder{table: t}
+	f := outputFinder{table: t, stdin: map[*process]string{}}
 	for _, rank := range ranks {
 		f.addDebugFile(rank)
 		f.addStreams(rank, maxPipeHops)
@@ -49,6 +50,13 @@ func (f *outputFinder) target(p *process, fd int) string {
 	return target
 }
 
+func (f *outputFinder) inputOf(p *process) string {
+	if _, known := f.stdin[p]; !known {
+		f.stdin[p] = f.target(p, 0)
+	}
+	return f.stdin[p]
+}
+
 func (f *outputFinder) addStreams(p *process, hops int) {
 	for fd := 1; fd <= 2; fd++ {
 		switch target := f.target(p, fd); {
@@ -70,7 +78,7 @@ func (f *outputFinder) addPipe(writer *process, pipe string, hops int) {
 		return
 	}
 	for _, reader := range f.processes {
-		if reader.uid != writer.uid || reader.stat.Session != writer.stat.Session && reader.stat.Comm != "tee" || f.target(reader, 0) != pipe {
+		if reader.uid != writer.uid || reader.stat.Session != writer.stat.Session && reader.stat.Comm != "tee" || f.inputOf(reader) != pipe {
 			continue
 		}
 		f.addStreams(reader, hops-1)

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -10,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
 
 	"unstick/probes/facts"
 	"unstick/probes/host"
@@ -27,7 +28,7 @@ const smallestCUDAProcess = 128 << 20
 
 // process is one row of the process table.
 type process struct {
-	stat     procfs.ProcStat
+	stat     host.Stat
 	uid      uint32
 	parent   *process
 	children []*process
@@ -36,7 +37,7 @@ type process struct {
 	blocked bool
 }
 
-// private is what only the owner may read. These reads take the process's memory lock, and so can block.
+// private is what only the owner may read. Most of these reads take the process's memory lock, and so can block.
 type private struct {
 	env       map[string]string
 	placement facts.Placement
@@ -48,16 +49,19 @@ type private struct {
 	cudaHint  bool // for another user's process: a thread that CUDA or PyTorch's NCCL backend started
 	cpuTorch  bool // it has loaded PyTorch and has a master to meet, which is all that shows of a job on Gloo
 	agent     *facts.Agent
+	mayWork   bool // it may be part of a job, so its descriptors matter
 }
 
 func (p *process) pid() int { return p.stat.PID }
+
+func (p *process) forked() bool { return p.stat.Flags&flagForkedOnly != 0 }
 
 // engaged reports whether the process shows signs of GPU work itself, not only a launcher's variables.
 func (p *process) engaged() bool {
 	return len(p.gpus) > 0 || p.library != "" || p.cudaHint || p.cpuTorch
 }
 
-func (p *process) numbered() bool {
+func (p *private) numbered() bool {
 	return p.placement.Rank != facts.Unknown || p.placement.LocalRank != facts.Unknown
 }
 
@@ -94,11 +98,11 @@ func isOurs(m host.Machine, pid int) bool {
 	return len(args) == 2 && (args[1] == "__worker" || args[1] == "__agent")
 }
 
-func readPrivate(m host.Machine, stat procfs.ProcStat) (private, error) {
+func readEnvironment(m host.Machine, stat host.Stat) (private, error) {
 	got := private{placement: placementOf(nil)}
-	large := stat.VSize >= smallestCUDAProcess
-	environ, err := os.ReadFile(m.Proc(stat.PID, "environ"))
-	if errors.Is(err, fs.ErrPermission) && large {
+	large := stat.VirtualBytes >= smallestCUDAProcess
+	environ, err := host.ReadFile(m.Proc(stat.PID, "environ"))
+	if errors.Is(err, fs.ErrPermission) && large && stat.Threads > 1 {
 		got.cudaHint = slices.ContainsFunc(threadNames(m, stat.PID), func(name string) bool {
 			return strings.HasPrefix(name, "pt_nccl_") || name == "cuda-EvtHandlr"
 		})
@@ -109,30 +113,68 @@ func readPrivate(m host.Machine, stat procfs.ProcStat) (private, error) {
 	got.env = parseEnviron(environ)
 	got.placement = placementOf(got.env)
 	if stat.Flags&flagForkedOnly == 0 { // what an agent forks has its command line
+		if got.numbered() && isOurs(m, stat.PID) {
+			return private{placement: placementOf(nil)}, nil
+		}
 		got.agent = readAgent(m, stat.PID, stat.Comm, environ)
 	}
-	numbered := got.placement.Rank != facts.Unknown || got.placement.LocalRank != facts.Unknown
-	if numbered && isOurs(m, stat.PID) {
-		return private{placement: placementOf(nil)}, nil
-	}
-	if large || numbered || got.agent != nil {
-		got.readDescriptors(m, stat.PID)
-	}
-	if len(got.gpus) > 0 || large && numbered {
-		got.readMaps(m, stat.PID)
-	}
+	got.mayWork = large || got.numbered() || got.agent != nil
 	return got, nil
 }
 
-func (p *private) readDescriptors(m host.Machine, pid int) {
-	dir := m.Proc(pid, "fd")
-	names, _ := host.Names(dir)
+// fewDescriptors take about as long to read as a list of mappings.
+const fewDescriptors = 64
+
+// readOpenFiles adds the descriptors and libraries, except those of a busy server that has nothing to do with GPUs.
+// Descriptors take no lock and get no time limit, so that a rank with very many is not taken to be blocked.
+func (p *process) readOpenFiles(m host.Machine) {
+	p.readDescriptors(m, p.pid(), func() bool {
+		if p.numbered() || p.agent != nil {
+			return true
+		}
+		uses, err := host.Within(processLimit, func() (bool, error) { return mapsGPUSoftware(m, p.pid()), nil })
+		return uses || err != nil
+	})
+	if len(p.gpus) > 0 || p.stat.VirtualBytes >= smallestCUDAProcess && p.numbered() {
+		p.readPrivate(func(got private) (private, error) {
+			got.readMaps(m, p.pid())
+			return got, nil
+		})
+	}
+}
+
+// mapsGPUSoftware is also true when the mappings cannot be read.
+func mapsGPUSoftware(m host.Machine, pid int) bool {
+	maps, err := host.ReadFile(m.Proc(pid, "maps"))
+	return err != nil || slices.ContainsFunc([]string{"nvidia", "/libcuda", "/libnccl", "/libtorch"}, func(name string) bool {
+		return bytes.Contains(maps, []byte(name))
+	})
+}
+
+// readDescriptors reads none if there are many and wanted says no.
+func (p *private) readDescriptors(m host.Machine, pid int, wanted func() bool) {
+	dir, err := os.OpenFile(m.Proc(pid, "fd"), os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(fewDescriptors)
+	if len(names) == fewDescriptors {
+		if !wanted() {
+			return
+		}
+		rest, _ := dir.Readdirnames(-1)
+		names = append(names, rest...)
+	}
 	p.files = map[int]string{}
+	var buffer [unix.PathMax]byte
+	dirFD := int(dir.Fd())
 	for _, name := range names {
-		target, err := os.Readlink(dir + "/" + name)
+		length, err := unix.Readlinkat(dirFD, name, buffer[:])
 		if err != nil {
 			continue
 		}
+		target := string(buffer[:length])
 		if inode, ok := strings.CutPrefix(target, "socket:["); ok {
 			n, _ := strconv.ParseUint(strings.TrimSuffix(inode, "]"), 10, 64)
 			p.sockets = append(p.sockets, n)

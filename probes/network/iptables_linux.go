@@ -30,12 +30,14 @@ func parseIptablesSave(family, saved string) []facts.Chain {
 	index := map[string]int{}  // of the current table's chains
 	counts := map[string]int{} // of their rules, kept or not
 	for line := range strings.Lines(saved) {
+		if table == "nat" && !strings.HasPrefix(line, "*") {
+			continue
+		}
 		words, err := shellquote.Split(line)
 		switch {
 		case err != nil || len(words) == 0:
 		case strings.HasPrefix(line, "*"):
 			table, index, counts = words[0][1:], map[string]int{}, map[string]int{}
-		case table == "nat":
 		case strings.HasPrefix(line, ":") && len(words) > 1:
 			name := words[0][1:]
 			index[name] = len(chains)
@@ -53,7 +55,29 @@ func parseIptablesSave(family, saved string) []facts.Chain {
 			}
 		}
 	}
-	return chains
+	return withoutForwarding(chains)
+}
+
+// withoutForwarding keeps the chains that a node's own packets can reach. Most of a container network's are not among them.
+func withoutForwarding(chains []facts.Chain) []facts.Chain {
+	unreached := map[[2]string]*facts.Chain{}
+	var queue []*facts.Chain
+	for i := range chains {
+		if chain := &chains[i]; chain.Hook != "" {
+			queue = append(queue, chain)
+		} else {
+			unreached[[2]string{chain.Table, chain.Name}] = chain
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, rule := range queue[0].Rules {
+			if target := [2]string{queue[0].Table, rule.Target}; unreached[target] != nil {
+				queue = append(queue, unreached[target])
+				delete(unreached, target)
+			}
+		}
+	}
+	return slices.DeleteFunc(chains, func(c facts.Chain) bool { return unreached[[2]string{c.Table, c.Name}] != nil })
 }
 
 func parseIptablesRule(words []string, chains map[string]int) facts.Rule {

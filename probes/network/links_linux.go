@@ -25,11 +25,18 @@ func ReadLinks(m host.Machine, job *facts.Job) (links facts.Links, err error) {
 	}
 	slices.SortStableFunc(links.List, func(a, b facts.Link) int { return a.Index - b.Index })
 	for i := range links.List {
-		if link := &links.List[i]; len(link.Addresses) > 0 || link.Master != 0 && link.Kind == "device" {
+		if link := &links.List[i]; len(link.Addresses) > 0 && !leadsToPod(*link) || link.Master != 0 && link.Kind == "device" {
 			addHardware(m, job.View(), link)
 		}
 	}
 	return links, err
+}
+
+// leadsToPod recognises the node's end of a container's link, which has at most the address that IPv6 gives it unasked.
+func leadsToPod(link facts.Link) bool {
+	return link.Kind == "veth" && !slices.ContainsFunc(link.Addresses, func(a facts.LinkAddress) bool {
+		return a.Address.Is4() || !a.Address.IsLinkLocalUnicast()
+	})
 }
 
 // whole accepts a dump during which something changed: on a busy node that is every dump.
@@ -83,12 +90,14 @@ func addReturnPaths(links []facts.Link) {
 		}
 	}
 	for i := range links {
-		link := &links[i]
+		link, settingsRead := &links[i], false
 		for j, address := range link.Addresses {
 			if !address.Address.Is4() || address.Address.IsLoopback() {
 				continue
 			}
-			link.ReversePath, link.ARPIgnore = applying(link.Name, "rp_filter"), applying(link.Name, "arp_ignore")
+			if !settingsRead {
+				link.ReversePath, link.ARPIgnore, settingsRead = applying(link.Name, "rp_filter"), applying(link.Name, "arp_ignore"), true
+			}
 			if sharers[address.Subnet()] > 1 {
 				link.Addresses[j].RepliesBy = otherWayOut(links, link.Index, address)
 			}

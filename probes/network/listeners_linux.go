@@ -1,8 +1,6 @@
 package network
 
 import (
-	"strconv"
-
 	"github.com/vishvananda/netlink"
 
 	"unstick/probes/facts"
@@ -12,18 +10,21 @@ import (
 // ListenersOn gives the listeners that the job's ranks hold on a port of their namespace, and counts everyone else's.
 func ListenersOn(m host.Machine, job facts.Job, port uint16) (own []facts.Endpoint, strangers int) {
 	owned := ownersOf(job)
-	for _, table := range []string{"tcp", "tcp6"} {
-		found, _ := rows(m, job.PID, table, 10)
-		for _, row := range found {
-			if hexNumber(row[3]) != netlink.TCP_LISTEN || hexEndpoint(row[1]).Port != port {
-				continue
-			}
-			inode, _ := strconv.ParseUint(row[9], 10, 64)
-			if _, ours := owned.inode[inode]; ours {
-				own = append(own, hexEndpoint(row[1]))
-			} else {
-				strangers++
-			}
+	count := func(entry tcpEntry) {
+		socket := entry.describe()
+		if socket.State != facts.Listening || socket.Local.Port != port {
+			return
+		}
+		if _, ours := owned.inode[entry.inode]; ours {
+			own = append(own, socket.Local)
+		} else {
+			strangers++
+		}
+	}
+	var err error
+	if denied := m.InNetworkOf(job.PID, func() { err = tcpFromNetlink([]uint8{netlink.TCP_LISTEN}, count) }); denied != nil || err != nil {
+		if own, strangers = nil, 0; tcpFromProc(m, job.PID, count) != nil {
+			return nil, 0 // a stranger may be in the part that was not read
 		}
 	}
 	return own, strangers

@@ -31,7 +31,7 @@ const tableDormant = 1 | 1<<24
 // readNftables reads the filter chains of a node's own traffic and those they lead to. That leaves out forwarding
 // and NAT, where nearly all of Kubernetes' and Docker's rules are.
 func readNftables() ([]facts.Chain, error) {
-	conn, err := nftables.New(nftables.AsLasting())
+	conn, err := nftables.New(nftables.AsLasting(), nftables.WithSockOptions(askForLargeParts))
 	if errors.Is(err, unix.EPROTONOSUPPORT) {
 		return nil, nil // a kernel without netfilter
 	}
@@ -52,21 +52,52 @@ func readNftables() ([]facts.Chain, error) {
 		dormant := slices.ContainsFunc(tables, func(t *nftables.Table) bool { return sameTable(t, c.Table) && t.Flags&tableDormant != 0 })
 		return dormant || c.Hooknum == nil || hooks[*c.Hooknum] == "" || families[c.Table.Family] == "" || c.Type == nftables.ChainTypeNAT
 	})
+	unread := map[nameInTable]*nftables.Chain{} // of those that can be jumped to
+	for _, c := range all {
+		if c.Hooknum == nil {
+			unread[nameIn(c.Table, c.Name)] = c
+		}
+	}
 	var chains []facts.Chain
+	sets := setReader{conn, map[nameInTable][]setEntry{}}
 	for i := 0; i < len(queue); i++ {
-		chain, err := readChain(conn, queue[i])
+		chain, err := readChain(sets, queue[i])
 		if err != nil {
 			return nil, err
 		}
 		chains = append(chains, chain)
 		for _, rule := range chain.Rules {
-			next := slices.IndexFunc(all, func(c *nftables.Chain) bool { return c.Name == rule.Target && sameTable(c.Table, queue[i].Table) })
-			if next >= 0 && !slices.Contains(queue, all[next]) {
-				queue = append(queue, all[next])
+			if target := nameIn(queue[i].Table, rule.Target); unread[target] != nil {
+				queue = append(queue, unread[target])
+				delete(unread, target)
 			}
 		}
 	}
 	return chains, nil
+}
+
+// askForLargeParts makes a long chain eight times cheaper to read. The kernel walks a chain from its start for each part
+// of a dump, and sizes the parts by the largest buffer that the socket has received into. The library's is one page.
+func askForLargeParts(conn *netlink.Conn) error {
+	const largestPart = 32 << 10
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return err
+	}
+	if _, err := conn.Send(netlink.Message{Header: netlink.Header{Type: netlink.Noop, Flags: netlink.Request | netlink.Acknowledge}}); err != nil {
+		return err
+	}
+	return raw.Control(func(fd uintptr) { _, _, _ = unix.Recvfrom(int(fd), make([]byte, largestPart), unix.MSG_DONTWAIT) })
+}
+
+// nameInTable identifies a chain or a set.
+type nameInTable struct {
+	family      nftables.TableFamily
+	table, name string
+}
+
+func nameIn(table *nftables.Table, name string) nameInTable {
+	return nameInTable{table.Family, table.Name, name}
 }
 
 // permission restores the error number, which the library flattens into text.
@@ -77,7 +108,7 @@ func permission(err error) error {
 	return err
 }
 
-func readChain(conn *nftables.Conn, from *nftables.Chain) (facts.Chain, error) {
+func readChain(sets setReader, from *nftables.Chain) (facts.Chain, error) {
 	chain := facts.Chain{
 		Family: families[from.Table.Family], Table: facts.Printable(from.Table.Name), Name: facts.Printable(from.Name),
 		Drops: from.Policy != nil && *from.Policy == nftables.ChainPolicyDrop,
@@ -85,9 +116,9 @@ func readChain(conn *nftables.Conn, from *nftables.Chain) (facts.Chain, error) {
 	if from.Hooknum != nil {
 		chain.Hook = hooks[*from.Hooknum]
 	}
-	rules, err := conn.GetRules(from.Table, from)
+	rules, err := sets.conn.GetRules(from.Table, from)
 	for _, rule := range rules {
-		translator := ruleTranslator{set: func(name string) ([]setEntry, error) { return readSet(conn, from.Table, name) }}
+		translator := ruleTranslator{set: func(name string) ([]setEntry, error) { return sets.read(from.Table, name) }}
 		chain.Rules = append(chain.Rules, translator.translate(rule)...)
 	}
 	return chain, err
@@ -97,6 +128,23 @@ func readChain(conn *nftables.Conn, from *nftables.Chain) (facts.Chain, error) {
 type setEntry struct {
 	first, last []byte
 	verdict     *expr.Verdict
+}
+
+// setReader reads a set once, however many rules use it.
+type setReader struct {
+	conn  *nftables.Conn
+	known map[nameInTable][]setEntry
+}
+
+func (r setReader) read(table *nftables.Table, name string) ([]setEntry, error) {
+	if entries, ok := r.known[nameIn(table, name)]; ok {
+		return entries, nil
+	}
+	entries, err := readSet(r.conn, table, name)
+	if err == nil {
+		r.known[nameIn(table, name)] = entries
+	}
+	return entries, err
 }
 
 func readSet(conn *nftables.Conn, table *nftables.Table, name string) ([]setEntry, error) {

@@ -1,6 +1,7 @@
 package network
 
 import (
+	"bufio"
 	"cmp"
 	"encoding/binary"
 	"encoding/hex"
@@ -50,29 +51,42 @@ func hexEndpoint(text string) facts.Endpoint {
 	return facts.Endpoint{Address: hexAddress(address), Port: uint16(hexNumber(port))}
 }
 
-func socketsFromProc(m host.Machine, owned owners) ([]facts.Socket, error) {
-	v4, err := rows(m, owned.job.PID, "tcp", 10)
-	v6, _ := rows(m, owned.job.PID, "tcp6", 10)
-	var sockets []facts.Socket
-	for _, row := range append(v4, v6...) {
-		uid, _ := strconv.ParseUint(row[7], 10, 32)
-		inode, _ := strconv.ParseUint(row[9], 10, 64)
-		pid, ours := owned.claim(inode, uint32(uid))
-		state, telling := socketStates[uint8(hexNumber(row[3]))]
-		if !ours || !telling {
-			continue
+// tcpFromProc reads a line at a time: the table of a busy node has tens of megabytes.
+func tcpFromProc(m host.Machine, pid int, visit func(tcpEntry)) error {
+	for _, name := range []string{"tcp", "tcp6"} {
+		file, err := os.Open(m.Proc(pid, "net", name))
+		if err != nil && name == "tcp" {
+			return err
+		} else if err != nil {
+			break // a kernel without IPv6
 		}
-		sent, received, _ := strings.Cut(row[4], ":")
-		socket := facts.Socket{
-			PID: pid, State: state, Local: hexEndpoint(row[1]), Remote: hexEndpoint(row[2]),
-			RecvQueue: hexNumber(received), Resends: hexNumber(row[6]),
+		defer file.Close()
+		lines := bufio.NewScanner(file)
+		for lines.Scan() {
+			row := strings.Fields(lines.Text())
+			if len(row) < 10 {
+				continue
+			}
+			if state, telling := socketStates[uint8(hexNumber(row[3]))]; telling {
+				uid, _ := strconv.ParseUint(row[7], 10, 32)
+				inode, _ := strconv.ParseUint(row[9], 10, 64)
+				visit(tcpEntry{inode, uint32(uid), func() facts.Socket { return socketOfRow(state, row) }})
+			}
 		}
-		if state == facts.Established {
-			socket.SendQueue = hexNumber(sent)
+		if err := lines.Err(); err != nil {
+			return err
 		}
-		sockets = append(sockets, socket)
 	}
-	return sockets, err
+	return nil
+}
+
+func socketOfRow(state facts.SocketState, row []string) facts.Socket {
+	sent, received, _ := strings.Cut(row[4], ":")
+	socket := facts.Socket{State: state, Local: hexEndpoint(row[1]), Remote: hexEndpoint(row[2]), RecvQueue: hexNumber(received), Resends: hexNumber(row[6])}
+	if state == facts.Established {
+		socket.SendQueue = hexNumber(sent)
+	}
+	return socket
 }
 
 // reversePathDrops reads a table in which each row of names is followed by its row of numbers.
@@ -122,11 +136,12 @@ func localAddresses(m host.Machine, pid int) []facts.Address {
 	table, _ := rows(m, pid, "fib_trie", 2)
 	var found []facts.Address
 	var leaf facts.Address
+	seen := map[facts.Address]bool{}
 	for _, row := range table {
 		if row[0] == "|--" {
 			leaf = facts.ParseAddress(row[1])
-		} else if slices.Equal(row, []string{"/32", "host", "LOCAL"}) && !slices.Contains(found, leaf) {
-			found = append(found, leaf)
+		} else if slices.Equal(row, []string{"/32", "host", "LOCAL"}) && !seen[leaf] {
+			seen[leaf], found = true, append(found, leaf)
 		}
 	}
 	return found
@@ -163,15 +178,14 @@ func routesFromProc(m host.Machine, pid int, peers []facts.Address) []facts.Rout
 // linksFromProc takes flags from the job's sysfs. Where that is closed too, every interface is taken to be running.
 func linksFromProc(m host.Machine, pid int) (facts.Links, error) {
 	table, err := rows(m, pid, "dev", 17)
-	routes, local := procRoutes(m, pid), localAddresses(m, pid)
-	v6, _ := rows(m, pid, "if_inet6", 6)
+	addresses := addressesFromProc(m, pid)
 	links := facts.Links{FromProc: true}
 	for _, row := range table {
 		name, isLink := strings.CutSuffix(row[0], ":")
 		if !isLink {
 			continue
 		}
-		link := facts.Link{Name: facts.Printable(name), Up: true, Running: true}
+		link := facts.Link{Name: facts.Printable(name), Up: true, Running: true, Addresses: addresses[facts.Printable(name)]}
 		if dir := m.Proc(pid, "root/sys/class/net", name); host.Number(dir+"/ifindex") > 0 {
 			link.Index, link.MTU = host.Number(dir+"/ifindex"), host.Number(dir+"/mtu")
 			link.Up = host.Number(dir+"/flags")&unix.IFF_UP != 0
@@ -181,19 +195,24 @@ func linksFromProc(m host.Machine, pid int) (facts.Links, error) {
 				link.Kind = "bridge"
 			}
 		}
-		for _, address := range local {
-			if owner, length := linkOfAddress(routes, address); owner == link.Name {
-				link.Addresses = append(link.Addresses, facts.LinkAddress{Address: address, Bits: length})
-			}
-		}
-		for _, entry := range v6 {
-			if raw, _ := hex.DecodeString(entry[0]); entry[5] == name {
-				link.Addresses = append(link.Addresses, facts.LinkAddress{Address: facts.AddressOf(raw), Bits: hexNumber(entry[2])})
-			}
-		}
 		links.List = append(links.List, link)
 	}
 	return links, err
+}
+
+func addressesFromProc(m host.Machine, pid int) map[string][]facts.LinkAddress {
+	byLink, routes := map[string][]facts.LinkAddress{}, procRoutes(m, pid)
+	for _, address := range localAddresses(m, pid) {
+		link, length := linkOfAddress(routes, address)
+		byLink[link] = append(byLink[link], facts.LinkAddress{Address: address, Bits: length})
+	}
+	v6, _ := rows(m, pid, "if_inet6", 6)
+	for _, entry := range v6 {
+		raw, _ := hex.DecodeString(entry[0])
+		link := facts.Printable(entry[5])
+		byLink[link] = append(byLink[link], facts.LinkAddress{Address: facts.AddressOf(raw), Bits: hexNumber(entry[2])})
+	}
+	return byLink
 }
 
 // linkOfAddress goes by the address's connected route. A pod's /32 has none, and is on the link of the default route.

@@ -2,11 +2,11 @@ package network
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
@@ -24,6 +24,13 @@ const defaultFirstEphemeral, defaultLastEphemeral = 32768, 60999
 var socketStates = map[uint8]facts.SocketState{
 	netlink.TCP_LISTEN: facts.Listening, netlink.TCP_SYN_SENT: facts.Connecting, netlink.TCP_ESTABLISHED: facts.Established,
 	netlink.TCP_CLOSE_WAIT: facts.PeerClosed,
+}
+
+// tcpEntry is a socket in the kernel's table. Most are strangers', so the rest of it is decoded only on request.
+type tcpEntry struct {
+	inode    uint64
+	uid      uint32
+	describe func() facts.Socket
 }
 
 // owners ties sockets to the job: by inode, or for another user's job by uid alone.
@@ -54,16 +61,23 @@ func (o owners) claim(inode uint64, uid uint32) (pid int, ok bool) {
 func ReadSockets(m host.Machine, job facts.Job) (facts.Sockets, error) {
 	sockets := facts.Sockets{FirstEphemeral: defaultFirstEphemeral, LastEphemeral: defaultLastEphemeral}
 	owned := ownersOf(job)
+	keep := func(entry tcpEntry) {
+		if pid, ours := owned.claim(entry.inode, entry.uid); ours {
+			socket := entry.describe()
+			socket.PID = pid
+			sockets.List = append(sockets.List, socket)
+		}
+	}
 	var err error
 	denied := m.InNetworkOf(job.PID, func() {
 		_, _ = fmt.Sscan(host.Text("/proc/sys/net/ipv4/ip_local_port_range"), &sockets.FirstEphemeral, &sockets.LastEphemeral)
-		if sockets.List, err = socketsFromNetlink(owned); err == nil {
+		if err = tcpFromNetlink(slices.Collect(maps.Keys(socketStates)), keep); err == nil {
 			sockets.Paths, sockets.Reach = routesFromNetlink(peersOf(sockets.List)), destinations()
 		}
 	})
 	if denied != nil || err != nil {
-		sockets.FromProc = true
-		if sockets.List, err = socketsFromProc(m, owned); err != nil {
+		sockets.FromProc, sockets.List = true, nil
+		if err = tcpFromProc(m, job.PID, keep); err != nil {
 			return sockets, err
 		}
 		sockets.Paths = routesFromProc(m, job.PID, peersOf(sockets.List))
@@ -73,49 +87,14 @@ func ReadSockets(m host.Machine, job facts.Job) (facts.Sockets, error) {
 	return sockets, nil
 }
 
-func socketsFromNetlink(owned owners) ([]facts.Socket, error) {
-	var sockets []facts.Socket
-	// PyTorch reaches IPv4 peers through IPv6 sockets too.
-	for _, family := range []uint8{unix.AF_INET, unix.AF_INET6} {
-		found, err := whole(netlink.SocketDiagTCPInfo(family))
-		if err != nil && family == unix.AF_INET {
-			return nil, err
-		}
-		for _, one := range found {
-			diag := one.InetDiagMsg
-			pid, ours := owned.claim(uint64(diag.INode), diag.UID)
-			state, telling := socketStates[diag.State]
-			if !ours || !telling {
-				continue
-			}
-			socket := facts.Socket{
-				PID: pid, State: state, RecvQueue: int(diag.RQueue), Resends: int(diag.Retrans),
-				Local:  facts.Endpoint{Address: facts.AddressOf(diag.ID.Source), Port: diag.ID.SourcePort},
-				Remote: facts.Endpoint{Address: facts.AddressOf(diag.ID.Destination), Port: diag.ID.DestinationPort},
-			}
-			if state == facts.Established {
-				socket.SendQueue = int(diag.WQueue)
-				if info := one.TCPInfo; info != nil {
-					socket.MSS, socket.SinceAck = int(info.Snd_mss), time.Duration(info.Last_ack_recv)*time.Millisecond
-					socket.Traffic = facts.Traffic{
-						Sent: info.Bytes_acked, Received: info.Bytes_received, SentPackets: uint64(info.Data_segs_out), ReceivedPackets: uint64(info.Data_segs_in),
-					}
-					socket.Resent = uint64(info.Total_retrans)
-				}
-			}
-			sockets = append(sockets, socket)
-		}
-	}
-	return sockets, nil
-}
-
 func peersOf(sockets []facts.Socket) []facts.Address {
 	var peers []facts.Address
+	seen := map[facts.Address]bool{}
 	for _, troubled := range []bool{true, false} {
 		for _, socket := range sockets {
 			wanted := socket.State != facts.Listening && troubled == (socket.State == facts.Connecting || socket.Resends > 0)
-			if wanted && len(peers) < maxPeers && !slices.Contains(peers, socket.Remote.Address) {
-				peers = append(peers, socket.Remote.Address)
+			if wanted && len(peers) < maxPeers && !seen[socket.Remote.Address] {
+				seen[socket.Remote.Address], peers = true, append(peers, socket.Remote.Address)
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package usage
 
 import (
 	"cmp"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +14,7 @@ import (
 
 // readRanks leaves out a rank that has ended.
 func readRanks(m host.Machine, job *facts.Job) (ranks []facts.RankUsage) {
-	children := readChildren(m, job)
+	childrenOf := childLister(m, job)
 	for _, p := range job.Ranks {
 		threads, err := host.Names(m.Proc(p.PID, "task"))
 		if err != nil {
@@ -37,36 +38,51 @@ func readRanks(m host.Machine, job *facts.Job) (ranks []facts.RankUsage) {
 		if rank.CPUs = cpuSet(strings.Join(lists, ",")); rank.CPUs != "" {
 			rank.OneCore = cpuSet(topologyOf(m, rank.CPUs, "thread_siblings_list")) == rank.CPUs
 		}
-		for family := slices.Clone(children[p.PID]); len(family) > 0; family = family[1:] {
-			helper := family[0]
-			noteIOWait(&rank, m.Proc(helper.pid), helper.state)
-			family = append(family, children[helper.pid]...)
+		for family := childrenOf(host.Stat{PID: p.PID}); len(family) > 0; family = family[1:] {
+			noteIOWait(&rank, m.Proc(family[0].PID), family[0].State)
+			family = append(family, childrenOf(family[0])...)
 		}
 		ranks = append(ranks, rank)
 	}
 	return ranks
 }
 
-type child struct {
-	pid   int
-	state string
-}
-
-// readChildren lists processes by their parents. Ranks are nobody's helpers, so no path from one leads round in a loop.
-func readChildren(m host.Machine, job *facts.Job) map[int][]child {
-	children := map[int][]child{}
-	names, _ := host.Names(m.Path("proc"))
-	for _, name := range names {
-		pid, err := strconv.Atoi(name)
-		if err != nil || strconv.Itoa(pid) != name || slices.ContainsFunc(job.Ranks, func(p facts.Process) bool { return p.PID == pid }) {
-			continue
-		}
-		stat := text(m.Proc(pid, "stat"))
-		words := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
-		parent := int(number(wordAt(words, 1)))
-		children[parent] = append(children[parent], child{pid, wordAt(words, 0)})
+// childLister gives a function that lists each process's children once. Ranks are nobody's helpers, and are left out.
+// It reads the whole process table only where the kernel, or a capture, has no list of a thread's children.
+func childLister(m host.Machine, job *facts.Job) func(parent host.Stat) []host.Stat {
+	seen := map[int]bool{}
+	for _, rank := range job.Ranks {
+		seen[rank.PID] = true
 	}
-	return children
+	unseen := func(pids []int) (found []host.Stat) {
+		for _, pid := range pids {
+			if stat, alive := m.Stat(pid); alive && !seen[pid] {
+				seen[pid], found = true, append(found, stat)
+			}
+		}
+		return found
+	}
+	if _, err := os.Stat(m.Proc(job.PID, "task", strconv.Itoa(job.PID), "children")); err != nil {
+		pids, _ := m.PIDs()
+		children := map[int][]host.Stat{}
+		for _, stat := range unseen(pids) {
+			children[stat.PPID] = append(children[stat.PPID], stat)
+		}
+		return func(parent host.Stat) []host.Stat { return slices.Clone(children[parent.PID]) }
+	}
+	return func(parent host.Stat) []host.Stat {
+		threads := []string{strconv.Itoa(parent.PID)}
+		if parent.Threads != 1 {
+			threads, _ = host.Names(m.Proc(parent.PID, "task"))
+		}
+		var pids []int
+		for _, thread := range threads {
+			for word := range strings.FieldsSeq(host.Text(m.Proc(parent.PID, "task", thread, "children"))) {
+				pids = append(pids, int(number(word)))
+			}
+		}
+		return unseen(pids)
+	}
 }
 
 var (
@@ -81,7 +97,7 @@ func noteIOWait(rank *facts.RankUsage, dir, state string) {
 	if state != "D" && state != "S" && state != "I" {
 		return
 	}
-	function := strings.TrimPrefix(text(dir+"/wchan"), "0")
+	function := strings.TrimPrefix(host.Text(dir+"/wchan"), "0")
 	among := func(names []string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(function, name) })
 	}
