@@ -17,7 +17,7 @@ import (
 
 const labDir = "../../testdata/lab/nccl"
 
-func needLab(t *testing.T) {
+func needLab(t testing.TB) {
 	t.Helper()
 	if os.Getenv("UNSTICK_LAB") == "" || os.Geteuid() != 0 {
 		t.Skip("needs root and downloads NCCL; set UNSTICK_LAB=1")
@@ -27,8 +27,14 @@ func needLab(t *testing.T) {
 // runLab returns the folder with each node's output.
 func runLab(t *testing.T, scenario, nccl, command string, env ...string) string {
 	t.Helper()
+	return runLabIn(t, labDir, scenario, nccl, command, env...)
+}
+
+// runLabIn is for the labs that build on the NCCL lab.
+func runLabIn(t *testing.T, dir, scenario, nccl, command string, env ...string) string {
+	t.Helper()
 	out := t.TempDir()
-	lab := exec.Command(labDir+"/run.sh", scenario, nccl, out, command)
+	lab := exec.Command(dir+"/run.sh", scenario, nccl, out, command)
 	lab.Env = append(os.Environ(), env...)
 	if said, err := lab.CombinedOutput(); err != nil {
 		t.Fatalf("the lab failed: %v\n%s", err, said)
