@@ -296,6 +296,10 @@ func (q *inquest) killedFromOutside() (findings []verdict.Finding, afterHang *fa
 	default:
 		q.describeKill(&finding, kill)
 	}
+	// LSF's wording has been checked against no source.
+	if kill.Reason == "RUNLIMIT" || kill.Reason == "PREEMPT" {
+		finding.Confidence = verdict.Likely
+	}
 	switch quiet, _ := quietBefore(kill); {
 	case finding.Values["node_failed"] != "":
 	case isSilence(quiet):

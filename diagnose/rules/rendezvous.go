@@ -33,6 +33,9 @@ func masterListens(c *Case) Outcome {
 	if findings := slices.Concat(outcome.Findings, logged); len(findings) > 0 {
 		outcome = failedToMeet(findings)
 	}
+	if c.Job == nil && len(c.loggedJoining()) > 0 {
+		outcome.Symptom = initHang
+	}
 	if c.waitsForMaster() && c.Rendezvous.Agent != nil || c.anyMatch(func(m facts.Match) bool { return c.signatures[m.Signature].Cause == portInUse }) {
 		outcome.Symptom = initHang
 	}

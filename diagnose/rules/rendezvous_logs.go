@@ -15,6 +15,7 @@ const (
 	failedCall   = "unreached-"
 	failedListen = "taken-"
 	failedWait   = "absent-"
+	joining      = "joining-"
 	ranksMet     = "met-"
 	retryNoise   = "aside-"
 )
@@ -182,7 +183,21 @@ func (c *Case) loggedMaster() []verdict.Finding {
 		calls[0].Summary += " That address is loopback, which is right only on the master's own node."
 		calls[0].Values["loopback"] = "yes"
 	}
-	return slices.Concat(c.judgeLines(c.firstOfKind(failedListen)), calls, c.judgeLines(c.firstOfKind(failedWait)))
+	return slices.Concat(c.judgeLines(c.firstOfKind(failedListen)), calls, c.judgeLines(c.firstOfKind(failedWait)), c.loggedJoining())
+}
+
+// loggedJoining finds a log that ends as its ranks set out to meet. It may be an excerpt, one node's, or seconds old,
+// so the ranks that it lacks prove nothing.
+func (c *Case) loggedJoining() []verdict.Finding {
+	lines := c.firstOfKind(joining)
+	if slices.ContainsFunc(lines, c.overcome) {
+		return nil
+	}
+	findings := c.judgeLines(filter(lines, c.lastWord))
+	for i := range findings {
+		findings[i].Confidence = verdict.Possible
+	}
+	return findings
 }
 
 func isLoopbackName(name string) bool {

@@ -248,6 +248,8 @@
   default: '1'
 
 - name: NCCL_GDRCOPY_USE_INTERNAL_DMABUF
+  means: Has NCCL map GPU memory through DMA-BUF instead of libgdrapi. With 1 a failure is an error, and with 2 it is not.
+  default: '0'
   default: '0'
   undocumented: true
 
@@ -330,6 +332,8 @@
   undocumented: true
 
 - name: NCCL_GIN_PROXY_POLL_BATCH
+  means: How many requests GIN's proxy thread takes from a GPU's queue at a time.
+  default: '32'
   default: '32'
   undocumented: true
 
@@ -399,6 +403,7 @@
   undocumented: true
 
 - name: NCCL_HIER_CE_COLL_NUM_CTX
+  means: How many contexts the hierarchical copy-engine collectives use, up to those that NCCL_NUM_RMA_INT_CTX provides.
   undocumented: true
 
 - name: NCCL_HOSTID
@@ -527,6 +532,7 @@
   undocumented: true
 
 - name: NCCL_IB_PKEY_VALUE
+  means: The InfiniBand partition key to use, by its value. It overrides the index in NCCL_IB_PKEY.
   undocumented: true
 
 - name: NCCL_IB_PREPOST_RECEIVE_WORK_REQUESTS
@@ -1220,6 +1226,7 @@
   undocumented: true
 
 - name: NCCL_RMA_EAGER_INIT
+  means: 1 sets up one-sided operations as the communicator is made, and not with its first symmetric window.
   undocumented: true
 
 - name: NCCL_RMA_IB_WR_BATCHSIZE
@@ -1383,6 +1390,7 @@
   undocumented: true
 
 - name: NCCL_SYM_KERNEL_ID
+  means: NCCL only quotes this when no kernel suits a collective. The variable that limits symmetric kernels is NCCL_SYM_KERNEL.
   default: unset
   undocumented: true
 

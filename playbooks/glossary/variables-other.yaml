@@ -157,7 +157,7 @@
   means: How many collectives the flight recorder keeps. 2000 is enough for most hangs, and costs little.
   aliases: [TORCH_FR_BUFFER_SIZE]
   takes: number
-  default: 0 or 2000, by release
+  default: 0 up to 2.10, and 2000 in 2.13
   risk: With 0 nothing is recorded, although the log may still speak of a dump.
   risky: 'off'
   reader: PyTorch

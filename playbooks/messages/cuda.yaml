@@ -11,8 +11,8 @@
 
 - id: app-no-such-gpu
   cause: launch.too-many-ranks
-  literals: [invalid device ordinal, num_gpus INTERNAL ASSERT FAILED, "Error: Invalid device id", But your machine only has]
-  pattern: '(?i:error|failed).*invalid device ordinal|num_gpus INTERNAL|Invalid device id|But your machine'
+  literals: [invalid device ordinal, num_gpus INTERNAL ASSERT FAILED, "Error: Invalid device id", But your machine only has, Please use a device index less than]
+  pattern: '(?i:error|failed).*invalid device ordinal|num_gpus INTERNAL|Invalid device id|But your machine|Error: device_id .* is out of range'
   example: "RuntimeError: CUDA error: invalid device ordinal"
   confidence: likely
   suspects: [launch.invalid-setting, gpu.fault]
@@ -24,7 +24,9 @@
   pattern: '(?i:error|failure|failed|exception)|too old(?: \(found version (?P<version>\d+))?'
   example: "RuntimeError: The NVIDIA driver on your system is too old (found version 11040)."
   confidence: confirmed
-  summaries: [The node's driver is older than the job's CUDA needs.]
+  summaries:
+    - "The node's driver is older than the job's CUDA needs: it offers {version}."
+    - The node's driver is older than the job's CUDA needs, or the job cannot load its libcuda.
 
 # NVIDIA's containers try their own libcuda as they start, print why it failed, and use the node's.
 - id: container-tried-compat
@@ -78,6 +80,15 @@
   confidence: likely
   summaries: ["The job finds no working NVIDIA driver: it is not loaded, or not passed into the container."]
 
+# TensorFlow and vLLM also try these libraries and do without them, but not in these words.
+- id: app-no-libcuda
+  cause: gpu.driver-mismatch
+  literals: ["libcuda.so.1: cannot open", "libnvidia-ml.so.1: cannot open"]
+  pattern: '(?:^|\]:? |\d: )(?:ImportError|OSError): \S+ cannot|error while loading shared libraries'
+  example: "ImportError: libcuda.so.1: cannot open shared object file: No such file or directory"
+  confidence: likely
+  summaries: ["The job cannot load the driver's libraries: they are not installed, or not passed into the container."]
+
 - id: app-no-kernel-image
   cause: gpu.arch-unsupported
   literals: [no kernel image is available, CUDA_ERROR_NO_BINARY_FOR_GPU]
@@ -95,8 +106,8 @@
 
 - id: app-capability
   cause: gpu.arch-unsupported
-  literals: [is not compatible with the current PyTorch install, PyTorch no longer supports this GPU]
-  pattern: '(?:capability (?P<value>sm_\d+) is not)|PyTorch'
+  literals: [is not compatible with the current PyTorch install, PyTorch no longer supports this GPU, which is of compute capability (CC), which is of cuda capability]
+  pattern: '(?:capability (?P<value>sm_\d+) is not)|PyTorch|Found GPU'
   example: "NVIDIA H100 with CUDA capability sm_90 is not compatible with the current PyTorch installation."
   confidence: possible
   summaries:
@@ -154,11 +165,27 @@
 
 - id: app-gpu-broken
   cause: gpu.fault
-  literals: [uncorrectable ECC error encountered, CUDA_ERROR_ECC_UNCORRECTABLE, uncorrectable NVLink error detected, NVMLError_GpuIsLost, Unable to determine the device handle for GPU]
+  literals: [uncorrectable ECC error encountered, CUDA_ERROR_ECC_UNCORRECTABLE, uncorrectable NVLink error detected, NVMLError_GpuIsLost]
   example: "RuntimeError: CUDA error: uncorrectable ECC error encountered"
   confidence: confirmed
   blames: true
   summaries: [A GPU reports a hardware error.]
+
+- id: smi-lost-gpu
+  cause: gpu.fault
+  literals: [Unable to determine the device handle for GPU]
+  example: "Unable to determine the device handle for GPU0000:3B:00.0: Unknown Error"
+  confidence: likely
+  blames: true
+  summaries: [nvidia-smi cannot reach a GPU.]
+
+# Any rank that reads a failed GPU's memory says so, and so does a kernel that goes out of bounds there.
+- id: app-peer-memory-failed
+  literals: ["error: Invalid access of peer GPU memory"]
+  example: "torch.AcceleratorError: CUDA error: Invalid access of peer GPU memory over nvlink or a hardware error"
+  symptom: run-hang
+  suspects: [gpu.nvlink-down, gpu.fault, job.rank-crashed]
+  summaries: [A kernel could not reach another GPU's memory over NVLink. The kernel log tells whether hardware failed.]
 
 - id: app-no-peer-access
   cause: gpu.p2p-off
@@ -184,7 +211,7 @@
   summaries: ["A GPU refuses the rank: another process has it in exclusive mode, or it needs a reset."]
 
 - id: app-no-gpu
-  literals: ["Error: No CUDA GPUs are available", only supported with GPUs, no CUDA-capable device is detected]
+  literals: ["Error: No CUDA GPUs are available", only supported with GPUs, no CUDA-capable device is detected, no GPU resources available]
   pattern: 'Error: |Test CUDA failure'
   example: "ValueError: ProcessGroupNCCL is only supported with GPUs, no GPUs found!"
   symptom: init-hang
@@ -208,6 +235,22 @@
   summaries:
     - The libnccl that was loaded lacks {value}. It is older than the one that the program was built with.
     - The libnccl that was loaded is older than the one that the program was built with.
+
+- id: app-no-libnccl
+  cause: launch.version-mismatch
+  literals: ["libnccl.so.2: cannot open"]
+  pattern: '(?:^|\]:? |\d: )(?:ImportError|OSError): \S+ cannot|error while loading shared libraries'
+  example: "ImportError: libnccl.so.2: cannot open shared object file: No such file or directory"
+  confidence: likely
+  summaries: ["The program cannot load libnccl.so.2. Install the NCCL that it was built with, or add its folder to LD_LIBRARY_PATH."]
+
+- id: app-built-without-gpus
+  cause: launch.version-mismatch
+  literals: ["have NCCL built in", Torch not compiled with CUDA enabled]
+  pattern: '(?:Runtime|Assertion)Error: (?:Distributed package|Torch not)'
+  example: "RuntimeError: Distributed package doesn't have NCCL built in"
+  confidence: likely
+  summaries: ["This PyTorch was built without CUDA or NCCL. Install a CUDA build for Linux, or use the gloo backend."]
 
 - id: nvshmem-without-peer-memory
   cause: rdma.gpudirect-broken

@@ -92,6 +92,6 @@
   summaries: [A Gloo collective timed out. The rank that says so was waiting for another.]
 
 - id: met-gloo
-  literals: [peer ranks. Expected number of connected]
+  literals: [". Expected number of connected peer"]
   example: "[Gloo] Rank 0 is connected to 1 peer ranks. Expected number of connected peer ranks is : 1"
   summaries: [Gloo has connected its ranks.]

@@ -1,8 +1,8 @@
 # JAX's coordination service, which is its rendezvous. See store.yaml for the ids.
 
 - id: absent-jax-tasks
-  literals: [Barrier timed out, "Timed out task names", "of tasks that reached the barrier"]
-  pattern: 'PjRT_Client_Connect|[Ii]nit_barrier|Wait_for_all_tasks_to_register|cluster_register'
+  literals: [Barrier timed out, "Timed out task names", "of tasks that reached the barrier", waited too long for some tasks to show up]
+  pattern: 'PjRT_Client_Connect|[Ii]nit_barrier|Wait_for_all_tasks_to_register|cluster_register|tasks to show up'
   example: "DEADLINE_EXCEEDED: Barrier timed out. Id: [Init]Wait_for_all_tasks_to_register::0. # of tasks that reached the barrier: 1/2."
   symptom: init-hang
   suspects: [launch.missing-ranks, rendezvous.unreachable]
@@ -20,6 +20,7 @@
   literals: [CoordinationService/RegisterTask, Failed to connect to distributed JAX controller, "Connect() timed out after"]
   pattern: 'RegisterTask|JAX controller|DEADLINE_EXCEEDED'
   example: "DEADLINE_EXCEEDED: Deadline Exceeded. RPC: /tensorflow.CoordinationService/RegisterTask"
+  fallback: true
   symptom: init-hang
   suspects: [rendezvous.unreachable, launch.missing-ranks, net.firewall]
   summaries: ["A process could not register with JAX's coordinator. gRPC also obeys http_proxy, so check that it is unset."]
@@ -58,19 +59,27 @@
 
 - id: jax-setting-missing
   cause: launch.invalid-setting
-  literals: [coordinator_address should be defined, Number of processes must be defined, process id of the current process must be defined]
+  literals: [coordinator_address should be defined, Number of processes must be defined, process id of the current process must be defined, num_processes must be nonnegative]
   pattern: 'Error: '
   example: "ValueError: coordinator_address should be defined."
   confidence: confirmed
-  summaries: ["jax.distributed.initialize found no launcher, and was not given the coordinator, process count and id."]
+  summaries: ["jax.distributed.initialize needs a coordinator, a process count and an id below it, from a launcher or from the program."]
 
 - id: jax-task-died
-  literals: [stopped sending heartbeats, JAX distributed service detected fatal errors]
+  literals: [stopped sending heartbeats, JAX distributed service detected fatal errors, heartbeat timeout. This indicates that the remote]
   example: "UNAVAILABLE: The following tasks are unhealthy (stopped sending heartbeats): /job:jax_worker/replica:0/task:1"
   symptom: run-hang
   suspects: [job.rank-crashed]
   effect: true
   summaries: [JAX's coordinator ended the job because of another process.]
+
+# XLA first warns that a thread "may be stuck", and often takes that back.
+- id: xla-threads-absent
+  literals: [Exiting to ensure a consistent program state]
+  example: "Termination timeout for `all reduce` of 40 seconds exceeded. Exiting to ensure a consistent program state. Expected 8 threads to join the rendezvous, but only 7 of them arrived on time."
+  symptom: run-hang
+  suspects: [collective.rank-absent, collective.mismatch]
+  summaries: [XLA ended the process because the threads of its GPUs did not all get through a collective.]
 
 - id: met-jax
   literals: [Connected to distributed JAX controller]

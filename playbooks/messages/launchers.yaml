@@ -10,8 +10,8 @@
     - The launcher cannot resolve a node's name.
 
 - id: absent-daemons
-  literals: [unable to reliably start one or more daemons, daemon has unexpectedly failed after launch, ssh exited with exit code 255, "Task launch for "]
-  pattern: 'ORTE|PRTE|ssh exited|srun: error: Task launch for .* failed'
+  literals: [unable to reliably start one or more daemons, daemon has unexpectedly failed after launch, ssh exited with exit code 255, "Task launch for ", was not reachable via ssh]
+  pattern: 'ORTE|PRTE|ssh exited|srun: error: Task launch for .* failed|Error: Using hostfile'
   example: "ORTE was unable to reliably start one or more daemons."
   symptom: init-hang
   suspects: [launch.missing-ranks, net.firewall]
@@ -54,7 +54,7 @@
   summaries: ["horovodrun reached a node over ssh, but on none of that node's addresses."]
 
 - id: absent-horovod
-  literals: ["Timed out waiting for tasks to start", "SSH was not successful for host"]
+  literals: ["Timed out waiting for tasks to start", ssh not successful for host, could not connect to some hosts via ssh]
   example: "Exception: Timed out waiting for tasks to start. Please check connectivity between servers."
   symptom: init-hang
   suspects: [launch.missing-ranks, net.firewall]
@@ -70,7 +70,7 @@
 
 - id: lightning-disagrees-with-slurm
   cause: launch.config-mismatch
-  literals: ["in Lightning, but the number of"]
+  literals: ["in Lightning, but the number of", "in Lightning, but the product"]
   example: "ValueError: You set `devices=8` in Lightning, but the number of tasks per node configured in SLURM `--ntasks-per-node=1` does not match."
   confidence: likely
   summaries: [Lightning's devices and num_nodes must equal Slurm's --ntasks-per-node and --nodes.]
@@ -88,8 +88,8 @@
 
 - id: parallel-sizes-do-not-fit
   cause: launch.invalid-setting
-  literals: [") is not divisible by", "be divisible by tensor parallel size", Check batch related parameters]
-  pattern: 'Error: (?:(?:decoder )?world.size \(|Total number of attention heads|Check batch related)'
+  literals: [") is not divisible by", "be divisible by tensor parallel size", Check batch related parameters, Mesh should not be bigger than]
+  pattern: 'Error: (?:(?:decoder )?world.size \(|Total number of attention heads|Check batch related|Mesh should)'
   example: "RuntimeError: world_size (12) is not divisible by tensor_model_parallel_size (8) x pipeline_model_parallel_size (1)"
   confidence: likely
   suspects: [launch.missing-ranks]
@@ -116,6 +116,14 @@
   symptom: run-hang
   effect: true
   summaries: [A process crashed or was killed.]
+
+- id: slurm-cannot-kill
+  literals: [DUE TO JOB NOT ENDING WITH SIGNALS]
+  example: "slurmstepd: error: *** STEP 812.0 STEPD TERMINATED ON node1 AT 2026-03-01T10:02:00 DUE TO JOB NOT ENDING WITH SIGNALS ***"
+  symptom: run-hang
+  suspects: [storage.hung, gpu.fault]
+  effect: true
+  summaries: ["A process outlived SIGKILL, so it was blocked in the kernel, most often by a file system or a GPU's driver."]
 
 - id: pod-evicted-for-memory
   cause: job.host-oom

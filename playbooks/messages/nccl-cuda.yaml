@@ -2,7 +2,7 @@
 
 - id: duplicate-gpu
   cause: launch.duplicate-gpu
-  literals: [Duplicate GPU detected, Multiple Ranks are using the same GPU, multiple ranks using the same NVML device]
+  literals: [Duplicate GPU detected, Multiple Ranks are using the same GPU]
   example: "NCCL WARN Duplicate GPU detected : rank 0 and rank 1 both on CUDA device 10000"
   confidence: confirmed
   summaries: ["Two ranks use the same GPU. Either the program does not set each rank's device, or a node has more ranks than GPUs."]
@@ -95,11 +95,20 @@
 
 - id: imex-not-working
   cause: gpu.imex
-  literals: [is available but not working on this system, is available but not supported on this system, MNNVL is not supported on this system]
+  literals: [is available but not working on this system, is available but not supported on this system]
   pattern: MNNVL
   example: "NCCL WARN MNNVL (cliqueSize 8) is available but not working on this system. Check the IMEX channel configuration"
   confidence: confirmed
   summaries: ["The GPUs share an NVLink domain across nodes, but cannot share memory over it through IMEX."]
+
+# Only NCCL_MNNVL_ENABLE=1 makes this an error, and NCCL says it before it has tried IMEX.
+- id: mnnvl-demanded
+  cause: gpu.imex
+  literals: [MNNVL is not supported on this system]
+  example: "NCCL WARN MNNVL is not supported on this system"
+  confidence: likely
+  suspects: [launch.invalid-setting, gpu.fabric-manager]
+  summaries: ["NCCL_MNNVL_ENABLE=1 demands NVLink between the nodes, and their GPUs are not in one working NVLink domain."]
 
 - id: nvlink-without-p2p
   cause: gpu.nvlink-down

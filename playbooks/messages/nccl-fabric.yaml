@@ -50,11 +50,20 @@
 
 - id: link-layers-clash
   cause: rdma.wrong-device
-  literals: [incompatible devices, device is incompatible with the local, with different link_layer]
+  literals: [connect incompatible devices, device is incompatible with the local, connect net devices with different link_layer]
   pattern: 'NET/IB'
   example: "NCCL WARN NET/IB : Remote RoCE device is incompatible with the local [0]mlx5_0:1/IB."
   confidence: confirmed
   summaries: [NCCL tried to pair an InfiniBand port with a RoCE port.]
+
+# From 2.26 NCCL then leaves the two apart and goes on, unless NCCL_NET_FORCE_MERGE names them.
+- id: link-layers-not-merged
+  cause: rdma.wrong-device
+  literals: [merge incompatible devices, together with different link_layer]
+  example: "NCCL WARN NET/IB : Attempted to merge incompatible devices: [0]mlx5_0:1/IB and [1]mlx5_1:1/RoCE."
+  confidence: possible
+  likely_with: [queue-pair-not-connected, queue-pair-unreachable, setting-refused, result-usage]
+  summaries: ["NCCL uses both InfiniBand and RoCE ports, which cannot reach each other."]
 
 - id: link-layers-mixed
   cause: rdma.wrong-device

@@ -63,13 +63,15 @@
   confidence: confirmed
   summaries: ["NCCL builds its topology from sysfs, and cannot see {path}.", NCCL cannot see the PCI tree in sysfs.]
 
+# NCCL goes on without the path of an RDMA device. One that is made in software has none.
 - id: sysfs-path-missing
   cause: host.sysfs-hidden
   literals: [Could not find real path of]
   pattern: 'real path of (?P<path>\S+)'
   example: "NCCL WARN Could not find real path of /sys/class/infiniband/mlx5_0/device"
   fallback: true
-  confidence: likely
+  confidence: possible
+  likely_with: [topology-incomplete, result-system, result-internal]
   summaries: ["NCCL builds its topology from sysfs, and cannot see {path}.", NCCL cannot see the PCI tree in sysfs.]
 
 - id: topology-incomplete
@@ -151,7 +153,8 @@
 - id: setting-refused
   cause: launch.invalid-setting
   literals: [Could not force merge NICs, Specified fused NIC, "TOPO/NET : Only matched", when NCCL_IB_MERGE_NICS=0, POOL_SIZE has invalid value, is too small. Minimum value, OOO RQ is force enabled,
-    NCCL_IB_SUBNET_PREFIX_LEN=, Unknown netDevs policy, NCCL cannot use a plane, NCCL cannot use more than, Requested alive message batch, Use NCCL_GIN_NCONTEXTS, NCCL_ELASTIC_BUFFER_REGISTER is set]
+    NCCL_IB_SUBNET_PREFIX_LEN=, Unknown netDevs policy, NCCL cannot use a plane, NCCL cannot use more than, Requested alive message batch, Use NCCL_GIN_NCONTEXTS, NCCL_ELASTIC_BUFFER_REGISTER is set,
+    multiple ranks using the same NVML device, not found in PKey table]
   example: "NCCL WARN NCCL_GIN_SIGNAL_POOL_SIZE has invalid value."
   level: warning
   confidence: likely

@@ -106,6 +106,24 @@
   confidence: likely
   summaries: [A peer's address is of an IP version that this node has turned off.]
 
+# Another user's job on the node may hold the port.
+- id: ras-port-refused
+  literals: ["ras/client_support.cc:"]
+  pattern: 'Call to (?:bind|listen) failed'
+  example: "ras/client_support.cc:160 NCCL WARN Call to bind failed: Address already in use"
+  summaries: ["RAS got no port for queries, and the job runs without one."]
+
+- id: bind-port-taken
+  cause: rendezvous.port-in-use
+  literals: [Call to bind failed, Call to listen failed]
+  pattern: Address already in use
+  example: "NCCL WARN Call to bind failed : Address already in use"
+  fallback: true
+  confidence: likely
+  summaries:
+    - The port in NCCL_COMM_ID={NCCL_COMM_ID} is taken.
+    - NCCL's port is taken. Either NCCL_COMM_ID names one that is in use, or the ephemeral ports have run out.
+
 - id: bind-failed
   literals: [Call to bind failed, Call to listen failed, "UDS: Binding to socket"]
   example: "NCCL WARN Call to bind failed : Cannot assign requested address"
@@ -114,22 +132,14 @@
   suspects: [net.wrong-interface, net.address-family, launch.invalid-setting]
   summaries: [NCCL could not listen on the address that it chose.]
 
-- id: bind-port-taken
-  cause: rendezvous.port-in-use
-  literals: [Call to bind failed, Call to listen failed]
-  pattern: Address already in use
-  example: "NCCL WARN Call to bind failed : Address already in use"
-  confidence: likely
-  summaries:
-    - The port in NCCL_COMM_ID={NCCL_COMM_ID} is taken.
-    - NCCL's port is taken. Either NCCL_COMM_ID names one that is in use, or the ephemeral ports have run out.
-
+# RAS says the same of its own address, localhost, and the job goes on. Only for NCCL_COMM_ID does a second warning follow.
 - id: comm-id-unresolved
   cause: rendezvous.name-resolution
   literals: [error encountered when getting address info]
   example: "NCCL WARN Net : error encountered when getting address info : Name or service not known"
-  confidence: confirmed
-  summaries: [The host name in NCCL_COMM_ID does not resolve.]
+  confidence: possible
+  likely_with: [comm-id-malformed]
+  summaries: ["A host name does not resolve: that in NCCL_COMM_ID, or else the one that RAS listens on."]
 
 - id: root-sizes-differ
   cause: launch.config-mismatch

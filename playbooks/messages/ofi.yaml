@@ -47,7 +47,7 @@
   summaries: [EFA could not register GPU memory. The kernel module or DMA-BUF does not suit this driver and plugin.]
 
 - id: efa-peer-unreachable
-  literals: [Unable to insert remote address into address vector, Unresponsive receiver, Unreachable remote, "Destination is unreachable", Failed to insert address for peer]
+  literals: [Unable to insert remote address into address vector, Unresponsive receiver, Unresponsive remote, Unreachable remote, "Destination is unreachable", Failed to insert address for peer]
   example: "NCCL WARN NET/OFI Unable to insert remote address into address vector for device 1. RC: 0"
   symptom: init-hang
   suspects: [net.firewall, job.rank-crashed, net.no-route]

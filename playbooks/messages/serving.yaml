@@ -2,10 +2,19 @@
 
 - id: serving-too-few-gpus
   cause: launch.too-many-ranks
-  literals: [required GPUs exceeds the total number, is larger than the number of available GPUs, "is out of bounds", more GPUs than available, is less than total desired GPUs]
-  pattern: 'Error.*(?:required GPUs exceeds|larger than the number of|local rank \d+ is out of bounds|more GPUs than|total desired GPUs)'
+  literals: [required GPUs exceeds the total number]
+  pattern: 'Error.*required GPUs exceeds'
   example: "ValueError: The number of required GPUs exceeds the total number of available GPUs in the placement group."
   confidence: confirmed
+  summaries: [The parallel sizes ask for more GPUs than the job can see.]
+
+# A wording that no source bears out is only likely.
+- id: serving-short-of-gpus
+  cause: launch.too-many-ranks
+  literals: [is larger than the number of available GPUs, "is out of bounds", more GPUs than available, is less than total desired GPUs]
+  pattern: 'Error.*(?:larger than the number of|local rank \d+ is out of bounds|more GPUs than|total desired GPUs)'
+  example: "ValueError: World size (8) is larger than the number of available GPUs (4) in this node."
+  confidence: likely
   summaries: [The parallel sizes ask for more GPUs than the job can see.]
 
 - id: absent-ray-resources
@@ -30,11 +39,35 @@
 
 - id: vllm-gpu-taken
   cause: job.gpu-oom
-  literals: [is less than desired GPU memory utilization, No available memory for the cache blocks, Not enough memory. Please try to increase, The memory capacity is unbalanced]
+  literals: [is less than desired GPU memory utilization, No available memory for the cache blocks]
   pattern: 'Error: '
   example: "ValueError: Free memory on device (3.1/79.2 GiB) on startup is less than desired GPU memory utilization (0.9, 71.3 GiB)."
   confidence: confirmed
   summaries: ["The server finds too little free GPU memory: the model is too large, or another process holds some."]
+
+- id: serving-short-of-memory
+  cause: job.gpu-oom
+  literals: [larger than the available KV cache, tokens that can be stored in KV cache, Not enough memory. Please try to increase, The memory capacity is unbalanced]
+  pattern: 'Error: '
+  example: "ValueError: The model's max seq len (32768) is larger than the maximum number of tokens that can be stored in KV cache (9120)."
+  confidence: likely
+  summaries: ["The server finds too little free GPU memory: the model or its context is too large, or another process holds some."]
+
+- id: vllm-worker-died
+  literals: ["died unexpectedly, shutting down"]
+  example: "ERROR multiproc_executor.py:149] Worker proc VllmWorker-2 died unexpectedly, shutting down executor."
+  symptom: run-hang
+  suspects: [job.rank-crashed]
+  effect: true
+  summaries: ["A worker of the server died. If it left no error above, a signal ended it."]
+
+- id: ray-versions-differ
+  cause: launch.version-mismatch
+  literals: ["mismatch: The cluster was started with"]
+  pattern: 'Error: Version mismatch'
+  example: "RuntimeError: Version mismatch: The cluster was started with:"
+  confidence: confirmed
+  summaries: [This node has another release of Ray or Python than the head.]
 
 - id: serving-engine-failed
   literals: [EngineCore failed to start, Engine core initialization failed, WorkerProc failed to start, WorkerProc initialization failed, Engine process failed to start, Received sigquit from a child process]
@@ -86,7 +119,7 @@
     - An earlier Ray head still holds the port.
 
 - id: ray-worker-died
-  literals: [The actor died unexpectedly, A worker died or was killed while executing]
+  literals: [The actor died unexpectedly, A worker died or was killed while executing, The actor died because its node has died]
   example: "ray.exceptions.ActorDiedError: The actor died unexpectedly before finishing this task."
   symptom: run-hang
   suspects: [job.rank-crashed]

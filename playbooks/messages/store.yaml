@@ -6,6 +6,7 @@
 #   lookup-      a name was not found             absent-   the master waited for others in vain
 #   unreached-   a call to the master failed      met-      the ranks have met
 #   taken-       a port was in use                aside-    noise that comes with retries
+#   joining-     a rank sets out to meet the others
 #
 # One with a symptom ended the process. One without may have been retried with success.
 
@@ -143,10 +144,18 @@
 
 - id: launcher-port-taken
   cause: rendezvous.port-in-use
-  literals: [but another process is utilizing it, is used by a process already]
-  pattern: 'Error: .*?(?:on port .|port at )(?P<master_port>\d+)'
+  literals: [but another process is utilizing it]
+  pattern: 'Error: .*?on port .(?P<master_port>\d+)'
   example: "ConnectionError: Tried to launch distributed communication on port `29500`, but another process is utilizing it."
   confidence: confirmed
+  summaries: ["The job needs port {master_port}, and another process has it.", Another process has the job's port.]
+
+- id: sglang-port-taken
+  cause: rendezvous.port-in-use
+  literals: [is used by a process already]
+  pattern: 'Error: .*?port at (?P<master_port>\d+)'
+  example: "ValueError: rpc_port at 30237 is used by a process already."
+  confidence: likely
   summaries: ["The job needs port {master_port}, and another process has it.", Another process has the job's port.]
 
 - id: taken-by-a-stranger
@@ -166,13 +175,51 @@
 
 - id: store-endpoint-malformed
   cause: launch.invalid-setting
-  literals: [The hostname of the rendezvous endpoint, Port could not be cast to integer]
-  pattern: "Error: (?:The hostname of the rendezvous endpoint|Port could not be cast to integer value as) '(?P<value>[^']*)'"
+  literals: [The hostname of the rendezvous endpoint]
+  pattern: "Error: The hostname of the rendezvous endpoint '(?P<value>[^']*)'"
   example: "ValueError: The hostname of the rendezvous endpoint ':29500' must be a dot-separated list of labels"
   confidence: confirmed
   summaries:
     - The master's address must be HOST:PORT, and "{value}" does not fit.
     - The master's address must be HOST:PORT.
+
+# Python says this of any URL.
+- id: url-port-malformed
+  cause: launch.invalid-setting
+  literals: [Port could not be cast to integer]
+  pattern: "Error: Port could not be cast to integer value as '(?P<value>[^']*)'"
+  example: "ValueError: Port could not be cast to integer value as '$PORT'"
+  confidence: likely
+  summaries:
+    - An address, most often the master's, has "{value}" for its port.
+    - An address, most often the master's, has no number for its port.
+
+- id: torchrun-flag-malformed
+  cause: launch.invalid-setting
+  literals: ["torchrun: error: ", Unsupported nproc_per_node value, port is missing in endpoint, Port is absent in endpoint, Endpoint is missing in endpoint,
+    "RuntimeError: nnodes="]
+  pattern: 'torchrun: error: (?:argument|unrec|the following)|(?:Value|Runtime)Error: '
+  example: "torchrun: error: argument --node-rank/--node_rank: invalid int value: ''"
+  confidence: confirmed
+  summaries: ["torchrun refuses its command line, as when a variable in it is empty on this node."]
+
+- id: local-rank-flag-refused
+  cause: launch.invalid-setting
+  literals: ["unrecognized arguments: --local"]
+  pattern: 'error: unrecognized arguments: --local[-_]rank=\d'
+  example: "train.py: error: unrecognized arguments: --local-rank=1"
+  confidence: confirmed
+  summaries: ["The launcher passes --local-rank or --local_rank, and the program does not take it. Use torchrun and read LOCAL_RANK."]
+
+- id: launcher-variable-unset
+  cause: launch.invalid-setting
+  literals: ["KeyError: 'LOCAL_", "KeyError: 'RANK'", "KeyError: 'WORLD_SIZE'", "KeyError: 'MASTER_"]
+  pattern: "KeyError: '(?P<launcher_variable>LOCAL_RANK|LOCAL_WORLD_SIZE|RANK|WORLD_SIZE|MASTER_ADDR|MASTER_PORT)'"
+  example: "KeyError: 'LOCAL_RANK'"
+  confidence: likely
+  summaries:
+    - The program needs {launcher_variable}, which is not set. A launcher such as torchrun sets it.
+    - The program needs a variable that a launcher such as torchrun sets.
 
 - id: store-url-malformed
   cause: launch.invalid-setting
@@ -222,6 +269,16 @@
   symptom: init-hang
   suspects: [launch.missing-ranks, rendezvous.unreachable]
   summaries: ["torchrun reached the master, but fewer nodes joined than --nnodes asks for."]
+
+# Each of Lightning's ranks says this as it sets out to meet the others.
+- id: joining-lightning
+  literals: ["Initializing distributed: GLOBAL_RANK"]
+  pattern: 'MEMBER: \d+/(?P<size>[2-9]|\d\d+)\b'
+  example: "Initializing distributed: GLOBAL_RANK: 1, MEMBER: 2/4"
+  suspects: [launch.missing-ranks, rendezvous.unreachable, net.firewall]
+  summaries:
+    - The log ends while Lightning waits for all {size} ranks to meet. Each must be started, and must reach the master.
+    - The log ends while Lightning waits for all ranks to meet. Each must be started, and must reach the master.
 
 - id: met-store
   literals: [Completed store-based barrier, Rendezvous complete for workers, All distributed processes registered]

@@ -20,7 +20,7 @@
   summaries: ["DDP compared the ranks' models, and their parameters differ. Each rank must build the same one."]
 
 - id: ddp-reduction-unfinished
-  literals: [Expected to have finished reduction in the prior]
+  literals: [Expected to have finished reduction in the prior, LightningModule has parameters that were not used]
   example: "RuntimeError: Expected to have finished reduction in the prior iteration before starting a new one."
   symptom: run-hang
   suspects: [collective.mismatch]
@@ -33,6 +33,32 @@
   confidence: likely
   symptom: run-hang
   summaries: ["DeepSpeed found that the ranks ran different modules, so they gather different parameters. Each must take the same path through the model."]
+
+- id: horovod-calls-differ
+  cause: collective.mismatch
+  literals: [": One rank had type ", ": One rank did an ", ": One rank sent ", ": One rank specified "]
+  pattern: 'Mismatched [\w /]+: One rank'
+  example: "HorovodInternalError: Mismatched ALLREDUCE tensor shapes: One rank sent a tensor of shape [8], but another rank sent a tensor of shape [4]."
+  confidence: confirmed
+  symptom: run-hang
+  summaries: ["Horovod compared the ranks' calls for one tensor, and they differ."]
+
+- id: horovod-shut-down
+  literals: [Horovod has been shut down]
+  example: "HorovodInternalError: Horovod has been shut down. This was caused by an exception on one of the ranks"
+  symptom: run-hang
+  suspects: [job.rank-crashed, collective.mismatch]
+  effect: true
+  summaries: ["Another rank has failed or finished. This is an effect, so read the first error above it."]
+
+- id: accelerate-shapes-differ
+  cause: collective.mismatch
+  literals: [desired operation due to shape mismatches]
+  pattern: 'Exception: '
+  example: "DistributedOperationException: Cannot apply desired operation due to shape mismatches. All shapes across devices must be valid."
+  confidence: confirmed
+  symptom: run-hang
+  summaries: ["Accelerate compared the ranks' tensors, and their shapes differ."]
 
 # A warning after a minute's wait, which a job may survive.
 - id: horovod-stall

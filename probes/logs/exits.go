@@ -43,9 +43,10 @@ var exitForms = []exitForm{
 	reportOf(facts.Exited, `\[rank: (?P<rank>\d+)\] Child process with PID (?P<pid>\d+) terminated with code (?P<code>-?\d+)`, "Child process with PID "),
 	reportOf(facts.Exited, `died with <Signals\.(?P<signal>SIG\w+)`, "died with <Signals."),
 	reportOf(facts.Exited, `pid (?P<pid>\d+) died, exit code: (?P<code>-?\d+)`, " died, exit code: "),
-	// Open MPI, Hydra, srun and the shell.
+	// Open MPI, Intel MPI, MPICH, srun and the shell.
 	reportOf(facts.Exited, `process rank (?P<label>\d+) with PID (?P<pid>\d+) on node (?P<host>[\w.-]+) exited on(?: signal (?P<signal>\d+))?`, "noticed that process rank "),
 	reportOf(facts.Exited, `KILLED BY SIGNAL: (?P<signal>\d+)`, "KILLED BY SIGNAL: "),
+	reportOf(facts.Exited, `EXIT STRING: .*\(signal (?P<signal>\d+)\)`, "WITH THE EXIT STRING: "),
 	reportOf(facts.JobOOM, srunTask+`Out Of Memory`, ": Out Of Memory"),
 	reportOf(facts.NodeFailed, `Node failure on (?P<host>[\w.-]+)`, "Node failure on "),
 	reportOf(facts.Exited, srunTask+`(?:Exited with exit code (?P<code>\d+)|`+signalWords+`)`, "srun: error: "),
@@ -61,6 +62,7 @@ var exitForms = []exitForm{
 	reportOf(facts.JobOOM, `slurmstepd(?:-(?P<host>[\w.-]+))?: .*(?:Detected [1-9]\d* oom.kill event|(?i:exceeded) (?:job |step )?memory limit)|error: Detected [1-9]\d* oom.kill event`,
 		"oom-kill event", "oom_kill event", "xceeded job memory limit", "xceeded step memory limit", "exceeded memory limit"),
 	reportOf(facts.JobOOM, `(?i:reason)"?: +"?OOMKilled|\d/\d+ +OOMKilled|"OOMKilled": true`, ": OOMKilled", "  OOMKilled", `"OOMKilled"`),
+	reportOf(facts.JobOOM, `PBS: job killed: v?mem \d`, "job killed: mem ", "job killed: vmem "),
 	reportOf(facts.JobOOM, `killed due to (?:the node running low on memory|memory pressure)`, "node running low on memory", "killed due to memory pressure"),
 
 	reportOf(facts.Signalled, `Received (?:Signals\.)?(?P<signal>\w+) death signal`, " death signal"),

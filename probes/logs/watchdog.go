@@ -17,7 +17,7 @@ const (
 	heartbeatLost = "Heartbeat monitor timed out"
 	glooTimedOut  = " operation to complete"
 	glooPeerLeft  = "] Connection closed by peer"
-	glooConnected = "Expected number of connected peer ranks is : "
+	glooConnected = "Expected number of connected peer" // "s is: 7", and once " ranks is : 7"
 )
 
 func watchdogLiterals() []string {
@@ -66,8 +66,10 @@ func (r *watchdogReader) read(c *chunk, file, linesBefore int) {
 				eachPhrase(text, phrase, func(head, _ []byte) { r.plain(newAlarm(facts.AlarmKind(kind), at, r.prefix(head)), text) })
 			}
 		}
-		if peers := numberAfter(text, glooConnected); peers >= 0 && peers < facts.MaxRanks {
-			r.glooWorld = max(r.glooWorld, peers+1)
+		if _, rest, connected := bytes.Cut(text, []byte(glooConnected)); connected {
+			if peers := numberAfter(rest, ": "); peers < facts.MaxRanks {
+				r.glooWorld = max(r.glooWorld, peers+1)
+			}
 			continue
 		}
 		warned = warned || bytes.Contains(text, []byte(horovodWarning))
