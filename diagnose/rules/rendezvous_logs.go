@@ -190,7 +190,8 @@ func (c *Case) loggedMaster() []verdict.Finding {
 // so the ranks that it lacks prove nothing.
 func (c *Case) loggedJoining() []verdict.Finding {
 	lines := c.firstOfKind(joining)
-	if slices.ContainsFunc(lines, c.overcome) {
+	// Buffering can put one rank's line after another's word that all have met.
+	if len(lines) == 0 || slices.ContainsFunc(lines, c.overcome) || c.anyMatch(func(m facts.Match) bool { return isKind(m, ranksMet) }) {
 		return nil
 	}
 	findings := c.judgeLines(filter(lines, c.lastWord))

@@ -250,7 +250,6 @@
 - name: NCCL_GDRCOPY_USE_INTERNAL_DMABUF
   means: Has NCCL map GPU memory through DMA-BUF instead of libgdrapi. With 1 a failure is an error, and with 2 it is not.
   default: '0'
-  default: '0'
   undocumented: true
 
 - name: NCCL_GDR_FLUSH_DISABLE
@@ -333,7 +332,6 @@
 
 - name: NCCL_GIN_PROXY_POLL_BATCH
   means: How many requests GIN's proxy thread takes from a GPU's queue at a time.
-  default: '32'
   default: '32'
   undocumented: true
 

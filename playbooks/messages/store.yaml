@@ -154,7 +154,7 @@
   cause: rendezvous.port-in-use
   literals: [is used by a process already]
   pattern: 'Error: .*?port at (?P<master_port>\d+)'
-  example: "ValueError: rpc_port at 30237 is used by a process already."
+  example: "ValueError: rpc_port at 30237 is not available in 30 seconds. rpc_port is used by a process already."
   confidence: likely
   summaries: ["The job needs port {master_port}, and another process has it.", Another process has the job's port.]
 
