@@ -24,9 +24,7 @@
   pattern: '(?i:error|failure|failed|exception)|too old(?: \(found version (?P<version>\d+))?'
   example: "RuntimeError: The NVIDIA driver on your system is too old (found version 11040)."
   confidence: confirmed
-  summaries:
-    - "The node's driver is older than the job's CUDA needs: it offers {version}."
-    - The node's driver is older than the job's CUDA needs, or the job cannot load its libcuda.
+  summaries: ["The node's driver is older than the job's CUDA needs, or the job cannot load its libcuda."]
 
 # NVIDIA's containers try their own libcuda as they start, print why it failed, and use the node's.
 - id: container-tried-compat
@@ -239,7 +237,7 @@
 - id: app-no-libnccl
   cause: launch.version-mismatch
   literals: ["libnccl.so.2: cannot open"]
-  pattern: '(?:^|\]:? |\d: )(?:ImportError|OSError): \S+ cannot|error while loading shared libraries'
+  pattern: '(?:(?:^|\]:? |\d: )(?:ImportError|OSError)|error while loading shared libraries): (?P<missing_library>libnccl\.so\.2)'
   example: "ImportError: libnccl.so.2: cannot open shared object file: No such file or directory"
   confidence: likely
   summaries: ["The program cannot load libnccl.so.2. Install the NCCL that it was built with, or add its folder to LD_LIBRARY_PATH."]

@@ -198,7 +198,7 @@
   cause: launch.invalid-setting
   literals: ["torchrun: error: ", Unsupported nproc_per_node value, port is missing in endpoint, Port is absent in endpoint, Endpoint is missing in endpoint,
     "RuntimeError: nnodes="]
-  pattern: 'torchrun: error: (?:argument|unrec|the following)|(?:Value|Runtime)Error: '
+  pattern: 'torchrun: error: (?:argument (?P<refused_flag>--[\w-]+)?|unrec|the following)|(?:Value|Runtime)Error: '
   example: "torchrun: error: argument --node-rank/--node_rank: invalid int value: ''"
   confidence: confirmed
   summaries: ["torchrun refuses its command line, as when a variable in it is empty on this node."]
@@ -206,7 +206,7 @@
 - id: local-rank-flag-refused
   cause: launch.invalid-setting
   literals: ["unrecognized arguments: --local"]
-  pattern: 'error: unrecognized arguments: --local[-_]rank=\d'
+  pattern: 'error: unrecognized arguments: (?P<refused_flag>--local[-_]rank)=\d'
   example: "train.py: error: unrecognized arguments: --local-rank=1"
   confidence: confirmed
   summaries: ["The launcher passes --local-rank or --local_rank, and the program does not take it. Use torchrun and read LOCAL_RANK."]
