@@ -7,6 +7,10 @@ import (
 	"io"
 	"iter"
 	"sync"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 // StreamVersion numbers the encoding: JSON Lines, a header and then updates to merge in order.
@@ -40,14 +44,15 @@ func (e *Encoder) Encode(update Snapshot) error {
 // Decode yields the updates of a stream, and ends after the first error.
 func Decode(r io.Reader) iter.Seq2[Snapshot, error] {
 	return func(yield func(Snapshot, error) bool) {
-		decoder := json.NewDecoder(r)
+		// These read what encoding/json does, but in one pass over the text, where it takes two.
+		decoder := jsontext.NewDecoder(r, jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
 		if err := readHeader(decoder); err != nil {
 			yield(Snapshot{}, err)
 			return
 		}
 		for {
 			var update Snapshot
-			err := decoder.Decode(&update)
+			err := jsonv2.UnmarshalDecode(decoder, &update)
 			if errors.Is(err, io.EOF) {
 				return
 			}
@@ -62,9 +67,9 @@ func Decode(r io.Reader) iter.Seq2[Snapshot, error] {
 	}
 }
 
-func readHeader(decoder *json.Decoder) error {
+func readHeader(decoder *jsontext.Decoder) error {
 	var head header
-	if err := decoder.Decode(&head); err != nil || head.Version < 1 {
+	if err := jsonv2.UnmarshalDecode(decoder, &head); err != nil || head.Version < 1 {
 		return errors.New("not a stream of unstick facts")
 	}
 	if head.Version > StreamVersion {
