@@ -42,6 +42,7 @@ func JudgeTrial(book *playbooks.Book, trial facts.Trial, said facts.Snapshot) ve
 	}
 	j.nameDirectory()
 	j.conclude()
+	j.walk.handOver(&j.result)
 	return j.result
 }
 
