@@ -1,13 +1,21 @@
 package probes
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
+	"regexp"
 	"runtime"
+	"slices"
+	"strings"
+	"sync"
 	"syscall"
+	"time"
 
 	"unstick/probes/facts"
 )
@@ -16,7 +24,8 @@ import (
 // the reason. It never waits for a worker to die.
 func runWorker(ctx context.Context, req request, emit func(facts.Snapshot)) {
 	var got facts.Snapshot
-	err := streamWorker(ctx, req, func(update facts.Snapshot) {
+	crashed := make(chan string, 1)
+	err := spawn(ctx, req, crashed, func(update facts.Snapshot) {
 		got = got.Merge(update)
 		emit(update)
 	})
@@ -25,6 +34,12 @@ func runWorker(ctx context.Context, req request, emit func(facts.Snapshot)) {
 		status = facts.Status{State: facts.TimedOut, Reason: "no answer in time"}
 	} else if err != nil {
 		status.Reason = facts.Clean(err.Error())
+	} else if slices.ContainsFunc(req.Kinds, func(kind facts.Kind) bool { return got.Status(req.Subject, kind).State == facts.NotCollected }) {
+		select {
+		case words := <-crashed:
+			status.Reason = cmp.Or(words, status.Reason)
+		case <-time.After(lastWordsLimit):
+		}
 	}
 	for _, kind := range req.Kinds {
 		switch got.Status(req.Subject, kind).State {
@@ -36,7 +51,31 @@ func runWorker(ctx context.Context, req request, emit func(facts.Snapshot)) {
 	}
 }
 
+// lastWordsLimit only passes for a worker that is stuck in the kernel, and so keeps its standard error open.
+const lastWordsLimit = 200 * time.Millisecond
+
+var crashLine = regexp.MustCompile(`^(panic|fatal error|runtime|runtime/cgo|SIG[A-Z]+|unstick: internal error): .{1,200}`)
+
+// reportCrash sends why Go's runtime ended a worker, or nothing once its standard error has closed.
+func reportCrash(stderr io.Reader, crashed chan<- string) {
+	reason := ""
+	for lines := bufio.NewScanner(stderr); reason == "" && lines.Scan(); {
+		if words := crashLine.FindString(lines.Text()); strings.Contains(words, "thread") {
+			reason = "the system allows this user no more processes"
+		} else if words != "" {
+			reason = "the probe crashed with " + facts.Clean(words)
+		}
+	}
+	crashed <- reason
+	_, _ = io.Copy(io.Discard, stderr)
+}
+
+// streamWorker is for a caller that has no use for the reason of a crash.
 func streamWorker(ctx context.Context, req request, emit func(facts.Snapshot)) error {
+	return spawn(ctx, req, make(chan string, 1), emit)
+}
+
+func spawn(ctx context.Context, req request, crashed chan<- string, emit func(facts.Snapshot)) error {
 	// This name still works after the binary has been replaced, and touches no file system that may be hung.
 	self := "/proc/self/exe"
 	if runtime.GOOS != "linux" {
@@ -55,15 +94,26 @@ func streamWorker(ctx context.Context, req request, emit func(facts.Snapshot)) e
 	if err != nil {
 		return err
 	}
+	stderr, err := cmd.StderrPipe()
+	if err != nil {
+		out.Close()
+		return err
+	}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
+	var listening sync.WaitGroup
+	listening.Go(func() { reportCrash(stderr, crashed) })
 	defer func() {
 		_ = cmd.Process.Kill()
-		go cmd.Wait() //nolint:errcheck // only reaps it
+		go func() {
+			listening.Wait()
+			_ = cmd.Wait() // only reaps it
+		}()
 	}()
 	defer context.AfterFunc(ctx, func() { in.Close(); out.Close() })()
-	if err := json.NewEncoder(in).Encode(req); err != nil {
+	// A broken pipe means that the worker has died already, and its last words say more.
+	if err := json.NewEncoder(in).Encode(req); err != nil && !errors.Is(err, syscall.EPIPE) {
 		return errors.Join(ctx.Err(), err)
 	}
 	for update, err := range facts.Decode(out) {
