@@ -100,6 +100,8 @@ func (w *walk) concludeForNode(result *verdict.Result) {
 	switch {
 	case result.Provisional:
 		result.Title = "Nothing wrong so far"
+	case w.Jobs.Hiding != "" && !w.LacksGPUs():
+		result.Title, result.Summary, result.Next = "Too little could be seen", hiddenJob, seeEveryone
 	case w.LacksGPUs():
 		result.Title, result.Summary = "This machine has no GPUs", "There is no GPU job here, and none could run."
 		if result.Next = tryTheDemo; w.GPUs.NVML == facts.NVMLCapture && w.System != nil && w.System.SharedMemory == nil {
@@ -125,6 +127,10 @@ func (w *walk) concludeForNode(result *verdict.Result) {
 	}
 }
 
+const hiddenJob = "/proc is mounted with hidepid, so a job may be running here out of this user's sight."
+
+var seeEveryone = &verdict.Advice{Kind: verdict.Test, Text: "Run this as the job's owner, or as root.", Command: "sudo unstick"}
+
 var tryTheDemo = &verdict.Advice{Kind: verdict.Test, Text: "Give it a job's log (unstick LOG), or see it work on a recorded incident.", Command: "unstick demo", Where: verdict.Anywhere}
 
 func (w *walk) concludeWithoutSubject(result *verdict.Result) {
@@ -135,6 +141,8 @@ func (w *walk) concludeWithoutSubject(result *verdict.Result) {
 		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Name a process of the one that is stuck.", Command: fmt.Sprint("unstick --pid ", result.Jobs[0].PID)}
 	case w.Logs != nil:
 		result.Next = w.moreFacts(result)
+	case w.Status(facts.KindJobs).State == facts.Failed:
+		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "See whether this shell is short of processes or open files. A job's log needs few of either (unstick LOG).", Command: "ulimit -a"}
 	default:
 		result.Next = tryTheDemo
 	}
@@ -154,6 +162,8 @@ func (w *walk) blind() string {
 		return "The GPU driver did not answer " + w.GPUs.Stuck.Name + " in time. Without persistence mode it may only be slow."
 	case w.NodeCheck() && len(w.Jobs.Blocked) > 0:
 		return fmt.Sprintf("/proc does not answer for process %d.", w.Jobs.Blocked[0])
+	case w.Jobs != nil && (w.Jobs.Hiding == facts.HidesOwn || w.Jobs.Hiding != "" && w.NodeCheck()):
+		return hiddenJob
 	case w.TooFewDumps() != "":
 		return w.TooFewDumps() + "."
 	case w.Job == nil && !w.NodeCheck() && !w.AnyStarted():
@@ -165,7 +175,7 @@ func (w *walk) blind() string {
 // moreFacts is the cheapest way to learn more when there is no cause to test.
 func (w *walk) moreFacts(result *verdict.Result) *verdict.Advice {
 	switch {
-	case result.Unseen != nil && w.Job != nil && w.Job.Denied:
+	case result.Unseen != nil && w.Job != nil && (w.Job.Denied || w.Jobs.Hiding == facts.HidesOwn):
 		return result.Unseen
 	case w.slow && w.Job != nil && !w.OneNode():
 		return &verdict.Advice{Kind: verdict.Test, Text: "Run the same on the job's other nodes.", Command: "unstick check --symptom slow", Where: verdict.OtherNodes}

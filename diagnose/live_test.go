@@ -121,6 +121,8 @@ var liveCases = []liveCase{
 	{"the same without a log", "missing-rank", (*scene).withoutLogs, "confirmed launch.missing-ranks"},
 	{"a node with one rank by design", "missing-rank", func(s *scene) { s.ranks(func(p *facts.Process) { p.LocalWorld = 1 }) }, "not launch.missing-ranks"},
 	{"a process that /proc hides may be the rank", "missing-rank", func(s *scene) { s.Nodes[0].Jobs.Latest().Blocked = []int{9} }, "not launch.missing-ranks"},
+	{"so may one that hidepid hides", "missing-rank", func(s *scene) { s.Nodes[0].Jobs.Latest().Hiding = facts.HidesOwn }, "not launch.missing-ranks"},
+	{"hidepid hides only other users", "missing-rank", func(s *scene) { s.Nodes[0].Jobs.Latest().Hiding = facts.HidesOthers }, "likely launch.missing-ranks"},
 	{"the user knows of one elsewhere", "elsewhere", func(s *scene) { s.Answers = map[string]string{"other-nodes": "some-missing"} }, "likely launch.missing-ranks"},
 	{"the user knows that all run", "elsewhere", func(s *scene) { s.Answers = map[string]string{"other-nodes": "all"} }, "possible net.firewall"},
 	{"the user does not know", "elsewhere", func(s *scene) { s.Answers = map[string]string{"other-nodes": facts.DontKnow} }, "possible launch.missing-ranks"},

@@ -26,7 +26,8 @@ func (w *walk) unseen() *verdict.Advice {
 		what   string
 		hidden bool
 	}{
-		{"other users' processes", w.Job == nil && w.Logs == nil && !w.Jobs.Root && w.Jobs.Denied > 0},
+		{"other users' processes", w.Job == nil && w.Logs == nil && !w.Jobs.Root && w.Jobs.Denied > 0 && w.Jobs.Hiding == ""},
+		{"the processes that hidepid hides", w.Job == nil && w.Jobs.Hiding != "" || w.Jobs.Hiding == facts.HidesOwn},
 		{"the job's settings and logs", job.Denied},
 		{"firewall rules", w.Status(facts.KindFirewall).State == facts.Denied},
 		{"the kernel log", w.Status(facts.KindKernel).State == facts.Denied && !w.LacksGPUs()},

@@ -26,7 +26,7 @@ func (p *peers) takeCensus() census {
 	n := census{holders: map[int][]*member{}}
 	for _, m := range p.all {
 		switch {
-		case m.Jobs == nil || len(m.Jobs.Blocked) > 0 || m.Job == nil && len(m.Jobs.List) > 0:
+		case m.Jobs == nil || m.Jobs.MayLackRanks() || m.Job == nil && len(m.Jobs.List) > 0:
 			n.unclear = append(n.unclear, m)
 			continue
 		case m.Job == nil:

@@ -20,6 +20,8 @@ func findJob(c *Case) Outcome {
 		return outcome
 	case c.Logs.Recognised():
 		return pass(c.Describe())
+	case c.NodeCheck() && c.HasSubject() && c.Jobs.Hiding != "":
+		return unknown("None is in sight, so only the hardware is judged")
 	case c.NodeCheck() && c.HasSubject():
 		return pass("None is running, so only the hardware is judged")
 	case c.Logs != nil:
@@ -35,7 +37,7 @@ func findJob(c *Case) Outcome {
 	case len(c.Jobs.Blocked) > 0:
 		return unknown(fmt.Sprintf("No GPU job in sight, but /proc does not answer for %s, such as %d",
 			count(len(c.Jobs.Blocked), "process"), c.Jobs.Blocked[0])).branch("nothing")
-	case c.Jobs.Denied > 0 && !c.Jobs.Root:
+	case c.Jobs.Denied > 0 && !c.Jobs.Root, c.Jobs.Hiding != "":
 		return unknown("No GPU job among the processes that this user can see").branch("nothing")
 	}
 	return unknown("No GPU job is running on this node").branch("nothing")

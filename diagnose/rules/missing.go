@@ -27,9 +27,11 @@ func ranksStarted(c *Case) Outcome {
 		return pass("All joined, or bootstrap would not have ended", missingRanks)
 	case world > 0 && len(numbers) == world:
 		return pass("All "+count(world, "rank")+" are there", missingRanks)
-	case c.Job != nil && c.Job.Ranks[0].LocalWorld > 0 && len(c.Jobs.Blocked) == 0:
+	case c.Job != nil && c.Job.Ranks[0].LocalWorld > 0 && !c.Jobs.MayLackRanks():
 		here := c.Job.Ranks[0].LocalWorld
 		return pass(fmt.Sprintf("%d of %d here; other nodes are unseen", min(here, len(c.Job.Ranks)), here))
+	case c.Job != nil && c.Jobs.MayLackRanks():
+		return unknown("/proc does not show every process that could be a rank")
 	case c.Job != nil:
 		return unknown("Nothing says how many ranks this node should have")
 	case len(c.ranks) > 0:
@@ -40,7 +42,7 @@ func ranksStarted(c *Case) Outcome {
 
 // missingHere counts this node's ranks against the launcher's local size.
 func (c *Case) missingHere() *verdict.Finding {
-	if c.Job == nil || len(c.Jobs.Blocked) > 0 {
+	if c.Job == nil || c.Jobs.MayLackRanks() {
 		return nil
 	}
 	first := c.Job.Ranks[0]
@@ -74,7 +76,7 @@ func (c *Case) missingHere() *verdict.Finding {
 		// Ranks also leave one by one at the end of a good run.
 		finding.Cause, finding.Confidence = "job.rank-crashed", verdict.Possible
 	case len(waiting) > 0:
-		finding.Confidence = sureIf(settled)
+		finding.Confidence = sureIf(settled && c.Jobs.Hiding == "") // a hidden rank that has yet to listen leaves no trace
 		finding.Evidence = append(finding.Evidence, c.phaseEvidence(waiting[0]))
 	case settled && c.still():
 		finding.Confidence = verdict.Likely

@@ -36,7 +36,20 @@ type Jobs struct {
 	Root      bool   `json:"root,omitempty"`      // whether unstick ran as root
 	Denied    int    `json:"denied,omitempty"`    // processes that could not be examined
 	Blocked   []int  `json:"blocked,omitempty"`   // processes whose /proc files did not answer
+	Hiding    Hiding `json:"hiding,omitempty"`
 }
+
+// Hiding is whom /proc leaves out, when it is mounted with hidepid.
+type Hiding string
+
+// The kinds of hiding.
+const (
+	HidesOthers Hiding = "others" // other users' processes
+	HidesOwn    Hiding = "own"    // also one of this user's, which listens on a port as a rank would
+)
+
+// MayLackRanks reports whether a rank of this user's job could be running, and yet not be listed.
+func (j *Jobs) MayLackRanks() bool { return len(j.Blocked) > 0 || j.Hiding == HidesOwn }
 
 // Job returns the chosen job, or nil.
 func (j *Jobs) Job() *Job {
