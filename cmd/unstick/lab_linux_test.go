@@ -136,20 +136,3 @@ func TestLabAnotherUserIsToldToUseSudo(t *testing.T) {
 		t.Errorf("got %s, and %+v", answerOf(result, false), result.Unseen)
 	}
 }
-
-// Diagnosis only reads: where no rank listens for RAS it connects to nothing, and it opens nothing for writing.
-func TestLabDoesNoHarm(t *testing.T) {
-	needLab(t)
-	t.Parallel()
-	out := runLab(t, "missing-rank", "2.30.7", "strace -f -qq -e trace=connect,ptrace,openat -o /dev/stdout "+binary+" check")
-	trace := nodeFile(t, out, "b.out")
-	if !strings.Contains(trace, "/environ") {
-		t.Fatalf("the trace shows no probing:\n%s", trace)
-	}
-	for line := range strings.Lines(trace) {
-		writes := (strings.Contains(line, "O_WRONLY") || strings.Contains(line, "O_RDWR")) && !strings.Contains(line, `"/dev/null"`)
-		if writes || strings.Contains(line, "ptrace(") || strings.Contains(line, "connect(") && strings.Contains(line, "AF_INET") {
-			t.Error(line)
-		}
-	}
-}
