@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -83,6 +84,8 @@ func spawn(ctx context.Context, req request, crashed chan<- string, emit func(fa
 	}
 	cmd := exec.Command(self, WorkerCommand) //nolint:noctx // a context would make Wait block on a stuck worker
 	cmd.Args[0] = "unstick"
+	// If we have had to spare threads, a worker must do so from its first instruction.
+	cmd.Env = append(os.Environ(), "GOMAXPROCS="+strconv.Itoa(runtime.GOMAXPROCS(0)))
 	// With a session of its own, a worker that is left behind holds neither the terminal nor the caller's pipes.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	in, err := cmd.StdinPipe()

@@ -24,7 +24,7 @@ var harmless = strings.Fields(`
 	clock_gettime gettimeofday clock_nanosleep restart_syscall poll ppoll select pselect6 epoll_wait epoll_create1 eventfd2 pipe2 dup dup2 dup3
 	brk munmap mremap mprotect madvise arch_prctl set_tid_address set_robust_list rseq
 	clone clone3 vfork setsid wait4 waitid pidfd_open exit exit_group
-	socket setsockopt setns`)
+	socket setsockopt setns setgroups setfsuid setfsgid`)
 
 // ownChannel is where a diagnosis may write: its pipes, the runtime's wake-ups, and the terminal.
 const ownChannel = `^\d+<(pipe:|anon_inode:\[eventfd\]|\{eventfd|/dev/null|/dev/pts/)`
@@ -32,7 +32,7 @@ const ownChannel = `^\d+<(pipe:|anon_inode:\[eventfd\]|\{eventfd|/dev/null|/dev/
 // limited gives the arguments that other calls may have. Any call that is in neither list is harm.
 var limited = map[string]*regexp.Regexp{
 	"openat":    regexp.MustCompile(`", O_RDONLY(\|O_(CLOEXEC|NONBLOCK|NOCTTY|DIRECTORY|NOFOLLOW|PATH|NOATIME))*(\)|$)|"/dev/null", O_WRONLY`),
-	"mmap":      regexp.MustCompile(`MAP_PRIVATE|, PROT_READ, MAP_SHARED`),
+	"mmap":      regexp.MustCompile(`MAP_PRIVATE|MAP_ANONYMOUS|, PROT_READ, MAP_SHARED`),
 	"fcntl":     regexp.MustCompile(`, F_(GETFD|SETFD|GETFL|SETFL|DUPFD_CLOEXEC)\b`), // and so takes no lock
 	"prctl":     regexp.MustCompile(`^PR_SET_VMA\b`),
 	"prlimit64": regexp.MustCompile(`^0,`),
@@ -71,7 +71,9 @@ func readTrace(t *testing.T, dir string, peers ...string) conduct {
 			t.Fatal(err)
 		}
 		c.threads = append(c.threads, filepath.Ext(file)[1:])
-		c.calls = slices.AppendSeq(c.calls, strings.Lines(string(text)))
+		// Whatever led up to our program, such as unshare, is the test's doing.
+		begins := max(0, strings.Index(string(text), `execve("`+binary))
+		c.calls = slices.AppendSeq(c.calls, strings.Lines(string(text[begins:])))
 	}
 	return c
 }

@@ -40,7 +40,7 @@ func TestLabDoesNoHarm(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
 			// Tracing on a busy machine is slow.
-			said, _ := node.command(slices.Concat(strings.Fields(test.before), straceInto(dir), []string{binary}, strings.Fields(test.args+" --timeout 60s"))...).CombinedOutput()
+			said, _ := node.command(slices.Concat(straceInto(dir), strings.Fields(test.before), []string{binary}, strings.Fields(test.args+" --timeout 60s"))...).CombinedOutput()
 			if judge(t, readTrace(t, dir, test.peers...), test.expected...); t.Failed() {
 				t.Logf("%.500q", said)
 			}

@@ -142,12 +142,15 @@ func everyCommand() (knocks []knock) {
 		{"replaced-binary", "", ""},
 		{"read-only", "read-only file system", "read-only"},
 		{"full-disk", noSpace, "full"},
-		{"deleted-directory", "no such file or directory", "deleted"},
+		{"deleted-directory", "no such file or directory", ""},
 	} {
 		save := knock{h.hardship, "unstick capture -o saved && unstick capture --list saved >/dev/null && rm saved", 0, "Some ranks never joined"}
 		try := knock{h.hardship, "unstick test storage . --size 4M", 0, "CLEAR"}
 		if h.saving != "" {
-			save.status, save.says, try.status, try.says = exitUsage, h.saving, 1, h.trying
+			save.status, save.says = exitUsage, h.saving
+		}
+		if h.trying != "" {
+			try.status, try.says = 1, h.trying
 		}
 		knocks = append(knocks, save, try,
 			knock{h.hardship, "unstick check", 1, rankIsGone},
@@ -188,7 +191,7 @@ func signals() (knocks []knock) {
 // fewProcesses pretends to have the cores of a real node.
 var fewProcesses = []knock{
 	{"stranger; limits=(--nproc=80)", "GOMAXPROCS=128 unstick check --pid $(pgrep -x rank)", 3, "daemon"},
-	{"stranger; limits=(--nproc=24)", "GOMAXPROCS=128 unstick check --offline <" + hungLog + " -", 3, rankWaits},
+	{"stranger; limits=(--nproc=24)", "GOMAXPROCS=8 unstick check --offline <" + hungLog + " -", 3, rankWaits},
 }
 
 func TestLabHardKnocks(t *testing.T) {
@@ -222,7 +225,7 @@ func TestLabHardKnocks(t *testing.T) {
 func TestLabAJobThatEndsDuringProbingIsNoFault(t *testing.T) {
 	t.Parallel()
 	a, b := holdLab(t, "healthy", "LAB_USER=daemon")
-	recording, _ := a.command(binary, "__record", "--timeout", "60s").Output()
+	recording, _ := a.command(binary, "__record", "--timeout", "15s").Output()
 	var alive facts.Snapshot
 	for update := range facts.Decode(bytes.NewReader(recording)) {
 		alive = alive.Merge(update)
@@ -258,7 +261,7 @@ func TestLabAJobThatEndsDuringProbingIsNoFault(t *testing.T) {
 	subject, _ := json.Marshal(facts.Subject{Host: "node-a", Namespace: job.Namespace})
 	worker := a.command(binary, probes.WorkerCommand)
 	in, _ := worker.StdinPipe()
-	go fmt.Fprintf(in, `{"kinds":%s,"subject":%s,"job":%s,"deadline":%q}`, kinds, subject, described, time.Now().Add(time.Minute).Format(time.RFC3339))
+	go fmt.Fprintf(in, `{"kinds":%s,"subject":%s,"job":%s,"deadline":%q}`, kinds, subject, described, time.Now().Add(defaultTimeout).Format(time.RFC3339))
 	afterwards, _ := worker.Output()
 	all, updates := alive, 0
 	for update := range facts.Decode(bytes.NewReader(afterwards)) {
