@@ -46,7 +46,7 @@ func listensUnseen(m host.Machine, viewpoint string) bool {
 	var held private
 	inSight, _ := processes.AllProcs()
 	for _, process := range inSight {
-		held.readDescriptors(m, process.PID)
+		held.readDescriptors(m, process.PID, func() bool { return true })
 	}
 	for _, socket := range append(v4, v6...) {
 		if socket.St == listening && socket.UID == uint64(os.Geteuid()) && !slices.Contains(held.sockets, socket.Inode) {

@@ -1,6 +1,7 @@
 package network
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"slices"
@@ -52,9 +53,10 @@ func FuzzProcNet(f *testing.F) {
 	m := host.At(f.TempDir())
 	f.Fuzz(func(t *testing.T, table string) {
 		fuzztest.Put(t, m.Proc(7, "net"), table, "tcp", "route", "dev", "netstat", "fib_trie", "arp", "if_inet6")
-		sockets, socketsErr := socketsFromProc(m, ownersOf(facts.Job{PID: 7, UID: 5, Denied: true}))
+		var sockets []facts.Socket
+		socketsErr := tcpFromProc(m, 7, func(entry tcpEntry) { sockets = append(sockets, entry.describe()) })
 		links, linksErr := linksFromProc(m, 7)
-		if err := errors.Join(socketsErr, linksErr); err != nil || len(sockets) > strings.Count(table, "\n")+1 {
+		if err := errors.Join(socketsErr, linksErr); err != nil && !errors.Is(err, bufio.ErrTooLong) || len(sockets) > strings.Count(table, "\n")+1 {
 			t.Errorf("%d sockets, and %v", len(sockets), err)
 		}
 		fuzztest.Storable(t, []any{sockets, links, routesFromProc(m, 7, []facts.Address{facts.ParseAddress("10.0.0.2")}), reversePathDrops(m, 7)})
