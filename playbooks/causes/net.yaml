@@ -153,7 +153,7 @@
       text: Restart the job on {first_link}, by which replies leave, or give each interface its own subnet or source rule.
       set: ["NCCL_SOCKET_IFNAME=={first_link}"]
     - kind: workaround
-      text: Loosen the filter on {filtered} until the next reboot. The larger of its own value and the one for all applies.
+      text: If replies can get back by another interface, loosen the filter on {filtered} until the next reboot. The larger of its own value and the one for all applies.
       command: sudo sysctl net/ipv4/conf/{filtered}/rp_filter=2
     - kind: test
       where: stated
