@@ -94,6 +94,11 @@
   because: With O_DIRECT, it means that the file system has no direct I/O.
   causes: [gds.fs-unsupported]
 
+- name: joining-lightning
+  role: depends
+  because: Healthy jobs print it. If nothing follows for minutes, some rank has not started or cannot reach the master.
+  causes: [launch.missing-ranks, rendezvous.unreachable]
+
 - name: aside-gave-up
   role: effect
   because: The lines around it say which address did not answer.

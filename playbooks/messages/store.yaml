@@ -277,8 +277,8 @@
   example: "Initializing distributed: GLOBAL_RANK: 1, MEMBER: 2/4"
   suspects: [launch.missing-ranks, rendezvous.unreachable, net.firewall]
   summaries:
-    - The log ends while Lightning waits for all {size} ranks to meet. Each must be started, and must reach the master.
-    - The log ends while Lightning waits for all ranks to meet. Each must be started, and must reach the master.
+    - Lightning waits for all {size} ranks to meet. Each must be started, and must reach the master.
+    - Lightning waits for all ranks to meet. Each must be started, and must reach the master.
 
 - id: met-store
   literals: [Completed store-based barrier, Rendezvous complete for workers, All distributed processes registered]
