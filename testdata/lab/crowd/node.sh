@@ -12,6 +12,8 @@ eval "plain_$(declare -f examine)"
 boot() {
   gcc -O1 -Wall -o /run/lab/crowd "$crowd_lab/crowd.c" &&
     gcc -O1 -Wall -shared -fPIC -pthread -DIN_RANK -o /run/lab/crowd.so "$crowd_lab/crowd.c" || exit 2
+  gcc -O1 -Wall -shared -fPIC -Wl,--wrap=glob -o /run/lab/nvml.so "$here/nvml.c" "$crowd_lab/nvml.c" &&
+    mount --bind /run/lab/nvml.so /run/bin/libnvidia-ml.so.1 || exit 2
   cp "$crowd_lab/rules.sh" /run/lab
   ulimit -n "$(ulimit -Hn)"
   boot_nodes
@@ -59,6 +61,8 @@ add_processes() {
 }
 
 examine() {
+  # shellcheck disable=SC2016 # the inner shell expands these
+  enter a sh -c 'echo "/proc/{0,$(pgrep -d, -x rank)}/fd/{$(seq -s, 3 200)}"' >/run/nodes/a/job/.holders
   add_processes # first, or each of their packets would pass every rule
   add_links || exit 3
   enter a /run/lab/crowd mounts $((50 * percent)) || exit 3
