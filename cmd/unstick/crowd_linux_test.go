@@ -57,7 +57,7 @@ func startCrowd(b *testing.B, scenario string, env ...string) crowdedNode {
 // script runs a command on the node. The binary is its $0.
 func (n crowdedNode) script(user, command string) string {
 	return fmt.Sprintf(`exec nsenter --net=%[1]s/net --mount=%[1]s/mnt --uts=%[1]s/uts --pid=%[1]s/pid_for_children `+
-		`env -C /run/home HOME=/run/home LD_LIBRARY_PATH=/run/bin setpriv --reuid %s sh -c 'exec %s' "$0"`, n, user, command)
+		`env -C /run/home HOME=/run/home LD_LIBRARY_PATH=/run/bin setpriv --reuid %[2]s --regid "$(id -g %[2]s)" --clear-groups sh -c 'exec %[3]s' "$0"`, n, user, command)
 }
 
 func (n crowdedNode) timeCommand(b *testing.B, name, user, args string) {
