@@ -2,6 +2,7 @@ package redact
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -144,6 +145,9 @@ func (w rewriter) path(text string) string {
 		case homes[previous] && (i < 2 || !homes[parts[i-2]]) && is(part, 0, alnum) && !isFileName(part) && !notUsers[part] && len(part) > 1,
 			len(part) == 2 && w.entries[kindedName{User, part}] != nil: // initials
 			parts[i] = w.user(part)
+		// In a log, a source file with a relative path is nearly always NCCL's or a driver's.
+		case last && (i > 0 && isLibrary(part) || parts[0] == "" && isSource(part)):
+			parts[i] = w.builtFile(part)
 		default:
 			// A plain word in a file's name is too likely to turn up in a sentence.
 			if stem, _ := splitName(part); w.learnsPaths && len(stem) > 3 && (!last || !isAll(stem, letter)) {
@@ -170,6 +174,23 @@ func (w rewriter) part(name string) string {
 	}
 	return w.alias(Path, stem) + ending
 }
+
+// builtFile replaces the private words in the name of a library or a source file. The rest tells the rules what it is.
+func (w rewriter) builtFile(name string) string {
+	lib, stem := "", name[:strings.IndexByte(name, '.')]
+	ending := name[len(stem):]
+	if rest, found := strings.CutPrefix(stem, "lib"); found {
+		lib, stem = "lib", rest
+	}
+	return lib + nameWord.ReplaceAllStringFunc(stem, func(word string) string {
+		if libraryWords[word] || w.isGeneric(word) {
+			return w.names(word)
+		}
+		return w.alias(Path, word)
+	}) + w.names(ending)
+}
+
+var nameWord = regexp.MustCompile(`[^-_+]+`)
 
 // splitName sets apart what stays of a private name: its extensions, and the rank or number before them.
 func splitName(name string) (stem, ending string) {
@@ -226,7 +247,7 @@ func isFileName(name string) bool {
 	return len(ext) > 1 && len(ext) < len(name) && extensions[ext[1:]] && first != "self" && !packages[first]
 }
 
-// isSource is true of C, C++ and CUDA files, which in a log are nearly always NCCL's, PyTorch's or a driver's.
+// isSource is true of C, C++ and CUDA files.
 func isSource(name string) bool { return sourceExtensions[path.Ext(name)] }
 
 func isLibrary(name string) bool {

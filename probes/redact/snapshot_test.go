@@ -124,6 +124,8 @@ func TestPaths(t *testing.T) {
 		"filer.acme.com:/vol/moon": "HOST.DOMAIN:/vol/PATH", "//filer/moon": "//HOST/PATH", "/dev/nvme0n1p2": "/dev/nvme0n1p2", "/dev/mapper/acme-moon": "/dev/mapper/PATH",
 		"nccl.kes-01.4121.log": "nccl.HOST.4121.log", "slurm-81.out": "slurm-81.out", "/proc/7/root/data/moon": "/proc/7/root/data/PATH", "/данные/луна": "/PATH/PATH",
 		"/opt/acme/lib/libnccl.so.2.21.5": "/opt/PATH/lib/libnccl.so.2.21.5", "torch/distributed/elastic/agent/server/api.py": "torch/distributed/elastic/agent/server/api.py",
+		"/opt/lib/libnccl-net-acme.so": "/opt/lib/libnccl-net-PATH.so", "/data/lib/libstdc++.so.6": "/data/lib/libstdc++.so.6", "/data/saturn_kernel.cu": "/data/PATH_kernel.cu",
+		"./libsaturn.so.1": "./libPATH.so.1", "/data/lib/libibverbs.so.1": "/data/lib/libibverbs.so.1", "transport/net_ib.cc": "transport/net_ib.cc",
 		"/data/torch/saturn/x1.py": "/data/torch/PATH/x1.py", "venus-rank3-stack.txt": "PATH-rank3.txt",
 	} {
 		if got := outline(w.as(pathName, path)); got != want {

@@ -85,6 +85,10 @@ var (
 		c10d_rendezvous_backend.py local_elastic_agent.py parallel_state.py custom_all_reduce.py nsswitch.conf os-release ld.so.conf ld.so.cache ld.so.conf.d
 		modprobe.d sysctl.d security fstab nv-fabricmanager fabricmanager.log fabricmanager.cfg nvidia-smi nvcc ninja cc1plus cicc ptxas`)
 
+	// libraryWords make up the names of public libraries, with the common words.
+	libraryWords = setOf(`stdc gcc pthread gomp iomp5 python3 ibverbs rdmacm mlx4 mlx5 rdmav34 fabric hcoll ucp ucs uct ucc pmix pal rte orte numa uv
+		cublasLt cufft curand cusolver cusparse cupti nvrtc nvToolsExt nvJitLink gdrapi peermem uvm amdhip64 hsa runtime64 tuner profiler gib fastrak tcpx deps pjrt mkl`)
+
 	extensions = setOf(`py pyc ipynb sh sbatch slurm yaml yml json jsonl toml xml conf cfg ini log out err txt csv tsv pt pth ckpt safetensors distcp bin idx npy npz pkl pickle
 		h5 hdf5 parquet arrow tar gz tgz zst xz bz2 zip sqsh sif jpg jpeg png wav mp4 dump tmp sock git`)
 	sourceExtensions = setOf(`.c .cc .cpp .cxx .h .hpp .cu .cuh`)
