@@ -92,11 +92,12 @@ const (
 func (p *prefilter) scan(data []byte, hits []hit) []hit {
 	var candidates [window / stretch]uint64
 	at := 0
-	for ; at+window+gram <= len(data); at += window {
-		for i := range candidates {
-			candidates[i] = p.sweep((*[stretch + gram]byte)(data[at+i*stretch:]))
+	for swept := candidates[:]; at+stretch+gram <= len(data); at += len(swept) * stretch {
+		swept = swept[:min(len(swept), (len(data)-gram-at)/stretch)]
+		for i := range swept {
+			swept[i] = p.sweep((*[stretch + gram]byte)(data[at+i*stretch:]))
 		}
-		for i, found := range &candidates {
+		for i, found := range swept {
 			for found = bits.Reverse64(found); found != 0; found &= found - 1 {
 				hits = p.verify(data, at+i*stretch+stride*bits.TrailingZeros64(found), hits)
 			}

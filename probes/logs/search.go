@@ -3,8 +3,10 @@ package logs
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/json"
 	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"unstick/probes/facts"
 )
@@ -211,8 +213,10 @@ func isDockerLine(line []byte) bool { return bytes.HasPrefix(line, []byte(`{"log
 
 // dockerLine unwraps a line of Docker's json-file driver.
 func dockerLine(line []byte) []byte {
-	var entry struct{ Log string }
-	if len(line) > 2*maxPatternInput || json.Unmarshal(line, &entry) != nil {
+	var entry struct {
+		Log string `json:"log"`
+	}
+	if len(line) > 2*maxPatternInput || json.Unmarshal(line, &entry, jsontext.AllowInvalidUTF8(true)) != nil {
 		return line[:min(len(line), maxPatternInput)]
 	}
 	return stripEscapes(bytes.TrimRight([]byte(entry.Log), "\r\n"))
