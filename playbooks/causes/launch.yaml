@@ -73,10 +73,12 @@
       command: nvidia-smi -L
 
 - id: launch.version-mismatch
-  title: The ranks run different NCCL releases
+  title: The job's libraries are missing or do not match
   owner: user
   explains: [launch.config-mismatch, launch.missing-ranks, launch.duplicate-rank]
   advice:
+    - kind: fix
+      text: Install the library that the program was built with, or add the folder of {missing_library} to LD_LIBRARY_PATH.
     - kind: fix
       text: Give every node the same image or environment, so that all load NCCL {version}.
     - kind: test
@@ -110,6 +112,8 @@
   title: A setting is not valid
   owner: user
   advice:
+    - kind: fix
+      text: Correct {refused_flag} in the launch command, or have the program accept it.
     - kind: fix
       text: Start the job with torchrun, or set {launcher_variable} along with the rest of RANK, WORLD_SIZE, MASTER_ADDR and MASTER_PORT.
     - kind: fix
