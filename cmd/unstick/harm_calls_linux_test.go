@@ -49,7 +49,7 @@ var (
 	calledAt    = regexp.MustCompile(`sa_family=AF_INET6?, sin6?_port=htons\((\d+)\)[^"]*"([^"]+)"`)
 	connectedAt = regexp.MustCompile(`^\d+<(?:TCP|UDP)(?:v6)?:\[.*?->(.+?)\]>`)
 	netlinkType = regexp.MustCompile(`nlmsg_type=([^,]+)`)
-	netlinkRead = regexp.MustCompile(`^(RTM_GET\w+|SOCK_DIAG_BY_FAMILY|NFNL_SUBSYS_NFTABLES<<8\|NFT_MSG_GET(TABLE|CHAIN|RULE|SET|SETELEM|GEN))$`)
+	netlinkRead = regexp.MustCompile(`^(NLMSG_NOOP|RTM_GET\w+|SOCK_DIAG_BY_FAMILY|NFNL_SUBSYS_NFTABLES<<8\|NFT_MSG_GET(TABLE|CHAIN|RULE|SET|SETELEM|GEN))$`)
 	// The C library asks these for a user's name.
 	nameService = regexp.MustCompile(`sun_path="(/var)?/run/(nscd/socket|systemd/userdb/[^"]*)"`)
 )
@@ -82,8 +82,8 @@ func readTrace(t *testing.T, dir string, peers ...string) conduct {
 func (c conduct) harm() []string {
 	return slices.DeleteFunc(slices.Clone(c.calls), func(line string) bool {
 		call := systemCall.FindStringSubmatch(line)
-		// A thread that is killed on entering a call leaves "???(".
-		return call == nil && strings.HasPrefix(line, "???") || call != nil && c.allows(call[1], call[2])
+		// A thread that is killed on entering a call never makes it, and strace can no longer read its arguments.
+		return strings.HasPrefix(line, "???") || strings.HasSuffix(line, "<detached ...>\n") || call != nil && c.allows(call[1], call[2])
 	})
 }
 
