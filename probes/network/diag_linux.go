@@ -32,6 +32,8 @@ type diagAnswer struct {
 	recvQueue, sendQueue, uid, inode uint32
 }
 
+func portOf(raw [2]byte) uint16 { return binary.BigEndian.Uint16(raw[:]) }
+
 // bytesOf gives the memory of one of the kernel's structs.
 func bytesOf[T any](value *T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(value)), unsafe.Sizeof(*value))
@@ -52,7 +54,7 @@ func tcpFromNetlink(states []uint8, visit func(tcpEntry)) error {
 		request.AddRawData(bytesOf(&query))
 		err := request.ExecuteIter(unix.NETLINK_INET_DIAG, nl.SOCK_DIAG_BY_FAMILY, func(message []byte) bool {
 			attributes = message[copy(bytesOf(&answer), message):]
-			visit(tcpEntry{uint64(answer.inode), answer.uid, describe})
+			visit(tcpEntry{uint64(answer.inode), answer.uid, portOf(answer.localPort), portOf(answer.remotePort), describe})
 			return true
 		})
 		// A kernel without IPv6 has no handler for it.
@@ -70,8 +72,8 @@ func (a *diagAnswer) socket(attributes []byte) facts.Socket {
 	}
 	socket := facts.Socket{
 		State: socketStates[a.state], RecvQueue: int(a.recvQueue), Resends: int(a.resends),
-		Local:  facts.Endpoint{Address: facts.AddressOf(a.local[:size]), Port: binary.BigEndian.Uint16(a.localPort[:])},
-		Remote: facts.Endpoint{Address: facts.AddressOf(a.remote[:size]), Port: binary.BigEndian.Uint16(a.remotePort[:])},
+		Local:  facts.Endpoint{Address: facts.AddressOf(a.local[:size]), Port: portOf(a.localPort)},
+		Remote: facts.Endpoint{Address: facts.AddressOf(a.remote[:size]), Port: portOf(a.remotePort)},
 	}
 	if socket.State != facts.Established {
 		return socket

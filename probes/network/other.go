@@ -28,5 +28,5 @@ func ReadFirewall(host.Machine, facts.Job) (facts.Firewall, error) {
 // ReadCounters needs Linux.
 func ReadCounters(host.Machine, *facts.Job, map[string]bool) []facts.LinkCounters { return nil }
 
-// ListenersOn needs Linux.
-func ListenersOn(host.Machine, facts.Job, uint16) ([]facts.Endpoint, int) { return nil, 0 }
+// OnPort needs Linux.
+func OnPort(host.Machine, int, uint16) ([]PortSocket, error) { return nil, errors.ErrUnsupported }

@@ -47,8 +47,13 @@ func hexAddress(text string) facts.Address {
 }
 
 func hexEndpoint(text string) facts.Endpoint {
-	address, port, _ := strings.Cut(text, ":")
-	return facts.Endpoint{Address: hexAddress(address), Port: uint16(hexNumber(port))}
+	address, _, _ := strings.Cut(text, ":")
+	return facts.Endpoint{Address: hexAddress(address), Port: hexPort(text)}
+}
+
+func hexPort(endpoint string) uint16 {
+	_, port, _ := strings.Cut(endpoint, ":")
+	return uint16(hexNumber(port))
 }
 
 // tcpFromProc reads a line at a time: the table of a busy node has tens of megabytes.
@@ -70,7 +75,7 @@ func tcpFromProc(m host.Machine, pid int, visit func(tcpEntry)) error {
 			if state, telling := socketStates[uint8(hexNumber(row[3]))]; telling {
 				uid, _ := strconv.ParseUint(row[7], 10, 32)
 				inode, _ := strconv.ParseUint(row[9], 10, 64)
-				visit(tcpEntry{inode, uint32(uid), func() facts.Socket { return socketOfRow(state, row) }})
+				visit(tcpEntry{inode, uint32(uid), hexPort(row[1]), hexPort(row[2]), func() facts.Socket { return socketOfRow(state, row) }})
 			}
 		}
 		if err := lines.Err(); err != nil {

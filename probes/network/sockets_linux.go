@@ -28,9 +28,10 @@ var socketStates = map[uint8]facts.SocketState{
 
 // tcpEntry is a socket in the kernel's table. Most are strangers', so the rest of it is decoded only on request.
 type tcpEntry struct {
-	inode    uint64
-	uid      uint32
-	describe func() facts.Socket
+	inode                 uint64
+	uid                   uint32
+	localPort, remotePort uint16
+	describe              func() facts.Socket
 }
 
 // owners ties sockets to the job: by inode, or for another user's job by uid alone.

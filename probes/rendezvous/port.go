@@ -1,9 +1,7 @@
 package rendezvous
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strconv"
 	"time"
@@ -12,10 +10,8 @@ import (
 
 	"unstick/probes/facts"
 	"unstick/probes/host"
+	"unstick/probes/network"
 )
-
-// The states in /proc/net/tcp.
-const established, listening = 1, 10
 
 const (
 	// searchLimit bounds the search of all other processes for a listener's owner.
@@ -25,37 +21,29 @@ const (
 )
 
 // readPort lists the sockets on the master's port, from the tables of the job's network namespace.
-//
-//nolint:staticcheck // procfs prefers netlink, which cannot see into another namespace without root
 func readPort(m host.Machine, job *facts.Job, found *facts.Rendezvous) error {
-	network, err := procfs.NewFS(m.Proc(job.PID))
-	if err != nil {
-		return err
-	}
-	v4, err := network.NetTCP()
-	if errors.Is(err, fs.ErrNotExist) && !m.Live() {
+	sockets, err := network.OnPort(m, job.PID, found.Port)
+	if err != nil && !m.Live() {
 		return nil // a capture need not have them
 	} else if err != nil {
 		return err
 	}
-	v6, _ := network.NetTCP6() // the kernel may lack IPv6
 	processes, err := procfs.NewFS(m.Path("proc"))
 	if err != nil {
 		return err
 	}
 	family := socketsOfFamily(processes, job)
-	port := uint64(found.Port)
-	for _, socket := range append(v4, v6...) {
+	for _, socket := range sockets {
 		owner, ours := family[socketName(socket.Inode)]
 		switch {
-		case socket.St == listening && socket.LocalPort == port:
+		case socket.State == facts.Listening:
 			if !ours {
 				owner, _ = host.Within(searchLimit, func() (procfs.Proc, error) { return ownerOf(processes, socket.Inode) })
 			}
-			found.Listeners = append(found.Listeners, describeHolder(owner, facts.AddressOf(socket.LocalAddr), ours))
-		case socket.St == established && socket.LocalPort == port:
-			found.Callers = append(found.Callers, facts.AddressOf(socket.RemAddr))
-		case socket.St == established && socket.RemPort == port && ours && !slices.Contains(found.Connected, owner.PID):
+			found.Listeners = append(found.Listeners, describeHolder(owner, socket.Local.Address, ours))
+		case socket.State == facts.Established && socket.Local.Port == found.Port:
+			found.Callers = append(found.Callers, socket.Remote.Address)
+		case socket.State == facts.Established && ours && !slices.Contains(found.Connected, owner.PID):
 			found.Connected = append(found.Connected, owner.PID)
 		}
 	}
