@@ -126,7 +126,7 @@ func (a *app) checkFlags(paths []string) error {
 	case a.timeout <= 0:
 		return errors.New("--timeout must be positive, such as 5s")
 	case a.pid != 0 && !exists(a.root, fmt.Sprint("proc/", a.pid)):
-		return fmt.Errorf("--pid %d: there is no such process", a.pid)
+		return fmt.Errorf("--pid %d: there is no such process, or /proc hides it from this user", a.pid)
 	}
 	return nil
 }

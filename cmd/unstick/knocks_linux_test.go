@@ -174,6 +174,8 @@ func brokenStreams() (knocks []knock) {
 			knock{"exec 4> >(:); wait $!", "unstick " + command + " >&4", 128 + int(unix.SIGPIPE), ""})
 	}
 	return append(knocks,
+		knock{"none", "unstick site >/dev/full", exitUsage, noSpace},
+		knock{"none", "unstick --help >/dev/full", exitUsage, noSpace},
 		knock{"none", "unstick check <&- 2>&-", 1, rankIsGone},
 		knock{"none", "unstick check <&- >&- 2>&-", 1, ""},
 		knock{"none", "unstick check - <&-", 3, "Nothing in stdin"},
@@ -198,6 +200,10 @@ func TestLabHardKnocks(t *testing.T) {
 	t.Parallel()
 	_, node := holdLab(t, "missing-rank", "LAB_USER=daemon")
 	node.knockAll(t, slices.Concat(everyCommand(), brokenStreams(), signals(), fewProcesses))
+	// The last changes what the others would see.
+	hidden := hiddenProcesses()
+	node.knockAll(t, hidden[:len(hidden)-1])
+	node.knockAll(t, hidden[len(hidden)-1:])
 
 	t.Run("10,000 files", func(t *testing.T) {
 		logs := `mkdir /mnt/logs; tar -C /run/job -cf /mnt/logs/job.tar .; for i in {1..10000}; do echo step $i >/mnt/logs/$i; done; `

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -48,7 +49,9 @@ func run(args []string) (status int) {
 	var app app
 	root := app.commands()
 	root.SetArgs(args)
-	if err := root.Execute(); err != nil {
+	out := &checkedWriter{Writer: os.Stdout}
+	root.SetOut(out)
+	if err := cmp.Or(root.Execute(), out.failure()); err != nil {
 		fmt.Fprintln(os.Stderr, "unstick:", facts.Clean(err.Error()))
 		if errors.Is(err, errOurFault) || errors.Is(err, tui.ErrCrashed) {
 			return exitOurFault

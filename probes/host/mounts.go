@@ -31,7 +31,7 @@ func (m Machine) Mounts(pid int) ([]Mount, error) {
 	var mounts []Mount
 	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
 		before, after, _ := strings.Cut(strings.TrimSpace(line), " - ")
-		own, shared := strings.Fields(before), strings.SplitN(after, " ", 3) // a source can be empty
+		own, shared := strings.Split(before, " "), strings.SplitN(after, " ", 3) // a source can be empty
 		if len(own) >= 6 && len(shared) == 3 {
 			mounts = append(mounts, Mount{
 				ID: own[0], Parent: own[1], Device: own[2], Root: unescapeMount(own[3]), Point: unescapeMount(own[4]), Own: own[5],

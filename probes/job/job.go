@@ -82,6 +82,7 @@ func Find(m host.Machine, choice Choice) (facts.Jobs, error) {
 	if len(candidates) == 1 {
 		found.Chosen = candidates[0].PID
 	}
+	found.Hiding = Hiding(m, found.Job())
 	return found, nil
 }
 

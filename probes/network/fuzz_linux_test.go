@@ -16,6 +16,7 @@ import (
 func FuzzIptablesSave(f *testing.F) {
 	f.Add("*filter\n:INPUT DROP [0:0]\n:own - [0:0]\n[3:180] -A INPUT ! -i eth+ -p tcp -m multiport --dports 22,100:200 -m comment --comment \"-j x\" -j own\n" +
 		"[0:0] -A own -s 10.0.0.0/8 -m state ! --state NEW --tcp-flags SYN,ACK SYN -j REJECT --reject-with tcp-reset\nCOMMIT\n")
+	f.Add("*\x1b\n:INPUT ACCEPT\n")
 	f.Fuzz(func(t *testing.T, saved string) {
 		chains := parseIptablesSave("ip", saved)
 		fuzztest.Storable(t, chains)

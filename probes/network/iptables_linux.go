@@ -37,7 +37,7 @@ func parseIptablesSave(family, saved string) []facts.Chain {
 		switch {
 		case err != nil || len(words) == 0:
 		case strings.HasPrefix(line, "*"):
-			table, index, counts = words[0][1:], map[string]int{}, map[string]int{}
+			table, index, counts = facts.Printable(words[0][1:]), map[string]int{}, map[string]int{}
 		case strings.HasPrefix(line, ":") && len(words) > 1:
 			name := words[0][1:]
 			index[name] = len(chains)
