@@ -159,3 +159,11 @@ func TestLaunchLinesSurviveAShell(t *testing.T) {
 		}
 	}
 }
+
+func TestAnyGPUThatIsPinnedByNumberFixesTheOrder(t *testing.T) {
+	test := Test{Env: map[string]string{}}
+	test.Pin([]GPU{{GPU: facts.GPU{UUID: "GPU-a"}}, {Index: 1}})
+	if test.Env["CUDA_VISIBLE_DEVICES"] != "GPU-a,1" || test.Env["CUDA_DEVICE_ORDER"] != "PCI_BUS_ID" {
+		t.Error(test.Env)
+	}
+}

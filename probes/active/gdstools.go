@@ -72,7 +72,8 @@ func (g *GDSTools) Run(ctx context.Context, trial *facts.Trial, gpu []GPU, notNo
 			show(*trial)
 			cmd := exec.Command(tool.path, slices.Concat([]string{"-f", string(trial.File)}, tool.arguments)...) //nolint:noctx // a context would kill only the first process
 			output, err := g.runOne(ctx, cmd, gpu)
-			if judgeTool(&run, output, err, tool.success); run.Problem != "" {
+			judgeTool(&run, output, err, tool.success)
+			if run.Problem != "" {
 				notNow = tool.name + " did not pass"
 			}
 		}

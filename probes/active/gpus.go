@@ -43,7 +43,8 @@ func ListGPUs(node facts.Node, visible *string) (list []GPU) {
 		if i < 0 {
 			break // as CUDA does
 		}
-		allowed, list = append(allowed, list[i]), slices.Delete(list, i, i+1)
+		allowed = append(allowed, list[i])
+		list = slices.Delete(list, i, i+1)
 	}
 	return allowed
 }
@@ -80,7 +81,8 @@ func doubt(node facts.Node, g facts.GPU) string {
 
 // Choose takes n GPUs, idle ones first, or all if n is 0. With ErrNotIdle it still gives the choice.
 func Choose(list []GPU, n int) ([]GPU, error) {
-	switch n = cmp.Or(n, len(list)); {
+	n = cmp.Or(n, len(list))
+	switch {
 	case len(list) == 0:
 		return nil, errors.New("no GPU can be seen from this shell: see what nvidia-smi and CUDA_VISIBLE_DEVICES say")
 	case n > len(list):
@@ -101,11 +103,11 @@ func (t *Test) Pin(gpus []GPU) {
 	names := make([]string, len(gpus))
 	for i, g := range gpus {
 		names[i] = cmp.Or(g.UUID, strconv.Itoa(g.Index))
+		if g.UUID == "" { // CUDA's own order puts the fastest first
+			t.Env["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID"
+		}
 	}
 	t.GPUs, t.Env["CUDA_VISIBLE_DEVICES"] = len(gpus), strings.Join(names, ",")
-	if gpus[0].UUID == "" {
-		t.Env["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID"
-	}
 }
 
 // FullSweep is where published results are taken.

@@ -78,7 +78,7 @@ func lookIn(folders []string, name string) string {
 // Test is one sweep of nccl-tests.
 type Test struct {
 	Program string
-	Env     map[string]string // on top of what Inherited leaves of the shell's
+	Env     map[string]string // on top of what inherited leaves of the shell's
 	GPUs    int               // in each node
 	MaxSize string
 	Limit   time.Duration

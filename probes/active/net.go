@@ -149,7 +149,8 @@ func (r *netRun) prepare(ctx context.Context, m *netMember) error {
 		m.Problem = cmp.Or(facts.Clean(reply.Problem), "its worker said nothing of its interfaces")
 		return err
 	}
-	if m.NetChoice, m.Own, m.stack = r.Choose(*reply.Sight), reply.Own, reply.Stack; !m.Callable() {
+	m.NetChoice, m.Own, m.stack = r.Choose(*reply.Sight), reply.Own, reply.Stack
+	if !m.Callable() {
 		return nil
 	}
 	reply, err = m.session.ask(ctx, lookWait, netRequest{Listen: &netListen{r.token, m.Interface, m.Address.Address}})
@@ -194,7 +195,8 @@ func (r *netRun) call(ctx context.Context, from, to *netMember) facts.NetCall {
 		reply.Problem = err.Error()
 	}
 	call := reply.Call
-	if call.From, call.To, call.Error = from.Target, to.Target, facts.Clean(call.Error); reply.Problem != "" {
+	call.From, call.To, call.Error = from.Target, to.Target, facts.Clean(call.Error)
+	if reply.Problem != "" {
 		call.Outcome, call.Error = facts.CallUnknown, facts.Clean(reply.Problem)
 	}
 	return call

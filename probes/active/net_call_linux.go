@@ -164,7 +164,8 @@ func stateOf(conn *net.TCPConn) (info unix.TCPInfo, headers int, err error) {
 	if err = errors.Join(closed, err); err != nil {
 		return info, 0, err
 	}
-	if headers = ipv4 + tcp; conn.RemoteAddr().(*net.TCPAddr).IP.To4() == nil {
+	headers = ipv4 + tcp
+	if conn.RemoteAddr().(*net.TCPAddr).IP.To4() == nil {
 		headers = ipv6 + tcp
 	}
 	if got.Options&hasTimestamps != 0 {

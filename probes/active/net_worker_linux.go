@@ -141,7 +141,8 @@ func (w *netWorker) look(request netLook) (netReply, error) {
 			seen.Sockets = readWithin("TCP sockets", func() (facts.Sockets, error) { return network.ReadSockets(m, *running) })
 		})
 	}
-	if reading.Wait(); seen.Links.State != facts.OK {
+	reading.Wait()
+	if seen.Links.State != facts.OK {
 		return netReply{}, errors.New("its interfaces could not be read: " + seen.Links.Reason)
 	}
 	node.Networks = map[uint64]facts.Network{namespace: seen}

@@ -28,7 +28,7 @@ func (t Test) Run(ctx context.Context, output io.Writer) error {
 	defer cancel()
 	arguments := t.arguments(t.GPUs)
 	cmd := exec.Command(arguments[0], arguments[1:]...) //nolint:noctx // a context would kill only the first process
-	cmd.Env = append(Inherited(os.Environ()), t.assignments()...)
+	cmd.Env = append(inherited(os.Environ()), t.assignments()...)
 	cmd.Stdout, cmd.Stderr = output, output
 	return supervise(ctx, cmd, dying)
 }
@@ -54,7 +54,8 @@ func supervise(ctx context.Context, cmd *exec.Cmd, patience time.Duration) error
 	killAll := func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	select {
 	case err := <-ended:
-		if killAll(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		killAll()
+		if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 			return fmt.Errorf("it ended with %w", err)
 		}
 		return nil

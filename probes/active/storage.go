@@ -65,7 +65,8 @@ func (s StorageTest) Run(ctx context.Context, show func(facts.Trial), more func(
 	for running := true; running && !trial.Finished; show(trial) {
 		select {
 		case state, open := <-states:
-			if running = open; open {
+			running = open
+			if open {
 				trial, heard = state, time.Now() // which also ends its silence
 			}
 		case <-ticker.C:
@@ -76,7 +77,8 @@ func (s StorageTest) Run(ctx context.Context, show func(facts.Trial), more func(
 	}
 	if trial.Finished {
 		if trial.Failure.Kind == "" && len(trial.Passes) == len(facts.IOModes) {
-			if more(ctx, &trial); ctx.Err() != nil {
+			more(ctx, &trial)
+			if ctx.Err() != nil {
 				trial.Finished, trial.Stopped, trial.Overdue = false, context.Cause(ctx).Error(), errors.Is(context.Cause(ctx), overdue)
 			}
 		}
@@ -87,7 +89,8 @@ func (s StorageTest) Run(ctx context.Context, show func(facts.Trial), more func(
 	if errors.Is(ended, ErrNotStarted) {
 		return trial, ended
 	}
-	if trial.Stopped, trial.Overdue = fmt.Sprint(ended), errors.Is(ended, overdue); errors.Is(ended, errStuck) {
+	trial.Stopped, trial.Overdue = fmt.Sprint(ended), errors.Is(ended, overdue)
+	if errors.Is(ended, errStuck) {
 		trial.Stopped, trial.Stuck = context.Cause(ctx).Error(), child.Process.Pid
 	}
 	return trial, nil

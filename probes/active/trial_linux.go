@@ -2,6 +2,7 @@ package active
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"encoding/binary"
 	"encoding/json"
@@ -91,10 +92,12 @@ func (t *trial) run(dir string, asked int64) error {
 	}
 	for _, mode := range facts.IOModes {
 		pass, err := t.pass(mode)
-		if pass.Refused = mode != facts.Buffered && errors.Is(err, unix.EINVAL); err != nil && !pass.Refused {
+		pass.Refused = mode != facts.Buffered && errors.Is(err, unix.EINVAL)
+		if err != nil && !pass.Refused {
 			return err
 		}
-		if t.Passes = append(t.Passes, pass); pass.Refused {
+		t.Passes = append(t.Passes, pass)
+		if pass.Refused {
 			break
 		}
 	}
@@ -118,7 +121,8 @@ func (t *trial) chooseSize(space unix.Statfs_t, asked int64) (err error) {
 		return err
 	}
 	size, most := int64(DefaultFileSize), max(asked, cautiousSize)
-	if t.InMemory = uint32(space.Type) == unix.TMPFS_MAGIC || uint32(space.Type) == unix.RAMFS_MAGIC; t.InMemory {
+	t.InMemory = uint32(space.Type) == unix.TMPFS_MAGIC || uint32(space.Type) == unix.RAMFS_MAGIC
+	if t.InMemory {
 		size = cautiousSize
 	}
 	if t.Free != facts.Unknown {
@@ -127,9 +131,7 @@ func (t *trial) chooseSize(space unix.Statfs_t, asked int64) (err error) {
 	if asked > most {
 		return fmt.Errorf("%w, so use --size %dM or less", errTooLarge, most/mib)
 	}
-	if t.Size = asked; asked == 0 {
-		t.Size = min(size, most)
-	}
+	t.Size = cmp.Or(asked, min(size, most))
 	return nil
 }
 

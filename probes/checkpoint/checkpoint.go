@@ -78,7 +78,8 @@ func Read(file *os.File, size int64, alive func()) (facts.Checkpoint, error) {
 		} else if err != nil {
 			return found, err
 		}
-		if examined = append(examined, t); len(examined) == maxExamined || time.Now().After(deadline) {
+		examined = append(examined, t)
+		if len(examined) == maxExamined || time.Now().After(deadline) {
 			break
 		}
 	}
@@ -99,7 +100,8 @@ func list(archive *zip.Reader) (found facts.Checkpoint, entries []*zip.File, err
 			entries = append(entries, entry)
 		}
 	}
-	if found.Tensors = len(entries); !versioned && found.Tensors == 0 {
+	found.Tensors = len(entries)
+	if !versioned && found.Tensors == 0 {
 		err = ErrOtherZip
 	}
 	return found, entries, err
@@ -138,7 +140,8 @@ func summarise(found *facts.Checkpoint, examined []tensor) {
 			if !is {
 				return
 			}
-			if kind.Count, kind.Bytes = kind.Count+1, kind.Bytes+bytes; kind.Count <= examples {
+			kind.Count, kind.Bytes = kind.Count+1, kind.Bytes+bytes
+			if kind.Count <= examples {
 				kind.First = append(kind.First, t.Tensor)
 			}
 		}
@@ -147,7 +150,8 @@ func summarise(found *facts.Checkpoint, examined []tensor) {
 		add(&found.Reserved, t.reserved, t.Bytes)
 		add(&found.Holes, t.Holes > 0, t.Holes)
 		add(&found.Zero, t.zero, t.Bytes)
-		if add(&found.ZeroAtEnd, t.zero, t.Bytes); !t.zero {
+		add(&found.ZeroAtEnd, t.zero, t.Bytes)
+		if !t.zero {
 			found.ZeroAtEnd = facts.Tensors{}
 		}
 	}

@@ -39,7 +39,8 @@ func (s *sampler) examine(entry *zip.File) (t tensor, err error) {
 	}
 	t.Key, t.Bytes = keyOf(entry), int64(entry.CompressedSize64)
 	// A checksum shows that torch.save itself had the bytes, zeros or not.
-	if t.reserved = entry.CRC32 == 0 && entry.Method == zip.Store; !t.reserved {
+	t.reserved = entry.CRC32 == 0 && entry.Method == zip.Store
+	if !t.reserved {
 		return t, nil
 	}
 	t.Holes = s.holes(t.Offset, t.Offset+t.Bytes)
@@ -69,7 +70,8 @@ func (s *sampler) holes(from, to int64) (total int64) {
 		if err != nil {
 			break
 		}
-		if total, from = total+min(data, to)-from, data; from >= to {
+		total, from = total+min(data, to)-from, data
+		if from >= to {
 			break
 		}
 	}

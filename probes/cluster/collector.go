@@ -65,7 +65,8 @@ func (c *Collector) Aim(directory string) { c.aimed.Store(&directory) }
 
 // Excerpt reads a log again if it was read from here. A node's path would mean another file on this machine.
 func (c *Collector) Excerpt(ctx context.Context, file facts.LogFile, line int) (facts.Excerpt, error) {
-	if files := c.readHere.Load(); files == nil || !slices.ContainsFunc(*files, func(ours facts.LogFile) bool { return ours.Name == file.Name && ours.Via == file.Via }) {
+	same := func(ours facts.LogFile) bool { return ours.Name == file.Name && ours.Via == file.Via }
+	if files := c.readHere.Load(); files == nil || !slices.ContainsFunc(*files, same) {
 		return facts.Excerpt{}, errors.New("a node sends only excerpts of its logs")
 	}
 	return (&probes.Collector{Timeout: c.Timeout}).Excerpt(ctx, file, line)

@@ -72,7 +72,8 @@ type call struct {
 }
 
 func (c *call) report(state facts.ContactState) {
-	if c.contact.State = state; state == facts.ContactDone || state == facts.ContactFailed {
+	c.contact.State = state
+	if state == facts.ContactDone || state == facts.ContactFailed {
 		c.contact.Took = time.Since(c.began).Round(time.Millisecond)
 	}
 	if c.progress != nil {
@@ -105,7 +106,8 @@ func (c *call) dial(ctx context.Context, target facts.Host, command string) erro
 }
 
 func (c *call) try(ctx context.Context, target facts.Host, command string) (err error) {
-	if c.process, err = nil, ctx.Err(); err == nil {
+	c.process, err = nil, ctx.Err()
+	if err == nil {
 		c.process, err = start(c.launcher.Command(target, bootstrap))
 	}
 	if err != nil {
@@ -158,7 +160,8 @@ func (c *call) launch(command string) error {
 	}
 	c.answered.Store(true)
 	if left, tight := strings.CutPrefix(uname, "tight "); tight {
-		return failure(facts.OtherProblem, "only %d MiB are left under its memory limit, so unstick stayed out: it could have pushed the job over", leadingNumber(left))
+		return failure(facts.OtherProblem, "only %d MiB are left under its memory limit, so unstick stayed out: it could have pushed the job over",
+			leadingNumber(left))
 	}
 	path, same, err := c.look()
 	if err != nil {
@@ -185,7 +188,8 @@ func (c *call) launch(command string) error {
 func (c *call) hear() (word, rest string, err error) {
 	for c.heard < maxNoise {
 		line, err := c.lines.ReadSlice('\n')
-		if c.heard += len(line); err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+		c.heard += len(line)
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			_, _ = c.noise.Write(line)
 			return "", "", err
 		}
@@ -217,7 +221,8 @@ func (c *call) look() (path string, same bool, err error) {
 		case err != nil:
 			return "", false, err
 		case word == "found" && len(found) == 3 && found[0] == protocol:
-			if path = found[2]; found[0]+" "+found[1] == hello() {
+			path = found[2]
+			if found[0]+" "+found[1] == hello() {
 				return path, true, nil
 			}
 		}

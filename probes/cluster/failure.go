@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -84,4 +85,19 @@ func linesOf(text string) []string {
 func lastWords(text string) string {
 	lines := linesOf(text)
 	return strings.Join(lines[max(0, len(lines)-2):], " ")
+}
+
+// barrierSigns tell a launcher's failures by its words. They are tried in order.
+type barrierSigns []struct {
+	barrier facts.Barrier
+	words   *regexp.Regexp
+}
+
+func (signs barrierSigns) find(stderr string) facts.Barrier {
+	for _, sign := range signs {
+		if sign.words.MatchString(stderr) {
+			return sign.barrier
+		}
+	}
+	return facts.OtherProblem
 }

@@ -17,6 +17,7 @@ func FuzzSlurm(f *testing.F) {
 	for _, file := range txtar.Parse(fuzztest.Seeds(f, "testdata/slurm.txtar")[0]).Files {
 		f.Add(string(file.Data))
 	}
+	f.Add("JobId=7 JobName=a\nArrayJobId=\xff\n JobState=PENDING")
 	f.Fuzz(func(t *testing.T, said string) {
 		fuzztest.Frugal(t)
 		parts, err := readJobs(said)
@@ -27,6 +28,7 @@ func FuzzSlurm(f *testing.F) {
 		for _, part := range append(parts, past.parts...) {
 			past.complete(&part.SlurmJob, []allocation{part})
 			fuzztest.Storable(t, part.SlurmJob)
+			part.numbered()
 			if name := part.expand(part.outputs[0], false); !strings.ContainsAny(part.outputs[0], `%\`) && name != part.outputs[0] {
 				t.Errorf("%q became %q", part.outputs[0], name)
 			}

@@ -100,7 +100,8 @@ func (k *kube) listPods(ctx context.Context) ([]kubePod, error) {
 		if k.Namespace != "" {
 			where, flag = "namespace "+k.Namespace, " -n "+k.Namespace
 		}
-		return nil, fmt.Errorf("no pod in %s matches %q. See the labels with kubectl get pods%s --show-labels; a job that waits in a queue has no pods yet", where, k.Selector, flag)
+		return nil, fmt.Errorf("no pod in %s matches %q. See the labels with kubectl get pods%s --show-labels; "+
+			"a job that waits in a queue has no pods yet", where, k.Selector, flag)
 	}
 	slices.SortFunc(pods, func(a, b kubePod) int { return cmp.Compare(a.Metadata.Name, b.Metadata.Name) })
 	for _, pod := range pods {
@@ -157,27 +158,17 @@ var (
 	notAllowed = regexp.MustCompile(`\(Forbidden\)|: Forbidden| is forbidden: |You must be logged in|Unauthorized|denied the request`)
 )
 
-// execBarriers are tried in order. The API server's own trouble says nothing of a pod, so it comes before the kubelet's.
-var execBarriers = []struct {
-	words   *regexp.Regexp
-	barrier facts.Barrier
-}{
-	{notAllowed, facts.NotAllowed},
-	{noCluster, facts.OtherProblem},
-	{regexp.MustCompile("executable file (`sh` )?not found|\"sh\": .*no such file"), facts.OtherProblem}, // no barrier fits, and the words are clear
-	{regexp.MustCompile(`completed pod|\(NotFound\)|container not found|does not have a host assigned|pod does not exist|` +
-		`(?i:container is not (created or )?running)|CONTAINER_EXITED|in a stopped (state|container)`), facts.NotRunning},
-	{regexp.MustCompile(`(error dialing backend|proxy error|error sending request).*(timeout|timed out|deadline exceeded)`), facts.Silent},
-	{regexp.MustCompile(`(error dialing backend|proxy error|error sending request).*(no route to host|connection refused|is unreachable)`), facts.Unreachable},
+// The API server's own trouble says nothing of a pod, so it comes before the kubelet's.
+var execBarriers = barrierSigns{
+	{facts.NotAllowed, notAllowed},
+	{facts.OtherProblem, noCluster},
+	{facts.OtherProblem, regexp.MustCompile("executable file (`sh` )?not found|\"sh\": .*no such file")}, // no barrier fits, and the words are clear
+	{facts.NotRunning, regexp.MustCompile(`completed pod|\(NotFound\)|container not found|does not have a host assigned|pod does not exist|` +
+		`(?i:container is not (created or )?running)|CONTAINER_EXITED|in a stopped (state|container)`)},
+	{facts.Silent, regexp.MustCompile(`(error dialing backend|proxy error|error sending request).*(timeout|timed out|deadline exceeded)`)},
+	{facts.Unreachable, regexp.MustCompile(`(error dialing backend|proxy error|error sending request).*(no route to host|connection refused|is unreachable)`)},
 }
 
-func (*kube) Barrier(_ int, stderr string) facts.Barrier {
-	for _, class := range execBarriers {
-		if class.words.MatchString(stderr) {
-			return class.barrier
-		}
-	}
-	return facts.OtherProblem
-}
+func (*kube) Barrier(_ int, stderr string) facts.Barrier { return execBarriers.find(stderr) }
 
 func kubeName(name string) facts.KubeName { return facts.KubeName(facts.Clean(name)) }

@@ -37,9 +37,10 @@ func addEvents(job *facts.KubeJob, pods []kubePod, events []kubeEvent) {
 	}
 	slices.SortStableFunc(events, func(a, b kubeEvent) int { return b.at().Compare(a.at()) })
 	for _, event := range events {
+		refusal := event.Reason == "FailedCreate" || event.Reason == "FailedCreatePod"
 		if pod := byUID[event.InvolvedObject.UID]; pod != nil {
 			pod.Warnings = withWarning(pod.Warnings, event)
-		} else if owners[event.InvolvedObject.UID] && (event.Reason == "FailedCreate" || event.Reason == "FailedCreatePod") && !event.at().Before(lastMade) {
+		} else if refusal && owners[event.InvolvedObject.UID] && !event.at().Before(lastMade) {
 			job.Refusals = withWarning(job.Refusals, event)
 		}
 	}

@@ -62,7 +62,9 @@ func newPodLog(ctx context.Context, command []string, silent *atomic.Int32) *pod
 				return
 			}
 			text, err := runKubectl(ctx, podLogLimit, command)
-			if silent.Add(1); !errors.Is(err, context.DeadlineExceeded) {
+			if errors.Is(err, context.DeadlineExceeded) {
+				silent.Add(1)
+			} else {
 				silent.Store(0)
 			}
 			switch {

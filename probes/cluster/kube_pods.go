@@ -127,7 +127,9 @@ func (p *kubePod) describe(main kubeContainer) facts.Pod {
 	}
 	for _, container := range p.Spec.InitContainers {
 		state := container.describe(p.Status.InitContainerStatuses)
-		if passed := state.Ended != nil && state.Ended.ExitCode == 0 || container.RestartPolicy == "Always" && state.Waiting == nil; !passed {
+		succeeded := state.Ended != nil && state.Ended.ExitCode == 0
+		runsBeside := container.RestartPolicy == "Always" && state.Waiting == nil
+		if !succeeded && !runsBeside {
 			pod.Init = &state
 			break
 		}

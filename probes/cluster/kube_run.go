@@ -8,9 +8,7 @@ import (
 	"fmt"
 	"os/exec"
 	"regexp"
-	"runtime"
 	"strings"
-	"syscall"
 	"time"
 
 	"unstick/probes/facts"
@@ -34,28 +32,16 @@ func (o *kubeOutput) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// kubeSilence is the error of a kubectl that was stopped after so long.
-type kubeSilence time.Duration
-
-func (s kubeSilence) Error() string { return fmt.Sprint("no answer in ", time.Duration(s)) }
-func (kubeSilence) Unwrap() error   { return context.DeadlineExceeded }
-
 // runKubectl gives what was printed even when it fails.
 func runKubectl(ctx context.Context, limit time.Duration, args []string) ([]byte, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, kubeSilence(limit))
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, timeout(fmt.Sprint("no answer in ", limit)))
 	defer cancel()
 	var stdout, stderr kubeOutput
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, 200*time.Millisecond
-	// A credential plugin can then neither prompt over our screen, nor outlive the kubectl that started it.
-	cmd.SysProcAttr = tiedToUs()
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	runtime.LockOSThread() // the kernel ties a child to the thread that started it
-	defer runtime.UnlockOSThread()
-	err := cmd.Run()
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := runTool(cmd)
 	switch said := kubeComplaint(stderr.data); {
-	case err == nil, errors.Is(err, exec.ErrWaitDelay):
-		err = nil
+	case err == nil:
 	case stdout.full:
 		err = errKubeOutput
 	case ctx.Err() != nil && said != "":

@@ -13,6 +13,8 @@ import (
 const (
 	// grace is how long a launcher has to leave by itself, and then again after SIGTERM.
 	grace = time.Second
+	// lastOutput is how long a helper that outlives a program may keep its output open.
+	lastOutput = 200 * time.Millisecond
 	// maxStderr keeps the end of a launcher's words, where a banner has passed and the reason stands.
 	maxStderr = 4 << 10
 )
@@ -42,7 +44,7 @@ func start(args []string) (*process, error) {
 	defer theirOut.Close()
 	p := &process{in: in, out: out, lines: bufio.NewReader(out), ended: make(chan struct{})}
 	cmd := exec.Command(args[0], args[1:]...) //nolint:noctx // stop ends it, and more gently
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = theirIn, theirOut, &p.stderr, tiedToUs(), grace/5
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = theirIn, theirOut, &p.stderr, tiedToUs(), lastOutput
 	// BatchMode does not reach a jump host's ssh, which without a terminal would open a window to ask in.
 	cmd.Env = append(os.Environ(), "SSH_ASKPASS_REQUIRE=never")
 	started := make(chan error)
@@ -78,12 +80,7 @@ func (p *process) allow(patience time.Duration) {
 	_, _ = p.in.SetWriteDeadline(deadline), p.out.SetReadDeadline(deadline) // they fail only once it is closed
 }
 
-// Close ends the node's input, which ends whatever runs there, and returns when the launcher has gone.
-func (p *process) Close() error {
-	p.stop(grace)
-	return nil
-}
-
+// stop ends the node's input, which ends whatever runs there, and returns when the launcher has gone.
 func (p *process) stop(patience time.Duration) {
 	p.once.Do(func() {
 		p.in.Close()

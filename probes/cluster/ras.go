@@ -43,7 +43,8 @@ func (p *rasPoll) vote(target facts.Host, node *facts.Node) {
 	p.read(node.Logs)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.voted++; p.voted == 1 {
+	p.voted++
+	if p.voted == 1 {
 		p.oldest, p.able = time.Now(), map[facts.Host]rasAsker{}
 	}
 	if settings := node.Settings.Latest(); settings != nil {
@@ -82,7 +83,8 @@ func (r *round) askRAS(ctx context.Context) {
 		mark(r.poll.able[r.asked].host, facts.Status{State: facts.Absent, Reason: "it was not safe to ask again"})
 	}
 	target, chosen := r.poll.choose(r.plan.Targets)
-	if r.asked = target; !chosen || ctx.Err() != nil {
+	r.asked = target
+	if !chosen || ctx.Err() != nil {
 		return
 	}
 	asker := r.poll.able[target]

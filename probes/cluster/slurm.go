@@ -1,11 +1,9 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -20,13 +18,6 @@ import (
 type Slurm struct {
 	job, step string
 	seats     atomic.Pointer[map[facts.Host]seat] // from the latest Plan
-}
-
-// seat is what a step needs to run on one node.
-type seat struct {
-	job       string
-	component string // of a heterogeneous job, which srun enters only by its leader
-	gres      string
 }
 
 var slurmID = regexp.MustCompile(`^(\d{1,10}(?:[_+]\d{1,10})?)(?:\.(\d{1,10}|batch))?$`)
@@ -57,8 +48,9 @@ func (s *Slurm) Plan(ctx context.Context) (Plan, error) {
 	asking.Go(func() { unwell = unwellNodes(ctx, job.Nodes) })
 	plan.Logs = findOutputs(job, parts)
 	asking.Wait()
-	if job.Unwell = unwell; job.State.Runs() {
-		s.seat(&plan, parts, version)
+	job.Unwell = unwell
+	if job.State.Runs() {
+		s.planSteps(&plan, parts, version)
 	}
 	return plan, ctx.Err()
 }
@@ -114,7 +106,7 @@ func describeJob(id string, parts []allocation) *facts.SlurmJob {
 	for _, part := range parts {
 		job.Nodes = append(job.Nodes, part.Nodes...)
 	}
-	job.Nodes = slices.Compact(slices.Sorted(slices.Values(job.Nodes)))
+	job.Nodes = sortedSet(job.Nodes)
 	return &job
 }
 
@@ -128,7 +120,7 @@ func (s *Slurm) narrowToStep(ctx context.Context, job *facts.SlurmJob, part allo
 			nodes = append(nodes, slurmHosts(record.get("NodeList"))...)
 		}
 		if len(nodes) > 0 {
-			job.Nodes = slices.Compact(slices.Sorted(slices.Values(nodes)))
+			job.Nodes = sortedSet(nodes)
 			return nil
 		}
 		if errors.Is(err, context.DeadlineExceeded) {
@@ -148,91 +140,4 @@ func (s *Slurm) narrowToStep(ctx context.Context, job *facts.SlurmJob, part allo
 		return fmt.Errorf("no such step is known: squeue -s -j %s lists those that run", s.job)
 	}
 	return nil
-}
-
-// seat decides whom to call, and how.
-func (s *Slurm) seat(plan *Plan, parts []allocation, version facts.Version) {
-	job, seats := plan.Cluster.Slurm, map[facts.Host]seat{}
-	plan.Targets, plan.Absent = job.Nodes, map[facts.Host]facts.Contact{}
-	// The tasks of a heterogeneous job bear their leader's number or their own, by how they were started.
-	if parts[0].leader == "" {
-		plan.SlurmJob = parts[0].number
-	}
-	for _, part := range slices.Backward(parts) {
-		for _, node := range part.Nodes {
-			// Before 22.05, steps overlap only on CPUs, and one that asks for the GPUs would wait for them or take them.
-			gres := "none"
-			if version.Since(22, 5) {
-				gres = cmp.Or(part.gpus[node], gres)
-			}
-			seats[node] = seat{cmp.Or(part.leader, part.number), part.component, gres}
-		}
-	}
-	s.seats.Store(&seats)
-	if parts[0].uid != os.Getuid() {
-		for _, node := range job.Nodes {
-			plan.Absent[node] = facts.Contact{
-				State: facts.ContactFailed, Barrier: facts.NotAllowed,
-				Detail: "Slurm lets only the job's owner start a step: run unstick as that user, or use --ssh",
-			}
-		}
-	}
-	for _, node := range job.Unwell {
-		if node.Down() {
-			plan.Absent[node.Host] = facts.Contact{State: facts.ContactFailed, Barrier: facts.Unreachable, Detail: "Slurm has it down: " + cmp.Or(node.Reason, "no reason given")}
-		}
-	}
-}
-
-var stepOptions = []string{
-	"--job-name=unstick", "--nodes=1", "--ntasks=1", "--quiet",
-	// It shares all of the job's CPUs, reserves no memory, and fails where it would have to wait.
-	"--overlap", "--whole", "--mem=0", "--immediate=5",
-	// It has no part in the job's MPI, and runs none of what a site does around the job's own srun.
-	"--mpi=none", "--kill-on-bad-exit=0", "--prolog=none", "--epilog=none",
-	// It takes nothing else from this shell, and stays off the job's file systems.
-	"--export=PATH,HOME", "--propagate=NONE", "--chdir=/",
-}
-
-// Command starts a step for each node, because one node that cannot be reached aborts a whole step. It always names
-// the GPUs: a step that inherits "--gpus=16" from its job is refused on a node that has eight.
-func (s *Slurm) Command(target facts.Host, script string) []string {
-	place := seat{job: s.job, gres: "none"}
-	if seats := s.seats.Load(); seats != nil {
-		place = cmp.Or((*seats)[target], place)
-	}
-	args := []string{"env"}
-	for _, setting := range os.Environ() {
-		if name, _, _ := strings.Cut(setting, "="); swaysSlurm(name) {
-			args = append(args, "-u", name)
-		}
-	}
-	args = append(args, "srun", "--jobid="+place.job, "--nodelist="+string(target), "--gres="+place.gres)
-	if place.component != "" {
-		args = append(args, "--het-group="+place.component)
-	}
-	return slices.Concat(args, stepOptions, []string{"/bin/sh", "-c", script})
-}
-
-var slurmBarriers = []struct {
-	barrier facts.Barrier
-	words   *regexp.Regexp
-}{
-	// That says nothing of the node, though it ends in the same words as what does.
-	{facts.OtherProblem, regexp.MustCompile(`Unable to contact slurm controller|Unable to (?:confirm allocation|create step) for .*(?:timed out|Communication|Zero Bytes)`)},
-	{facts.NotAllowed, regexp.MustCompile(`Access/permission denied|Invalid user id|Step limit reached`)},
-	{facts.NotRunning, regexp.MustCompile(`has expired|Expired or invalid job|already completing or completed|Job is pending|Requested operation is presently disabled`)},
-	{facts.UnknownName, regexp.MustCompile(`[Cc]an't find (?:an )?address for|Unable to resolve`)},
-	{facts.Silent, regexp.MustCompile(`failed on node .*timed out`)},
-	{facts.Unreachable, regexp.MustCompile(`failed on node .*(?:Communication|Connection refused|No route to host|Zero Bytes)|Node failure on|Required node not available`)},
-}
-
-// Barrier goes by srun's words, since its status is the low byte of any of Slurm's errors.
-func (*Slurm) Barrier(_ int, stderr string) facts.Barrier {
-	for _, known := range slurmBarriers {
-		if known.words.MatchString(stderr) {
-			return known.barrier
-		}
-	}
-	return facts.OtherProblem
 }

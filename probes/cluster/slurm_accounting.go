@@ -124,7 +124,7 @@ func (past history) complete(job *facts.SlurmJob, parts []allocation) {
 		}
 		// COMPLETING hides why the job is ending, and its list of nodes shrinks as they finish.
 		if job.State == facts.SlurmCompleting {
-			job.SlurmRun, job.Nodes = part.SlurmRun, slices.Compact(slices.Sorted(slices.Values(slices.Concat(job.Nodes, part.Nodes))))
+			job.SlurmRun, job.Nodes = part.SlurmRun, sortedSet(slices.Concat(job.Nodes, part.Nodes))
 		}
 		job.CancelledBy, job.FailedNode = part.CancelledBy, cmp.Or(job.FailedNode, part.FailedNode)
 	}

@@ -24,7 +24,9 @@ const (
 
 // findOutputs gives the job's output files, and notes in job what it had to leave out.
 func findOutputs(job *facts.SlurmJob, parts []allocation) []logs.Input {
-	if job.Started.IsZero() && job.Restarts == 0 || len(job.Nodes) == 0 && job.State.Over() && job.State != facts.SlurmNodeFail {
+	notStarted := job.Started.IsZero() && job.Restarts == 0
+	endedInQueue := len(job.Nodes) == 0 && job.State.Over() && job.State != facts.SlurmNodeFail
+	if notStarted || endedInQueue {
 		return nil
 	}
 	own := &outputSearch{job: *job} // once abandoned, it must share nothing
@@ -42,7 +44,7 @@ func findOutputs(job *facts.SlurmJob, parts []allocation) []logs.Input {
 		job.Unread, job.Overwritten = facts.Path(facts.Clean(cmp.Or(search.overwritten, search.missing))), search.overwritten != ""
 	}
 	var inputs []logs.Input
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(search.paths))) {
+	for _, path := range sortedSet(search.paths) {
 		inputs = append(inputs, logs.Input{Name: path, Path: path, Found: true})
 	}
 	return inputs
@@ -80,7 +82,7 @@ func (s *outputSearch) in(part allocation) {
 	for _, name := range []string{"logs", "log", "slurm_logs"} {
 		folders = append(folders, filepath.Join(part.directory, name))
 	}
-	for _, folder := range slices.Compact(slices.Sorted(slices.Values(folders))) {
+	for _, folder := range sortedSet(folders) {
 		if filepath.IsAbs(folder) {
 			s.beside(folder, numbered)
 		}
@@ -131,7 +133,8 @@ func (a allocation) numbered() *regexp.Regexp {
 	if len(a.number) < 4 {
 		before = `(?:^|/|(?:slurm|job)[_-]?)`
 	}
-	return regexp.MustCompile(before + `0*(?:` + strings.Join(forms, "|") + `)(?:\D|$)`)
+	// A job's name can hold a line that passes for one of these fields, and a pattern must be UTF-8.
+	return regexp.MustCompile(before + `0*(?:` + strings.ToValidUTF8(strings.Join(forms, "|"), "\ufffd") + `)(?:\D|$)`)
 }
 
 // patterns gives whole paths, and sbatch's default if Slurm has not kept any.

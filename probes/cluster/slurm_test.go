@@ -159,6 +159,13 @@ func TestSlurmSaysWhyItCannotPlan(t *testing.T) {
 	}
 }
 
+func TestASitesWrapperMayLeaveAHelperBehind(t *testing.T) {
+	writeIn(t, replaySlurm(t, "running"), "scontrol", "#!/bin/sh\nsleep 0.5 &\ncat \"$0.txt\"")
+	if _, plan := planOf(t, "4242"); len(plan.Targets) == 0 {
+		t.Errorf("got %+v", plan)
+	}
+}
+
 func TestSlurmGivesUpOnACommandThatHangs(t *testing.T) {
 	writeIn(t, replaySlurm(t, "running"), "scontrol", "#!/bin/sh\nexec sleep 60")
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)

@@ -48,7 +48,7 @@ func (s *SSH) Plan(ctx context.Context) (Plan, error) {
 	ctx, cancel := context.WithTimeout(ctx, grace)
 	defer cancel()
 	ask := exec.CommandContext(ctx, "ssh", "-V")
-	ask.WaitDelay = grace / 5
+	ask.WaitDelay = lastOutput
 	version, _ := ask.CombinedOutput() // an ssh that does not say is taken to be new
 	s.old.Store(oldSSH.Match(version))
 	return Plan{Cluster: facts.Cluster{Via: facts.ViaSSH}, Targets: s.hosts}, nil
@@ -70,10 +70,7 @@ func (s *SSH) Command(target facts.Host, script string) []string {
 	return append(args, "--", s.users[target]+string(target), "exec /bin/sh -c "+shellescape.Quote(script))
 }
 
-var sshBarriers = []struct {
-	barrier facts.Barrier
-	words   *regexp.Regexp
-}{
+var sshBarriers = barrierSigns{
 	{facts.HostKey, regexp.MustCompile(`Host key verification failed|HOST IDENTIFICATION HAS CHANGED|no matching host key type|REVOKED HOST KEY`)},
 	{facts.NotAllowed, regexp.MustCompile(`Permission denied \(|Too many authentication failures|Access denied|pam_slurm|account has expired|administratively prohibited`)},
 	{facts.UnknownName, regexp.MustCompile(`Could not resolve hostname|Name or service not known`)},
@@ -81,19 +78,20 @@ var sshBarriers = []struct {
 	{facts.Unreachable, regexp.MustCompile(`Connection refused|No route to host|Network is unreachable|Host is down`)},
 }
 
-// Barrier goes by ssh's words, since it exits 255 whatever went wrong. Any other status is the node's own.
+// sshFailed is ssh's status whatever went wrong. Any other is the node's own.
+const sshFailed = 255
+
+// Barrier goes by ssh's words.
 func (*SSH) Barrier(exit int, stderr string) facts.Barrier {
-	for _, known := range sshBarriers {
-		if exit == 255 && known.words.MatchString(stderr) {
-			return known.barrier
-		}
+	if exit != sshFailed {
+		return facts.OtherProblem
 	}
-	return facts.OtherProblem
+	return sshBarriers.find(stderr)
 }
 
 // sshShed is how a call ends that is past sshd's MaxStartups.
 var sshShed = regexp.MustCompile(`(kex|ssh)_exchange_identification: (read: )?Connection (closed|reset)`)
 
-func (s *SSH) crowded(stderr string) bool {
-	return sshShed.MatchString(stderr) && s.Barrier(255, stderr) == facts.OtherProblem
+func (*SSH) crowded(stderr string) bool {
+	return sshShed.MatchString(stderr) && sshBarriers.find(stderr) == facts.OtherProblem
 }

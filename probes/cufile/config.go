@@ -15,7 +15,7 @@ import (
 const DefaultPath = "/etc/cufile.json"
 
 // These bound the work on a file of nonsense. Each is far more than a real one has.
-const maxIgnored, maxUnread, maxDenied = 20, 500, 500
+const maxIgnored, maxUnread, maxDenied, maxName = 20, 500, 500, 256
 
 // Lacks reports whether a path that the file names is known not to exist, or not to be the directory that it should be.
 type Lacks func(path string, directory bool) bool
@@ -36,6 +36,7 @@ func ParseConfig(source string, lacks Lacks) facts.CuFileConfig {
 		return facts.CuFileConfig{Fault: r.config.Fault}
 	}
 	r.keepSettings()
+	r.keepIgnored()
 	return r.config
 }
 
@@ -110,12 +111,14 @@ func (r *configReader) section(prefix string, section value) {
 }
 
 func (r *configReader) setAside(name string, v value, replaced bool) {
-	if v.kind != object {
+	switch {
+	case len(r.unread) == maxUnread, len(name) > maxName:
+	case v.kind == object:
+		for _, member := range v.items {
+			r.setAside(name+"."+member.name, member, replaced)
+		}
+	default:
 		r.unread = append(r.unread, stray{v, name, replaced})
-		return
-	}
-	for _, member := range v.items {
-		r.setAside(name+"."+member.name, member, replaced)
 	}
 }
 
@@ -178,21 +181,38 @@ func (r *configReader) keepSettings() {
 			}
 		}
 	}
-	for _, s := range r.unread[:min(len(r.unread), maxUnread)] {
-		key := meant(s.path)
-		inForce, set := r.set[key]
-		switch {
-		case key == "", len(r.config.Ignored) == maxIgnored, s.kind == list && len(s.items) == 0:
-		case set && s.kind != list && inForce.token == s.token:
-		case !set && s.kind == boolean && (s.token == "true") == slices.Contains(onByDefault, key):
-		case s.replaced:
-			r.config.Ignored = append(r.config.Ignored, r.flaw(s.at, key, s.path+" is lost, since a later key or section has the same name", "join the two"))
-		case s.path == key:
-			r.config.Ignored = append(r.config.Ignored, r.flaw(s.at, key, s.path+" is ignored, since a key may not hold dots", "write each part as a section in { }"))
-		default:
-			r.config.Ignored = append(r.config.Ignored, r.flaw(s.at, key, fmt.Sprintf("%s is ignored, since cuFile reads %s", s.path, key), "move the setting to "+key))
+}
+
+// keepIgnored names the strays that were meant for a key, and would have changed it.
+func (r *configReader) keepIgnored() {
+	for _, s := range r.unread {
+		if key := meant(s.path); key != "" && len(r.config.Ignored) < maxIgnored && r.wouldChange(key, s.value) {
+			problem, correction := s.whyUnread(key)
+			r.config.Ignored = append(r.config.Ignored, r.flaw(s.at, key, s.path+problem, correction))
 		}
 	}
+}
+
+func (r *configReader) wouldChange(key string, v value) bool {
+	switch inForce, set := r.set[key]; {
+	case v.kind == list:
+		return len(v.items) > 0
+	case set:
+		return inForce.token != v.token
+	case v.kind == boolean:
+		return (v.token == "true") != slices.Contains(onByDefault, key)
+	}
+	return true
+}
+
+func (s stray) whyUnread(key string) (problem, correction string) {
+	switch {
+	case s.replaced:
+		return " is lost, since a later key or section has the same name", "join the two"
+	case s.path == key:
+		return " is ignored, since a key may not hold dots", "write each part as a section in { }"
+	}
+	return " is ignored, since cuFile reads " + key, "move the setting to " + key
 }
 
 // ApplyVariables lets the CUFILE_ variables outrank the file, as far as the library heeds them.

@@ -232,3 +232,12 @@ func libraryVerdict(t *testing.T, lab, text, variable string) string {
 	lines := strings.Split(strings.TrimSpace(string(said)), "\n")
 	return lines[len(lines)-1]
 }
+
+func TestALongNameIsNotCopiedForEachKeyBelowIt(t *testing.T) {
+	r := configReader{}
+	r.setAside(strings.Repeat("x", maxName), value{kind: object, items: make([]value, 2)}, false)
+	r.setAside("x", value{kind: object, items: make([]value, 2*maxUnread)}, false)
+	if len(r.unread) != maxUnread || r.unread[0].path != "x." {
+		t.Errorf("%d are kept, the first as %.20q", len(r.unread), r.unread[0].path)
+	}
+}

@@ -47,7 +47,8 @@ func countersIn(text string) map[string]uint64 {
 func addRow(stats *facts.NVFSStats, label, gpu string, counters map[string]uint64) (own bool) {
 	for _, name := range faultCounters {
 		n, present := counters[name]
-		if own = own || present; n > 0 {
+		own = own || present
+		if n > 0 {
 			if stats.Faults == nil {
 				stats.Faults = map[string]uint64{}
 			}

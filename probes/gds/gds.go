@@ -167,5 +167,9 @@ func (v viewer) mayOpen(node string) bool {
 	}
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	mode := info.Mode().Perm()
-	return !ok || uid == 0 || uid == stat.Uid || mode&0o006 == 0o006 || mode&0o060 == 0o060 && stat.Gid != 0
+	if !ok || uid == 0 || uid == stat.Uid {
+		return true
+	}
+	const toAll, toGroup = 0o006, 0o060
+	return mode&toAll == toAll || mode&toGroup == toGroup && stat.Gid != 0
 }

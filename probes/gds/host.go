@@ -16,18 +16,12 @@ import (
 	"unstick/probes/host"
 )
 
-// maxText is more than any of the drivers' files holds.
-const maxText = 64 << 10
-
 var (
 	registryLine = regexp.MustCompile(`(?m)^RegistryDwords: *"(.*)"`)
 	hookSymbol   = regexp.MustCompile(`^[a-z][a-z0-9_]+_register_(?:nvfs_dma|dma_scsi)_ops$`)
 )
 
-func (v viewer) text(name string) string {
-	data, _ := host.Head(v.m.Path(name), maxText)
-	return strings.TrimSpace(string(data))
-}
+func (v viewer) text(name string) string { return host.PlainText(v.m.Path(name)) }
 
 func (v viewer) readHost(p2pdmaAsked bool) facts.GDSHost {
 	driver, kernel := v.text("proc/driver/nvidia/version"), v.text("proc/sys/kernel/osrelease")
@@ -91,11 +85,12 @@ func (v viewer) readNVFS() *facts.NVFS {
 }
 
 func (v viewer) holdsNVFS(rank facts.Process) bool {
-	descriptors, _ := host.Names(v.m.Proc(rank.PID, "fd"))
-	return slices.ContainsFunc(descriptors, func(fd string) bool {
-		target, _ := os.Readlink(v.m.Proc(rank.PID, "fd", fd))
-		return strings.HasPrefix(target, "/dev/nvidia-fs")
-	})
+	for target := range v.m.OpenPaths(rank.PID) {
+		if strings.HasPrefix(target, "/dev/nvidia-fs") {
+			return true
+		}
+	}
+	return false
 }
 
 // readSymbols needs no root: only the addresses are hidden from other users.
@@ -107,7 +102,8 @@ func readSymbols(name string) (symbols []string, read bool) {
 	defer file.Close()
 	lines := bufio.NewScanner(file)
 	for lines.Scan() {
-		if read = true; !bytes.Contains(lines.Bytes(), []byte("dma_")) {
+		read = true
+		if !bytes.Contains(lines.Bytes(), []byte("dma_")) {
 			continue
 		}
 		if fields := strings.Fields(lines.Text()); len(fields) > 2 && (hookSymbol.MatchString(fields[2]) || slices.Contains(facts.P2PDMASymbols, fields[2])) {

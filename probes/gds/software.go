@@ -18,7 +18,7 @@ import (
 
 const (
 	soname = "libcufile.so.0"
-	// maxList is far more than any loader's cache or list of modules, or the constants of PyTorch's bindings.
+	// maxList is far more than any list of modules, or the constants of PyTorch's bindings.
 	maxList = 16 << 20
 )
 
@@ -81,10 +81,9 @@ func (v viewer) searchPath(packages []string) (patterns []string) {
 		beside = append(beside, path.Dir(path.Dir(dir)))
 	}
 	patterns = slices.Concat(patterns, filepath.SplitList(v.env["LD_LIBRARY_PATH"]), beside)
-	cache, _ := host.Head(v.seen.Resolve("etc/ld.so.cache"), maxList)
-	for name := range bytes.SplitSeq(cache, []byte{0}) {
-		if bytes.HasSuffix(name, []byte("/"+soname)) {
-			patterns = append(patterns, path.Dir(string(name)))
+	for _, name := range v.seen.CachedLibraries() {
+		if path.Base(name) == soname {
+			patterns = append(patterns, path.Dir(name))
 		}
 	}
 	return append(patterns, "/usr/lib/*-linux-gnu", "/usr/lib64", "/usr/lib")
@@ -114,8 +113,9 @@ func (v viewer) versionOf(library string) facts.Version {
 	if packages, _, wheel := strings.Cut(library, "-packages/nvidia/"); wheel {
 		records, _ := os.ReadDir(v.locate(packages + "-packages"))
 		// CUDA 12's wheel has a folder of its own, and may be installed beside CUDA 13's.
+		forCUDA12 := strings.Contains(library, "/nvidia/cufile/")
 		for _, record := range records {
-			if name := record.Name(); strings.HasPrefix(name, "nvidia_cufile") && strings.Contains(name, "_cu12") == strings.Contains(library, "/nvidia/cufile/") {
+			if name := record.Name(); strings.HasPrefix(name, "nvidia_cufile") && strings.Contains(name, "_cu12") == forCUDA12 {
 				names = append(names, name)
 			}
 		}

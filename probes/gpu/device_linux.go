@@ -68,7 +68,8 @@ func (d device) readHealth() {
 		_, _, pending, failed, status := d.handle.GetRemappedRows()
 		return remapping{pending, failed}, status
 	})
-	if g.RemapPending, g.RemapFailed = rows.pending, rows.failed; !ok {
+	g.RemapPending, g.RemapFailed = rows.pending, rows.failed
+	if !ok {
 		pages, _ := query(d, "nvmlDeviceGetRetiredPagesPendingStatus", d.handle.GetRetiredPagesPendingStatus)
 		g.RemapPending = pages == nvml.FEATURE_ENABLED
 	}
@@ -111,7 +112,8 @@ func (d device) readNVLinks() {
 				continue
 			}
 		}
-		if links.Up++; !links.ToSwitch {
+		links.Up++
+		if !links.ToSwitch {
 			d.follow(link, &links)
 		}
 	}
@@ -125,7 +127,8 @@ func (d device) follow(link int, links *facts.NVLinks) {
 	kind, _ := query(d, "nvmlDeviceGetNvLinkRemoteDeviceType", func() (nvml.IntNvLinkDeviceType, nvml.Return) {
 		return d.handle.GetNvLinkRemoteDeviceType(link)
 	})
-	if links.ToSwitch = kind == nvml.NVLINK_DEVICE_TYPE_SWITCH; links.ToSwitch {
+	if kind == nvml.NVLINK_DEVICE_TYPE_SWITCH {
+		links.ToSwitch = true
 		return
 	}
 	pci, _ := query(d, "nvmlDeviceGetNvLinkRemotePciInfo", func() (nvml.PciInfo, nvml.Return) { return d.handle.GetNvLinkRemotePciInfo(link) })

@@ -22,47 +22,33 @@ const (
 	classBridge = 0x0680
 	// firstSwitch is the lowest device id of an NVSwitch. NVIDIA's old chipsets have bridges of the same class.
 	firstSwitch = 0x1ac0
-
-	// maxText is more than any of the driver's files holds, and reaches the first processor's flags.
-	maxText = 16 << 10
 )
-
-func text(path string) string {
-	data, _ := host.Head(path, maxText)
-	return strings.TrimSpace(string(data))
-}
-
-func number(path string) int {
-	n, _ := strconv.ParseInt(text(path), 0, 32)
-	return int(n)
-}
 
 // readBus asks nothing of the driver, so it works when that does not.
 func readBus(m host.Machine) facts.GPUs {
-	found := facts.GPUs{Module: facts.Clean(text(m.Path("sys/module/nvidia/version")))}
+	found := facts.GPUs{Module: facts.Clean(host.PlainText(m.Path("sys/module/nvidia/version")))}
 	if found.Module == "" {
-		found.Module = moduleVersion(text(m.Path("proc/driver/nvidia/version")))
+		found.Module = moduleVersion(host.PlainText(m.Path("proc/driver/nvidia/version")))
 	}
 	devices := m.Path("sys/bus/pci/devices")
 	names, _ := host.Names(devices)
 	slices.Sort(names)
 	for _, name := range names {
 		dir := filepath.Join(devices, name)
-		if number(dir+"/vendor") != nvidiaVendor || facts.GPUBusID(name) == "" {
+		if host.Number(dir+"/vendor") != nvidiaVendor || facts.GPUBusID(name) == "" {
 			continue
 		}
 		if _, err := os.Lstat(dir + "/physfn"); err == nil {
 			continue // a virtual function is a slice of a GPU that is listed already
 		}
-		switch class, model := number(dir+"/class")>>8, number(dir+"/device"); {
+		switch class, model := host.Number(dir+"/class")>>8, host.Number(dir+"/device"); {
 		case class == classBridge && model >= firstSwitch:
 			found.Switches++
 		case class == classVGA, class == class3D:
-			g := facts.GPU{Bus: facts.GPUBusID(name), Model: model, Silent: isSilent(dir), Minor: facts.Unknown, BAR1: windowIn(text(dir + "/resource"))}
-			if driver, err := os.Readlink(dir + "/driver"); err == nil {
-				g.Driver = facts.Clean(filepath.Base(driver))
-			}
-			found.List = append(found.List, g)
+			found.List = append(found.List, facts.GPU{
+				Bus: facts.GPUBusID(name), Model: model, Driver: facts.Clean(host.LinkName(dir + "/driver")), Minor: facts.Unknown,
+				Silent: isSilent(dir), BAR1: windowIn(host.PlainText(dir + "/resource")),
+			})
 		}
 	}
 	if len(found.List) == 0 { // sysfs may be hidden, or captured in part
@@ -97,7 +83,7 @@ func isRelease(word string) bool {
 // isSilent is true of a device that has left the bus. Reading its configuration would wake one that only sleeps.
 func isSilent(dir string) bool {
 	const idAndRevision = 12
-	if text(dir+"/power/runtime_status") == "suspended" {
+	if host.PlainText(dir+"/power/runtime_status") == "suspended" {
 		return false
 	}
 	config, _ := host.Head(dir+"/config", idAndRevision)
@@ -126,21 +112,16 @@ func withInformation(g facts.GPU, information string) facts.GPU {
 
 // fabricManagerRuns gives nil unless the kernel's own threads are in sight, as they are not in a pod or under hidepid.
 func fabricManagerRuns(m host.Machine) *bool {
-	names, _ := host.Names(m.Path("proc"))
-	for _, name := range names {
-		// The kernel keeps 15 bytes of a name.
-		if pid, err := strconv.Atoi(name); err == nil && text(m.Proc(pid, "comm")) == "nv-fabricmanage" {
+	pids, _ := m.PIDs()
+	for _, pid := range pids {
+		if host.Text(m.Proc(pid, "comm")) == "nv-fabricmanage" { // the kernel keeps 15 bytes of a name
 			return new(true)
 		}
 	}
-	if text(m.Proc(2, "comm")) != "kthreadd" {
+	if host.Text(m.Proc(2, "comm")) != "kthreadd" {
 		return nil
 	}
 	return new(false)
-}
-
-func isGuest(m host.Machine) bool {
-	return slices.Contains(strings.Fields(text(m.Path("proc/cpuinfo"))), "hypervisor")
 }
 
 // windowIn takes the largest region of memory for BAR1. Its place in the list depends on how wide BAR0 is.

@@ -10,6 +10,7 @@ import (
 
 	"unstick/probes/facts"
 	"unstick/probes/host"
+	"unstick/probes/pcie"
 )
 
 // patience leaves time to send what was read before the worker gives up on the probe.
@@ -79,7 +80,8 @@ func (r *reader) run(limit time.Duration, work func()) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.abandoned = true; r.current.Name != "" {
+	r.abandoned = true
+	if r.current.Name != "" {
 		r.current.Waited = time.Since(r.since)
 		r.found.Stuck = &r.current
 	}
@@ -90,7 +92,8 @@ func await[T any](r *reader, name, gpu string, call func() T) T {
 	r.current, r.since = facts.StuckCall{Name: name, GPU: gpu}, time.Now()
 	r.mu.Unlock()
 	result := call()
-	if r.mu.Lock(); r.abandoned {
+	r.mu.Lock()
+	if r.abandoned {
 		runtime.Goexit() // a call that returns late changes nothing, and no other follows it
 	}
 	r.current = facts.StuckCall{}
@@ -100,21 +103,23 @@ func await[T any](r *reader, name, gpu string, call func() T) T {
 func (r *reader) readAll(job *facts.Job) {
 	m := r.machine
 	r.found = await(r, "a read of sysfs", "", func() facts.GPUs { return readBus(m) })
-	switch bound := slices.ContainsFunc(r.found.List, func(g facts.GPU) bool { return g.Driver == nvidiaDriver }); {
+	bound := slices.ContainsFunc(r.found.List, func(g facts.GPU) bool { return g.Driver == nvidiaDriver })
+	driverless := len(r.found.List) > 0 && !bound && r.found.Module == ""
+	switch {
 	case !m.Live():
-	case len(r.found.List) > 0 && !bound && r.found.Module == "" && job == nil:
+	case driverless && job == nil:
 		r.found.NVML = facts.NVMLNoDriver
 	default:
 		if r.found.Switches > 0 {
 			r.found.FabricManager = await(r, "a read of /proc", "", func() *bool { return fabricManagerRuns(m) })
-			r.found.Virtual = await(r, "a read of /proc", "", func() bool { return isGuest(m) })
+			r.found.Virtual = await(r, "a read of /proc", "", func() bool { return pcie.IsGuest(m) })
 		}
 		r.readNVML()
 	}
 	for i := range r.found.List {
 		if g := &r.found.List[i]; !g.Seen && g.Bus != "" {
 			path := m.Path("proc/driver/nvidia/gpus", g.Bus, "information")
-			*g = withInformation(*g, await(r, "a read of /proc/driver/nvidia", g.Bus, func() string { return text(path) }))
+			*g = withInformation(*g, await(r, "a read of /proc/driver/nvidia", g.Bus, func() string { return host.PlainText(path) }))
 		}
 	}
 }

@@ -38,7 +38,8 @@ func mappedCUDA(maps io.Reader) (cuda facts.JobCUDA) {
 		library, version, _ := strings.Cut(path.Base(file), ".so")
 		switch version = strings.TrimPrefix(version, "."); {
 		case library == "libcuda":
-			if cuda.DriverFile = facts.Path(facts.Clean(file)); isRelease(version) {
+			cuda.DriverFile = facts.Path(facts.Clean(file))
+			if isRelease(version) {
 				cuda.Driver = version
 			}
 		case library == "libcudart", strings.HasPrefix(library, "libcudart-"): // a wheel adds a hash

@@ -176,7 +176,7 @@ func (s *session) openAll(count int) (devices []device) {
 func (s *session) place(broken []facts.GPU) {
 	var unseen []*facts.GPU
 	for i := range s.found.List {
-		if g := &s.found.List[i]; !g.Seen && g.Driver == nvidiaDriver {
+		if g := &s.found.List[i]; !g.Seen && g.Error == 0 && g.Driver == nvidiaDriver {
 			unseen = append(unseen, g)
 		}
 	}

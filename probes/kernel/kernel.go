@@ -33,10 +33,7 @@ var forms = sync.OnceValue(func() []form {
 })
 
 // ring gathers the records of /dev/kmsg.
-type ring struct {
-	facts.Kernel
-	booted time.Time
-}
+type ring struct{ facts.Kernel }
 
 // add takes "PRIORITY,SEQUENCE,MICROSECONDS,FLAGS;TEXT".
 func (r *ring) add(record string) {
@@ -50,23 +47,25 @@ func (r *ring) add(record string) {
 	if badPriority != nil || badTime != nil {
 		return
 	}
+	r.Records++
 	// What a process writes there never has the kernel's facility, which is 0.
-	if r.Records++; priority>>3 != 0 {
+	if priority>>3 != 0 {
 		return
 	}
-	at := r.booted.Add(time.Duration(micros) * time.Microsecond)
-	if facts.FromNVFS(text) {
+	at := r.Booted.Add(time.Duration(micros) * time.Microsecond)
+	switch {
+	case facts.FromNVFS(text):
 		r.addNVFS(text, at)
-		return
-	}
-	if strings.Contains(text, "Killed process ") {
+	case strings.Contains(text, "Killed process "):
 		r.addOOMKill(text, at)
-		return
-	}
-	if !strings.Contains(text, "NVRM: ") && !strings.Contains(text, "SXid") {
+	case strings.Contains(text, "NVRM: "), strings.Contains(text, "SXid"):
+		r.addGPUMessage(text, at)
+	default:
 		r.addLinkChange(text, at)
-		return
 	}
+}
+
+func (r *ring) addGPUMessage(text string, at time.Time) {
 	if strings.HasPrefix(text, "NVRM: loading NVIDIA") {
 		// A GPU that is off the bus says so just before this line, and stays so.
 		r.Events = slices.DeleteFunc(r.Events, func(e facts.KernelEvent) bool { return e.Kind != facts.OffTheBus })
@@ -97,5 +96,10 @@ func (r *ring) keep(event facts.KernelEvent) {
 		event.Count += r.Events[i].Count
 		r.Events = slices.Delete(r.Events, i, i+1)
 	}
-	r.Events = append(r.Events[max(0, len(r.Events)+1-maxEvents):], event)
+	r.Events = appendWithin(maxEvents, r.Events, event)
+}
+
+// appendWithin drops the oldest items to keep the list within its limit.
+func appendWithin[T any](limit int, list []T, item T) []T {
+	return append(list[max(0, len(list)+1-limit):], item)
 }

@@ -25,7 +25,7 @@ var messages = map[string]facts.GPUMessage{
 
 func TestEachFormOfMessage(t *testing.T) {
 	for text, want := range messages {
-		log := ring{booted: time.Unix(100, 0)}
+		log := ring{facts.Kernel{Booted: time.Unix(100, 0)}}
 		log.add("4,7,2000000,-,caller=T9;" + text + "\n")
 		if len(log.Events) != 1 || log.Events[0].GPUMessage != want || log.Events[0].Last.Unix() != 102 {
 			t.Errorf("%s: %+v", text, log.Events)
@@ -56,7 +56,7 @@ func FuzzRecord(f *testing.F) {
 		var log ring
 		log.add(record)
 		for _, e := range log.Events {
-			if e.Text != facts.Printable(e.Text) || e.Bus != facts.GPUBusID(e.Bus) || e.Last.Before(log.booted) {
+			if e.Text != facts.Printable(e.Text) || e.Bus != facts.GPUBusID(e.Bus) || e.Last.Before(log.Booted) {
 				t.Errorf("%+v", e)
 			}
 		}
@@ -64,12 +64,12 @@ func FuzzRecord(f *testing.F) {
 }
 
 func TestLinkChanges(t *testing.T) {
-	log := ring{booted: time.Unix(0, 0)}
+	log := ring{facts.Kernel{Booted: time.Unix(0, 0)}}
 	for second, text := range []string{
 		"mlx5_core 0000:3b:00.0 eth2: Link down", "mlx5_core 0000:3b:00.0 eth2: Link down", "mlx5_core 0000:3b:00.0 eth2: Link up",
 		"ata3: SATA link down (SStatus 0 SControl 300)", "pcieport 0000:00:01.0: pciehp: Slot(1): Link Down", "ice 0000:4b:00.0 eno1: NIC Link is Up 25 Gbps",
 		"igb 0000:01:00.0 eno2: igb: eno2 NIC Link is Down", "mlx5_core 0000:3b:00.0 eth2: Link down",
-		"infiniband mlx5_4: Port: 1 Link DOWN", "infiniband mlx5_4: Port: 1 Link ACTIVE",
+		"infiniband mlx5_4: Port: 1 Link DOWN", "infiniband mlx5_4: Port: 1 Link ACTIVE", "mlx5_core 10000:01:00.0 eth9: Link down",
 	} {
 		log.add(fmt.Sprintf("6,1,%d,-;%s", second*1e6, text))
 	}
@@ -77,7 +77,7 @@ func TestLinkChanges(t *testing.T) {
 	for _, link := range log.Links {
 		got = append(got, fmt.Sprint(link.Device, " ", len(link.Downs), link.Downs[len(link.Downs)-1].Unix(), link.Back))
 	}
-	if fmt.Sprint(got) != "[eno2 1 6 false eth2 2 7 false mlx5_4:1 1 8 true]" {
+	if fmt.Sprint(got) != "[eno2 1 6 false eth2 2 7 false mlx5_4:1 1 8 true eth9 1 10 false]" {
 		t.Errorf("%q", got)
 	}
 }

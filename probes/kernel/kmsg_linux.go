@@ -39,7 +39,7 @@ func Read(m host.Machine, _ *facts.Job) (facts.Kernel, error) {
 		return facts.Kernel{}, err
 	}
 	began := time.Now()
-	log := ring{booted: began.Add(-time.Duration(uptime.Nano()))}
+	log := ring{facts.Kernel{Booted: began.Add(-time.Duration(uptime.Nano()))}}
 	for buffer := make([]byte, maxRecord); time.Since(began) < patience; {
 		n, err := unix.Read(fd, buffer)
 		if errors.Is(err, unix.EPIPE) || errors.Is(err, unix.EINTR) {
@@ -52,6 +52,5 @@ func Read(m host.Machine, _ *facts.Job) (facts.Kernel, error) {
 			log.add(line)
 		}
 	}
-	log.Booted = log.booted
 	return log.Kernel, nil
 }

@@ -19,7 +19,7 @@ func (r *ring) addNVFS(text string, at time.Time) {
 	line := facts.KernelLine{Text: facts.Clean(strings.ReplaceAll(text, `\x0a`, " ")), Last: at}
 	form := withoutNumbers(line.Text)
 	r.NVFS = slices.DeleteFunc(r.NVFS, func(old facts.KernelLine) bool { return withoutNumbers(old.Text) == form })
-	r.NVFS = append(r.NVFS[max(0, len(r.NVFS)+1-maxNVFSLines):], line)
+	r.NVFS = appendWithin(maxNVFSLines, r.NVFS, line)
 }
 
 // withoutNumbers leaves a negative one, which is an errno.

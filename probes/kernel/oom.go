@@ -17,6 +17,6 @@ func (r *ring) addOOMKill(text string, at time.Time) {
 	if match := oomKill().FindStringSubmatch(text); match != nil {
 		pid, _ := strconv.Atoi(match[1])
 		kill := facts.OOMKill{PID: pid, Name: facts.Clean(match[2]), At: at, Text: facts.Clean(text)}
-		r.OOMKills = append(r.OOMKills[max(0, len(r.OOMKills)+1-maxOOMKills):], kill)
+		r.OOMKills = appendWithin(maxOOMKills, r.OOMKills, kill)
 	}
 }

@@ -38,8 +38,10 @@ func Read(m host.Machine, _ *facts.Job) (facts.PCIe, error) {
 		if role == "" || !busID.MatchString(name) {
 			continue
 		}
-		for ; name != "" && kept[name].BusID == ""; name, role = kept[name].Parent, facts.PCIBridge {
+		// The device, and then each bridge above it that is not yet known.
+		for name != "" && kept[name].BusID == "" {
 			kept[name] = readDevice(m, name, role)
+			name, role = kept[name].Parent, facts.PCIBridge
 		}
 	}
 	var tree facts.PCIe
@@ -81,17 +83,14 @@ func readDevice(m host.Machine, name string, role facts.PCIRole) facts.PCIDevice
 	device := facts.PCIDevice{
 		BusID: name, Role: role, NUMA: facts.Unknown,
 		Class: host.Number(dir + "/class"), Vendor: host.Number(dir + "/vendor"), Device: host.Number(dir + "/device"),
-		Subsystem: host.Number(dir + "/subsystem_device"),
-		IOMMU:     facts.Clean(host.Text(dir + "/iommu_group/type")), Names: readNames(dir),
+		Subsystem: host.Number(dir + "/subsystem_device"), Driver: facts.Clean(host.LinkName(dir + "/driver")),
+		IOMMU: facts.Clean(host.Text(dir + "/iommu_group/type")), Names: readNames(dir),
 	}
 	if node, err := strconv.Atoi(host.Text(dir + "/numa_node")); err == nil && node >= 0 {
 		device.NUMA = node
 	}
 	if cpus := facts.CPUSet(host.Text(dir + "/local_cpulist")); cpus.List() != nil {
 		device.CPUs = cpus
-	}
-	if driver, err := os.Readlink(dir + "/driver"); err == nil {
-		device.Driver = facts.Clean(filepath.Base(driver))
 	}
 	place, _ := os.Readlink(dir)
 	if parent := filepath.Base(filepath.Dir(place)); busID.MatchString(parent) {
@@ -107,8 +106,9 @@ func readDevice(m host.Machine, name string, role facts.PCIRole) facts.PCIDevice
 	if asleep(dir) || device.Parent != "" && asleep(m.Path(devicesDir, device.Parent)) {
 		return device
 	}
+	device.Link = readLink(dir)
 	// A virtual function shows no state of the link that it shares.
-	if device.Link = readLink(dir); device.Link.Speed == 0 && !asleep(dir+"/physfn") {
+	if device.Link.Speed == 0 && !asleep(dir+"/physfn") {
 		device.Link = cmp.Or(readLink(dir+"/physfn"), device.Link)
 	}
 	if role == facts.PCIBridge || role == facts.PCINIC {

@@ -22,13 +22,11 @@ var graceSoCs = []string{"jep106:036b:0241", "jep106:0426:8901"}
 func readPlatform(m host.Machine, devices []facts.PCIDevice) (platform facts.Platform, cpuVendor string) {
 	cpu := firstProcessor(m)
 	flags := strings.Fields(cpu["flags"])
-	firmware := host.Text(m.Path("sys/class/dmi/id/sys_vendor")) + " " + host.Text(m.Path("sys/class/dmi/id/product_name"))
 	emulated := func(d facts.PCIDevice) bool {
 		return d.Role == facts.PCIBridge && slices.Contains(virtualBridges, d.Vendor)
 	}
 	switch {
-	case slices.Contains(flags, "hypervisor"), slices.ContainsFunc(devices, emulated),
-		slices.ContainsFunc(virtualFirmware, func(name string) bool { return strings.Contains(firmware, name) }):
+	case showsHypervisor(m, flags), slices.ContainsFunc(devices, emulated):
 		platform = facts.PlatformVM
 	case isGrace(m):
 		platform = facts.PlatformGrace
@@ -36,6 +34,16 @@ func readPlatform(m host.Machine, devices []facts.PCIDevice) (platform facts.Pla
 		platform = facts.PlatformX86
 	}
 	return platform, facts.Clean(cpu["vendor_id"])
+}
+
+// IsGuest reports whether the processor or the firmware shows a virtual machine. It asks no device.
+func IsGuest(m host.Machine) bool {
+	return showsHypervisor(m, strings.Fields(firstProcessor(m)["flags"]))
+}
+
+func showsHypervisor(m host.Machine, cpuFlags []string) bool {
+	firmware := host.Text(m.Path("sys/class/dmi/id/sys_vendor")) + " " + host.Text(m.Path("sys/class/dmi/id/product_name"))
+	return slices.Contains(cpuFlags, "hypervisor") || slices.ContainsFunc(virtualFirmware, func(name string) bool { return strings.Contains(firmware, name) })
 }
 
 func isGrace(m host.Machine) bool {

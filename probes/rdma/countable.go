@@ -37,7 +37,8 @@ func Countable(m host.Machine, job *facts.Job) ([]PortFolder, error) {
 		if !exists(dir) {
 			dir = m.Path(classDir, name)
 		}
-		if shapedLikeManagement(m, dir) || len(names) > manyAdapters && exists(dir, "device/physfn") && !slices.Contains(open, name) {
+		spareFunction := len(names) > manyAdapters && exists(dir, "device/physfn") && !slices.Contains(open, name)
+		if spareFunction || shapedLikeManagement(m, dir) {
 			continue
 		}
 		for _, n := range portNumbers(dir) {

@@ -1,7 +1,6 @@
 package rdma
 
 import (
-	"bytes"
 	"os"
 	"path"
 	"regexp"
@@ -20,9 +19,6 @@ var (
 
 	systemDirs = []string{"/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu", "/usr/lib64", "/usr/lib", "/lib64"}
 )
-
-// maxCacheSize is far more than any ld.so.cache.
-const maxCacheSize = 8 << 20
 
 // readLibraries lets one rank stand for the job.
 func readLibraries(m host.Machine, job *facts.Job) (*facts.RDMALibraries, error) {
@@ -88,11 +84,5 @@ func installedLibraries(view host.Machine, rank facts.Process) []string {
 			}
 		}
 	}
-	cache, _ := host.Head(view.Path("etc/ld.so.cache"), maxCacheSize)
-	for name := range bytes.SplitSeq(cache, []byte{0}) {
-		if bytes.HasPrefix(name, []byte("/")) {
-			files = append(files, string(name))
-		}
-	}
-	return files
+	return append(files, view.CachedLibraries()...)
 }

@@ -96,7 +96,8 @@ func readPartitions(dir string) []uint16 {
 		if err != nil {
 			break
 		}
-		if keys = append(keys, uint16(key)); key != 0 {
+		keys = append(keys, uint16(key))
+		if key != 0 {
 			inUse = len(keys)
 		}
 	}

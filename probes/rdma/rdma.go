@@ -116,10 +116,13 @@ func markManagement(m host.Machine, adapters []facts.Adapter) {
 		}
 		data, _ := host.Within(sideLimit/2, func() ([]byte, error) { return host.Head(m.Path("sys/bus/pci/devices", slot+".0", "vpd"), 1024) })
 		// A guest may be given four real adapters in one slot, but not such slow ones.
-		guessed := len(data) == 0 && shapedLikeManagement(m, m.Path(classDir, last.Name)) &&
-			!slices.ContainsFunc(last.Ports, func(p facts.Port) bool { return p.State == facts.PortActive && !strings.HasPrefix(p.Rate, "100 ") })
+		otherRate := func(p facts.Port) bool { return p.State == facts.PortActive && !strings.HasPrefix(p.Rate, "100 ") }
+		guessed := len(data) == 0 && shapedLikeManagement(m, m.Path(classDir, last.Name)) && !slices.ContainsFunc(last.Ports, otherRate)
+		if !guessed && !strings.Contains(string(data), "SMDL=SW_MNG") {
+			continue
+		}
 		for i := range adapters {
-			if strings.HasPrefix(adapters[i].BusID, slot+".") && (guessed || strings.Contains(string(data), "SMDL=SW_MNG")) {
+			if strings.HasPrefix(adapters[i].BusID, slot+".") {
 				adapters[i].Management = true
 			}
 		}
@@ -148,10 +151,4 @@ func exists(parts ...string) bool {
 	return err == nil
 }
 
-func linkName(parts ...string) string {
-	target, err := os.Readlink(filepath.Join(parts...))
-	if err != nil {
-		return ""
-	}
-	return facts.Printable(filepath.Base(target))
-}
+func linkName(parts ...string) string { return facts.Printable(host.LinkName(filepath.Join(parts...))) }

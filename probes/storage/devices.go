@@ -50,15 +50,15 @@ var mapperKinds = map[string]facts.LayerKind{"LVM": facts.LVMVolume, "CRYPT": fa
 // layerAt gives no kind for a drive.
 func layerAt(dir string) (layer facts.Layer, below []string) {
 	layer.Name = facts.Clean(path.Base(dir))
-	switch level := text(dir + "/md/level"); {
-	case text(dir+"/partition") != "":
+	switch level := host.PlainText(dir + "/md/level"); {
+	case host.PlainText(dir+"/partition") != "":
 		layer.Kind = facts.Partition
 		return layer, []string{path.Dir(dir)}
 	case level != "":
 		layer.Kind, layer.Level = facts.RAIDArray, facts.Clean(level)
-	case text(dir+"/dm/name") != "":
-		maker, _, _ := strings.Cut(text(dir+"/dm/uuid"), "-")
-		layer.Kind, layer.Suspended = cmp.Or(mapperKinds[maker], facts.DeviceMapper), text(dir+"/dm/suspended") == "1"
+	case host.PlainText(dir+"/dm/name") != "":
+		maker, _, _ := strings.Cut(host.PlainText(dir+"/dm/uuid"), "-")
+		layer.Kind, layer.Suspended = cmp.Or(mapperKinds[maker], facts.DeviceMapper), host.PlainText(dir+"/dm/suspended") == "1"
 	case strings.HasPrefix(layer.Name, "loop"):
 		layer.Kind = facts.LoopDevice
 	}
@@ -79,8 +79,8 @@ func linksIn(dir string) (targets []string) {
 var nvmeTransports = map[string]facts.Transport{"pcie": facts.LocalNVMe, "rdma": facts.NVMeOverRDMA, "tcp": facts.NVMeOverTCP, "fc": facts.NVMeOverFC}
 
 func driveAt(dir string) facts.Drive {
-	drive := facts.Drive{Name: facts.Clean(path.Base(dir)), Integrity: facts.Clean(text(dir + "/integrity/format"))}
-	drive.Metadata, _ = strconv.Atoi(text(dir + "/metadata_bytes"))
+	drive := facts.Drive{Name: facts.Clean(path.Base(dir)), Integrity: facts.Clean(host.PlainText(dir + "/integrity/format"))}
+	drive.Metadata, _ = strconv.Atoi(host.PlainText(dir + "/metadata_bytes"))
 	device, _ := filepath.EvalSymlinks(dir + "/device")
 	switch {
 	case device == "":
@@ -89,11 +89,11 @@ func driveAt(dir string) facts.Drive {
 	case strings.HasPrefix(drive.Name, "nvme"):
 		// Under native multipath the device is a subsystem, which links to its controllers.
 		ways := []string{device}
-		if text(device+"/transport") == "" {
+		if host.PlainText(device+"/transport") == "" {
 			ways = linksIn(device)
 		}
 		for _, way := range ways {
-			transport := text(way + "/transport")
+			transport := host.PlainText(way + "/transport")
 			if transport == "" {
 				continue
 			}
@@ -101,7 +101,7 @@ func driveAt(dir string) facts.Drive {
 				drive.Transport = nvmeTransports[transport]
 			}
 			if transport == "pcie" {
-				drive.BusID = cmp.Or(drive.BusID, facts.Clean(text(way+"/address")))
+				drive.BusID = cmp.Or(drive.BusID, facts.Clean(host.PlainText(way+"/address")))
 			}
 			drive.Controllers = append(drive.Controllers, controllerAt(way))
 		}
@@ -110,7 +110,7 @@ func driveAt(dir string) facts.Drive {
 }
 
 func controllerAt(dir string) facts.Controller {
-	return facts.Controller{Name: facts.Clean(path.Base(dir)), State: facts.Clean(text(dir + "/state"))}
+	return facts.Controller{Name: facts.Clean(path.Base(dir)), State: facts.Clean(host.PlainText(dir + "/state"))}
 }
 
 // readTemperatures asks the drives side by side. The kernel sends each a command, which a sick one holds for a minute.
@@ -145,7 +145,7 @@ func withTemperature(controller facts.Controller, dir string) facts.Controller {
 
 // celsius gives 0 for what drives report in place of a value: 0 or 65535 kelvin.
 func celsius(parts ...string) int {
-	thousandths, _ := strconv.Atoi(text(path.Join(parts...)))
+	thousandths, _ := strconv.Atoi(host.PlainText(path.Join(parts...)))
 	if degrees := (thousandths + 500) / 1000; degrees > 0 && degrees < 200 {
 		return degrees
 	}

@@ -21,7 +21,7 @@ func (r *reader) readJournal(d *facts.Directory, mount *host.Mount) {
 	if mount.Type != "ext4" || d.Device == "" {
 		return
 	}
-	options := strings.Fields(text(r.Path("proc/fs/ext4", d.Device, "options")))
+	options := strings.Fields(host.PlainText(r.Path("proc/fs/ext4", d.Device, "options")))
 	if len(options) == 0 {
 		return
 	}
@@ -61,7 +61,8 @@ type superblock struct {
 func readSuperblock(device, number string) (super superblock, err error) {
 	var node unix.Stat_t
 	err = unix.Stat(device, &node)
-	if id := uint64(node.Rdev); err != nil || node.Mode&unix.S_IFMT != unix.S_IFBLK || fmt.Sprint(unix.Major(id), ":", unix.Minor(id)) != number { //nolint:unconvert // macOS has 32 bits
+	id := uint64(node.Rdev) //nolint:unconvert // macOS has 32 bits
+	if err != nil || node.Mode&unix.S_IFMT != unix.S_IFBLK || fmt.Sprint(unix.Major(id), ":", unix.Minor(id)) != number {
 		return super, errors.New("not the mounted device") // a container's /dev may hold anything
 	}
 	file, err := os.OpenFile(device, os.O_RDONLY|syscall.O_NONBLOCK, 0)

@@ -64,10 +64,11 @@ func (r *reader) openFile(pid, fd int) (*openFile, error) {
 	if name = strings.TrimSuffix(name, host.Deleted); err != nil || !path.IsAbs(name) {
 		return nil, err
 	}
-	info := text(r.Proc(pid, "fdinfo", strconv.Itoa(fd)))
+	info := host.PlainText(r.Proc(pid, "fdinfo", strconv.Itoa(fd)))
 	flags, _ := strconv.ParseUint(strings.Join(field(info, "flags"), ""), 8, 64)
 	file := openFile{openedWith(flags), name}
-	if !file.Direct && (fd <= stderr || !mayBeCheckpoint(name) || isDirectory(flags)) || notPayload.MatchString(name) {
+	wanted := file.Direct || fd > stderr && mayBeCheckpoint(name) && !isDirectory(flags)
+	if !wanted || notPayload.MatchString(name) {
 		return nil, nil
 	}
 	// If its mount has gone or is covered, the name leads elsewhere, perhaps into an automount.

@@ -24,8 +24,8 @@ var thawWaits = []string{"percpu_rwsem_wait", "__sb_start_write"}
 
 // freezeWaiters looks at each thread of the ranks, and the first of every other process. Only root sees another user's.
 func (r *reader) freezeWaiters(device string) (waiters []facts.FreezeWaiter) {
-	names, _ := host.Names(r.Path("proc"))
-	tasks, ranks := numbers(names), map[int]bool{}
+	tasks, _ := r.PIDs()
+	ranks := map[int]bool{}
 	for _, rank := range cmp.Or(r.job, &facts.Job{}).Ranks {
 		threads, _ := host.Names(r.Proc(rank.PID, "task"))
 		for _, thread := range numbers(threads) {
@@ -34,7 +34,8 @@ func (r *reader) freezeWaiters(device string) (waiters []facts.FreezeWaiter) {
 	}
 	slices.Sort(tasks)
 	moving := func(task int) bool { return !slices.Contains(thawWaits, host.Text(r.Proc(task, "wchan"))) }
-	if tasks = slices.DeleteFunc(slices.Compact(tasks), moving); len(tasks) == 0 {
+	tasks = slices.DeleteFunc(slices.Compact(tasks), moving)
+	if len(tasks) == 0 {
 		return nil
 	}
 	time.Sleep(freezeGap)
@@ -50,7 +51,7 @@ func (r *reader) freezeWaiters(device string) (waiters []facts.FreezeWaiter) {
 		cwd, _ := os.Readlink(r.Proc(task, "cwd"))
 		at := table(mounts).holding(cwd)
 		waiters = append(waiters, facts.FreezeWaiter{
-			PID: task, Name: facts.Clean(text(r.Proc(task, "comm"))), Waits: facts.Clean(text(r.Proc(task, "wchan"))),
+			PID: task, Name: facts.Clean(host.PlainText(r.Proc(task, "comm"))), Waits: facts.Clean(host.PlainText(r.Proc(task, "wchan"))),
 			Writes: written == device, Near: ranks[task] || at != nil && at.Device == device,
 		})
 	}
@@ -60,10 +61,10 @@ func (r *reader) freezeWaiters(device string) (waiters []facts.FreezeWaiter) {
 // deviceWritten is empty for a call that names its file by a path, which lies in the process's memory.
 func (r *reader) deviceWritten(task int, mounts []host.Mount) string {
 	var call, fd int
-	if _, err := fmt.Sscanf(text(r.Proc(task, "syscall")), "%d %v", &call, &fd); err != nil || !slices.Contains(writeCalls, call) {
+	if _, err := fmt.Sscanf(host.PlainText(r.Proc(task, "syscall")), "%d %v", &call, &fd); err != nil || !slices.Contains(writeCalls, call) {
 		return ""
 	}
-	id := strings.Join(field(text(r.Proc(task, "fdinfo", strconv.Itoa(fd))), "mnt_id"), "")
+	id := strings.Join(field(host.PlainText(r.Proc(task, "fdinfo", strconv.Itoa(fd))), "mnt_id"), "")
 	if i := slices.IndexFunc(mounts, func(m host.Mount) bool { return m.ID == id }); i >= 0 {
 		return mounts[i].Device
 	}

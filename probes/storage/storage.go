@@ -95,12 +95,6 @@ func absolute(name string) string {
 
 func cleanPath(name string) facts.Path { return facts.Path(facts.Clean(name)) }
 
-// text reads a small file of /proc or /sys, in whose place a capture may have anything.
-func text(name string) string {
-	data, _ := host.Head(name, 64<<10)
-	return strings.TrimSpace(string(data))
-}
-
 // field gives the words after "NAME:" in a file such as status or fdinfo.
 func field(lines, name string) []string {
 	for line := range strings.Lines(lines) {

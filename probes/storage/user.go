@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"unstick/probes/facts"
+	"unstick/probes/host"
 )
 
 // user is whose permissions and quotas count.
@@ -30,7 +31,7 @@ func (r *reader) user() user {
 		return self()
 	}
 	const forFiles, dacOverride = 3, 1 << 1
-	status := text(r.Proc(r.job.PID, "status"))
+	status := host.PlainText(r.Proc(r.job.PID, "status"))
 	who := user{name: r.job.User, uid: int(r.job.UID), gid: -1, groups: numbers(field(status, "Groups"))}
 	if uids, gids := numbers(field(status, "Uid")), numbers(field(status, "Gid")); len(uids) > forFiles && len(gids) > forFiles {
 		who.uid, who.gid = uids[forFiles], gids[forFiles]

@@ -37,7 +37,8 @@ func (r *reader) files() (root string, ours table) {
 func (r *reader) visit(d *facts.Directory, name string) (reached string, mount *host.Mount) {
 	root, ours := r.files()
 	foreign := func(name string) bool { return ours != nil && !sameMount(ours.holding(name), r.table.holding(name)) }
-	if d.Reach, reached = facts.Denied, path.Clean(name); foreign(reached) {
+	d.Reach, reached = facts.Denied, path.Clean(name)
+	if foreign(reached) {
 		return reached, r.table.holding(reached)
 	}
 	limit := foundLimit
@@ -60,7 +61,8 @@ func (r *reader) visit(d *facts.Directory, name string) (reached string, mount *
 	if !r.live {
 		return way.resolved, r.table.holding(way.resolved)
 	}
-	if mount = r.table.holding(way.last()); d.Reach == facts.Denied { // the table still knows what is mounted beyond
+	mount = r.table.holding(way.last())
+	if d.Reach == facts.Denied { // the table still knows what is mounted beyond
 		mount = r.table.holding(way.resolved)
 	}
 	// A server may want the user's own ticket, and FUSE the user's own process.
@@ -98,7 +100,8 @@ func (t *trail) Readlink(name string) (string, error) { return os.Readlink(name)
 func (t *trail) follow(d facts.Directory, name string, who user, live bool) facts.Directory {
 	asUser := live && who.become()
 	whole, err := securejoin.SecureJoinVFS(t.root, name, t)
-	if t.resolved = t.inside(cmp.Or(whole, path.Clean(name))); !live {
+	t.resolved = t.inside(cmp.Or(whole, path.Clean(name)))
+	if !live {
 		d.Reach = facts.NotCollected
 		return d
 	}
@@ -112,12 +115,14 @@ func (t *trail) follow(d facts.Directory, name string, who user, live bool) fact
 		if info, err = os.Stat(path.Join(t.root, at)); err == nil {
 			break
 		}
-		if d.Reach = facts.StateOf(err); d.Reach == facts.Failed || at == "/" {
+		d.Reach = facts.StateOf(err)
+		if d.Reach == facts.Failed || at == "/" {
 			return failed(d, err)
 		}
 	}
 	if t.refused {
-		if d.Reach = facts.Denied; asUser {
+		d.Reach = facts.Denied
+		if asUser {
 			d.Permission = who.permission(info)
 			d.Permission.Refused, d.Permission.Sure = true, true
 		}
@@ -134,7 +139,8 @@ func failed(d facts.Directory, err error) facts.Directory {
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		err = errno
 	}
-	switch d.Reach, d.Problem = facts.Failed, facts.Clean(err.Error()); {
+	d.Reach, d.Problem = facts.Failed, facts.Clean(err.Error())
+	switch {
 	case errors.Is(err, fs.ErrPermission):
 		d.Reach, d.Problem = facts.Denied, ""
 	case errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ELOOP), errors.Is(err, syscall.ENAMETOOLONG), errors.Is(err, syscall.EINVAL):

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/big"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -146,7 +146,7 @@ func (b *builder) addGPU(busID string, e element) {
 // addNet tells RDMA from a socket by the port's number, which only RDMA counts from 1.
 func (b *builder) addNet(device *facts.PCIDevice, net element) {
 	name, speed := netName(net), max(0, number(net.get("speed"), 0))
-	if slices.Contains(device.Names, name) {
+	if len(device.Names) == maxDevices || slices.Contains(device.Names, name) {
 		return
 	}
 	device.Names = append(device.Names, name)
@@ -172,27 +172,17 @@ func number(text string, otherwise int) int {
 
 // cpuSet reads a mask such as "000000ff,ffff0000". Each group is 32 bits, however many digits it has.
 func cpuSet(mask string) facts.CPUSet {
-	const maxGroups = 256
+	const maxGroups, groupBits = 256, 32
 	groups := strings.Split(mask, ",")
-	bits := new(big.Int)
-	for _, group := range groups {
-		word, err := strconv.ParseUint(group, 16, 32)
+	var cpus []int
+	for i, group := range slices.Backward(groups) {
+		word, err := strconv.ParseUint(group, 16, groupBits)
 		if err != nil || len(groups) > maxGroups {
 			return ""
 		}
-		bits.Lsh(bits, 32).Or(bits, new(big.Int).SetUint64(word))
-	}
-	var ranges []string
-	for cpu := 0; cpu < bits.BitLen(); cpu++ {
-		first := cpu
-		for bits.Bit(cpu) == 1 {
-			cpu++
-		}
-		if cpu == first+1 {
-			ranges = append(ranges, strconv.Itoa(first))
-		} else if cpu > first {
-			ranges = append(ranges, fmt.Sprintf("%d-%d", first, cpu-1))
+		for ; word != 0; word &= word - 1 {
+			cpus = append(cpus, (len(groups)-1-i)*groupBits+bits.TrailingZeros64(word))
 		}
 	}
-	return facts.CPUSet(strings.Join(ranges, ","))
+	return facts.CPUSetOf(cpus)
 }

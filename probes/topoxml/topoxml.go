@@ -85,14 +85,14 @@ func parse(r io.Reader) (system element, err error) {
 
 // hosts splits the processors by node. In an NVLink domain that spans nodes, a dump holds them all.
 func hosts(system element) (first []element, others int) {
-	var hashes []string
+	firstHash, hashes := "", map[string]bool{}
 	for _, cpu := range system.all("cpu") {
 		// A processor that came from a vendor's file may have no hash.
 		hash := cpu.get("host_hash")
-		if hash != "" && !slices.Contains(hashes, hash) {
-			hashes = append(hashes, hash)
+		if hash != "" {
+			firstHash, hashes[hash] = cmp.Or(firstHash, hash), true
 		}
-		if hash == "" || hash == cmp.Or(hashes...) {
+		if hash == "" || hash == firstHash {
 			first = append(first, cpu)
 		}
 	}

@@ -1,6 +1,7 @@
 package topoxml
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -92,5 +93,16 @@ func TestBadInputIsNamed(t *testing.T) {
 		if _, _, err := Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", want, err)
 		}
+	}
+}
+
+func TestEndlessInterfacesAreCutShort(t *testing.T) {
+	text := `<system><cpu host_hash="1"><pci busid="0000:01:00.0"><nic>`
+	for i := range 2 * maxDevices {
+		text += fmt.Sprintf(`<net dev="%d"/>`, i)
+	}
+	node, others, err := Read(strings.NewReader(text + `</nic></pci></cpu><cpu host_hash="2"/><cpu host_hash="2"/></system>`))
+	if err != nil || others != 1 || len(node.PCIe.Latest().Devices[0].Names) != maxDevices {
+		t.Errorf("%d other nodes, and %v", others, err)
 	}
 }
