@@ -127,6 +127,7 @@ func TestSiteFilesAndLogs(t *testing.T) {
 		ib0      = "nodes: {interface: ib0}"
 		floor    = "nodes: {busbw_floor: {one_node: 470, across_nodes: 40}}"
 		noSocket = "node-a:1:1 [0] bootstrap.cc:48 NCCL WARN Bootstrap : no socket interface found\n"
+		journal  = " 03-02-2026 09:00:01:5 [pid=70 tid=70] ERROR  cufio-fs:152 EXT4 journal options not found in mount table for device\n"
 		agent    = "signatures: {id: a, contains: agent lost the GPU, example: agent lost the GPU, cause: gpu.fault}"
 	)
 	running := strings.ReplaceAll(job("ib0", "ib0", true), "network Socket", "network IB")
@@ -147,6 +148,9 @@ func TestSiteFilesAndLogs(t *testing.T) {
 		{"half a node", floor, "", sweep{"all_reduce", hgxH100, 1, 4, 8192, 360}.String(), "not expected.bandwidth"},
 		{"a line for our cause", agent, "", running + "agent lost the GPU\n", "likely gpu.fault"},
 		{"an accepted line", agent + "\naccept: {cause: gpu.fault, reason: x}", "", running + "agent lost the GPU\n", "clear; note gpu.fault"},
+		{"cufile.log beside NCCL's", ib0, "gds-init", running + journal, "confirmed gds.ext4-journal-mode"},
+		{"its line is accepted", "accept: {cause: gds.ext4-journal-mode, reason: x}", "gds-init", running + journal, "inconclusive; note gds.ext4-journal-mode"},
+		{"its line is harmless", "signatures: {id: a, contains: EXT4 journal options, example: EXT4 journal options, harmless: true}", "gds-init", running + journal, "not gds.ext4-journal-mode"},
 		{"another line", agent + "\naccept: {cause: gpu.fault, text: GPU 1, reason: x}", "", running + "agent lost the GPU 1\nagent lost the GPU b\n", "likely gpu.fault"},
 		{"that line alone", agent + "\naccept: {cause: gpu.fault, text: GPU 1, reason: x}", "", running + "agent lost the GPU 1\n", "clear; note gpu.fault"},
 		{"a repeat that is not harmless", "signatures: {id: a, contains: 'found on trial', example: 'found on trial', harmless: true}", "", strings.TrimSpace(noSocket) + " on trial\n" + noSocket, "confirmed net.no-interface"},

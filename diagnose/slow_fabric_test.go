@@ -90,6 +90,31 @@ func bonded(speeds ...int) func(*scene) {
 	}
 }
 
+// bondedRails makes each RoCE port stand for a bond of two cables. Those named have lost one.
+func bondedRails(halved ...string) func(*scene) {
+	return func(s *scene) {
+		links := s.network().Links.Latest()
+		for i, adapter := range s.Nodes[0].RDMA.Latest().Adapters {
+			own := s.link(adapter.Ports[0].Interface)
+			bond := facts.Link{Index: 100 + i, Name: "bond" + own.Name, Kind: "bond", Up: true, Running: true, MTU: own.MTU, Speed: 400000}
+			if slices.Contains(halved, adapter.Name) {
+				bond.Speed /= 2
+			}
+			adapter.Ports[0].Rate, own.Master = halfWidth, bond.Index
+			links.List = append(links.List, bond, facts.Link{Index: 200 + i, Name: own.Name + "b", Kind: own.Kind, PCIID: own.PCIID, Master: bond.Index})
+		}
+	}
+}
+
+// portsShareABond joins two adapters that each keep a port of their own.
+func portsShareABond(s *scene) {
+	s.link("rdma0").Master, s.link("rdma1").Master = 100, 100
+	links := s.network().Links.Latest()
+	links.List = append(links.List, facts.Link{Index: 100, Name: "bond0", Kind: "bond", Speed: 800000})
+}
+
+var railIsPaused = counts("rdma1", "rx_prio3_pause_duration", 0, 600_000)
+
 const halfWidth = "200 Gb/sec (2X NDR)"
 
 var fabricCases = []slowCase{
@@ -112,6 +137,10 @@ var fabricCases = []slowCase{
 	}, "not rdma.link-degraded", ""},
 	{"a slow port that the job leaves out", infiniBandNode, inTurn(setting("NCCL_IB_HCA", "^=mlx5_1,mlx5_2,mlx5_7,mlx5_8"), portsRunAt("10 Gb/sec (4X SDR)", "mlx5_7")), "not rdma.link-degraded", ""},
 	{"one cable of a bond is slow", "cloud-vm", bonded(100000, 25000), "confirmed rdma.link-degraded", "eth1 runs at 25 Gb/s"},
+	{"a bonded rail has lost a cable", roceNode, bondedRails("mlx5_4"), "confirmed rdma.link-degraded", "mlx5_4 runs at 200 Gb/s|rate 200 Gb/s; 7 siblings at 400 Gb/s"},
+	{"bonded rails are whole", roceNode, bondedRails(), "not rdma.link-degraded", ""},
+	{"a bonded rail is priced by both cables", roceNode, inTurn(bondedRails(), portsDown("mlx5_4")), "likely rdma.port-down", "At most 350 GB/s on 7 rails"},
+	{"two ports in one bond", roceNode, inTurn(portsShareABond, portsDown("mlx5_4")), "likely rdma.port-down", "At most 350 GB/s on 7 rails"},
 	{"a bond of equals", "cloud-vm", bonded(100000, 100000), "not rdma.link-degraded", ""},
 	{"a rail with the default MTU", roceNode, func(s *scene) { s.link("rdma5").MTU = 1500 }, "likely net.mtu-mismatch", "mlx5_5 (rdma5) has MTU 1500|At most 370 GB/s"},
 	{"MTUs that are the same to RoCE", roceNode, func(s *scene) { s.link("rdma5").MTU = 9000 }, "not net.mtu-mismatch", ""},
@@ -144,7 +173,8 @@ var fabricCases = []slowCase{
 	{"TCP loses segments", "cloud-vm", tcpResends(0.03), "likely net.link-errors", "3% of its segments|ens8"},
 	{"TCP probes for its rate", "cloud-vm", tcpResends(0.002), "not net.link-errors", ""},
 
-	{"a switch pauses a rail", roceNode, counts("rdma1", "rx_prio3_pause_duration", 0, 600_000), "confirmed rdma.congestion", "mlx5_1 is paused by its switch: 50% of the time|At most 200 GB/s"},
+	{"a switch pauses a rail", roceNode, railIsPaused, "confirmed rdma.congestion", "mlx5_1 is paused by its switch: 50% of the time|At most 200 GB/s"},
+	{"and the job has only two", roceNode, inTurn(onGPUs(2), railIsPaused), "confirmed rdma.congestion", "At most 50 GB/s|against at most 100"},
 	{"a host pauses its switch", roceNode, counts("rdma1", "tx_prio3_pause_duration", 0, 600_000), "likely rdma.congestion", "mlx5_1 pauses"},
 	{"PFC at work", roceNode, counts("rdma", "rx_prio3_pause_duration", 0, 60_000), "not rdma.congestion", ""},
 	{"one rail waits", infiniBandNode, counts("mlx5_5", "port_xmit_wait", 1e9, 12e8), "likely rdma.congestion", "mlx5_5 waits"},

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"slices"
+	"time"
 
 	"unstick/probes/facts"
 )
@@ -71,6 +72,11 @@ func init() {
 		{"half of the rails never had a cable", hgxNode, neverCabled("mlx5_3", "mlx5_5", "mlx5_9", "mlx5_11"), "not rdma.port-down", ""},
 		{"an adapter has left the bus", roceNode, withoutAdapters("mlx5_2"), "likely rdma.no-device", "only 7 adapters"},
 		{"most rails are silent for a moment", hgxNode, silent("mlx5_5", "mlx5_6", "mlx5_9", "mlx5_10", "mlx5_11"), "possible rdma.idle-rail", "mlx5_[5-6,9-11]"},
+		{"a port is missing from the first sample", hgxNode, func(s *scene) {
+			first := &s.Nodes[0].Counters.Samples[0]
+			first.At, first.Value.Ports = first.At.Add(-20*time.Second), first.Value.Ports[1:]
+			s.Nodes[0].Counters.Latest().Ports[0].Sent = 1e16
+		}, "not rdma.idle-rail", ""},
 		{"the list leaves out fast storage ports", hgxNode, inTurn(fourRails, func(s *scene) { s.takesOnly("mlx5_0", "mlx5_4", "mlx5_6", "mlx5_10") }), "not rdma.wrong-device", ""},
 		{"fast storage ports are idle", hgxNode, inTurn(fourRails, takesEveryPort), "not rdma.idle-rail", ""},
 

@@ -101,6 +101,8 @@ var slowCases = []slowCase{
 	{"every kernel is waited for", "grace", setting("CUDA_LAUNCH_BLOCKING", "1"), "likely launch.debug-overhead", "CUDA_LAUNCH_BLOCKING"},
 	{"a line for each collective", "hgx-h100-ib", func(s *scene) { s.logsGrow("ALL", 20e6) }, "likely launch.debug-overhead", "NCCL_DEBUG_SUBSYS=ALL"},
 	{"the same, with few collectives", "hgx-h100-ib", func(s *scene) { s.logsGrow("ALL", 20e3) }, "not launch.debug-overhead", ""},
+	{"all but one subsystem", "hgx-h100-ib", func(s *scene) { s.logsGrow("^INIT", 20e6) }, "likely launch.debug-overhead", "^INIT"},
+	{"all but those of each call", "hgx-h100-ib", func(s *scene) { s.logsGrow("^COLL,TUNING,PROXY,CALL", 20e6) }, "not launch.debug-overhead", ""},
 	{"start-up is logged, and the job writes much", "hgx-h100-ib", func(s *scene) { s.logsGrow("INIT,NET", 20e6) }, "not launch.debug-overhead", ""},
 	{"many small packets", "hgx-h100-ib", func(s *scene) { s.railsSend("", 30e6, 200e3) }, "likely collective.latency-bound", "150 B"},
 	{"few full packets", "hgx-h100-ib", func(s *scene) { s.railsSend("", 300e6, 80e3) }, "not collective.latency-bound", ""},

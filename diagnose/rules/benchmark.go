@@ -40,7 +40,8 @@ func (c *Case) benchmarkRuns() (latest, repeated []benchmarkRun) {
 	for i, b := range c.Logs.Benchmarks {
 		run := judgeBenchmark(b)
 		c.judgeByFloor(&run)
-		if run.Source = c.quote(b.Start).Source; slices.ContainsFunc(c.Logs.Benchmarks[i+1:], func(later facts.Benchmark) bool { return repeats(later, b) }) {
+		run.Source = c.quote(b.Start).Source
+		if slices.ContainsFunc(c.Logs.Benchmarks[i+1:], func(later facts.Benchmark) bool { return repeats(later, b) }) {
 			repeated = append(repeated, run)
 		} else {
 			latest = append(latest, run)
@@ -56,11 +57,10 @@ func (c *Case) benchmarkRuns() (latest, repeated []benchmarkRun) {
 func repeats(later, earlier facts.Benchmark) bool {
 	return later.Start.File == earlier.Start.File && cmp.Or(earlier.Collective, later.Collective) == later.Collective &&
 		later.Devices.Ranks == earlier.Devices.Ranks && later.ImpliedRanks == cmp.Or(earlier.ImpliedRanks, later.ImpliedRanks) &&
-		slices.Equal(later.Devices.Hosts, earlier.Devices.Hosts) && reach(later) >= min(reach(earlier), fullSize)
+		slices.Equal(later.Devices.Hosts, earlier.Devices.Hosts) && largestSize(later) >= min(largestSize(earlier), fullSize)
 }
 
-// reach is the largest size of a run.
-func reach(b facts.Benchmark) int64 {
+func largestSize(b facts.Benchmark) int64 {
 	if len(b.Rows) == 0 {
 		return 0
 	}
@@ -85,11 +85,14 @@ func benchmark(c *Case) Outcome {
 			}
 		}
 	}
-	if i := slices.IndexFunc(repeated, func(run benchmarkRun) bool { return run.Judgement == verdict.WrongValues }); i >= 0 && runs[0].Judgement != verdict.WrongValues {
-		note := c.wrongValuesIn(repeated[i])
+	wrongBefore := slices.IndexFunc(repeated, func(run benchmarkRun) bool { return run.Judgement == verdict.WrongValues })
+	switch {
+	case runs[0].Judgement == verdict.WrongValues:
+	case wrongBefore >= 0:
+		note := c.wrongValuesIn(repeated[wrongBefore])
 		note.Summary = "An earlier run: " + note.Summary
 		outcome.Notes = append(outcome.Notes, note)
-	} else if slices.ContainsFunc(runs, func(run benchmarkRun) bool { return run.facts.Checked }) && runs[0].Judgement != verdict.WrongValues {
+	case slices.ContainsFunc(runs, func(run benchmarkRun) bool { return run.facts.Checked }):
 		outcome.RulesOut = []string{wrongValues}
 	}
 	switch runs[0].Judgement {
@@ -152,19 +155,21 @@ func judgeBenchmark(b facts.Benchmark) benchmarkRun {
 	// Two sizes, so that one disturbed row does not decide.
 	var largest, peak facts.BenchmarkRow
 	for i, row := range b.Rows {
-		if run.Points = append(run.Points, verdict.Point{Bytes: row.Bytes, Bus: row.Bus}); row.Bus >= peak.Bus {
+		run.Points = append(run.Points, verdict.Point{Bytes: row.Bytes, Bus: row.Bus})
+		if row.Bus >= peak.Bus {
 			peak = row
 		}
-		if i >= len(b.Rows)-2 && row.Bytes > reach(b)/3 && row.Bus >= largest.Bus {
+		if i >= len(b.Rows)-2 && row.Bytes > largestSize(b)/3 && row.Bus >= largest.Bus {
 			largest = row
 		}
 	}
-	if run.Largest = (verdict.Point{Bytes: largest.Bytes, Bus: largest.Bus}); largest.Bytes > 0 {
+	run.Largest = (verdict.Point{Bytes: largest.Bytes, Bus: largest.Bus})
+	if largest.Bytes > 0 {
 		run.lines = []facts.Line{largest.Line}
 	}
 	switch {
 	case run.hasWrongValues():
-	case run.Ranks != 1 && reach(b) >= leastSize && largest.Bus < peak.Bus/2:
+	case run.Ranks != 1 && largestSize(b) >= leastSize && largest.Bus < peak.Bus/2:
 		run.judgeSpeed() // for its reference
 		run.collapsed(peak)
 	default:
@@ -190,7 +195,8 @@ func (run *benchmarkRun) hasWrongValues() bool {
 	default:
 		run.brief = fmt.Sprintf("Values are off by up to %g at %s", check.Value, verdict.MessageSize(check.Bytes))
 	}
-	if run.Summary = run.brief + ". Data is damaged in a GPU or on its way between them, and training would not notice."; inRow {
+	run.Summary = run.brief + ". Data is damaged in a GPU or on its way between them, and training would not notice."
+	if inRow {
 		run.lines = append(run.lines, check.Line)
 	}
 	if failed {
@@ -216,8 +222,9 @@ func (run *benchmarkRun) collapsed(peak facts.BenchmarkRow) {
 	run.brief = fmt.Sprintf("Falls from %s to %s GB/s at large sizes", from, to)
 	run.Summary = fmt.Sprintf("%s GB/s at %s falls to %s at %s. On healthy hardware it rises with size, and levels off.",
 		from, verdict.MessageSize(peak.Bytes), to, verdict.MessageSize(run.Largest.Bytes))
-	if run.suspects = []string{"rdma.congestion", "net.link-errors", "pcie.acs", "rdma.gpudirect-off"}; run.Nodes == 1 {
-		run.suspects = []string{"gpu.throttled", "pcie.acs", "host.numa"}
+	run.suspects = []string{fabricCongested, linkLosses, pcieACS, gpuDirectOff}
+	if run.Nodes == 1 {
+		run.suspects = []string{gpuThrottled, pcieACS, hostNUMA}
 	}
 }
 

@@ -51,7 +51,7 @@ func (run *benchmarkRun) judgeSpeed() {
 		run.cannotJudge("it has one rank", "No data moves between GPUs. Under mpirun or srun, that is a build without MPI=1.", again)
 	case b.Devices.Split:
 		run.cannotJudge("its ranks are split into groups", "The groups share the links.", again)
-	case reach(b) < leastSize:
+	case largestSize(b) < leastSize:
 		run.tooSmall(again)
 	case len(run.GPUs) == 0 || run.Nodes == 0:
 		run.cannotJudge("its list of devices is missing or cut", run.normalFor(), again)
@@ -66,7 +66,7 @@ func (run *benchmarkRun) judgeSpeed() {
 	default:
 		run.judgeInNode(gpu)
 	}
-	if run.Reference != nil && run.Judgement != verdict.Low && reach(b) < fairSize {
+	if run.Reference != nil && run.Judgement != verdict.Low && largestSize(b) < fairSize {
 		run.tooSmall(again)
 	}
 }
@@ -86,7 +86,7 @@ func (run *benchmarkRun) cannotJudge(because, more, command string) {
 }
 
 func (run *benchmarkRun) tooSmall(command string) {
-	run.cannotJudge("the sweep stops at "+verdict.MessageSize(reach(run.facts)), "Small messages are slow on healthy hardware too.", command)
+	run.cannotJudge("the sweep stops at "+verdict.MessageSize(largestSize(run.facts)), "Small messages are slow on healthy hardware too.", command)
 }
 
 // ringCollective gives the collective whose published results hold for this run, if any do.
@@ -161,7 +161,8 @@ func (run *benchmarkRun) refer(gpu cost.GPU) (like cost.Result, expected float64
 		}
 		like = slices.MinFunc(candidates, func(a, b cost.Result) int { return cmp.Compare(distance(a), distance(b)) })
 	}
-	run.Reference = &verdict.Reference{Bus: math.Round(like.Bus / cost.GB), Kind: verdict.Published, For: hardwareWords(like.Nodes, like.Nodes*like.GPUs, like.GPU), Source: like.Source}
+	run.Reference = &verdict.Reference{Bus: math.Round(like.Bus / cost.GB), Kind: verdict.Published,
+		For: hardwareWords(like.Nodes, like.Nodes*like.GPUs, like.GPU), Source: like.Source}
 	if like.NodeRate > 0 {
 		run.Reference.For += fmt.Sprintf(" with %.0f Gb/s each", like.NodeRate/cost.Gb)
 	}
@@ -176,14 +177,15 @@ func (run *benchmarkRun) refer(gpu cost.GPU) (like cost.Result, expected float64
 // scaled carries a result over to this run's size and number of nodes, in the proportion that the model gives. In GB/s.
 func (run *benchmarkRun) scaled(r cost.Result) float64 {
 	here := r
-	if here.Size = float64(run.Largest.Bytes); r.NodeRate > 0 {
+	here.Size = float64(run.Largest.Bytes)
+	if r.NodeRate > 0 {
 		here.Nodes = run.Nodes
 	}
 	return r.Bus * here.Predict().BusBandwidth() / r.Predict().BusBandwidth() / cost.GB
 }
 
 func (run *benchmarkRun) reaches(expected float64) bool {
-	return run.Largest.Bus >= tolerance(reach(run.facts))*expected
+	return run.Largest.Bus >= tolerance(largestSize(run.facts))*expected
 }
 
 // conclude words a judgement. how completes "N GB/s is ...".
@@ -213,11 +215,11 @@ func (run *benchmarkRun) judgeInNode(gpu cost.GPU) {
 	case run.reaches(expected) || onBoard && run.reaches(ring):
 		run.conclude(verdict.Normal, "normal")
 	case onBoard && !run.reaches(min(ring, expected)*run.linkShare(gpu)):
-		run.conclude(verdict.Low, "low for NVLink", "gpu.p2p-off", "gpu.nvlink-down", "gpu.throttled")
+		run.conclude(verdict.Low, "low for NVLink", gpuP2POff, gpuNVLinkDown, gpuThrottled)
 	case onBoard:
 		run.conclude(verdict.Unjudged, "normal only on a board without NVSwitches")
 	case run.Largest.Bus < hopeless*min(expected, gpu.PCIe/cost.GB):
-		run.conclude(verdict.Low, "low even for PCIe", "pcie.link-degraded", "pcie.acs", "gpu.p2p-off", "host.cpu-affinity")
+		run.conclude(verdict.Low, "low even for PCIe", "pcie.link-degraded", pcieACS, gpuP2POff, hostCPUAffinity)
 	default:
 		run.conclude(verdict.Unjudged, "normal only over shared or distant PCIe slots")
 		run.Command = "unstick topology"
@@ -252,7 +254,7 @@ func (run *benchmarkRun) judgeAcrossNodes(gpu cost.GPU) {
 	case run.reaches(expected) || published:
 		run.conclude(verdict.Normal, "normal for "+run.filledNetwork()+" a node")
 	case gpu.NVLink > 0 && run.Largest.Bus < min(hopeless*expected, oneRail):
-		run.conclude(verdict.Low, "low: enough for "+run.filledNetwork()+" a node", "net.socket-fallback", "rdma.gpudirect-off", "pcie.acs", "host.cpu-affinity")
+		run.conclude(verdict.Low, "low: enough for "+run.filledNetwork()+" a node", socketFallback, gpuDirectOff, pcieACS, hostCPUAffinity)
 	default:
 		run.conclude(verdict.Unjudged, "normal only for "+run.filledNetwork()+" a node")
 		run.Summary += " The output does not say which network these nodes have."

@@ -38,11 +38,11 @@ func bypass(c *Case) Outcome {
 	return pass("No sign of a path round NCCL")
 }
 
-func (c *Case) linesOf(signatures ...string) []verdict.Evidence {
-	return evidenceFor(filter(c.matches, func(m facts.Match) bool { return slices.Contains(signatures, m.Signature) }), 1, c.quoteMatch)
+func (c *Case) firstLineOf(signature string) []verdict.Evidence {
+	return evidenceFor(linesOf(c.matches, signature), 1, c.quoteMatch)
 }
 
-func (c *Case) mapping(part string) []verdict.Evidence {
+func (c *Case) mappedLibrary(part string) []verdict.Evidence {
 	for _, p := range cmp.Or(c.Job, &facts.Job{}).Ranks {
 		if i := slices.IndexFunc(p.Bypasses, func(library facts.Path) bool { return strings.Contains(string(library), part) }); i >= 0 {
 			return []verdict.Evidence{reading(fmt.Sprintf("/proc/%d/maps", p.PID), "%s", p.Bypasses[i])}
@@ -53,18 +53,18 @@ func (c *Case) mapping(part string) []verdict.Evidence {
 
 // customAllReduce is on by default, for several GPUs of one node.
 func (c *Case) customAllReduce() []verdict.Evidence {
-	if len(c.linesOf("custom-all-reduce-off")) > 0 {
+	if len(c.firstLineOf("custom-all-reduce-off")) > 0 {
 		return nil
 	}
-	evidence := c.linesOf("custom-all-reduce-on")
+	evidence := c.firstLineOf("custom-all-reduce-on")
 	if c.Job != nil && len(c.Job.Ranks) > 1 {
-		evidence = append(evidence, c.mapping("/vllm/")...)
+		evidence = append(evidence, c.mappedLibrary("/vllm/")...)
 	}
 	return evidence
 }
 
 func (c *Case) nvshmem() []verdict.Evidence {
-	evidence := append(c.linesOf("nvshmem-on"), c.mapping("/nvshmem_")...)
+	evidence := append(c.firstLineOf("nvshmem-on"), c.mappedLibrary("/nvshmem_")...)
 	// Images set NVSHMEM_VERSION and NVSHMEM_HOME for every job. These are set by someone who uses it.
 	for _, name := range []string{"NVSHMEM_IB_ENABLE_IBGDA", "NVSHMEM_HCA_LIST", "NVSHMEM_SYMMETRIC_SIZE", "NVSHMEM_REMOTE_TRANSPORT"} {
 		if value, _ := c.configured(name); value != "" && value != "0" {

@@ -75,7 +75,7 @@ func worstFile(findings []verdict.Finding) []verdict.Finding {
 	if len(findings) < 2 {
 		return findings
 	}
-	slices.SortStableFunc(findings, func(a, b verdict.Finding) int { return b.Confidence.Strength() - a.Confidence.Strength() })
+	slices.SortStableFunc(findings, surestFirst)
 	worst, others := findings[0], findings[1:]
 	worst.Summary += fmt.Sprintf(" See also %s.", count(len(others), "other file"))
 	for _, other := range others[:min(len(others), verdict.MaxEvidence)] {
@@ -102,7 +102,8 @@ func (s savedFile) scope() string {
 func (s savedFile) finding(cause string, confidence verdict.Confidence, summary string, examples facts.Tensors, describe func(facts.Tensor) string) verdict.Finding {
 	values := map[string]string{}
 	if name := string(s.file.Name); s.file.Via != "" {
-		if values["checkpoint"] = name; strings.HasPrefix(name, "-") {
+		values["checkpoint"] = name
+		if strings.HasPrefix(name, "-") {
 			values["checkpoint"] = "./" + name
 		}
 	}

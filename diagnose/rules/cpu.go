@@ -71,13 +71,13 @@ func usageOf(usage *facts.Usage, r rank) (facts.RankUsage, bool) {
 
 // rateOf gives how fast one of a rank's totals rose through the samples, or 0.
 func (c *Case) rateOf(r rank, total func(facts.RankUsage) uint64) float64 {
-	first, last, elapsed := c.usage.Span()
-	before, was := usageOf(first, r)
-	now, is := usageOf(last, r)
-	if !was || !is {
-		return 0
-	}
-	return rise(total(before), total(now)) / elapsed.Seconds()
+	rate, _ := rateOver(c.usage, func(usage *facts.Usage) *facts.RankUsage {
+		if own, ok := usageOf(usage, r); ok {
+			return &own
+		}
+		return nil
+	}, func(own *facts.RankUsage) uint64 { return total(*own) })
+	return rate
 }
 
 // queueing gives the seconds that a rank's threads wait for a processor in each second.
@@ -180,8 +180,10 @@ func (c *Case) farFromGPUs(usage *facts.Usage) (findings []verdict.Finding, plac
 				distant = append(distant, device)
 			}
 		}
-		if placed = placed && len(gpus) > 0; len(gpus) > 0 && len(distant) == len(gpus) {
-			if far = append(far, r); first == nil {
+		placed = placed && len(gpus) > 0
+		if len(gpus) > 0 && len(distant) == len(gpus) {
+			far = append(far, r)
+			if first == nil {
 				first = distant[0]
 			}
 		}

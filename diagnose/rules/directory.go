@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -63,16 +62,7 @@ func (c *Case) onDirectory(rule func(*facts.Directory) Outcome) Outcome {
 }
 
 func mountEvidence(d *facts.Directory) verdict.Evidence {
-	return reading("the mount table", "%s on %s type %s (%s)", d.Mount.Source, d.Mount.Point, d.Mount.Type, strings.Join(distinctOptions(d.Mount), ","))
-}
-
-func distinctOptions(mount facts.Mount) (options []string) {
-	for _, option := range mount.Options {
-		if !slices.Contains(options, option) {
-			options = append(options, option)
-		}
-	}
-	return options
+	return reading("the mount table", "%s on %s type %s (%s)", d.Mount.Source, d.Mount.Point, d.Mount.Type, strings.Join(distinctInOrder(d.Mount.Options), ","))
 }
 
 // aboutDirectory makes a finding. One about a directory that does not exist may rest on a slip in its name.

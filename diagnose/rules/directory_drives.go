@@ -17,7 +17,8 @@ const (
 
 var (
 	driveKinds = map[facts.Transport]string{
-		facts.LocalNVMe: "local NVMe", facts.NVMeOverRDMA: "NVMe over RDMA", facts.NVMeOverTCP: "NVMe over TCP", facts.NVMeOverFC: "NVMe over Fibre Channel", facts.SCSI: "SCSI",
+		facts.LocalNVMe: "local NVMe", facts.NVMeOverRDMA: "NVMe over RDMA", facts.NVMeOverTCP: "NVMe over TCP",
+		facts.NVMeOverFC: "NVMe over Fibre Channel", facts.SCSI: "SCSI",
 	}
 	// softDisks start the names of disks that no DMA reaches. Any other may have a vendor's driver for GDS.
 	softDisks = []string{"vd", "xvd", "nbd", "rbd", "drbd", "ram", "zram", "pmem", "bcache", "zd", "ublk", "mmcblk"}
@@ -62,15 +63,11 @@ func (c *Case) judgeDrives(d *facts.Directory) Outcome {
 }
 
 func nameDrives(drives []facts.Drive) string {
-	switch len(drives) {
-	case 0:
-		return ""
-	case 1:
-		return drives[0].Name
-	case 2:
-		return drives[0].Name + " and " + drives[1].Name
+	var names []string
+	for _, drive := range drives {
+		names = append(names, drive.Name)
 	}
-	return fmt.Sprintf("%s and %d others", drives[0].Name, len(drives)-1)
+	return nameFew(names)
 }
 
 func stackEvidence(d *facts.Directory) verdict.Evidence {

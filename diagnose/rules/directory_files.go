@@ -22,7 +22,8 @@ func (c *Case) judgeOpenFiles(d *facts.Directory) Outcome {
 	}
 	for _, attribute := range []string{"compressed", "encrypted"} {
 		if slices.Contains(d.Attributes, attribute) {
-			findings = append(findings, c.aboutDirectory(gdsOpenFlags, verdict.Likely, fmt.Sprintf("%s is %s, and cuFile cannot go direct to such files.", d.Reached, attribute),
+			findings = append(findings, c.aboutDirectory(gdsOpenFlags, verdict.Likely,
+				fmt.Sprintf("%s is %s, and cuFile cannot go direct to such files.", d.Reached, attribute),
 				map[string]string{"attribute": attribute, "file": string(d.Reached)}, reading(string(d.Reached), "is %s", attribute)))
 		}
 	}

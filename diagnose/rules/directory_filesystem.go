@@ -100,9 +100,11 @@ func journalCure(d *facts.Directory, cure, superblockDefault string) map[string]
 		return values
 	}
 	values["device"] = "/dev/" + d.Device
-	if isRoot := d.Mount.OnHost == "/"; isRoot && cure == "add_journal" {
+	isRoot := d.Mount.OnHost == "/"
+	if isRoot && cure == "add_journal" {
 		return map[string]string{"root_unjournalled": "yes", "cure_known": "yes"}
-	} else if cure != "add_journal" && superblockDefault == "" || cure == "clear_default" && (isRoot || d.Mount.OnHost == "") {
+	}
+	if cure != "add_journal" && superblockDefault == "" || cure == "clear_default" && (isRoot || d.Mount.OnHost == "") {
 		values["default_may_hide"] = "yes"
 	}
 	switch d.Mount.OnHost {
@@ -112,7 +114,7 @@ func journalCure(d *facts.Directory, cure, superblockDefault string) map[string]
 		cure = "root_flags"
 	}
 	// The kernel adds the last two by itself for data=journal. A container's volume may be read-only where the host's is not.
-	options := filter(distinctOptions(d.Mount), func(option string) bool {
+	options := filter(distinctInOrder(d.Mount.Options), func(option string) bool {
 		return !strings.HasPrefix(option, "data=") && !slices.Contains([]string{"rw", "ro", "relatime", "seclabel", "idmapped", "nodelalloc", "nodioread_nolock"}, option)
 	})
 	values[cure], values["cure_known"] = "yes", "yes"

@@ -19,12 +19,14 @@ func (c *Case) judgeHealth(d *facts.Directory) Outcome {
 	var all []facts.Controller
 	for _, drive := range d.Drives {
 		for _, controller := range filter(drive.Controllers, func(c facts.Controller) bool { return c.State != "" }) {
-			if all = append(all, controller); controller.Temperature > warmest.Temperature {
+			all = append(all, controller)
+			if controller.Temperature > warmest.Temperature {
 				warmest = controller
 			}
 			if controller.Warning > 0 && controller.Temperature >= controller.Warning {
 				findings = append(findings, c.aboutDirectory(storageSlow, verdict.Likely,
-					fmt.Sprintf("%s, below %s, is at %d °C. It warns from %d °C, and slows itself down to cool.", drive.Name, d.Path, controller.Temperature, controller.Warning),
+					fmt.Sprintf("%s, below %s, is at %d °C. It warns from %d °C, and slows itself down to cool.", drive.Name,
+						d.Path, controller.Temperature, controller.Warning),
 					map[string]string{"hot_drive": "/dev/" + controller.Name},
 					reading("/sys/class/nvme/"+controller.Name+"/hwmon*", "temp1_input is %d °C, temp1_max %d °C", controller.Temperature, controller.Warning)))
 			}

@@ -74,7 +74,8 @@ func (c *Case) farDrives(d *facts.Directory, gpus, drives, all []*topology.Devic
 		evidenceFor(slices.Concat(gpus[:1], drives), 4, func(device *topology.Device) verdict.Evidence {
 			return reading("/sys/bus/pci/devices/"+device.BusID+"/numa_node", "%s is on node %d", device.Name, device.NUMA)
 		})...)
-	if finding.LastResort = true; finding.Confidence != verdict.Possible {
+	finding.LastResort = true
+	if finding.Confidence != verdict.Possible {
 		finding.Ranks = c.ranksOnDevices(gpus)
 	}
 	return finding

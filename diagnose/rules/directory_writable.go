@@ -123,7 +123,8 @@ func (c *Case) refusedWrites(d *facts.Directory) []verdict.Finding {
 		if d.Reach == facts.Denied {
 			act = "enter"
 		}
-		return refuse(confidence, fmt.Sprintf("%s may not %s %s.", prose.Capitalised(nameWriter(p)), act, d.Reached), map[string]string{"user": nameWriter(p), "closed": string(d.Reached)},
+		return refuse(confidence, fmt.Sprintf("%s may not %s %s.", prose.Capitalised(nameWriter(p)), act, d.Reached),
+			map[string]string{"user": nameWriter(p), "closed": string(d.Reached)},
 			reading(string(d.Reached), "%s, owner %d, group %d; the writer is uid %d", p.Mode, p.Owner, p.Group, p.UID))
 	}
 	return nil
@@ -148,14 +149,16 @@ func (c *Case) fullDisk(d *facts.Directory) []verdict.Finding {
 	if space == nil || d.Mount.Has("ro") {
 		return nil
 	}
-	evidence := reading("statfs of "+string(d.Reached), "%s of %s free, and %d of %d inodes", size(float64(space.Available)), size(float64(space.Size)), space.FreeInodes, space.Inodes)
+	evidence := reading("statfs of "+string(d.Reached), "%s of %s free, and %d of %d inodes", size(float64(space.Available)),
+		size(float64(space.Size)), space.FreeInodes, space.Inodes)
 	confidence := shortage(space.Available, space.Size)
 	summary := fmt.Sprintf("%s has %s left of %s.", d.Mount.Point, size(float64(space.Available)), size(float64(space.Size)))
 	switch {
 	// XFS makes inodes out of free space, so it has none when that is gone.
 	case space.Inodes > 0 && space.FreeInodes < noInodes && confidence != verdict.Confirmed:
-		return []verdict.Finding{c.aboutDirectory(storageFull, sureIf(space.FreeInodes == 0), fmt.Sprintf("%s has used up its %d inodes, so no file can be made although %s is free.",
-			d.Mount.Point, space.Inodes, size(float64(space.Available))), map[string]string{"inodes": "yes"}, evidence)}
+		return []verdict.Finding{c.aboutDirectory(storageFull, sureIf(space.FreeInodes == 0),
+			fmt.Sprintf("%s has used up its %d inodes, so no file can be made although %s is free.",
+				d.Mount.Point, space.Inodes, size(float64(space.Available))), map[string]string{"inodes": "yes"}, evidence)}
 	case confidence == "":
 		return nil
 	case d.Permission != nil && d.Permission.UID == 0 && space.Reserved > littleRoom:
@@ -176,7 +179,8 @@ func (c *Case) spentQuotas(d *facts.Directory) (findings []verdict.Finding) {
 			confidence, used = verdict.Confirmed, fmt.Sprintf("%d of %d files", quota.Inodes, quota.MaxInodes)
 		}
 		if confidence != "" {
-			findings = append(findings, c.aboutDirectory(storageFull, confidence, fmt.Sprintf("The quota of %s %d on %s is used up: %s.", owner, quota.ID, d.Mount.Point, used),
+			findings = append(findings, c.aboutDirectory(storageFull, confidence,
+				fmt.Sprintf("The quota of %s %d on %s is used up: %s.", owner, quota.ID, d.Mount.Point, used),
 				map[string]string{"quota": strconv.Itoa(int(quota.ID)), "quota_flag": flag}, reading("quotactl", "%s %d has %s", owner, quota.ID, used)))
 		}
 	}

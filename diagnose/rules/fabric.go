@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
-	"unstick/diagnose/topology"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -136,7 +134,7 @@ func (u uplink) unused(among []uplink) bool {
 }
 
 func (c *Case) portUplink(port facts.Port) uplink {
-	u := uplink{name: namePorts([]facts.Port{port}), port: &port, bus: c.adapterOf(port).BusID, family: efaFamily, rate: topology.LineRate(port)}
+	u := uplink{name: namePorts([]facts.Port{port}), port: &port, bus: c.adapterOf(port).BusID, family: efaFamily, rate: c.lineRate(port)}
 	if fellows := c.fellowsOf(port); len(fellows) > 0 {
 		u.family = fellows[0].String()
 	}
@@ -161,7 +159,8 @@ func (c *Case) addChange(u *uplink) {
 		}
 	}
 	slices.Sort(u.risen)
-	if u.sampled = from != nil && to != nil; u.sampled {
+	u.sampled = from != nil && to != nil
+	if u.sampled {
 		u.flow = max(rise(from.Sent, to.Sent), rise(from.Received, to.Received)) / elapsed.Seconds()
 		u.sent, u.received = rise(from.SentPackets, to.SentPackets), rise(from.ReceivedPackets, to.ReceivedPackets)
 	}
@@ -192,11 +191,6 @@ func (u uplink) readingIn(sample *facts.Counters) (traffic *facts.Traffic, event
 		}
 	}
 	return traffic, events
-}
-
-func (c *Case) counterInterval() time.Duration {
-	_, _, elapsed := c.counters.Span()
-	return elapsed
 }
 
 // withoutUplinks is the outcome of a step that has no link to judge.

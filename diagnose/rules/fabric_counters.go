@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"unstick/diagnose/verdict"
@@ -44,11 +45,17 @@ type limit struct {
 // shareOf gives a rise, and its share of the basis. Without a basis that is 1.
 func (c *Case) shareOf(l limit, u uplink) (amount, share float64) {
 	_, amount = u.rising(l.meaning)
-	whole := [...]float64{alone: amount, perPacketSent: max(u.sent, amount), perPacketReceived: max(u.received, amount), overTime: c.counterInterval().Seconds()}[l.basis]
-	if amount == 0 {
+	switch {
+	case amount == 0:
 		return 0, 0
+	case l.basis == perPacketSent:
+		return amount, amount / max(u.sent, amount)
+	case l.basis == perPacketReceived:
+		return amount, amount / max(u.received, amount)
+	case l.basis == overTime:
+		return amount, amount / c.counterInterval().Seconds()
 	}
-	return amount, amount / whole
+	return amount, 1
 }
 
 func (u uplink) heldBack() bool { return u.rate == 0 || u.flow < heldBelow*u.rate }
@@ -89,7 +96,7 @@ func (c *Case) overLimit(l limit, u uplink, confidence verdict.Confidence, odd b
 	one := complaint{uplink: u, confidence: confidence, readings: u.changesOf(l.meaning), sampledAt: c.counterTimes(), lookAt: l.lookAt}
 	switch {
 	case l.meaning == facts.PausedTime || l.meaning == facts.PausingTime:
-		paused, line := min(share/microseconds, 0.99), u.rate*float64(len(u.kin(all)))
+		paused, line := min(share/microseconds, 0.99), u.rate*c.pacedWith(u.kin(all))
 		figure = asPercent(paused) + " of the time"
 		one.cost = c.price(ceiling{line * (1 - paused), "while " + u.name + " is paused so"}, ceiling{line, "without pauses"})
 	case l.meaning == facts.CreditWaits:
@@ -97,7 +104,8 @@ func (c *Case) overLimit(l limit, u uplink, confidence verdict.Confidence, odd b
 	case l.basis != alone && share < 1:
 		figure += ", " + asPercent(share) + " of its packets"
 	}
-	if one.says = fmt.Sprintf("%s %s: %s.", u.name, l.says, figure); odd {
+	one.says = fmt.Sprintf("%s %s: %s.", u.name, l.says, figure)
+	if odd {
 		one.says += " That is far more than its siblings."
 	}
 	// Only traffic ties a port to the job. And a peer that has died also goes unanswered.
@@ -141,7 +149,7 @@ func (c *Case) flowControl(u uplink, all []uplink) []string {
 			return append(lines, text+"; NCCL_IB_TC is "+class)
 		}
 		return append(lines, text+"; NCCL_IB_TC is not set")
-	case len(filter(u.kin(all), func(other uplink) bool { return len(other.now.Lossless()) > 0 })) > 0:
+	case slices.ContainsFunc(u.kin(all), func(other uplink) bool { return len(other.now.Lossless()) > 0 }):
 		return append(lines, "PFC is off here, and on for its siblings")
 	}
 	return lines

@@ -16,12 +16,16 @@ const (
 var errorLimits = []limit{
 	{meaning: facts.Damaged, least: 10, confidence: verdict.Confirmed, says: "receives damaged data", lookAt: lookAtCable, advice: "cable"},
 	{meaning: facts.Damaged, least: 3, confidence: verdict.Possible, says: "receives damaged data", lookAt: lookAtCable, advice: "cable"},
-	{meaning: facts.FrameErrors, least: 10, basis: perPacketReceived, high: 1e-4, confidence: verdict.Likely, says: "counts bad frames", lookAt: lookAtCable, advice: "cable"},
+	{meaning: facts.FrameErrors, least: 10, basis: perPacketReceived, high: 1e-4, confidence: verdict.Likely, says: "counts bad frames",
+		lookAt: lookAtCable, advice: "cable"},
 	{meaning: facts.DamagedUpstream, least: 10, confidence: verdict.Likely, says: "receives packets that were damaged before its own cable",
 		lookAt: "the errors of the links between switches, and of the senders' cables"},
-	{meaning: facts.Retransmits, least: 20, basis: perPacketSent, odd: 1e-5, high: 1e-4, confidence: verdict.Likely, says: "has to send packets again", lookAt: lookAtPath, advice: adviceLossy},
-	{meaning: facts.SprayedResends, least: 100, basis: perPacketSent, odd: 1e-3, high: 1e-2, confidence: verdict.Likely, says: "has to send packets again", lookAt: lookAtPath, advice: adviceLossy},
-	{meaning: facts.AckTimeouts, least: 5, basis: perPacketSent, odd: 1e-7, high: 1e-5, confidence: verdict.Likely, says: "times out waiting for acknowledgements", lookAt: lookAtPath, advice: adviceLossy},
+	{meaning: facts.Retransmits, least: 20, basis: perPacketSent, odd: 1e-5, high: 1e-4, confidence: verdict.Likely,
+		says: "has to send packets again", lookAt: lookAtPath, advice: adviceLossy},
+	{meaning: facts.SprayedResends, least: 100, basis: perPacketSent, odd: 1e-3, high: 1e-2, confidence: verdict.Likely,
+		says: "has to send packets again", lookAt: lookAtPath, advice: adviceLossy},
+	{meaning: facts.AckTimeouts, least: 5, basis: perPacketSent, odd: 1e-7, high: 1e-5, confidence: verdict.Likely,
+		says: "times out waiting for acknowledgements", lookAt: lookAtPath, advice: adviceLossy},
 	{meaning: facts.PeerTrouble, least: 2, confidence: verdict.Likely, says: "finds peers impaired or silent", lookAt: lookAtPath, advice: adviceLossy},
 	// Any job on the node that loses a peer raises this.
 	{meaning: facts.GaveUp, least: 1, confidence: verdict.Possible, says: "has given up on connections", lookAt: lookAtPath, advice: adviceLossy},
@@ -81,7 +85,9 @@ func (c *Case) resentSegments(all []uplink) (complaints []complaint) {
 		}
 		cables := filter(all, func(u uplink) bool { return u.link.Index == link.Index || u.link.Master == link.Index })
 		// Where all that is sent is sent again, the path is dead rather than lossy.
-		if resent < least || resent < high*sent || resent >= sent || len(cables) == 0 || slices.ContainsFunc(cables, func(u uplink) bool { return !u.heldBack() }) {
+		lossy := resent >= least && resent >= high*sent && resent < sent
+		nearLineRate := slices.ContainsFunc(cables, func(u uplink) bool { return !u.heldBack() })
+		if !lossy || nearLineRate || len(cables) == 0 {
 			continue
 		}
 		peers = sortedSet(peers)

@@ -67,11 +67,8 @@ func (c *Case) kernelFlaps(u uplink) []complaint {
 	if c.Kernel == nil {
 		return nil
 	}
-	since, period := c.Now.Add(-recentWithoutJob), "in the last hour"
-	if c.Job != nil {
-		since = slices.MinFunc(c.Job.Ranks, func(a, b facts.Process) int { return a.Started.Compare(b.Started) }).Started
-		period = "since the job started"
-	} else if settled := c.Kernel.Booted.Add(settling); settled.After(since) {
+	since, period := c.jobStarted(), either(c.Job != nil, "since the job started", "in the last hour")
+	if settled := c.Kernel.Booted.Add(settling); c.Job == nil && settled.After(since) {
 		since = settled
 	}
 	for _, history := range slices.Backward(c.Kernel.Links) {
@@ -82,7 +79,8 @@ func (c *Case) kernelFlaps(u uplink) []complaint {
 			ours = false // a container's eth0 is not the node's
 		}
 		downs := filter(history.Downs, since.Before)
-		if !ours || len(downs) == 0 || len(downs) == 1 && !history.Back || c.Job == nil && len(downs) < repeatedFlaps {
+		stayedDown := len(downs) == 1 && !history.Back
+		if !ours || len(downs) == 0 || stayedDown || c.Job == nil && len(downs) < repeatedFlaps {
 			continue
 		}
 		last := downs[len(downs)-1]
@@ -164,7 +162,11 @@ func (c *Case) loggedFlaps(all []uplink) (complaints []complaint) {
 
 // isThisNode allows for the job's container, which has a name of its own.
 func (c *Case) isThisNode(host facts.Host) bool {
-	return c.Job != nil && (host.Short() == c.Subject.Host.Short() || c.anyRank(func(r rank) bool { return r.live != nil && r.logged != nil && r.logged.Host == host }))
+	return c.Job != nil && (host.Short() == c.Subject.Host.Short() || c.liveRankLogsAs(host))
+}
+
+func (c *Case) liveRankLogsAs(host facts.Host) bool {
+	return c.anyRank(func(r rank) bool { return r.live != nil && r.logged != nil && r.logged.Host == host })
 }
 
 func (c *Case) loggedSocketsUse(name string) bool {

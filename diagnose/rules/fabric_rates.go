@@ -53,7 +53,7 @@ func (u uplink) hasLineRate() bool {
 	return u.rate > 0 && (u.port != nil || !hasNoLine(u.link) && u.flow <= u.rate)
 }
 
-func (u uplink) speed() string { return speed(int(u.rate * 8 / 1e6)) }
+func (u uplink) speed() string { return lineSpeed(u.rate) }
 
 // isRailCount reports whether nodes are built with so many compute ports.
 func isRailCount(n int) bool { return n == 4 || n == 8 || n == 16 }
@@ -84,7 +84,7 @@ func (c *Case) belowSiblings(u uplink, kin []uplink) []complaint {
 		return nil
 	}
 	own, theirs := u.speed(), best.speed()
-	if u.port != nil {
+	if u.port != nil && u.port.Rate != best.port.Rate { // bonds differ in their members, which sysfs does not show
 		own, theirs = u.port.Rate, best.port.Rate
 	}
 	// mlx5 also gives this rate for a mode that it does not know, and for a bond whose own member has no link.

@@ -31,7 +31,8 @@ type complaint struct {
 
 // complaintsFinding makes one finding, so that one request has every port. The first of the strongest speaks for it.
 func (c *Case) complaintsFinding(cause string, all []complaint) []verdict.Finding {
-	if all = filter(all, func(one complaint) bool { return !c.isOthers(one.uplink) }); len(all) == 0 {
+	all = filter(all, func(one complaint) bool { return !c.isOthers(one.uplink) })
+	if len(all) == 0 {
 		return nil
 	}
 	slices.SortStableFunc(all, func(a, b complaint) int { return b.confidence.Strength() - a.confidence.Strength() })
@@ -59,7 +60,8 @@ func (c *Case) complaintsFinding(cause string, all []complaint) []verdict.Findin
 			finding.Evidence = append(finding.Evidence, reading(one.source(), "%s: %s", one.name, text))
 		}
 	}
-	if others = sortedSet(others); len(others) > 0 {
+	others = sortedSet(others)
+	if len(others) > 0 {
 		finding.Summary += fmt.Sprintf(" %s %s affected too.", verdict.FoldHosts(others), verb(len(others), "is", "are"))
 	}
 	finding.Hosts, finding.Request, finding.Values["fabric_host"] = sortedSet(finding.Hosts), c.networkRequest(all), all[0].host
@@ -82,7 +84,8 @@ func (one complaint) adviceValues() map[string]string {
 	case one.port == nil && one.link != nil:
 		values["interface"] = one.name
 	case one.port != nil:
-		if values["device"] = one.port.Adapter; one.family != efaFamily {
+		values["device"] = one.port.Adapter
+		if one.family != efaFamily {
 			values["rdma"] = "yes"
 		}
 		if one.onEthernet() {
@@ -129,19 +132,11 @@ func (c *Case) networkRequest(all []complaint) []string {
 	return lines
 }
 
-func distinctInOrder(texts []string) (kept []string) {
-	for _, text := range texts {
-		if text != "" && !slices.Contains(kept, text) {
-			kept = append(kept, text)
-		}
-	}
-	return kept
-}
-
 func (one complaint) heading() string {
 	name := cmp.Or(one.name, "not named in the log")
 	if one.port != nil {
-		if name = one.port.String(); one.port.Interface != "" {
+		name = one.port.String()
+		if one.port.Interface != "" {
 			name += " (" + one.port.Interface + ")"
 		}
 	}

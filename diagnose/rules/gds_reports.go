@@ -14,17 +14,16 @@ import (
 
 // The ids of signatures in playbooks/messages/cufile*.yaml that these rules know, or their starts.
 const (
-	cufileKind    = "cufile-"
-	nvfsKind      = "nvfs-"
-	nvfsLoadKind  = "nvfs-load-"
-	codeKind      = "cufile-code"
-	noModuleLine  = "cufile-no-module"
-	noDriverLine  = "cufile-no-driver"
-	compatLine    = "cufile-compat"
-	forcedLine    = "cufile-forced"
-	fellBackLine  = "cufile-fell-back"
-	p2pdmaLine    = "cufile-p2pdma"
-	driverMissing = "gds.driver-not-loaded"
+	cufileKind   = "cufile-"
+	nvfsKind     = "nvfs-"
+	nvfsLoadKind = "nvfs-load-"
+	codeKind     = "cufile-code"
+	noModuleLine = "cufile-no-module"
+	noDriverLine = "cufile-no-driver"
+	compatLine   = "cufile-compat"
+	forcedLine   = "cufile-forced"
+	fellBackLine = "cufile-fell-back"
+	p2pdmaLine   = "cufile-p2pdma"
 )
 
 func (c *Case) showsGDS(m facts.Match) bool {
@@ -64,7 +63,11 @@ func (c *Case) background() []facts.Match {
 	if c.Logs == nil || !c.sideChannelsWait() {
 		return nil
 	}
-	return filter(c.Logs.Matches, func(m facts.Match) bool { return isSideChannel(m) && !m.Earlier && !c.predatesJob(m.Line) })
+	lines := c.Logs.Matches
+	if c.site != nil {
+		lines, _ = c.sortBySite(lines)
+	}
+	return filter(lines, func(m facts.Match) bool { return isSideChannel(m) && !m.Earlier && !c.predatesJob(m.Line) })
 }
 
 func (c *Case) predatesJob(line facts.Line) bool {
@@ -85,7 +88,8 @@ func gdsReports(c *Case) Outcome {
 		outcome.Findings = append(outcome.Findings, c.errorCodes(lines)...)
 	}
 	findings, notes := c.nodeReports(c.Stated || len(failures) > 0)
-	if outcome.Notes = notes; !named() {
+	outcome.Notes = notes
+	if !named() {
 		outcome.Findings = append(outcome.Findings, findings...)
 	}
 	// A fallback is no explanation of a call that failed.
@@ -111,8 +115,6 @@ func gdsReports(c *Case) Outcome {
 	return outcome
 }
 
-func isSure(f verdict.Finding) bool { return f.Confidence != verdict.Possible }
-
 func linesOf(lines []facts.Match, signature string) []facts.Match {
 	return filter(lines, func(m facts.Match) bool { return m.Signature == signature })
 }
@@ -124,7 +126,7 @@ func (c *Case) moduleAbsent(lines []facts.Match) []verdict.Finding {
 		return nil
 	}
 	return []verdict.Finding{{
-		Cause: driverMissing, Confidence: verdict.Confirmed, Summary: "nvidia-fs is not loaded, and cuFile is not allowed to fall back to ordinary I/O.",
+		Cause: gdsDriverNotLoaded, Confidence: verdict.Confirmed, Summary: "nvidia-fs is not loaded, and cuFile is not allowed to fall back to ordinary I/O.",
 		Evidence: []verdict.Evidence{c.quoteMatch(fatal[0]), c.quoteMatch(absent[0])},
 	}}
 }
@@ -137,13 +139,13 @@ func (c *Case) fallback(lines []facts.Match) []verdict.Finding {
 		return nil
 	}
 	finding := verdict.Finding{
-		Cause: "gds.compat-mode", Confidence: sureIf(len(forced) > 0), Summary: c.meaning(slowed[0]), Evidence: evidenceFor(slowed, 2, c.quoteMatch),
+		Cause: gdsCompatMode, Confidence: sureIf(len(forced) > 0), Summary: c.meaning(slowed[0]), Evidence: evidenceFor(slowed, 2, c.quoteMatch),
 	}
 	switch {
 	case len(forced) > 0:
 		finding.Values = map[string]string{"remedy": unforceCompat}
 	case c.Stated && len(absent) > 0 && slowed[0].Signature == compatLine:
-		finding.Cause, finding.Summary = driverMissing, "nvidia-fs is not loaded and P2PDMA is not in use, so cuFile copies through host memory."
+		finding.Cause, finding.Summary = gdsDriverNotLoaded, "nvidia-fs is not loaded and P2PDMA is not in use, so cuFile copies through host memory."
 		finding.Evidence, finding.Values = append(evidenceFor(absent, 1, c.quoteMatch), finding.Evidence...), map[string]string{"falls_back": "yes"}
 	}
 	return []verdict.Finding{finding}
@@ -172,8 +174,9 @@ func (c *Case) describeReports(lines []facts.Match) string {
 	if len(reports.Stats) > 0 {
 		parts = append(parts, "nvidia-fs has counted no errors")
 	}
-	if text := cmp.Or(strings.Join(parts, "; "), "no error"); !strings.HasPrefix(text, "nvidia") {
-		return prose.Capitalised(text)
+	text := cmp.Or(strings.Join(parts, "; "), "no error")
+	if strings.HasPrefix(text, "nvidia-fs") {
+		return text
 	}
-	return parts[0]
+	return prose.Capitalised(text)
 }

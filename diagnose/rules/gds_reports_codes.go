@@ -39,7 +39,8 @@ var cufileResults = []cufileResult{
 	{5005, "DRIVER_VERSION_READ_ERROR", "nvidia-fs driver version read error", verdict.Possible, "version-mismatch driver-not-loaded container"},
 	{5006, "DRIVER_CLOSING", "driver shutdown in progress", verdict.Possible, callersFault},
 	{5007, "PLATFORM_NOT_SUPPORTED", "GPUDirect Storage not supported on current platform", verdict.Likely, "platform-unsupported gpu-unsupported"},
-	{5008, "IO_NOT_SUPPORTED", "GPUDirect Storage not supported on current file", verdict.Possible, "ext4-journal-mode transport-missing container fs-unsupported device-unsupported block-integrity"},
+	{5008, "IO_NOT_SUPPORTED", "GPUDirect Storage not supported on current file", verdict.Possible,
+		"ext4-journal-mode transport-missing container fs-unsupported device-unsupported block-integrity"},
 	{5009, "DEVICE_NOT_SUPPORTED", "GPUDirect Storage not supported on current GPU", verdict.Confirmed, "gpu-unsupported"},
 	{5010, "NVFS_DRIVER_ERROR", "nvidia-fs driver ioctl error", verdict.Possible, "io-errors gpu-unsupported version-mismatch buffer"},
 	{5011, "CUDA_DRIVER_ERROR", "CUDA Driver API error", verdict.Possible, "buffer gpu.driver-mismatch gpu-unsupported"},
@@ -168,7 +169,8 @@ func (c *Case) judgeResult(m facts.Match) (findings []verdict.Finding, weight in
 	if result.confidence == verdict.Possible && m.PID == 0 {
 		summary += " That does not name the cause: give unstick the job's cufile.log, from its working directory."
 	}
-	if findings = suspects(summary, []verdict.Evidence{c.quoteMatch(m)}, nil, causesOfResult(result.causes)...); len(findings) == 0 {
+	findings = suspects(summary, []verdict.Evidence{c.quoteMatch(m)}, nil, causesOfResult(result.causes)...)
+	if len(findings) == 0 {
 		return nil, 0
 	}
 	findings[0].Confidence = result.confidence

@@ -68,15 +68,15 @@ func localRow(rows []facts.CheckRow) facts.CheckRow {
 
 // brokenLinks goes by the rows. "Platform verification succeeded" is printed whatever they say.
 func (c *Case) brokenLinks(check facts.GDSCheck) []verdict.Finding {
-	usable := func(gpu facts.CheckRow) bool { return gpu.Good && !strings.Contains(gpu.Name, "GeForce") }
+	usable := func(gpu facts.CheckRow) bool { return gpu.Good && !isGeForce(gpu.Name) }
 	switch {
 	case len(check.GPUs) > 0 && !slices.ContainsFunc(check.GPUs, usable):
 		gpu := check.GPUs[0]
-		return []verdict.Finding{c.reported("gds.gpu-unsupported", verdict.Likely, "The "+gpu.Name+" is not a GPU that nvidia-fs can reach.", gpu.Line)}
+		return []verdict.Finding{c.reported(gdsGPUUnfit, verdict.Likely, "The "+gpu.Name+" is not a GPU that nvidia-fs can reach.", gpu.Line)}
 	case check.Module.Known() && check.Module.Before(check.Minimum.Major, check.Minimum.Minor):
-		return []verdict.Finding{c.reported("gds.version-mismatch", verdict.Confirmed, "nvidia-fs is older than this libcufile needs.", check.Versions)}
+		return []verdict.Finding{c.reported(gdsVersionMismatch, verdict.Confirmed, "nvidia-fs is older than this libcufile needs.", check.Versions)}
 	case check.ForcedCompat.Number > 0:
-		finding := c.reported("gds.compat-mode", verdict.Confirmed, "A setting forces cuFile to copy through host memory.", check.ForcedCompat)
+		finding := c.reported(gdsCompatMode, verdict.Confirmed, "A setting forces cuFile to copy through host memory.", check.ForcedCompat)
 		finding.Values = map[string]string{"remedy": unforceCompat}
 		return []verdict.Finding{finding}
 	case len(check.Storage) == 0 || directRows(check) != "":
@@ -87,8 +87,10 @@ func (c *Case) brokenLinks(check facts.GDSCheck) []verdict.Finding {
 	if check.WantsP2PDMA.Number > 0 {
 		aside = " P2PDMA is asked for, and one of its conditions is not met."
 	}
-	unhooked := c.reported("gds.transport-missing", verdict.Likely, noPath+": nvidia-fs is loaded, and no storage driver has registered with it."+aside, row, check.Versions, check.WantsP2PDMA)
-	unloaded := c.reported(driverMissing, verdict.Likely, noPath+", and it names no version of nvidia-fs."+aside, row, check.Versions, check.ClosedDriver, check.WantsP2PDMA)
+	unhooked := c.reported(gdsTransportMissing, verdict.Likely, noPath+": nvidia-fs is loaded, and no storage driver has registered with it."+aside,
+		row, check.Versions, check.WantsP2PDMA)
+	unloaded := c.reported(gdsDriverNotLoaded, verdict.Likely, noPath+", and it names no version of nvidia-fs."+aside, row,
+		check.Versions, check.ClosedDriver, check.WantsP2PDMA)
 	if check.ClosedDriver.Number > 0 {
 		unloaded.Values = map[string]string{"closed_driver": "yes"}
 	}
@@ -110,14 +112,14 @@ func (c *Case) checkDoubts(check facts.GDSCheck) (doubts []verdict.Finding) {
 		local := slices.ContainsFunc(check.Storage, func(row facts.CheckRow) bool { return row.Good && (row.Name == "NVMe" || row.Name == "NVMe P2PDMA") })
 		if row := localRow(check.Storage); !local && !row.Good {
 			summary := fmt.Sprintf("There is a direct path for %s, and none for %s.", directRows(check), row.Name)
-			doubts = append(doubts, c.reported("gds.transport-missing", verdict.Possible, summary, row.Line))
+			doubts = append(doubts, c.reported(gdsTransportMissing, verdict.Possible, summary, row.Line))
 		}
 	}
 	if check.IOMMU.Number > 0 {
-		doubts = append(doubts, c.reported("pcie.iommu", verdict.Possible, "The IOMMU is on or passes through. On x86 that can fail or slow direct transfers.", check.IOMMU))
+		doubts = append(doubts, c.reported(pcieIOMMU, verdict.Possible, "The IOMMU is on or passes through. On x86 that can fail or slow direct transfers.", check.IOMMU))
 	}
 	if check.ACS.Number > 0 {
-		doubts = append(doubts, c.reported("pcie.acs", verdict.Possible, "ACS sends direct transfers round by the CPU, which slows them.", check.ACS))
+		doubts = append(doubts, c.reported(pcieACS, verdict.Possible, "ACS sends direct transfers round by the CPU, which slows them.", check.ACS))
 	}
 	return doubts
 }
@@ -129,29 +131,26 @@ func (c *Case) countedErrors(stats facts.PastedStats) (findings []verdict.Findin
 		})
 	}
 	transfers, failed := rows("io_state_err", "dma-map", "Batches", "Writes"), stats.Reads.Failed+stats.Writes.Failed+stats.Batches.Failed
-	if stats.Version == (facts.Version{Major: 2, Minor: 25, Patch: 6}) {
-		findings = append(findings, c.reported("gds.version-mismatch", verdict.Likely, "nvidia-fs 2.25.6 fails every transfer.", rows("NVFS Driver")...))
+	if stats.Version == brokenNVFS {
+		findings = append(findings, c.reported(gdsVersionMismatch, verdict.Likely, "nvidia-fs 2.25.6 fails every transfer.", rows("NVFS Driver")...))
 	}
 	switch pins := stats.Pins; {
 	case pins.Failed > 0 && pins.Done == 0:
 		summary := "nvidia-fs has never managed to pin GPU memory."
-		findings = append(findings, c.reported("gds.gpu-unsupported", verdict.Possible, summary, rows("Bar1-map")...),
-			c.reported("gds.version-mismatch", verdict.Possible, summary, rows("Bar1-map")...))
+		findings = append(findings, c.reported(gdsGPUUnfit, verdict.Possible, summary, rows("Bar1-map")...),
+			c.reported(gdsVersionMismatch, verdict.Possible, summary, rows("Bar1-map")...))
 		fallthrough
 	case pins.Failed > 0:
-		confidence := verdict.Likely
-		if pins.Done == 0 {
-			confidence = verdict.Possible
-		}
-		findings = append(findings, c.reported("gds.buffer", confidence, fmt.Sprintf("Pinning GPU memory has failed %d of %d times.", pins.Failed, pins.Begun), rows("Bar1-map")...))
+		summary := fmt.Sprintf("Pinning GPU memory has failed %d of %d times.", pins.Failed, pins.Begun)
+		findings = append(findings, c.reported(gdsBufferFull, likelyIf(pins.Done > 0), summary, rows("Bar1-map")...))
 	}
 	switch {
 	case failed > 0 || len(stats.Faults) > 0:
 		summary := "nvidia-fs has counted errors in its transfers since it was loaded. The totals are the whole node's."
-		findings = append(findings, c.reported("gds.io-errors", verdict.Likely, summary, transfers...))
+		findings = append(findings, c.reported(gdsIOErrors, verdict.Likely, summary, transfers...))
 	case stats.Counting && stats.Reads.Begun+stats.Writes.Begun+stats.Batches.Begun == 0:
 		summary := "nvidia-fs counts transfers and has seen none. Unless P2PDMA carries them, they go through host memory."
-		findings = append(findings, c.reported("gds.compat-mode", verdict.Possible, summary, transfers...))
+		findings = append(findings, c.reported(gdsCompatMode, verdict.Possible, summary, transfers...))
 	}
 	return findings
 }

@@ -52,7 +52,8 @@ func (c *Case) p2pdma() (p p2pdmaState) {
 	p.proven = len(buses) > 0 && len(without) == 0
 
 	if library.Before(1, 13) {
-		p.add("libcufile "+library.String()+" is older than 1.13", "Install libcufile 1.13 or later, which came with CUDA 12.8.", reading("libcufile", "version %s", library))
+		p.add("libcufile "+library.String()+" is older than 1.13", "Install libcufile 1.13 or later, which came with CUDA 12.8.",
+			reading("libcufile", "version %s", library))
 	}
 	c.addSettingGaps(&p)
 	if !p.proven {
@@ -93,7 +94,8 @@ func (c *Case) addSettingGaps(p *p2pdmaState) {
 			remedy: fmt.Sprintf("In %s, set %s to true. Then start the job again.", config.Path, strings.Join(off, " and ")),
 		}
 		if setting, set := config.Switches[key]; set {
-			if gap.evidence = c.quoteConfig(setting.CuFileOrigin); setting.Variable != "" {
+			gap.evidence = c.quoteConfig(setting.CuFileOrigin)
+			if setting.Variable != "" {
 				gap.remedy = "Set " + setting.Variable + " to true. Then start the job again."
 			}
 		}
@@ -110,8 +112,7 @@ func (c *Case) addDriverGaps(p *p2pdmaState) {
 		p.add("the kernel was built without it", reboot+"Boot a kernel that has CONFIG_PCI_P2PDMA, such as Ubuntu's 6.2 or later.",
 			reading("/proc/kallsyms", "no %s", facts.P2PDMASymbols[0]))
 	}
-	branch, _, _ := strings.Cut(module, ".")
-	if number, err := strconv.Atoi(branch); err == nil && number < firstDriver {
+	if number, err := strconv.Atoi(branchOf(module)); err == nil && number < firstDriver {
 		p.add("the GPU driver is older than 565", reboot+"Install the open GPU driver, 565 or later.", reading("/proc/driver/nvidia/version", "%s", module))
 	} else if host.OpenDriver != nil && !*host.OpenDriver {
 		p.add("the GPU driver is the proprietary one", reboot+"Install the open GPU driver (the nvidia-open packages).", closedDriver())

@@ -3,7 +3,6 @@ package rules
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"unstick/diagnose/verdict"
@@ -22,18 +21,19 @@ const (
 	nvfsStats = "/proc/driver/nvidia-fs/stats"
 )
 
+// brokenNVFS is the release of nvidia-fs that fails every transfer.
+var brokenNVFS = facts.Version{Major: 2, Minor: 25, Patch: 6}
+
 func gdsPlatform(c *Case) Outcome {
 	host := c.gdsStack().Host
 	if host != nil && host.Unfit != "" {
-		return found(c.onNode(gdsPlatformUnfit, verdict.Confirmed, "This is "+host.Unfit+", which has no direct path between a drive and a GPU.", reading("platform", "%s", host.Unfit)))
+		return found(c.onNode(gdsPlatformUnfit, verdict.Confirmed, "This is "+host.Unfit+", which has no direct path between a drive and a GPU.",
+			reading("platform", "%s", host.Unfit)))
 	}
 	if c.GPUs == nil {
 		return c.without(facts.KindGPUs, "the GPUs")
 	}
-	gpus := c.gpusInUse()
-	if len(gpus) == 0 {
-		gpus = c.gpus()
-	}
+	gpus := c.gpusAtStake()
 	if len(gpus) == 0 {
 		return unknown("No NVIDIA GPU was seen")
 	}
@@ -59,7 +59,7 @@ func (c *Case) gpuLacks(g facts.GPU) (why string, sure bool) {
 	switch {
 	case g.Capability.Before(facts.CUDAVersion{Major: 6}):
 		return "has compute capability " + g.Capability.String() + ", below 6", true
-	case strings.Contains(g.Name, "GeForce"), strings.Contains(g.Name, "TITAN"):
+	case isGeForce(g.Name), strings.Contains(g.Name, "TITAN"):
 		return "is a consumer card", false
 	case g.BAR1 != nil && g.BAR1.Total == 0 && (c.PCIe == nil || c.PCIe.Platform != facts.PlatformGrace):
 		return "has no BAR1 window", false
@@ -95,7 +95,8 @@ func gdsPath(c *Case) Outcome {
 	switch forced := config.Switches[facts.CuFileForceCompat]; {
 	case forced.On:
 		finding := c.onNode(gdsCompatMode, sureIf(c.configInForce()), "Compat mode is forced, so cuFile never takes a direct path.", c.quoteConfig(forced.CuFileOrigin))
-		if finding.Values["remedy"] = "Unset " + forced.Variable; forced.Variable == "" {
+		finding.Values["remedy"] = "Unset " + forced.Variable
+		if forced.Variable == "" {
 			finding.Values["remedy"] = c.correction(forced.CuFileOrigin, "set force_compat_mode to false")
 		}
 		return found(finding)
@@ -120,7 +121,7 @@ func (c *Case) nvfsVersion(nvfs *facts.NVFS) Outcome {
 		return pass("nvidia-fs is loaded", gdsDriverNotLoaded)
 	case version.Before(2, 12):
 		problem = "is older than 2.12, the least that cuFile takes"
-	case version == facts.Version{Major: 2, Minor: 25, Patch: 6}:
+	case version == brokenNVFS:
 		problem = "fails every transfer with error -14"
 	default:
 		return pass("nvidia-fs "+version.String()+" is loaded", gdsDriverNotLoaded, gdsVersionMismatch)
@@ -170,90 +171,4 @@ func (c *Case) noDirectPath(p2p p2pdmaState) verdict.Finding {
 	}
 	finding.Summary = fmt.Sprintf("%s, so %s. P2PDMA is no way round, since %s.", module, outcome, why)
 	return finding
-}
-
-func gdsContainer(c *Case) Outcome {
-	view := c.gdsStack().View
-	if view == nil {
-		return c.withoutGDS("the job's /run and /dev")
-	}
-	var findings []verdict.Finding
-	var seen, unseen []string
-	judge := func(what string, needed, known bool, lack func() *verdict.Finding) {
-		switch {
-		case !needed:
-		case !known:
-			unseen = append(unseen, what)
-		case lack() != nil:
-			findings = append(findings, *lack())
-		default:
-			seen = append(seen, what)
-		}
-	}
-	d, host := c.directory(), c.GDS.Host
-	direct := host != nil && host.NVFS != nil && !c.p2pdma().open() && !c.cuFileConfig().Switches[facts.CuFileForceCompat].On
-	judge("/run/udev", d == nil || d.Mount.Type == "" || onBlockDevice(d), view.Udev != nil, c.lackOfUdev)
-	judge("/dev/nvidia-fs*", direct, view.Nodes != nil, c.lackOfNodes)
-	judge("rdma_cm", direct && d != nil && (d.Transport == facts.Weka || d.Transport == facts.GPFS) && view.Contained, view.Nodes != nil, c.lackOfRDMA)
-	switch {
-	case len(findings) > 0:
-		return found(findings...)
-	case len(unseen) > 0:
-		return unknown("The capture leaves out " + strings.Join(unseen, " and "))
-	case len(seen) == 0:
-		return skipped("this path needs neither udev nor device nodes")
-	}
-	return pass("It sees "+strings.Join(seen, " and "), gdsContainerBlind)
-}
-
-func onBlockDevice(d *facts.Directory) bool {
-	return len(d.Drives) > 0 || strings.HasPrefix(string(d.Mount.Source), "/dev/")
-}
-
-func (c *Case) viewer() string {
-	if c.Job == nil {
-		return "This shell"
-	}
-	return "The job"
-}
-
-func (c *Case) lackOfUdev() *verdict.Finding {
-	view, d := c.GDS.View, c.directory()
-	if *view.Udev {
-		return nil
-	}
-	finding := c.onNode(gdsContainerBlind, sureIf(d != nil && onBlockDevice(d)),
-		c.viewer()+" has no /run/udev. Without it cuFile registers no file on a disk, even in compat mode.", reading("/run/udev/data", "no record of any disk"))
-	if !view.HostUdev && !view.Contained {
-		finding.Values["no_udev_on_host"], finding.Values["on_host"] = "yes", "yes"
-	}
-	return &finding
-}
-
-func (c *Case) lackOfNodes() *verdict.Finding {
-	view, wanted := c.GDS.View, max(1, c.GDS.Host.NVFS.Devices)
-	finding := c.onNode(gdsContainerBlind, sureIf(*view.Nodes == 0), "", reading("/dev/nvidia-fs*", "%d of %d", *view.Nodes, wanted))
-	switch {
-	case *view.Nodes < wanted:
-		finding.Summary = fmt.Sprintf("%s has %d of the %s of nvidia-fs, so cuFile cannot open the driver.", c.viewer(), *view.Nodes, count(wanted, "device node"))
-		if view.HostNodes < wanted && !view.Contained {
-			finding.Values["no_nodes_on_host"], finding.Values["on_host"], finding.Values["last_node"] = "yes", "yes", strconv.Itoa(wanted-1)
-		}
-	case view.ClosedNodes > 0:
-		finding.Summary = c.viewer() + " may not open the device nodes of nvidia-fs."
-		finding.Evidence[0].Text, finding.Values["nodes_closed"], finding.Values["on_host"] = strconv.Itoa(view.ClosedNodes)+" closed to its user", "yes", "yes"
-	default:
-		return nil
-	}
-	return &finding
-}
-
-func (c *Case) lackOfRDMA() *verdict.Finding {
-	if c.GDS.View.RDMACM {
-		return nil
-	}
-	finding := c.onNode(gdsContainerBlind, verdict.Likely, c.viewer()+" has no /dev/infiniband/rdma_cm, which cuFile needs for "+storageHooks[c.directory().Transport].name+".",
-		reading("/dev/infiniband/rdma_cm", "not there"))
-	finding.Values["no_rdma"], finding.Values["on_host"] = "yes", "yes"
-	return &finding
 }

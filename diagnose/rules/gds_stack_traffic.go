@@ -59,7 +59,8 @@ func gdsBuffers(c *Case) Outcome {
 	case failing:
 		findings = append(findings, c.onNode(gdsBufferFull, verdict.Likely, "nvidia-fs is failing to pin GPU buffers.", pins))
 	case stats.Pins.Failed > 0:
-		findings = append(findings, c.onNode(gdsBufferFull, verdict.Possible, "nvidia-fs has failed to pin "+count(int(stats.Pins.Failed), "buffer")+", for this job or an earlier one.", pins))
+		findings = append(findings, c.onNode(gdsBufferFull, verdict.Possible,
+			"nvidia-fs has failed to pin "+count(int(stats.Pins.Failed), "buffer")+", for this job or an earlier one.", pins))
 	}
 	switch {
 	case len(findings) > 0:
@@ -118,7 +119,8 @@ func gdsTraffic(c *Case) Outcome {
 		}
 	}
 	outcome := c.directTraffic(earlier, now)
-	if findings = append(findings, outcome.Findings...); len(findings) > 0 {
+	findings = append(findings, outcome.Findings...)
+	if len(findings) > 0 {
 		return found(findings...)
 	}
 	return outcome
@@ -186,15 +188,11 @@ func (c *Case) directTraffic(earlier, now *facts.NVFSStats) Outcome {
 }
 
 // ordinaryWrites is in bytes a second.
-func (c *Case) ordinaryWrites() float64 {
-	if c.earlierJob == nil || c.interval <= 0 {
-		return 0
-	}
-	var written uint64
-	for _, rank := range c.Job.Ranks {
-		if i := slices.IndexFunc(c.earlierJob.Ranks, func(p facts.Process) bool { return p.PID == rank.PID }); i >= 0 {
-			written += rank.Written - min(rank.Written, c.earlierJob.Ranks[i].Written)
+func (c *Case) ordinaryWrites() (rate float64) {
+	for i := range c.Job.Ranks {
+		if before := c.earlier(&c.Job.Ranks[i]); before != nil && c.interval > 0 {
+			rate += rise(before.Written, c.Job.Ranks[i].Written) / c.interval.Seconds()
 		}
 	}
-	return float64(written) / c.interval.Seconds()
+	return rate
 }

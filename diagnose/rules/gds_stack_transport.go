@@ -28,12 +28,13 @@ var storageHooks = func() map[facts.Transport]storageHook {
 		facts.LocalNVMe:    {"NVMe", "nvme", []string{"nvme_v1" + suffix, "nvme_v2" + suffix}, "", nvme},
 		facts.NVMeOverRDMA: {"NVMe over RDMA", "nvme_rdma", []string{"nvme_rdma_v1" + suffix}, "", nvme},
 		facts.NFSOverRDMA:  {"NFS over RDMA", "rpcrdma", []string{"rpcrdma" + suffix}, "", fmt.Sprintf(doca, "mlnx-nfsrdma-dkms")},
-		facts.SCSI:         {"SCSI", "scsi_mod", []string{"scsi_v1_register_dma_scsi_ops"}, "", "Use a directory on NVMe, unless the drives' vendor has a SCSI driver for GDS"},
-		facts.Lustre:       {"Lustre", "lnet", []string{"lustre_v1" + suffix}, "", vendor},
-		facts.BeeGFS:       {"BeeGFS", "beegfs", []string{"beegfs_v1" + suffix}, "", vendor},
-		facts.ScaTeFS:      {"ScaTeFS", "scatefs", []string{"scatefs" + suffix}, "", vendor},
-		facts.GPFS:         {"GPFS", "mmfslinux", []string{"ibm_scale_v1" + suffix}, "fs.gpfs", vendor},
-		facts.Weka:         {"Weka", "", nil, "fs.weka", ""},
+		facts.SCSI: {"SCSI", "scsi_mod", []string{"scsi_v1_register_dma_scsi_ops"}, "",
+			"Use a directory on NVMe, unless the drives' vendor has a SCSI driver for GDS"},
+		facts.Lustre:  {"Lustre", "lnet", []string{"lustre_v1" + suffix}, "", vendor},
+		facts.BeeGFS:  {"BeeGFS", "beegfs", []string{"beegfs_v1" + suffix}, "", vendor},
+		facts.ScaTeFS: {"ScaTeFS", "scatefs", []string{"scatefs" + suffix}, "", vendor},
+		facts.GPFS:    {"GPFS", "mmfslinux", []string{"ibm_scale_v1" + suffix}, "fs.gpfs", vendor},
+		facts.Weka:    {"Weka", "", nil, "fs.weka", ""},
 	}
 }()
 

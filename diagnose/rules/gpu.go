@@ -23,8 +23,16 @@ func (c *Case) gpuStartOpen() bool {
 	if c.Job == nil {
 		return c.NodeCheck()
 	}
-	awaitsLogs := c.Logs == nil && c.Status(facts.KindLogs).State == facts.Pending
-	return !c.running() && c.Sockets != nil && !c.Job.Denied && !awaitsLogs
+	return !c.running() && c.Sockets != nil && !c.Job.Denied && !c.logsOnTheirWay()
+}
+
+func (c *Case) logsOnTheirWay() bool {
+	return c.Logs == nil && c.Status(facts.KindLogs).State == facts.Pending
+}
+
+// waitsPastBootstrap reports whether a rank of this node is held in the part of start-up that connects its transports.
+func (c *Case) waitsPastBootstrap() bool {
+	return c.anyRank(func(r rank) bool { return r.live != nil && r.waiting() && !r.inBootstrap() })
 }
 
 // cudaInDoubt is gpuStartOpen, for what would have kept CUDA itself from starting.
@@ -37,18 +45,13 @@ func (c *Case) cudaInDoubt() bool {
 
 // gpuPathsInDoubt is gpuStartOpen, for what NCCL meets only once every rank has joined.
 func (c *Case) gpuPathsInDoubt() bool {
-	return c.gpuStartOpen() && (c.Job == nil || c.anyRank(func(r rank) bool { return r.live != nil && r.waiting() && !r.inBootstrap() }))
+	return c.gpuStartOpen() && (c.Job == nil || c.waitsPastBootstrap())
 }
 
 // aboutGPUs makes a finding about this node. It is likely if it explains the symptom, and otherwise possible.
 func (c *Case) aboutGPUs(cause string, explains bool, summary string, evidence ...verdict.Evidence) verdict.Finding {
-	finding := verdict.Finding{
-		Cause: cause, Confidence: verdict.Possible, Summary: summary, Hosts: c.here(), Evidence: evidence,
-		Values: map[string]string{"module": c.GPUs.Module},
-	}
-	if explains {
-		finding.Confidence = verdict.Likely
-	}
+	finding := c.onNode(cause, likelyIf(explains), summary, evidence...)
+	finding.Values["module"] = c.GPUs.Module
 	return finding
 }
 
@@ -188,7 +191,8 @@ func (c *Case) driverPartsDiffer() []verdict.Finding {
 	}
 	finding := c.aboutGPUs(gpuDriverMismatch, false, summary+" No new process can use the GPUs through them.",
 		reading("NVML", "nvmlInit: %s", nvmlErrorName(gpus.Start)), c.moduleEvidence())
-	if finding.Values["library"] = cmp.Or(gpus.Library, "another release"); c.NodeCheck() {
+	finding.Values["library"] = cmp.Or(gpus.Library, "another release")
+	if c.NodeCheck() {
 		finding.Confidence = verdict.Confirmed
 	}
 	return []verdict.Finding{finding}
@@ -197,7 +201,7 @@ func (c *Case) driverPartsDiffer() []verdict.Finding {
 // runtimeTooNew compares major releases only. From CUDA 11 on, a driver runs later minor releases too.
 func (c *Case) runtimeTooNew() []verdict.Finding {
 	runtime := c.GPUs.Job.Runtime
-	if major, _ := c.driverCUDA(); major == 0 || runtime.Major <= major || c.forwardCompatible() || !c.cudaInDoubt() {
+	if major := c.GPUs.CUDA.Major; major == 0 || runtime.Major <= major || c.forwardCompatible() || !c.cudaInDoubt() {
 		return nil
 	}
 	finding := c.aboutGPUs(gpuDriverMismatch, true,

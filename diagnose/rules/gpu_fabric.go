@@ -3,7 +3,6 @@ package rules
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
@@ -24,12 +23,14 @@ func gpuFabric(c *Case) Outcome {
 	if len(findings) == 0 { // links and peer access wait for the fabric
 		findings = slices.Concat(c.nvlinksDown(), c.peersRefused())
 	}
-	if findings = append(findings, c.imexMissing()...); len(findings) > 0 {
+	findings = append(findings, c.imexMissing()...)
+	if len(findings) > 0 {
 		return found(findings...)
 	}
 	links, registered := 0, 0
 	for _, g := range c.gpus() {
-		if links += g.NVLinks.Up; g.Fabric.State == facts.FabricCompleted {
+		links += g.NVLinks.Up
+		if g.Fabric.State == facts.FabricCompleted {
 			registered++
 		}
 	}
@@ -48,14 +49,6 @@ func gpuFabric(c *Case) Outcome {
 	return skipped("the GPUs use no NVLink")
 }
 
-// gpusAtStake gives the job's GPUs, or all while it has not got as far as opening any.
-func (c *Case) gpusAtStake() []facts.GPU {
-	if used := c.gpusInUse(); len(used) > 0 {
-		return used
-	}
-	return c.gpus()
-}
-
 func (c *Case) fabricUnready() []verdict.Finding {
 	// With MIG on, a GPU leaves the fabric.
 	gpus := filter(c.gpusAtStake(), func(g facts.GPU) bool { return !g.MIG })
@@ -72,8 +65,9 @@ func (c *Case) fabricUnready() []verdict.Finding {
 			count(len(failed), "GPU")+" failed to join the NVSwitch fabric, so CUDA cannot start there.", evidenceFor(failed, 3, describeFabric)...)
 	// A GPU registers whenever the driver starts it, and on an idle node our own look may have been the occasion.
 	case len(waiting) > 0 && c.Job == nil && !stopped && !slices.ContainsFunc(waiting, heldOpen):
-		finding = c.aboutGPUs(gpuFabricManager, false, fmt.Sprintf("%s not yet joined the NVSwitch fabric. Without persistence mode, that takes a moment at each first use.",
-			count(len(waiting), "GPU")+verb(len(waiting), " has", " have")), evidenceFor(waiting, 3, describeFabric)...)
+		finding = c.aboutGPUs(gpuFabricManager, false,
+			fmt.Sprintf("%s not yet joined the NVSwitch fabric. Without persistence mode, that takes a moment at each first use.",
+				count(len(waiting), "GPU")+verb(len(waiting), " has", " have")), evidenceFor(waiting, 3, describeFabric)...)
 	case len(waiting) > 0:
 		finding = c.aboutGPUs(gpuFabricManager, c.cudaInDoubt(), fmt.Sprintf("%s still %s for Fabric Manager, and CUDA cannot start until it answers.",
 			count(len(waiting), "GPU"), verb(len(waiting), "waits", "wait")), evidenceFor(waiting, 3, describeFabric)...)
@@ -117,8 +111,7 @@ func describeFabric(g facts.GPU) verdict.Evidence {
 
 // gpuPeersMatter is false for a job that sends nothing from GPU to GPU within the node.
 func (c *Case) gpuPeersMatter() bool {
-	disabled := c.variable("NCCL_P2P_DISABLE")
-	return len(c.usedGPUs()) > 1 && disabled != "1"
+	return len(c.usedGPUs()) > 1 && c.variable("NCCL_P2P_DISABLE") != "1"
 }
 
 // nvlinksDown compares siblings, since models differ in their links.
@@ -148,7 +141,8 @@ func (c *Case) peersRefused() []verdict.Finding {
 	for _, g := range c.gpusInUse() {
 		for _, peer := range g.NoP2P {
 			if slices.Contains(used, peer) && c.linkedByNVLink(g.Bus, peer) {
-				finding := c.aboutGPUs(gpuP2POff, c.gpuPathsInDoubt(), fmt.Sprintf("GPUs %s and %s are joined by NVLink, but may not read each other's memory.", g.Bus, peer),
+				finding := c.aboutGPUs(gpuP2POff, c.gpuPathsInDoubt(),
+					fmt.Sprintf("GPUs %s and %s are joined by NVLink, but may not read each other's memory.", g.Bus, peer),
 					reading("NVML", "P2P reads from %s to %s are not supported", g.Bus, peer))
 				finding.Values["bus"], finding.Values["other_bus"] = g.Bus, peer
 				return []verdict.Finding{finding}
@@ -161,7 +155,8 @@ func (c *Case) peersRefused() []verdict.Finding {
 func (c *Case) imexMissing() []verdict.Finding {
 	for _, g := range c.gpusInUse() {
 		if g.Recovery != nil && *g.Recovery == facts.RecoveryIMEX {
-			finding := c.aboutGPUs(gpuIMEX, c.gpuStartOpen(), "GPU "+g.Bus+" needs its IMEX domain recovered.", reading("NVML", "GPU %s: recovery action %d", g.Bus, int(*g.Recovery)))
+			finding := c.aboutGPUs(gpuIMEX, c.gpuStartOpen(), "GPU "+g.Bus+" needs its IMEX domain recovered.",
+				reading("NVML", "GPU %s: recovery action %d", g.Bus, int(*g.Recovery)))
 			finding.Values["recover"] = "yes"
 			return []verdict.Finding{finding}
 		}
@@ -169,16 +164,12 @@ func (c *Case) imexMissing() []verdict.Finding {
 	// Schedulers make a channel for each job, so a node without a job needs none.
 	channels := c.GPUs.Job.IMEXChannels
 	clustered := filter(c.gpusInUse(), func(g facts.GPU) bool { return g.Fabric.Clustered })
-	multiNode := c.variable("NCCL_MNNVL_ENABLE")
-	cuMem := c.variable("NCCL_CUMEM_ENABLE")
-	if channels == nil || *channels > 0 || len(clustered) == 0 || c.GPUs.Switches > 0 || multiNode == "0" || cuMem == "0" || !c.gpuPathsInDoubt() {
+	spansNodes := len(clustered) > 0 && c.GPUs.Switches == 0
+	turnedOff := c.variable("NCCL_MNNVL_ENABLE") == "0" || c.variable("NCCL_CUMEM_ENABLE") == "0"
+	if channels == nil || *channels > 0 || !spansNodes || turnedOff || !c.gpuPathsInDoubt() {
 		return nil
 	}
 	// A board of its own can have a cluster id too. Racks whose NVLink spans nodes are built of Grace superchips.
 	return []verdict.Finding{c.aboutGPUs(gpuIMEX, isSuperchip(clustered[0]), "The job has no IMEX channel, which NCCL needs where NVLink spans nodes.",
 		reading("NVML", "GPU %s belongs to an NVLink cluster", clustered[0].Bus), reading("the job's /dev", "nothing in /dev/nvidia-caps-imex-channels"))}
-}
-
-func isSuperchip(g facts.GPU) bool {
-	return slices.ContainsFunc(strings.Fields(g.Name), func(word string) bool { return strings.HasPrefix(word, "GB") || word == "GH200" })
 }

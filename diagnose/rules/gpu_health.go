@@ -19,7 +19,7 @@ func gpuHealth(c *Case) Outcome {
 		findings = slices.Concat(findings, c.failedGPUs(), c.stuckDriver(), c.absentGPU())
 	}
 	outcome := found(findings...)
-	switch fault := slices.ContainsFunc(findings, func(f verdict.Finding) bool { return f.Confidence != verdict.Possible }); {
+	switch fault := slices.ContainsFunc(findings, isSure); {
 	case fault && (c.running() || c.Job == nil && c.Logs != nil && !c.anyRank(rank.waiting)):
 		outcome.Symptom = runHang
 	case c.GPUs != nil && c.GPUs.Stuck != nil && len(findings) > 0 && c.gpuStartOpen():
@@ -96,7 +96,8 @@ func (c *Case) ailmentsOf(g facts.GPU) (all []ailment) {
 		ailment
 	}{
 		{g.Error == facts.NVMLGPULost, ailment{"has fallen off the bus", answer, byReboot, true, true}},
-		{g.Silent && !g.Seen && (g.Driver == "nvidia" || sibling), ailment{"no longer answers on the PCI bus", "its PCI configuration reads as all ones", byReboot, true, true}},
+		{g.Silent && !g.Seen && (g.Driver == "nvidia" || sibling),
+			ailment{"no longer answers on the PCI bus", "its PCI configuration reads as all ones", byReboot, true, true}},
 		{g.Error == facts.NVMLResetRequired, ailment{"needs a reset", answer, byReset, true, true}},
 		{g.Error != 0 && g.Error != facts.NVMLGPULost && g.Error != facts.NVMLResetRequired, ailment{"cannot be opened", answer, byReboot, true, true}},
 		{recovery.says != "", recovery},
@@ -104,7 +105,8 @@ func (c *Case) ailmentsOf(g facts.GPU) (all []ailment) {
 		{g.SRAMWornOut, ailment{"has had too many SRAM errors", "the SRAM error threshold is exceeded", byReplace, false, true}},
 		{g.RemapPending, ailment{"needs a reset to retire bad memory", "a remapping is pending", byReset, false, true}},
 		{g.Driver == "" && g.Model != 0 && sibling && !g.Silent, ailment{"has no driver, unlike its siblings", "it is bound to no driver", byReboot, false, true}},
-		{g.Uncorrected > 0, ailment{"has had uncorrectable memory errors", fmt.Sprint(g.Uncorrected, " uncorrected ECC errors since the driver was loaded"), byReset, false, false}},
+		{g.Uncorrected > 0, ailment{"has had uncorrectable memory errors", fmt.Sprint(g.Uncorrected, " uncorrected ECC errors since the driver was loaded"),
+			byReset, false, false}},
 	} {
 		if check.holds {
 			all = append(all, check.ailment)
@@ -180,7 +182,8 @@ func (c *Case) stuckDriver() []verdict.Finding {
 	}
 	finding := c.aboutGPUs(gpuFault, len(blocked) > 0 && c.gpuStartOpen(), summary, reading("the GPU driver", "%s had not returned after %s", call, span(stuck.Waited)))
 	finding.Evidence = append(finding.Evidence, evidenceFor(blocked, 2, func(r rank) verdict.Evidence { return describeProcess(*r.live) })...)
-	if finding.Ranks, finding.Values["stuck"] = numbersOf(blocked), "yes"; g != nil {
+	finding.Ranks, finding.Values["stuck"] = numbersOf(blocked), "yes"
+	if g != nil {
 		finding.Values["bus"] = g.Bus
 	}
 	return []verdict.Finding{finding}

@@ -41,21 +41,22 @@ func (c *Case) gpuCount() (n int, known bool) {
 }
 
 // usedGPUs gives the bus ids of the GPUs that the job uses, or of all when there is no job.
-func (c *Case) usedGPUs() []string {
-	var buses []string
-	for _, g := range c.gpusInUse() {
-		if g.Bus != "" {
-			buses = append(buses, g.Bus)
+func (c *Case) usedGPUs() []string { return busesOf(c.gpusInUse()) }
+
+func busesOf(gpus []facts.GPU) (buses []string) {
+	for i := range gpus {
+		if gpus[i].Bus != "" {
+			buses = append(buses, gpus[i].Bus)
 		}
 	}
 	return buses
 }
 
 func (c *Case) gpusInUse() []facts.GPU {
-	return c.memo.inUse.get(c.findGpusInUse)
+	return c.memo.inUse.get(c.findGPUsInUse)
 }
 
-func (c *Case) findGpusInUse() []facts.GPU {
+func (c *Case) findGPUsInUse() []facts.GPU {
 	if c.Job == nil {
 		return c.gpus()
 	}
@@ -75,10 +76,10 @@ func (c *Case) findRanksOnGPU(bus string) []rank {
 // gpusOfRank prefers the GPUs on which a rank has a context. CUDA and NVML open every device file that they may, so
 // those must be narrowed by the rank's variables.
 func (c *Case) gpusOfRank(p *facts.Process) []facts.GPU {
-	return lookUp(&c.memo.gpusOfRank, p, c.findGpusOfRank)
+	return lookUp(&c.memo.gpusOfRank, p, c.findGPUsOfRank)
 }
 
-func (c *Case) findGpusOfRank(p *facts.Process) []facts.GPU {
+func (c *Case) findGPUsOfRank(p *facts.Process) []facts.GPU {
 	held := filter(c.gpus(), func(g facts.GPU) bool { return slices.Contains(p.GPUs, g.Minor) })
 	candidates := held
 	if list := p.Env["CUDA_VISIBLE_DEVICES"]; list != "" && len(held) > strings.Count(list, ",")+1 {
@@ -120,30 +121,15 @@ func (c *Case) linkedByNVLink(busA, busB string) bool {
 	return a.NVLinks.ToSwitch && b.NVLinks.ToSwitch || slices.Contains(a.NVLinks.Peers, busB) || slices.Contains(b.NVLinks.Peers, busA)
 }
 
-// driverCUDA gives the newest CUDA release that the driver supports, or 0.
-func (c *Case) driverCUDA() (major, minor int) {
-	if c.GPUs == nil {
-		return 0, 0
-	}
-	return c.GPUs.CUDA.Major, c.GPUs.CUDA.Minor
-}
-
 // gpuStack describes the GPUs and their driver, a line for each model and one for the versions.
 func (c *Case) gpuStack() []string {
-	var lines, models []string
-	counts := map[string]int{}
+	var models []string
 	for _, g := range c.gpus() {
-		if g.Bus == "" {
-			continue
-		}
-		model := c.gpuModel(g)
-		if counts[model]++; counts[model] == 1 {
-			models = append(models, model)
+		if g.Bus != "" {
+			models = append(models, c.gpuModel(g))
 		}
 	}
-	for _, model := range models {
-		lines = append(lines, fmt.Sprintf("%d x %s", counts[model], model))
-	}
+	lines := countKinds(models)
 	if versions := c.driverVersions(); versions != "" {
 		lines = append(lines, versions)
 	}
@@ -167,8 +153,23 @@ func (c *Case) driverVersions() string {
 	if c.GPUs == nil || c.GPUs.Module == "" {
 		return ""
 	}
-	if major, minor := c.driverCUDA(); major > 0 {
-		return fmt.Sprintf("Driver %s, CUDA %d.%d", c.GPUs.Module, major, minor)
+	if c.GPUs.CUDA.Major > 0 {
+		return fmt.Sprintf("Driver %s, CUDA %s", c.GPUs.Module, c.GPUs.CUDA)
 	}
 	return "Driver " + c.GPUs.Module
 }
+
+// gpusAtStake gives the job's GPUs, or all while it has not got as far as opening any.
+func (c *Case) gpusAtStake() []facts.GPU {
+	if used := c.gpusInUse(); len(used) > 0 {
+		return used
+	}
+	return c.gpus()
+}
+
+func isSuperchip(g facts.GPU) bool {
+	return slices.ContainsFunc(strings.Fields(g.Name), func(word string) bool { return strings.HasPrefix(word, "GB") || word == "GH200" })
+}
+
+// isGeForce is true of the consumer cards, which have no GPUDirect.
+func isGeForce(model string) bool { return strings.Contains(model, "GeForce") }

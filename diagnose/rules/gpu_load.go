@@ -7,14 +7,6 @@ import (
 	"unstick/probes/facts"
 )
 
-// lasting reports whether something held through the samples: in each of a few, or in four fifths of many.
-func lasting(held, samples int) bool { return samples > 0 && 5*held >= 4*samples }
-
-// awaiting reports whether a fact has no second sample yet, and one is on its way.
-func awaiting[T any](fact facts.Fact[T]) bool {
-	return fact.State == facts.Pending && len(fact.Samples) < 2
-}
-
 func loadAt(load facts.Load, bus string) (facts.GPULoad, bool) {
 	if i := slices.IndexFunc(load.GPUs, func(g facts.GPULoad) bool { return g.Bus == bus }); i >= 0 {
 		return load.GPUs[i], true
@@ -34,10 +26,10 @@ func (c *Case) loadsOf(bus string) (readings []facts.Sample[facts.GPULoad]) {
 
 // gpusWithLoad gives the GPUs in use of which there is a reading.
 func (c *Case) gpusWithLoad() []facts.GPU {
-	return c.memo.withLoad.get(c.findGpusWithLoad)
+	return c.memo.withLoad.get(c.findGPUsWithLoad)
 }
 
-func (c *Case) findGpusWithLoad() []facts.GPU {
+func (c *Case) findGPUsWithLoad() []facts.GPU {
 	return filter(c.gpusInUse(), func(g facts.GPU) bool { return len(c.loadsOf(g.Bus)) > 0 })
 }
 
@@ -75,11 +67,4 @@ func (c *Case) onGPU(bus, cause string, confidence verdict.Confidence, summary s
 // inStartUp reports whether some rank is known not to have started. Ranks then wait for each other, and load files, as a matter of course.
 func (c *Case) inStartUp() bool {
 	return !c.anyMatch(c.showsStarted) && c.anyRank(func(r rank) bool { return r.live != nil && r.known && !r.started() })
-}
-
-func likelyIf(likely bool) verdict.Confidence {
-	if likely {
-		return verdict.Likely
-	}
-	return verdict.Possible
 }

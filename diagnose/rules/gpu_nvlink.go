@@ -37,7 +37,8 @@ func nvlinks(c *Case) Outcome {
 		if finding := c.shortOfLinks(g); finding != nil {
 			findings = append(findings, *finding)
 		}
-		if links += g.NVLinks.Up; g.NVLinks.Up == 0 {
+		links += g.NVLinks.Up
+		if g.NVLinks.Up == 0 {
 			continue
 		}
 		readings := filter(c.loadsOf(g.Bus), func(s facts.Sample[facts.GPULoad]) bool { return !s.Value.NVLinkUncounted })

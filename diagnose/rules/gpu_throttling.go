@@ -55,7 +55,8 @@ func throttling(c *Case) Outcome {
 	if slices.Max(clocks) > slices.Min(clocks) {
 		detail += "-" + strconv.Itoa(slices.Max(clocks))
 	}
-	if detail += " MHz"; capped {
+	detail += " MHz"
+	if capped {
 		detail += ", at the power cap"
 	}
 	return c.passForAll(detail, gpuThrottled)
@@ -63,7 +64,7 @@ func throttling(c *Case) Outcome {
 
 // joinGPUs lets the surest of the findings about several GPUs name the others that are as sure.
 func joinGPUs(findings []verdict.Finding) []verdict.Finding {
-	slices.SortStableFunc(findings, func(a, b verdict.Finding) int { return b.Confidence.Strength() - a.Confidence.Strength() })
+	slices.SortStableFunc(findings, surestFirst)
 	first := &findings[0]
 	others := filter(findings[1:], func(f verdict.Finding) bool { return f.Confidence == first.Confidence })
 	for _, other := range others {
@@ -113,7 +114,8 @@ func (c *Case) paceOf(gpu facts.GPU) (p pace) {
 			// One that computes at its cap is always slower than one that only waits.
 			// Another job's GPU does other work.
 			if slices.Contains(ours, sibling.Bus) && sibling.Busy >= busyPercent && (atPowerCap(sibling) || !atPowerCap(g)) {
-				if clocks = append(clocks, float64(sibling.Clock)); g.Reasons&^sibling.Reasons&facts.ClockSetByUser != 0 {
+				clocks = append(clocks, float64(sibling.Clock))
+				if g.Reasons&^sibling.Reasons&facts.ClockSetByUser != 0 {
 					share = slowSetClock
 				}
 			}
@@ -189,5 +191,6 @@ func describeClock(g facts.GPULoad) verdict.Evidence {
 			reasons = append(reasons, reason.name)
 		}
 	}
-	return reading("NVML", "GPU %s: %d MHz, %d of %d W, %d C; %s", g.Bus, g.Clock, g.Watts, g.LimitWatts, g.Celsius, cmp.Or(strings.Join(reasons, ", "), "no reason given"))
+	return reading("NVML", "GPU %s: %d MHz, %d of %d W, %d C; %s", g.Bus, g.Clock, g.Watts, g.LimitWatts, g.Celsius,
+		cmp.Or(strings.Join(reasons, ", "), "no reason given"))
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"unstick/diagnose/cost"
+	"unstick/diagnose/topology"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -14,10 +14,6 @@ const (
 	gpuDirectOff = "rdma.gpudirect-off"
 	throughHost  = " Every byte is copied through host memory."
 )
-
-func isDirect(r facts.Remark) bool { return r.Direct }
-
-func isCopied(r facts.Remark) bool { return !r.Direct }
 
 func gpuDirect(c *Case) Outcome {
 	if c.overTCP() || c.needsNoNetwork() {
@@ -60,10 +56,11 @@ func (c *Case) copiedThroughHost(copied, direct []facts.Remark) verdict.Finding 
 	switch reason := c.whyNoGPUDirect(); {
 	case len(direct) > 0 && len(lacking) > 0:
 		finding.Confidence, finding.Hosts = verdict.Confirmed, lacking
-		finding.Summary = fmt.Sprintf("%s %s no GPUDirect RDMA, although other nodes do. They all wait for its copies through host memory.", verdict.FoldHosts(lacking), verb(len(lacking), "uses", "use"))
+		finding.Summary = fmt.Sprintf("%s %s no GPUDirect RDMA, although other nodes do. They all wait for its copies through host memory.",
+			verdict.FoldHosts(lacking), verb(len(lacking), "uses", "use"))
 		finding.Evidence = evidenceFor(direct, 1, c.quoteRemark)
 	case len(direct) > 0:
-		finding.Cause, finding.Evidence = "pcie.gpu-nic-distance", evidenceFor(direct, 1, c.quoteRemark)
+		finding.Cause, finding.Evidence = topology.CauseDistance, evidenceFor(direct, 1, c.quoteRemark)
 		finding.Summary = "Some connections use GPUDirect RDMA and some do not, so some GPUs are far from the adapter that they use."
 		// A small group may borrow far adapters for more channels. A process with no direct connection has no near one.
 		served := map[int]bool{}
@@ -79,7 +76,7 @@ func (c *Case) copiedThroughHost(copied, direct []facts.Remark) verdict.Finding 
 		finding = *reason
 		finding.Confidence = verdict.Confirmed
 	case slices.ContainsFunc(c.remarks(facts.RemarkAdapterReach), isDirect):
-		finding.Cause, finding.Evidence = "pcie.gpu-nic-distance", evidenceFor(filter(c.remarks(facts.RemarkAdapterReach), isDirect), 1, c.quoteRemark)
+		finding.Cause, finding.Evidence = topology.CauseDistance, evidenceFor(filter(c.remarks(facts.RemarkAdapterReach), isDirect), 1, c.quoteRemark)
 		finding.Summary = "The adapters can reach GPU memory, and NCCL does not let them. It declines when GPU and adapter share no PCIe switch."
 	case slices.ContainsFunc(c.remarks(facts.RemarkPorts), func(r facts.Remark) bool { return strings.HasPrefix(r.Detail, "hfi1") }):
 		finding.Confidence, finding.Summary = verdict.Possible, "Omni-Path has no GPUDirect RDMA through verbs."+throughHost
@@ -99,14 +96,14 @@ func (c *Case) whyNoGPUDirect() *verdict.Finding {
 	farRings := filter(c.remarks(facts.RemarkRingPath), func(r facts.Remark) bool { return r.Detail == "PHB" || r.Detail == "SYS" })
 	ports := c.dataPorts()
 	switch {
-	case c.reachSetBy("NCCL_NET_GDR_LEVEL", severalSwitches) == noDistance && (len(ports) > 0 || c.RDMA == nil):
+	case c.reachSetBy("NCCL_NET_GDR_LEVEL", defaultReach) == topology.None && (len(ports) > 0 || c.RDMA == nil):
 		finding.Summary = "NCCL_NET_GDR_LEVEL=" + c.variable("NCCL_NET_GDR_LEVEL") + " turns GPUDirect RDMA off." + throughHost
 		finding.Evidence, finding.Values["variable"] = c.settingEvidence("NCCL_NET_GDR_LEVEL"), "NCCL_NET_GDR_LEVEL"
 	case len(adapters) > 0 && !slices.ContainsFunc(adapters, isDirect):
 		finding.Summary = "The adapters cannot reach GPU memory: neither nvidia_peermem nor DMA-BUF works." + throughHost
 		finding.Evidence, finding.Values["no_peermem"] = evidenceFor(adapters, 1, c.quoteRemark), "yes"
 	case len(cutOff) > 0 && len(cutOff) == len(pairs), len(adapters) > 0 && len(farRings) > 0:
-		finding.Cause, finding.Summary = "pcie.gpu-nic-distance", "GPU and adapter share no PCIe switch, so NCCL declines GPUDirect RDMA."+throughHost
+		finding.Cause, finding.Summary = topology.CauseDistance, "GPU and adapter share no PCIe switch, so NCCL declines GPUDirect RDMA."+throughHost
 		finding.Evidence = evidenceFor(slices.Concat(cutOff, farRings), 2, c.quoteRemark)
 	case len(ports) > 0 && !c.adapterOf(ports[0]).EFA() && c.RDMA.Libraries != nil && !c.adaptersReachGPUs() && c.hasDataCentreGPUs():
 		finding.Summary, finding.Hosts = "nvidia_peermem is not loaded, and DMA-BUF cannot stand in for it."+throughHost, c.here()
@@ -127,62 +124,5 @@ func (c *Case) adaptersReachGPUs() bool {
 
 // hasDataCentreGPUs is false of consumer cards, which have no GPUDirect RDMA.
 func (c *Case) hasDataCentreGPUs() bool {
-	return slices.ContainsFunc(c.gpusInUse(), func(g facts.GPU) bool { return !strings.Contains(g.Name, "GeForce") })
-}
-
-func insideNode(c *Case) Outcome {
-	p2p, shared := c.remarks(facts.RemarkP2P, facts.RemarkRack), c.remarks(facts.RemarkShared)
-	used := c.usedGPUs()
-	linked := len(used) > 1 && c.linkedByNVLink(used[0], used[1])
-	off := c.p2pSwitch()
-	finding := verdict.Finding{Cause: gpuP2POff, Confidence: verdict.Likely, Values: map[string]string{}}
-	switch {
-	case c.Job != nil && len(used) == 1 && len(shared) == 0 && len(c.Job.Ranks) == 1:
-		return skipped("the job has one GPU here")
-	case off != "" && len(p2p) == 0 && (len(shared) > 0 || len(used) > 1 || c.GPUs == nil):
-		finding.Summary = fmt.Sprintf("%s=%s sends all traffic between GPUs through host memory.", off, c.variable(off))
-		finding.Evidence, finding.Values["variable"] = c.settingEvidence(off), off
-		// Without NVLink there may be no P2P to lose, and the setting is a usual cure for a hang.
-		if finding.Confidence = sureIf(linked || len(shared) > 0 && c.GPUs == nil); !linked && c.GPUs != nil {
-			finding.Confidence = verdict.Possible
-		}
-	case len(shared) > 0 && len(p2p) == 0 && linked:
-		finding.Confidence, finding.Summary = verdict.Confirmed, "The GPUs have NVLink, and NCCL goes through host memory instead."
-		finding.Values["unexplained"] = "yes"
-	case len(shared) > 0 && len(p2p) == 0:
-		finding.Summary, finding.LastResort = "GPUs of one node talk through host memory, not directly. On cards without NVLink or P2P that is by design.", true
-		if finding.Values["unexplained"] = "yes"; c.GPUs != nil {
-			finding.Confidence = verdict.Possible
-		}
-	case c.oneNode() && len(p2p) == 0 && len(c.remarks(facts.RemarkSend)) > 0:
-		finding.Summary = "Ranks of one node talk over the network. NCCL takes them for different machines, or may use neither P2P nor shared memory."
-		finding.Evidence, finding.Values["apart"] = evidenceFor(c.remarks(facts.RemarkSend), 1, c.quoteRemark), "yes"
-	case len(shared) > 0:
-		return pass("Near GPUs do; others use host memory").showing(c.quoteRemark(p2p[0]), c.quoteRemark(shared[0]))
-	case len(p2p) > 0:
-		return pass("Yes, its connections say P2P", gpuP2POff).showing(c.quoteRemark(p2p[0]))
-	case linked:
-		return pass("They have NVLink, and no setting is against it")
-	case c.GPUs != nil && len(used) > 1:
-		return pass("They have no NVLink, and use PCIe")
-	default:
-		return c.notLogged("how GPUs of one node connect")
-	}
-	finding.Evidence = append(finding.Evidence, evidenceFor(shared, 1, c.quoteRemark)...)
-	if linked {
-		gpu, _ := cost.FindGPU(c.gpuAt(used[0]).Name)
-		finding.Cost = c.priceWithin(ceiling{gpu.PCIe, "through host memory"}, ceiling{gpu.NVLink, "over NVLink"})
-	}
-	return found(finding)
-}
-
-// p2pSwitch names the variable that turns P2P off, if one does. Up to 2.22 NCCL logs both as the second.
-func (c *Case) p2pSwitch() string {
-	switch {
-	case c.variable("NCCL_P2P_DISABLE") == "1":
-		return "NCCL_P2P_DISABLE"
-	case c.variable("NCCL_P2P_LEVEL") == "LOC", c.variable("NCCL_P2P_LEVEL") == "0":
-		return "NCCL_P2P_LEVEL"
-	}
-	return ""
+	return slices.ContainsFunc(c.gpusInUse(), func(g facts.GPU) bool { return !isGeForce(g.Name) })
 }

@@ -74,7 +74,7 @@ func (c *Case) versionShelf() *Shelf {
 			}
 		}
 	}
-	if gds := c.snapshot.Node(c.Subject.Host).GDS.Latest(); gds != nil {
+	if gds := c.GDS; gds != nil {
 		s.add("libcufile", versionText(cmp.Or(gds.Software, &facts.GDSSoftware{}).Version))
 		if gds.Host != nil {
 			s.add("nvidia-fs", cmp.Or(versionText(cmp.Or(gds.Host.NVFS, &facts.NVFS{}).Version), "not loaded"))
@@ -123,7 +123,7 @@ func (c *Case) confShelf() *Shelf {
 }
 
 func (c *Case) cufileShelf() *Shelf {
-	gds := c.snapshot.Node(c.Subject.Host).GDS.Latest()
+	gds := c.GDS
 	if gds == nil || gds.Config == nil || gds.Config.State != facts.OK && gds.Config.State != facts.Absent {
 		return nil
 	}
@@ -147,10 +147,7 @@ func (c *Case) interfaceShelf() *Shelf {
 		if link.Kind == "veth" && len(link.Addresses) == 0 || link.USB {
 			continue
 		}
-		state := "down"
-		if link.Running {
-			state = "up"
-		}
+		state := either(link.Running, "up", "down")
 		if link.Running && link.Speed > 0 {
 			state += fmt.Sprintf(" at %g Gb/s", float64(link.Speed)/1000)
 		}
@@ -193,7 +190,7 @@ func (c *Case) gpuShelf() *Shelf {
 	for _, gpu := range c.gpus() {
 		if gpu.Seen && gpu.Error == 0 {
 			s.add("GPU "+gpu.Bus+" NVLinks", fmt.Sprint(gpu.NVLinks.Up, " up"))
-			s.add("GPU "+gpu.Bus+" MIG", map[bool]string{false: "off", true: "on"}[gpu.MIG])
+			s.add("GPU "+gpu.Bus+" MIG", either(gpu.MIG, "on", "off"))
 		}
 	}
 	if s.Traits == nil {
@@ -239,7 +236,7 @@ func (c *Case) pcieLinkShelf() *Shelf {
 			s.add(name+" link", fmt.Sprintf("x%d at %g GT/s", link.Width, link.Speed))
 		}
 		if device.Role == facts.PCIBridge && device.ACS != nil {
-			s.add(name+" ACS", map[bool]string{false: "off", true: "redirecting"}[device.ACS.Redirects()])
+			s.add(name+" ACS", either(device.ACS.Redirects(), "redirecting", "off"))
 		}
 	}
 	return s

@@ -66,18 +66,9 @@ func (c *Case) hardwareShelf() *Shelf {
 	if c.RDMA != nil {
 		s.add("RDMA adapters", strconv.Itoa(c.physicalAdapters()))
 		s.add("Active RDMA ports", strconv.Itoa(c.activePorts()))
-		s.add("The peer memory module", map[bool]string{false: "not loaded", true: "loaded"}[c.RDMA.PeerMemory])
+		s.add("The peer memory module", either(c.RDMA.PeerMemory, "loaded", "not loaded"))
 	}
 	return s
-}
-
-func countOf[T any](list []T, counts func(*T) bool) (n int) {
-	for i := range list {
-		if counts(&list[i]) {
-			n++
-		}
-	}
-	return n
 }
 
 // isPhysical leaves out virtual functions, which come and go with a node's other tenants.
@@ -131,7 +122,7 @@ func (c *Case) addInterface(s *Shelf) {
 func (c *Case) addRails(s *Shelf, ports []facts.Port) {
 	var rates []float64
 	for _, port := range ports {
-		rates = append(rates, topology.LineRate(port))
+		rates = append(rates, c.lineRate(port))
 		if link := c.Links.Named(port.Interface); link != nil && port.LinkLayer == facts.Ethernet {
 			s.add("RoCE MTU", strconv.Itoa(link.MTU))
 		}
@@ -139,7 +130,8 @@ func (c *Case) addRails(s *Shelf, ports []facts.Port) {
 			s.addGID(nccl.GID(port, c.gidSettings()))
 		}
 	}
-	if s.addRates(traitRails, rates); len(ports) > 0 {
+	s.addRates(traitRails, rates)
+	if len(ports) > 0 {
 		return
 	}
 	for _, link := range c.dataLinks() {
@@ -159,7 +151,7 @@ func (s *Shelf) addRates(name string, rates []float64) {
 	}
 	var parts []string
 	for _, rate := range slices.Backward(slices.Sorted(maps.Keys(counts))) {
-		parts = append(parts, fmt.Sprintf("%d at %s", counts[rate], speed(int(rate*8/1e6))))
+		parts = append(parts, fmt.Sprintf("%d at %s", counts[rate], lineSpeed(rate)))
 	}
 	s.rate(name, strings.Join(parts, " and "), slices.Min(rates)*float64(len(rates)))
 }
@@ -172,7 +164,7 @@ func (s *Shelf) addGID(gid facts.GID) {
 	}
 	family, worth := "link-local", 0.0
 	if nccl.Global(gid) {
-		family = map[bool]string{true: "IPv4", false: "IPv6"}[gid.Address.Is4()]
+		family = either(gid.Address.Is4(), "IPv4", "IPv6")
 	}
 	if routable(gid) {
 		worth = 1
@@ -212,8 +204,9 @@ func leastLinked(gpus []facts.GPU) (bus string, up int) {
 
 // weakestGPU gives the latest reading of the one with the lowest power limit.
 func (c *Case) weakestGPU(gpus []facts.GPU) (weakest facts.GPULoad) {
+	latest := cmp.Or(c.load.Latest(), &facts.Load{})
 	for _, gpu := range gpus {
-		if g, read := loadAt(*cmp.Or(c.load.Latest(), &facts.Load{}), gpu.Bus); read && g.LimitWatts > 0 && (weakest.Bus == "" || g.LimitWatts < weakest.LimitWatts) {
+		if g, read := loadAt(*latest, gpu.Bus); read && g.LimitWatts > 0 && (weakest.Bus == "" || g.LimitWatts < weakest.LimitWatts) {
 			weakest = g
 		}
 	}
@@ -263,7 +256,7 @@ func (c *Case) tightestNIC(ports []facts.Port) (bus string, mode topology.Mode, 
 		at := c.adapterOf(port).BusID
 		link := c.linkOf(at)
 		if own := (topology.Mode{Speed: link.Speed, Width: link.Width}); own.Rate() > 0 && (bus == "" || own.Rate() < mode.Rate()) {
-			bus, mode, carries = at, own, min(own.Rate(), topology.LineRate(port))
+			bus, mode, carries = at, own, min(own.Rate(), c.lineRate(port))
 		}
 	}
 	return bus, mode, carries
@@ -285,7 +278,8 @@ func (c *Case) underLoad(bus string) (readings []facts.GPULoad) {
 func (c *Case) slowestBusyGPU(gpus []facts.GPU) (slowest facts.GPULoad) {
 	for _, gpu := range gpus {
 		if readings := c.underLoad(gpu.Bus); readings != nil {
-			if best := slices.MaxFunc(readings, func(a, b facts.GPULoad) int { return a.Clock - b.Clock }); best.Clock > 0 && (slowest.Clock == 0 || best.Clock < slowest.Clock) {
+			best := slices.MaxFunc(readings, func(a, b facts.GPULoad) int { return a.Clock - b.Clock })
+			if best.Clock > 0 && (slowest.Clock == 0 || best.Clock < slowest.Clock) {
 				slowest = best
 			}
 		}

@@ -137,12 +137,7 @@ func peerValues(pairs []peerPair) map[string]string {
 	return values
 }
 
-func nameDevices(devices []*facts.PCIDevice) string {
-	if len(devices) <= 2 {
-		return strings.Join(busIDsOf(devices), " and ")
-	}
-	return fmt.Sprintf("%s and %d others", devices[0].BusID, len(devices)-1)
-}
+func nameDevices(devices []*facts.PCIDevice) string { return nameFew(busIDsOf(devices)) }
 
 // weighPeerFindings is wary, since many nodes work with both settings on and are only slower for it.
 func (c *Case) weighPeerFindings(findings []verdict.Finding) Outcome {
@@ -153,7 +148,8 @@ func (c *Case) weighPeerFindings(findings []verdict.Finding) Outcome {
 	blamed := stuck && (c.Stated || c.stillFor() >= connectingTime)
 	for i := range findings {
 		f := &findings[i]
-		if f.Confidence, f.Vague = verdict.Possible, !stuck; blamed {
+		f.Confidence, f.Vague = verdict.Possible, !stuck
+		if blamed {
 			f.Confidence, f.Hosts, f.LastResort = verdict.Likely, c.here(), true
 			f.Summary += " The job is stuck where that traffic begins."
 			f.Evidence = append(f.Evidence, c.phaseEvidence(c.leastAdvanced()))

@@ -94,7 +94,7 @@ func (c *Case) hiddenPlacement(traffic topology.Traffic) Outcome {
 }
 
 func (c *Case) forcesOrLogsGPUDirect(distance topology.Distance) bool {
-	return c.reachSetBy("NCCL_NET_GDR_LEVEL", severalSwitches) >= distance || slices.ContainsFunc(c.remarks(facts.RemarkReceive), isDirect)
+	return c.reachSetBy("NCCL_NET_GDR_LEVEL", defaultReach) >= distance || slices.ContainsFunc(c.remarks(facts.RemarkReceive), isDirect)
 }
 
 // nearerNICUnused passes over a NIC that is slower or on another kind of network, which is there for something else.
@@ -153,7 +153,7 @@ func (c *Case) noNICNear(far []topology.Placement) Outcome {
 	switch {
 	case c.variable("NCCL_TOPO_FILE") != "" || c.forcesOrLogsGPUDirect(far[0].Distance):
 		return pass("No, but NCCL is told to go direct")
-	case c.Job == nil || strings.Contains(far[0].GPU.Model(), "GeForce"):
+	case c.Job == nil || isGeForce(far[0].GPU.Model()):
 		return pass("No, by this node's design")
 	}
 	return found(c.placementFinding(far, verdict.Possible, fmt.Sprintf(

@@ -46,7 +46,8 @@ func pcieLinks(c *Case) Outcome {
 	case len(unread) > 0:
 		return unknown("No link speed for " + topology.Names(unread))
 	case len(resting) > 0:
-		return Outcome{Status: verdict.Unknown, Detail: "Slowed while idle, which is normal: " + topology.Names(resting), RulesOut: []string{topology.CauseOversubscribed}}
+		return Outcome{Status: verdict.Unknown, Detail: "Slowed while idle, which is normal: " + topology.Names(resting),
+			RulesOut: []string{topology.CauseOversubscribed}}
 	}
 	return pass(fmt.Sprintf("Yes, all the way to %s", count(len(devices), "device")), topology.CauseDegraded, topology.CauseOversubscribed)
 }
@@ -127,7 +128,8 @@ func pcieRedirect(c *Case) Outcome {
 		}
 		// Translation costs only what reaches the CPU. Where ACS cannot be read, the kernel has most likely turned it on.
 		f.Summary = translationSummary(pairs, "slow")
-		if f.LastResort = true; len(unreadBridges(pairs)) == 0 && len(outcome.Findings) == 1 {
+		f.LastResort = true
+		if len(unreadBridges(pairs)) == 0 && len(outcome.Findings) == 1 {
 			f.Confidence, f.Hosts = verdict.Possible, nil
 		}
 	}

@@ -8,11 +8,8 @@ import (
 	"unstick/probes/facts"
 )
 
-// NCCL turns a kind of peer traffic off at the first distance, and by default allows it up to the second.
-const (
-	noDistance      = topology.None
-	severalSwitches = topology.PXB
-)
+// defaultReach is the distance up to which NCCL allows a kind of peer traffic, unless a variable sets another.
+const defaultReach = topology.PXB
 
 // peerPair is a GPU, and a GPU or NIC that reads and writes its memory over PCIe.
 type peerPair struct {
@@ -32,7 +29,6 @@ func (p peerPair) String() string {
 	return "GPU " + p.gpu.BusID + " and NIC " + p.peer.BusID
 }
 
-// pciTree is built anew for each rule, which takes some microseconds.
 func (c *Case) pciTree() *topology.Tree {
 	if c.memo.tree == nil {
 		c.memo.tree = topology.New(c.snapshot.Node(c.Subject.Host), c.Links)
@@ -48,7 +44,7 @@ func (c *Case) peerPairs() []peerPair {
 func (c *Case) findPeerPairs() []peerPair {
 	tree := c.pciTree()
 	gpus, nics := tree.All(c.peerGPUs()), tree.All(c.gpuDirectAdapters())
-	gpuReach, nicReach := c.p2pReach(len(gpus)), c.reachSetBy("NCCL_NET_GDR_LEVEL", severalSwitches)
+	gpuReach, nicReach := c.p2pReach(len(gpus)), c.reachSetBy("NCCL_NET_GDR_LEVEL", defaultReach)
 	var pairs []peerPair
 	for i, gpu := range gpus {
 		for _, peer := range gpus[i+1:] {
@@ -86,7 +82,7 @@ func (c *Case) peersOverPCIe(a, b string) bool {
 }
 
 func (c *Case) gpuDirectAdapters() []string {
-	if c.RDMA == nil || !c.RDMA.PeerMemory && (!c.RDMA.DMABuf || c.variable("NCCL_DMABUF_ENABLE") == "0") {
+	if !c.adaptersReachGPUs() {
 		return nil
 	}
 	return c.usedAdapters()
@@ -96,19 +92,19 @@ func (c *Case) gpuDirectAdapters() []string {
 func (c *Case) mayLackPeers(pair peerPair) bool {
 	return slices.ContainsFunc(pair.ends(), func(d *facts.PCIDevice) bool {
 		gpu := c.gpuAt(d.BusID)
-		return gpu != nil && strings.Contains(gpu.Name, "GeForce")
+		return gpu != nil && isGeForce(gpu.Name)
 	})
 }
 
 // p2pReach is how far apart two of so many GPUs may be for NCCL to join them directly.
 func (c *Case) p2pReach(gpus int) topology.Distance {
 	if c.variable("NCCL_P2P_DISABLE") == "1" {
-		return noDistance
+		return topology.None
 	}
 	if c.PCIe != nil && c.PCIe.CPUVendor == "AuthenticAMD" && (gpus <= 2 || c.version().Before(2, 23)) {
 		return c.reachSetBy("NCCL_P2P_LEVEL", topology.SYS)
 	}
-	return c.reachSetBy("NCCL_P2P_LEVEL", severalSwitches)
+	return c.reachSetBy("NCCL_P2P_LEVEL", defaultReach)
 }
 
 func (c *Case) reachSetBy(variable string, otherwise topology.Distance) topology.Distance {

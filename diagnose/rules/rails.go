@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"unstick/diagnose/topology"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -36,29 +35,9 @@ func rails(c *Case) Outcome {
 	return pass(count(len(ports), "port") + " active: " + namePorts(ports))
 }
 
-func countersOf(counters *facts.Counters, port facts.Port) *facts.PortCounters {
-	if i := slices.IndexFunc(counters.Ports, func(p facts.PortCounters) bool { return p.Adapter == port.Adapter && p.Number == port.Number }); i >= 0 {
-		return &counters.Ports[i]
-	}
-	return nil
-}
-
-func portTraffic(counters *facts.Counters, port facts.Port) (sent uint64, known bool) {
-	if found := countersOf(counters, port); found != nil {
-		return found.Sent, true
-	}
-	return 0, false
-}
-
 // sendRate is in bytes a second, over all the samples.
 func (c *Case) sendRate(port facts.Port) (rate float64, known bool) {
-	first, last, elapsed := c.counters.Span()
-	if first == nil {
-		return 0, false
-	}
-	before, wasKnown := portTraffic(first, port)
-	now, known := portTraffic(last, port)
-	return rise(before, now) / elapsed.Seconds(), wasKnown && known && now >= before
+	return rateOver(c.counters, trafficOfPort(port), bytesSent)
 }
 
 func (c *Case) isMoving(port facts.Port) bool {
@@ -99,16 +78,16 @@ func largestAlike(ports []facts.Port) (best []facts.Port) {
 }
 
 // railCeiling is what the fastest so many of the ports can send together.
-func railCeiling(ports []facts.Port, most int) (sum float64) {
-	ports = slices.SortedFunc(slices.Values(ports), func(a, b facts.Port) int { return cmp.Compare(topology.LineRate(b), topology.LineRate(a)) })
+func (c *Case) railCeiling(ports []facts.Port, most int) (sum float64) {
+	ports = slices.SortedFunc(slices.Values(ports), func(a, b facts.Port) int { return cmp.Compare(c.lineRate(b), c.lineRate(a)) })
 	for _, port := range ports[:min(len(ports), cmp.Or(most, len(ports)))] {
-		sum += topology.LineRate(port)
+		sum += c.lineRate(port)
 	}
 	return sum
 }
 
 func (c *Case) priceRails(port facts.Port, have, could int) *verdict.Cost {
-	return c.price(ceiling{float64(have) * topology.LineRate(port), "on " + count(have, "rail")}, ceiling{float64(could) * topology.LineRate(port), fmt.Sprint("on ", could)})
+	return c.price(ceiling{float64(have) * c.lineRate(port), "on " + count(have, "rail")}, ceiling{float64(could) * c.lineRate(port), fmt.Sprint("on ", could)})
 }
 
 // railsDown is wary of ports that may never have been meant to have a cable.
@@ -155,11 +134,12 @@ func (c *Case) railsLeftOut(chosen []facts.Port) *verdict.Finding {
 	usable := func(p facts.Port) bool { return portIsActive(p) && adapterInReach(c.adapterOf(p)) }
 	own := filter(plan.ofJob, usable)
 	unused := filter(own, func(p facts.Port) bool { return !list.Allows(p) })
-	now, fixed := railCeiling(chosen, plan.wanted), railCeiling(own, plan.wanted)
+	now, fixed := c.railCeiling(chosen, plan.wanted), c.railCeiling(own, plan.wanted)
 	if len(unused) == 0 || plan.wanted == 0 || now >= fixed || c.listsDiffer() || c.adapterOf(unused[0]).EFA() {
 		return nil
 	}
-	finding := c.listFinding(fmt.Sprintf("NCCL_IB_HCA gives the job's %s only %s, and leaves out %s.", count(len(c.usedGPUs()), "GPU"), namePorts(chosen), namePorts(unused)))
+	finding := c.listFinding(fmt.Sprintf("NCCL_IB_HCA gives the job's %s only %s, and leaves out %s.", count(len(c.usedGPUs()), "GPU"),
+		namePorts(chosen), namePorts(unused)))
 	// Without the tree, a few more cards of the same model may well be for storage.
 	finding.Confidence = likelyIf(plan.placed || 2*len(chosen) <= len(own))
 	finding.Values["adapters"] = c.listOf(filter(plan.ofNode, usable))
@@ -178,7 +158,9 @@ func (c *Case) railsAbsent(ports []facts.Port) *verdict.Finding {
 	finding, could := c.efaUnattached()
 	have := len(ports)
 	if finding == nil {
-		if have, could = len(plan.ofNode), gpus; gpus < 8 || have != gpus-1 || len(c.fellowsOf(plan.ofNode[0])) >= gpus || len(c.usedGPUs()) < gpus {
+		have, could = len(plan.ofNode), gpus
+		oneShort := gpus >= 8 && have == gpus-1 && len(c.fellowsOf(plan.ofNode[0])) < gpus
+		if !oneShort || len(c.usedGPUs()) < gpus {
 			return nil
 		}
 		finding = new(c.oddity(rdmaNoDevice, fmt.Sprintf("The node has %d GPUs and only %d adapters for them, so one has left the bus or has no driver.", gpus, have),
@@ -220,7 +202,7 @@ func (c *Case) strayRails(ports []facts.Port) *verdict.Finding {
 	own, usual := filter(plan.ofJob, portIsActive), c.busiest(plan.ofJob)
 	strays := filter(ports, func(p facts.Port) bool {
 		rate, _ := c.sendRate(p)
-		return !hasPort(plan.ofNode, p) && topology.LineRate(p) < railCeiling(own, 1) && adapterIsOpen(c.adapterOf(p)) &&
+		return !hasPort(plan.ofNode, p) && c.lineRate(p) < c.railCeiling(own, 1) && adapterIsOpen(c.adapterOf(p)) &&
 			usual >= movingRate && rate > 0.9*usual && rate < 1.1*usual
 	})
 	if len(strays) == 0 {
@@ -230,6 +212,6 @@ func (c *Case) strayRails(ports []facts.Port) *verdict.Finding {
 		namePorts(strays), strays[0].Rate, verb(len(strays), "sends", "send")))
 	finding.Confidence, finding.Values["adapters"] = verdict.Likely, c.listOf(filter(plan.ofNode, portIsActive))
 	moving := float64(len(filter(ports, c.isMoving)))
-	finding.Cost = c.price(ceiling{moving * topology.LineRate(strays[0]), "at that pace"}, ceiling{railCeiling(own, plan.wanted), "on the rails alone"})
+	finding.Cost = c.price(ceiling{moving * c.lineRate(strays[0]), "at that pace"}, ceiling{c.railCeiling(own, plan.wanted), "on the rails alone"})
 	return &finding
 }

@@ -24,13 +24,7 @@ func (c *Case) rails() *railPlan {
 }
 
 func (c *Case) planRails() *railPlan {
-	var all []facts.Port
-	for _, adapter := range filter(c.adapters(), func(a facts.Adapter) bool { return !a.Virtual || adapterIsOpen(a) }) {
-		for _, port := range adapter.Ports {
-			port.Adapter = adapter.Name
-			all = append(all, port)
-		}
-	}
+	all := everyPortOf(filter(c.adapters(), func(a facts.Adapter) bool { return !a.Virtual || adapterIsOpen(a) }))
 	plan := &railPlan{ofNode: c.largestFamily(all)}
 	if len(plan.ofNode) == 0 {
 		return plan
@@ -39,11 +33,12 @@ func (c *Case) planRails() *railPlan {
 	plan.ofJob = plan.ofNode
 	if near := c.portsBeside(busesOf(c.gpus()), all); len(near) > 0 {
 		// A card that replaced another may be of a different board.
-		model := slices.MaxFunc(plan.ofNode, func(a, b facts.Port) int { return cmp.Compare(topology.LineRate(a), topology.LineRate(b)) })
+		model := slices.MaxFunc(plan.ofNode, func(a, b facts.Port) int { return cmp.Compare(c.lineRate(a), c.lineRate(b)) })
 		near = filter(near, func(p facts.Port) bool {
 			return hasPort(plan.ofNode, p) || p.LinkLayer == model.LinkLayer && p.Rate == model.Rate
 		})
-		if plan.placed = len(near) > 0; plan.placed {
+		plan.placed = len(near) > 0
+		if plan.placed {
 			plan.ofNode, plan.ofJob = near, near
 		}
 		if own := c.portsBeside(c.usedGPUs(), near); len(own) > 0 {
@@ -51,17 +46,11 @@ func (c *Case) planRails() *railPlan {
 		}
 	}
 	// NCCL gives a GPU one adapter, or its share of EFA's.
-	if plan.wanted = min(used, len(plan.ofJob)); gpus > 0 && c.adapterOf(plan.ofNode[0]).EFA() {
+	plan.wanted = min(used, len(plan.ofJob))
+	if gpus > 0 && c.adapterOf(plan.ofNode[0]).EFA() {
 		plan.wanted = len(plan.ofNode) * used / gpus
 	}
 	return plan
-}
-
-func busesOf(gpus []facts.GPU) (buses []string) {
-	for _, g := range gpus {
-		buses = append(buses, g.Bus)
-	}
-	return buses
 }
 
 func hasPort(ports []facts.Port, port facts.Port) bool {
@@ -77,7 +66,7 @@ func (c *Case) largestFamily(ports []facts.Port) (best []facts.Port) {
 	most := -1.0
 	for _, port := range filter(ports, portIsActive) {
 		family := families[c.kindOf(port)]
-		if capacity := float64(len(family)) * topology.LineRate(port); capacity > most || capacity == most && port.LinkLayer == facts.InfiniBand {
+		if capacity := float64(len(family)) * c.lineRate(port); capacity > most || capacity == most && port.LinkLayer == facts.InfiniBand {
 			best, most = family, capacity
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"unstick/diagnose/topology"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -18,17 +17,11 @@ func (c *Case) Rates() []verdict.Rate {
 	}
 	var rails, power, clock, nvlink []verdict.Rate
 	for _, port := range c.railsAtWork() {
-		sent := perSecond(c.counters, func(now *facts.Counters) (uint64, bool) { return portTraffic(now, port) })
-		rails = append(rails, verdict.Rate{Name: namePorts([]facts.Port{port}), Values: sent, Limit: topology.LineRate(port) / 1e9})
+		sent := perSecond(c.counters, trafficOfPort(port), bytesSent)
+		rails = append(rails, verdict.Rate{Name: namePorts([]facts.Port{port}), Values: sent, Limit: c.lineRate(port) / 1e9})
 	}
 	for _, link := range c.dataLinks() {
-		sent := perSecond(c.counters, func(now *facts.Counters) (uint64, bool) {
-			i := slices.IndexFunc(now.Links, func(l facts.LinkCounters) bool { return l.Name == link.Name })
-			if i < 0 {
-				return 0, false
-			}
-			return now.Links[i].Sent, true
-		})
+		sent := perSecond(c.counters, trafficOfLink(link.Name), bytesSent)
 		limit := linkRate(link) / 1e9
 		if len(sent) > 0 && slices.Max(sent) > limit {
 			limit = 0 // a virtual NIC may report any speed
@@ -46,10 +39,14 @@ func (c *Case) Rates() []verdict.Rate {
 			}
 		}
 		power, clock = append(power, watts), append(clock, megahertz)
-		nvlink = append(nvlink, verdict.Rate{Name: name, Values: perSecond(c.load, func(load *facts.Load) (uint64, bool) {
-			g, known := loadAt(*load, bus)
-			return g.NVLinkSent, known && g.NVLinkSent > 0
-		})})
+		counted := func(load *facts.Load) *facts.GPULoad {
+			if g, _ := loadAt(*load, bus); g.NVLinkSent > 0 {
+				return &g
+			}
+			return nil
+		}
+		sent := perSecond(c.load, counted, func(g *facts.GPULoad) uint64 { return g.NVLinkSent })
+		nvlink = append(nvlink, verdict.Rate{Name: name, Values: sent})
 	}
 	// Use in percent is left out, since a GPU that only waits for other ranks shows 100 too.
 	return slices.Concat(
@@ -58,13 +55,10 @@ func (c *Case) Rates() []verdict.Rate {
 }
 
 // perSecond turns a running total of bytes into GB/s from each sample to the next.
-func perSecond[T any](fact facts.Fact[T], total func(*T) (uint64, bool)) []float64 {
-	var rates []float64
+func perSecond[F, T any](fact facts.Fact[F], part func(*F) *T, total func(*T) uint64) (rates []float64) {
 	for i := 1; i < len(fact.Samples); i++ {
-		before, wasKnown := total(&fact.Samples[i-1].Value)
-		now, known := total(&fact.Samples[i].Value)
-		if seconds := fact.Samples[i].At.Sub(fact.Samples[i-1].At).Seconds(); wasKnown && known && seconds > 0 {
-			rates = append(rates, math.Round(rise(before, now)/seconds/1e6)/1e3)
+		if rate, known := rateOver(facts.Fact[F]{Samples: fact.Samples[i-1 : i+1]}, part, total); known {
+			rates = append(rates, math.Round(rate/1e6)/1e3)
 		}
 	}
 	return rates

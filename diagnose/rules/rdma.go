@@ -50,7 +50,8 @@ func (c *Case) accessInLogs() Outcome {
 			networks = append(networks, process.Network)
 		}
 	}
-	switch networks = sortedSet(networks); {
+	networks = sortedSet(networks)
+	switch {
 	case len(networks) != 1 || c.Job != nil:
 		return c.without(facts.KindRDMA, "the RDMA devices")
 	case networks[0] == "Socket":
@@ -85,7 +86,8 @@ func (c *Case) efaUnattached() (finding *verdict.Finding, most int) {
 		return nil, most
 	}
 	summary := fmt.Sprintf("Only %d of %d EFA adapters are attached to this %s. That costs speed, and may be meant.", len(efa), most, c.RDMA.Instance)
-	return new(c.oddity(rdmaNoDevice, summary, []verdict.Evidence{reading(adaptersSource, "%s", nameAdapters(efa))}, map[string]string{"instance": c.RDMA.Instance, "slow": "yes"})), most
+	return new(c.oddity(rdmaNoDevice, summary, []verdict.Evidence{reading(adaptersSource, "%s", nameAdapters(efa))},
+		map[string]string{"instance": c.RDMA.Instance, "slow": "yes"})), most
 }
 
 // demandsNetwork reports whether NCCL_NET forbids the fall back to TCP.
@@ -131,7 +133,8 @@ func (c *Case) rdmaObstacle() *verdict.Finding {
 	case c.onOtherPlugin() && !hasEFA:
 		return nil // what that plugin needs is not known
 	case len(adapters) == 0:
-		finding = c.oddity(rdmaNoDevice, "This node has no RDMA adapter.", []verdict.Evidence{reading(adaptersSource, "no adapter")}, map[string]string{"no_adapter": "yes"})
+		finding = c.oddity(rdmaNoDevice, "This node has no RDMA adapter.", []verdict.Evidence{reading(adaptersSource, "no adapter")},
+			map[string]string{"no_adapter": "yes"})
 	case off != "":
 		summary := fmt.Sprintf("%s=%s keeps the job off %s.", off, c.variable(off), nameAdapters(adapters))
 		_, file := c.setting(off)

@@ -109,7 +109,8 @@ func (c *Case) gidFinding(rails []rail, trouble string) verdict.Finding {
 		values["other_ports"] = c.listOf(filter(c.chosenPorts(), func(p facts.Port) bool { return p.GIDSlots == 0 || bestGID(p).Address.IsValid() }))
 		return c.oddity(rdmaWrongGID, summary+" The port has no IP address that the job can see.", evidence, values)
 	}
-	if values["gid_index"] = strconv.Itoa(best.Index); settings.Forced() && !settings.Version.Before(2, 21) {
+	values["gid_index"] = strconv.Itoa(best.Index)
+	if settings.Forced() && !settings.Version.Before(2, 21) {
 		values["automatic"] = "yes"
 	}
 	return c.oddity(rdmaWrongGID, summary+" It also has "+describeGID(best)+".", evidence, values)

@@ -39,7 +39,7 @@ func (c *Case) errorsHere(kind []string) []facts.Match {
 			return true
 		}
 		writer := c.Logs.Processes[m.Process].Host
-		return writer == c.Subject.Host.Short() || c.anyRank(func(r rank) bool { return r.live != nil && r.logged != nil && r.logged.Host == writer })
+		return writer == c.Subject.Host.Short() || c.liveRankLogsAs(writer)
 	})
 }
 
@@ -65,14 +65,7 @@ func (c *Case) reachedTransports() bool {
 
 // stuckInTransports reports whether a rank of this node stands still between bootstrap and the end of start-up.
 func (c *Case) stuckInTransports() bool {
-	logsAwaited := c.Logs == nil && c.Status(facts.KindLogs).State == facts.Pending
-	return c.severalNodes() && c.still() && !logsAwaited &&
-		c.anyRank(func(r rank) bool { return r.live != nil && r.waiting() && !r.inBootstrap() })
-}
-
-// oddity is a possible cause on this node.
-func (c *Case) oddity(cause, summary string, evidence []verdict.Evidence, values map[string]string) verdict.Finding {
-	return verdict.Finding{Cause: cause, Confidence: verdict.Possible, Summary: summary, Hosts: c.here(), Evidence: evidence, Values: values}
+	return c.severalNodes() && c.still() && !c.logsOnTheirWay() && c.waitsPastBootstrap()
 }
 
 // weighed drops the guesses that would be taken for causes although they cannot explain what the job does.
@@ -80,7 +73,7 @@ func (c *Case) weighed(findings []verdict.Finding, otherwise Outcome) Outcome {
 	if len(findings) == 0 {
 		return otherwise
 	}
-	proven := filter(findings, func(f verdict.Finding) bool { return f.Confidence != verdict.Possible })
+	proven := filter(findings, isSure)
 	troubled := c.Stated || c.anyMatch(c.isError)
 	switch {
 	case len(proven) > 0:

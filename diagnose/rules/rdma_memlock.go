@@ -45,7 +45,8 @@ func (c *Case) limitReached(lock facts.Memlock) []verdict.Finding {
 	if !tight && len(refusals) == 0 {
 		return nil
 	}
-	evidence := reading(fmt.Sprintf("/proc/%d/limits", lock.PID), "Max locked memory is %d bytes, of which %d are pinned; no CAP_IPC_LOCK lifts it", lock.Limit, lock.Pinned)
+	evidence := reading(fmt.Sprintf("/proc/%d/limits", lock.PID), "Max locked memory is %d bytes, of which %d are pinned; no CAP_IPC_LOCK lifts it",
+		lock.Limit, lock.Pinned)
 	finding := c.oddity(rdmaMemlock, "The job may pin only "+binarySize(lock.Limit)+", and RDMA pins every buffer.",
 		[]verdict.Evidence{evidence}, map[string]string{"limit": binarySize(lock.Limit)})
 	if len(refusals) > 0 || lock.Limit <= hopelessMemlock && c.provenOnRDMA() && c.stuckInTransports() {

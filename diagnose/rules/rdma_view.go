@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -30,17 +29,25 @@ func (c *Case) adapterOf(port facts.Port) facts.Adapter {
 	return c.RDMA.Adapters[slices.IndexFunc(c.RDMA.Adapters, func(a facts.Adapter) bool { return a.Name == port.Adapter })]
 }
 
-// portsOf leaves out EFA, whose driver calls every port active.
-func portsOf(adapters []facts.Adapter) []facts.Port {
+// everyPortOf gives the adapters' ports, each with its adapter's name.
+func everyPortOf(adapters []facts.Adapter) []facts.Port {
 	ports := slices.Grow([]facts.Port(nil), len(adapters))
 	for _, adapter := range adapters {
 		for _, port := range adapter.Ports {
-			if port.Adapter = adapter.Name; !adapter.EFA() {
-				ports = append(ports, port)
-			}
+			port.Adapter = adapter.Name
+			ports = append(ports, port)
 		}
 	}
 	return ports
+}
+
+// portsOf leaves out EFA, whose driver calls every port active.
+func portsOf(adapters []facts.Adapter) []facts.Port {
+	return everyPortOf(sieve(adapters, func(a facts.Adapter) bool { return !a.EFA() }))
+}
+
+func (c *Case) efaInReach() []facts.Adapter {
+	return filter(c.adapters(), func(a facts.Adapter) bool { return a.EFA() && adapterInReach(a) })
 }
 
 func adapterIsOpen(a facts.Adapter) bool { return a.Access == facts.DeviceOpen }
@@ -101,7 +108,7 @@ func (c *Case) usedAdapters() []string {
 	if c.avoidsRDMA() {
 		return nil
 	}
-	used := filter(c.adapters(), func(a facts.Adapter) bool { return a.EFA() && adapterInReach(a) })
+	used := c.efaInReach()
 	for _, port := range c.chosenPorts() {
 		used = append(used, c.adapterOf(port))
 	}
@@ -120,19 +127,13 @@ func (c *Case) rdmaStack() []string {
 		return nil
 	}
 	var kinds []string
-	counts := map[string]int{}
 	for _, adapter := range c.RDMA.Adapters {
 		family, _, _ := strings.Cut(cmp.Or(strings.TrimPrefix(adapter.Driver, "ib_"), strings.TrimRight(adapter.Name, "0123456789")), "_")
 		kind := strings.TrimSpace(family + " " + cmp.Or(adapter.Model, adapter.Board, adapter.PCIID))
 		if strings.Trim(adapter.Firmware, "0.") != "" {
 			kind += ", firmware " + adapter.Firmware
 		}
-		if counts[kind]++; counts[kind] == 1 {
-			kinds = append(kinds, kind)
-		}
+		kinds = append(kinds, kind)
 	}
-	for i, kind := range kinds {
-		kinds[i] = fmt.Sprintf("%d x %s", counts[kind], kind)
-	}
-	return kinds
+	return countKinds(kinds)
 }

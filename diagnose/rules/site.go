@@ -116,59 +116,12 @@ func (c *Case) expectGPUs(t *tally, want playbooks.Stated[int]) {
 			cause := c.signatures[m.Signature].Cause
 			return cause == "launch.too-many-ranks" || cause == "launch.duplicate-gpu"
 		})
+		failsCheck := c.NodeCheck() && (t.tree == playbooks.NodeCheck || t.tree == slow)
+		explainsHang := needed && c.troubled() && (t.tree == initHang || t.tree == runHang)
 		t.miss(verdict.Finding{
 			Cause: playbooks.ExpectedGPUs, Confidence: verdict.Confirmed, Hosts: c.here(),
 			Summary:  fmt.Sprintf("The node has %s, and should have %d.", count(n, "GPU"), want.Value),
 			Evidence: []verdict.Evidence{reading("/sys/bus/pci/devices", "%s", count(n, "NVIDIA GPU")), reading(want.Source, "gpus: %d", want.Value)},
-		}, c.NodeCheck() && (t.tree == playbooks.NodeCheck || t.tree == slow) || needed && c.troubled() && (t.tree == initHang || t.tree == runHang))
+		}, failsCheck || explainsHang)
 	}
-}
-
-// withSiteLines applies what the site says of single lines: it drops those that it calls harmless, and sets apart those
-// that it accepts, so that neither shows a symptom.
-func (c *Case) withSiteLines(matches []facts.Match) []facts.Match {
-	harmless, repeats := map[[2]int]bool{}, map[[3]int]int{}
-	writer := func(m facts.Match) [3]int { return [3]int{m.Line.File, m.Process, m.Label} }
-	for _, m := range matches {
-		if playbooks.IsSiteID(m.Signature) && c.isHarmless(m) {
-			harmless[[2]int{m.Line.File, m.Line.Number}] = true
-			repeats[writer(m)] += m.Count
-		}
-	}
-	return filter(matches, func(m facts.Match) bool {
-		// A match stands for its repeats too, which may not all be harmless. A bundle made without the site has only the text.
-		if scanned := harmless[[2]int{m.Line.File, m.Line.Number}]; !c.isHarmless(m) &&
-			(scanned && repeats[writer(m)] >= m.Count || !scanned && c.site.CallsHarmless(m.Line.Text)) {
-			return false
-		}
-		if a := c.acceptsLine(m); a != nil && !a.Expired(c.Now) {
-			c.acceptedLines = append(c.acceptedLines, m)
-			return false
-		}
-		return true
-	})
-}
-
-// withoutSite lets a bundle be judged without the site signatures that it was made with. A warning of NCCL's that only
-// they knew is again one that nobody knows.
-func (c *Case) withoutSite(matches []facts.Match) []facts.Match {
-	lacks := func(m facts.Match) bool { return playbooks.IsSiteID(m.Signature) && c.signatures[m.Signature].ID == "" }
-	if !slices.ContainsFunc(matches, lacks) {
-		return matches
-	}
-	matches = slices.Clone(matches)
-	known := map[facts.Line]bool{}
-	for _, m := range matches {
-		known[m.Line] = known[m.Line] || !lacks(m)
-	}
-	for i, m := range matches {
-		if !lacks(m) {
-			continue
-		}
-		if c.LacksSignatures = append(c.LacksSignatures, m.Signature); !known[m.Line] && strings.Contains(m.Line.Text, "NCCL WARN") {
-			matches[i].Signature = ""
-		}
-	}
-	c.LacksSignatures = sortedSet(c.LacksSignatures)
-	return matches
 }

@@ -53,7 +53,8 @@ func (c *Case) AcceptedLines() (notes []verdict.Finding) {
 	lines := map[*playbooks.Acceptance][]facts.Match{}
 	for _, m := range c.acceptedLines {
 		by := c.acceptsLine(m)
-		if lines[by] = append(lines[by], m); len(lines[by]) == 1 {
+		lines[by] = append(lines[by], m)
+		if len(lines[by]) == 1 {
 			order = append(order, by)
 		}
 	}
@@ -86,7 +87,8 @@ func (c *Case) Accept(o Outcome) Outcome {
 			notes = append(notes, f)
 		}
 	}
-	if o.Findings, o.Notes = findings, notes; len(findings) < had {
+	o.Findings, o.Notes = findings, notes
+	if len(findings) < had {
 		o.Status, o.Detail, o.Evidence = "", "", nil
 	}
 	if had > 0 && len(findings) == 0 {

@@ -37,11 +37,12 @@ func (c *Case) judgeByFloor(run *benchmarkRun) {
 	}
 	floor := c.floorOf(run)
 	reached := run.Largest.Bus >= floor.Value
-	if floor.Source == "" || !reached && reach(run.facts) < fullSize {
+	if floor.Source == "" || !reached && largestSize(run.facts) < fullSize {
 		return
 	}
 	how := "reaches"
-	if run.Judgement, run.Command = verdict.Normal, ""; !reached {
+	run.Judgement, run.Command = verdict.Normal, ""
+	if !reached {
 		run.Judgement, how = verdict.Low, "is below"
 	}
 	run.Reference = &verdict.Reference{Bus: floor.Value, Kind: verdict.SiteFloor, For: hardwareWords(run.Nodes, run.Ranks, run.GPUs[0]), Source: floor.Source}

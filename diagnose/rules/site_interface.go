@@ -30,7 +30,8 @@ func (c *Case) interfaceUses(data bool) (uses []interfaceUse) {
 		}
 		for _, link := range c.dataLinks() {
 			if data {
-				uses = append(uses, interfaceUse{host: string(c.Subject.Host), name: link.Name, want: want, evidence: reading("TCP sockets", "the job's data goes over %s", link.Name)})
+				uses = append(uses, interfaceUse{host: string(c.Subject.Host), name: link.Name, want: want,
+					evidence: reading("TCP sockets", "the job's data goes over %s", link.Name)})
 			}
 		}
 		return filter(uses, func(u interfaceUse) bool { return u.want.Source != "" })
@@ -124,7 +125,8 @@ func (c *Case) expectInterface(t *tally) {
 		return
 	}
 	finding, failures := c.astrayFinding(wrongInterface, "NCCL listens on", uses), filter(c.matches, isConnectFailure)
-	worked := c.AnyStarted() || c.anyRank(func(r rank) bool { return r.phase > facts.PhaseLinked }) || c.Job != nil && c.talksFrom(uses[0].address) && len(c.unanswered()) == 0
+	answered := c.Job != nil && c.talksFrom(uses[0].address) && len(c.unanswered()) == 0
+	worked := answered || c.AnyStarted() || c.anyRank(func(r rank) bool { return r.phase > facts.PhaseLinked })
 	switch {
 	case c.Job != nil && !c.bootstrap.seen: // the program may yet choose for itself
 		finding.Summary, finding.Confidence = strings.Replace(finding.Summary, "listens", "will listen", 1), verdict.Possible
@@ -165,7 +167,7 @@ func (c *Case) expectInterfaceOfNode(t *tally) {
 	case !slices.ContainsFunc(want.Value, func(name string) bool { return c.Links.Named(name).Running }):
 		finding.Cause, finding.Confidence, finding.Summary = "net.interface-down", verdict.Confirmed, "The site's training interface, "+names+", is down."
 		finding.Evidence = append(finding.Evidence, reading("network interfaces", "%s is not running", link.Name))
-		finding.Values = map[string]string{"interface": link.Name, map[bool]string{false: "disabled", true: "no_carrier"}[link.Up]: "yes"}
+		finding.Values = map[string]string{"interface": link.Name, either(link.Up, "no_carrier", "disabled"): "yes"}
 		t.miss(finding, t.tree == playbooks.NodeCheck)
 	case c.bootstrap != nil && !slices.Contains(want.Value, c.bootstrap.name):
 		finding.Summary = fmt.Sprintf("NCCL would take %s, but the site's training interface is %s. A job that spans nodes must name it.", c.bootstrap.name, names)

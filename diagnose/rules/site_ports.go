@@ -4,13 +4,12 @@ import (
 	"fmt"
 	"slices"
 
-	"unstick/diagnose/topology"
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
 	"unstick/probes/facts"
 )
 
-func gigabitsOf(port facts.Port) float64 { return topology.LineRate(port) * 8 / 1e9 }
+func (c *Case) gigabitsOf(port facts.Port) float64 { return c.lineRate(port) * 8 / 1e9 }
 
 func quoteRate(want playbooks.Stated[float64]) verdict.Evidence {
 	return reading(want.Source, "link_gbps: %g", want.Value)
@@ -18,15 +17,10 @@ func quoteRate(want playbooks.Stated[float64]) verdict.Evidence {
 
 // expectPorts counts the ports that are active at the stated rate, so that those for storage neither make up the number nor are blamed.
 func (c *Case) expectPorts(t *tally, want playbooks.Expected) {
-	var ports []facts.Port
-	unread := c.RDMA == nil
-	for _, adapter := range filter(c.adapters(), func(a facts.Adapter) bool { return !a.Virtual }) {
-		unread = unread || len(adapter.Ports) == 0
-		for _, port := range adapter.Ports {
-			port.Adapter = adapter.Name
-			ports, unread = append(ports, port), unread || port.State == "" && !adapter.EFA()
-		}
-	}
+	adapters := filter(c.adapters(), func(a facts.Adapter) bool { return !a.Virtual })
+	ports := everyPortOf(adapters)
+	unread := c.RDMA == nil || slices.ContainsFunc(adapters, func(a facts.Adapter) bool { return len(a.Ports) == 0 }) ||
+		slices.ContainsFunc(portsOf(adapters), func(p facts.Port) bool { return p.State == "" })
 	switch {
 	case want.Ports.Source == "" && len(ports) == 0:
 		c.expectInterfaceRate(t, want.Gigabits)
@@ -37,12 +31,10 @@ func (c *Case) expectPorts(t *tally, want playbooks.Expected) {
 		t.unread = append(t.unread, "the RDMA ports")
 		return
 	}
-	isSlow := func(port facts.Port) bool { return gigabitsOf(port) > 0 && gigabitsOf(port) < want.Gigabits.Value }
+	isSlow := func(port facts.Port) bool { return c.gigabitsOf(port) > 0 && c.gigabitsOf(port) < want.Gigabits.Value }
 	up := filter(ports, func(port facts.Port) bool { return !portIsDown(port) })
 	good := filter(up, func(port facts.Port) bool { return !isSlow(port) })
-	isRail := func(port facts.Port) bool {
-		return len(good) == 0 || slices.ContainsFunc(c.fellowsOf(good[0]), func(fellow facts.Port) bool { return fellow.String() == port.String() })
-	}
+	isRail := func(port facts.Port) bool { return len(good) == 0 || hasPort(c.fellowsOf(good[0]), port) }
 	slower := filter(up, func(port facts.Port) bool { return isSlow(port) && isRail(port) })
 	down := filter(ports, func(port facts.Port) bool {
 		return portIsDown(port) && isRail(port) && (hasHadLink(port) || len(slower) == 0)
@@ -55,7 +47,8 @@ func (c *Case) expectPorts(t *tally, want playbooks.Expected) {
 	default:
 		finding := verdict.Finding{
 			Cause: playbooks.ExpectedLinkRate, Evidence: append(evidenceFor(slower, 4, describePort), quoteRate(want.Gigabits)),
-			Summary: fmt.Sprintf("%s %s below the site's %g Gb/s, at %g.", namePorts(slower), verb(len(slower), "runs", "run"), want.Gigabits.Value, gigabitsOf(slower[0])),
+			Summary: fmt.Sprintf("%s %s below the site's %g Gb/s, at %g.", namePorts(slower), verb(len(slower), "runs", "run"),
+				want.Gigabits.Value, c.gigabitsOf(slower[0])),
 		}
 		c.portMiss(t, finding)
 	}

@@ -93,8 +93,9 @@ func (c *Case) faultOfVersion(tree, key string, rule playbooks.VersionRule) *ver
 		return nil
 	}
 	for _, f := range slices.Concat(c.Run("agreement").Findings, c.Run("gpu-driver").Findings, c.Signed(false)) {
-		if f.Cause == cause && f.Confidence != verdict.Possible {
-			if f.Hosts, f.Ranks, f.Evidence, f.BySite = nil, nil, slices.Clip(f.Evidence), true; key == "nccl" && !rule.AtLeast {
+		if f.Cause == cause && isSure(f) {
+			f.Hosts, f.Ranks, f.Evidence, f.BySite = nil, nil, slices.Clip(f.Evidence), true
+			if key == "nccl" && !rule.AtLeast {
 				f.Values = map[string]string{"version": rule.Text}
 			}
 			return &f

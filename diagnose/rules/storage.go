@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"unstick/diagnose/prose"
-	"unstick/diagnose/topology"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -86,7 +85,8 @@ func (c *Case) ioWaitOf(r rank) (wait ioWait) {
 			}
 		}
 		if len(filter(loads, underused)) == len(loads) {
-			if wait.samples, wait.usage = wait.samples+1, own; len(loads) > 0 {
+			wait.samples, wait.usage = wait.samples+1, own
+			if len(loads) > 0 {
 				wait.gpu = &loads[0]
 			}
 		}
@@ -100,7 +100,8 @@ func (c *Case) waitingForFiles(flows []fileFlow) []verdict.Finding {
 	samples := len(c.usage.Samples)
 	for _, r := range filter(c.ranks, func(r rank) bool { return r.live != nil }) {
 		if wait := c.ioWaitOf(r); lasting(wait.samples, samples) || samples >= manySamples && 2*wait.samples >= samples {
-			if ranks = append(ranks, r); len(ranks) == 1 {
+			ranks = append(ranks, r)
+			if len(ranks) == 1 {
 				first = wait
 			}
 		}
@@ -112,7 +113,8 @@ func (c *Case) waitingForFiles(flows []fileFlow) []verdict.Finding {
 	finding := verdict.Finding{
 		// In another user's job, a wait for the GPU driver looks the same.
 		Cause: storageSlow, Confidence: likelyIf(first.gpu != nil && !saving && !c.Job.Denied), Hosts: c.here(), Ranks: numbersOf(ranks),
-		Summary: fmt.Sprintf("%s or %s data loaders waited for I/O in %d of %d samples", prose.Capitalised(nameRanks(ranks)), verb(len(ranks), "its", "their"), first.samples, samples),
+		Summary: fmt.Sprintf("%s or %s data loaders waited for I/O in %d of %d samples", prose.Capitalised(nameRanks(ranks)),
+			verb(len(ranks), "its", "their"), first.samples, samples),
 		Evidence: []verdict.Evidence{reading(fmt.Sprintf("/proc/%d and its helpers", first.usage.PID), "%s blocked in %s",
 			count(first.usage.Blocked, "process"), cmp.Or(first.usage.BlockedIn, "the kernel"))},
 		Values: map[string]string{"late_pid": strconv.Itoa(first.usage.PID)},
@@ -121,7 +123,8 @@ func (c *Case) waitingForFiles(flows []fileFlow) []verdict.Finding {
 		finding.Summary += fmt.Sprintf(", while GPU %s stood idle %d%% of the time", first.gpu.Bus, 100-first.gpu.Busy)
 		finding.Evidence = append(finding.Evidence, describeUse(*first.gpu))
 	}
-	if finding.Summary += "."; saving {
+	finding.Summary += "."
+	if saving {
 		finding.Summary += " It looks like a checkpoint, which will pass."
 		finding.Values["saving"] = "yes"
 	}
@@ -148,9 +151,14 @@ func (c *Case) fileFlows() (flows []fileFlow) {
 	if first == nil {
 		return nil
 	}
+	earlier := make(map[facts.Path]facts.MountUsage, len(first.Mounts))
+	for _, mount := range slices.Backward(first.Mounts) {
+		if !mount.Uncounted {
+			earlier[mount.Point] = mount
+		}
+	}
 	for _, now := range last.Mounts {
-		if i := slices.IndexFunc(first.Mounts, func(m facts.MountUsage) bool { return m.Point == now.Point && !m.Uncounted }); i >= 0 {
-			before := first.Mounts[i]
+		if before, known := earlier[now.Point]; known {
 			flows = append(flows, fileFlow{now, rise(before.Read, now.Read) / elapsed.Seconds(), rise(before.Written, now.Written) / elapsed.Seconds()})
 		}
 	}
@@ -186,17 +194,9 @@ func (c *Case) linkToServer(flow fileFlow) (link *facts.Link, sure bool) {
 
 // couldCarry is false of an interface whose own counters show much less than the flow.
 func (c *Case) couldCarry(name string, flow fileFlow) bool {
-	first, last, elapsed := c.counters.Span()
-	if first == nil {
-		return true
-	}
-	named := func(l facts.LinkCounters) bool { return l.Name == name }
-	i, j := slices.IndexFunc(first.Links, named), slices.IndexFunc(last.Links, named)
-	if i < 0 || j < 0 {
-		return false
-	}
-	before, now := first.Links[i], last.Links[j]
-	return max(rise(before.Received, now.Received), rise(before.Sent, now.Sent)) >= flow.rate()*elapsed.Seconds()/2
+	sent, _ := rateOver(c.counters, trafficOfLink(name), bytesSent)
+	received, _ := rateOver(c.counters, trafficOfLink(name), bytesReceived)
+	return c.counterInterval() == 0 || max(sent, received) >= flow.rate()/2
 }
 
 // collectiveLinks gives the line rate of each interface that the collectives use, by name, and the sum over the node.
@@ -206,9 +206,10 @@ func (c *Case) collectiveLinks() (rates map[string]float64, total float64) {
 		rates[link.Name], total = linkRate(link), total+linkRate(link)
 	}
 	for _, port := range c.dataPorts() {
-		rates[port.Interface], total = topology.LineRate(port), total+topology.LineRate(port)
+		rate := c.lineRate(port)
+		rates[port.Interface], total = rate, total+rate
 		for _, gid := range port.GIDs { // a VLAN shows only here
-			rates[gid.Interface] = topology.LineRate(port)
+			rates[gid.Interface] = rate
 		}
 	}
 	return rates, total

@@ -37,7 +37,8 @@ func underused(g facts.GPULoad) bool { return g.Busy != facts.Unknown && g.Busy 
 func waitsFor(sibling, g facts.GPULoad) bool {
 	if underused(g) {
 		// Busy for longer on no more power is waiting too, in steps that are shorter than NVML's average.
-		return spinning(sibling) || sibling.Busy >= spinningBusy && g.Watts > 0 && 4*sibling.Watts <= 5*g.Watts && sibling.MemoryBusy <= g.MemoryBusy+spinningMemory
+		worksNoHarder := g.Watts > 0 && 4*sibling.Watts <= 5*g.Watts && sibling.MemoryBusy <= g.MemoryBusy+spinningMemory
+		return spinning(sibling) || sibling.Busy >= spinningBusy && worksNoHarder
 	}
 	return spinning(sibling) && g.MemoryBusy > spinningMemory && g.MemoryBusy >= 3*sibling.MemoryBusy
 }
@@ -79,7 +80,8 @@ func straggler(c *Case) Outcome {
 		for i, g := range loads {
 			siblings := slices.Concat(loads[:i], loads[i+1:])
 			if len(siblings) > 0 && !slices.ContainsFunc(siblings, func(s facts.GPULoad) bool { return !waitsFor(s, g) }) {
-				if late[g.Bus]++; late[g.Bus] >= latest.samples {
+				late[g.Bus]++
+				if late[g.Bus] >= latest.samples {
 					latest = lateness{late[g.Bus], g, siblings[0]}
 				}
 			}
@@ -120,7 +122,8 @@ func (c *Case) stragglerAt(late lateness, samples, siblings int) Outcome {
 	// Of two GPUs, one may be a stage that waits for the other by design.
 	finding := c.onGPU(g.Bus, collectiveStraggler, likelyIf(lasting(late.samples, samples) && !chore && (siblings > 1 || underused(g))),
 		summary, describeUse(g), describeUse(late.sibling))
-	if finding.Values["late_pid"] = strconv.Itoa(ranks[0].live.PID); !underused(g) {
+	finding.Values["late_pid"] = strconv.Itoa(ranks[0].live.PID)
+	if !underused(g) {
 		finding.Values["overworked"] = "yes"
 	}
 	return found(finding)

@@ -21,12 +21,7 @@ const (
 )
 
 // stuckIn gives the confidence of a shortage: likely while ranks are held in start-up, and otherwise only odd.
-func (c *Case) stuckIn() verdict.Confidence {
-	if c.anyRank(rank.waiting) {
-		return verdict.Likely
-	}
-	return verdict.Possible
-}
+func (c *Case) stuckIn() verdict.Confidence { return likelyIf(c.anyRank(rank.waiting)) }
 
 func sharedMemory(c *Case) Outcome {
 	if c.System == nil {
@@ -70,10 +65,11 @@ func sharedMemory(c *Case) Outcome {
 func (c *Case) cuMemBlocked() *verdict.Finding {
 	version := c.version()
 	unguarded := version.Since(2, 24) && (version.Before(2, 26) || version.Before(2, 27) && version.Patch < 3)
-	major, minor := c.driverCUDA()
 	enabled := c.variable("NCCL_CUMEM_HOST_ENABLE")
-	oldDriver := major != 0 && (major < 12 || major == 12 && minor < 6)
-	if !c.System.NUMAFiltered || !unguarded || enabled == "0" || enabled == "" && oldDriver || c.running() || c.anyRank(rank.inBootstrap) {
+	oldDriver := c.GPUs != nil && c.GPUs.CUDA.Before(facts.CUDAVersion{Major: 12, Minor: 6})
+	off := enabled == "0" || enabled == "" && oldDriver
+	// The job may have ended since its filter was read.
+	if c.Job == nil || !c.System.NUMAFiltered || !unguarded || off || c.running() || c.anyRank(rank.inBootstrap) {
 		return nil
 	}
 	return &verdict.Finding{
@@ -100,9 +96,10 @@ func limits(c *Case) Outcome {
 		})
 		findings = append(findings, verdict.Finding{
 			Cause: "host.fd-limit", Confidence: c.stuckIn(), Hosts: c.here(), Ranks: numbersOf(short),
-			Summary:  fmt.Sprintf("Process %d has %d files open, and may have %d.", first.PID, first.Open, first.Soft),
-			Evidence: []verdict.Evidence{reading(fmt.Sprintf("/proc/%d/limits", first.PID), "open files: soft %d, hard %d; %d in use", first.Soft, first.Hard, first.Open)},
-			Values:   map[string]string{"limit": strconv.FormatUint(first.Soft, 10)},
+			Summary: fmt.Sprintf("Process %d has %d files open, and may have %d.", first.PID, first.Open, first.Soft),
+			Evidence: []verdict.Evidence{reading(fmt.Sprintf("/proc/%d/limits", first.PID), "open files: soft %d, hard %d; %d in use",
+				first.Soft, first.Hard, first.Open)},
+			Values: map[string]string{"limit": strconv.FormatUint(first.Soft, 10)},
 		})
 	}
 	if c.System.SysfsHidden && !c.running() {

@@ -21,7 +21,8 @@ func started(c *Case) Outcome {
 	waiting := filter(c.ranks, func(r rank) bool { return r.live != nil && r.waiting() })
 	switch {
 	case len(waiting) > 0 && !c.AnyStarted():
-		return Outcome{Status: verdict.Suspect, Branch: "starting", Detail: prose.Capitalised(nameRanks(waiting)) + " " + verb(len(waiting), "is", "are") + " still in NCCL's start-up"}
+		return Outcome{Status: verdict.Suspect, Branch: "starting",
+			Detail: prose.Capitalised(nameRanks(waiting)) + " " + verb(len(waiting), "is", "are") + " still in NCCL's start-up"}
 	case c.AnyStarted() || c.Logs != nil && len(c.Logs.Benchmarks) > 0:
 		return pass("Yes, start-up is over")
 	case c.NodeCheck():
@@ -30,40 +31,12 @@ func started(c *Case) Outcome {
 	return unknown("Nothing shows the end of start-up")
 }
 
-func (c *Case) remarks(kinds ...facts.RemarkKind) []facts.Remark {
-	return filter(c.remarked, func(r facts.Remark) bool { return slices.Contains(kinds, r.Kind) })
-}
-
-func (c *Case) quoteRemark(r facts.Remark) verdict.Evidence { return c.quote(r.Line) }
-
-// hostsIn names the hosts that made the remarks.
-func (c *Case) hostsIn(remarks ...facts.Remark) []string {
-	var hosts []string
-	for _, remark := range remarks {
-		for _, process := range remark.Processes {
-			if host := string(c.Logs.Processes[process].Host); len(hosts) == 0 || hosts[len(hosts)-1] != host {
-				hosts = append(hosts, host)
-			}
-		}
-	}
-	return sortedSet(hosts)
-}
-
-// notLogged is the outcome of a step that only NCCL's log could settle.
-func (c *Case) notLogged(what string) Outcome {
-	if c.Logs == nil && c.Job == nil {
-		return c.without(facts.KindLogs, "the logs")
-	}
-	return unknown("No log line shows " + what)
-}
-
-func isTCP(r facts.Remark) bool { return r.Detail == "Socket" }
-
 // tcpLines gives the lines by which NCCL shows that data goes over TCP, the most telling first. Those that follow
 // set-up outrank the list of interfaces, which NCCL may print for a network that it does not take.
 func (c *Case) tcpLines() []facts.Remark {
 	// libfabric has a TCP provider too, which the OFI plugin takes when it finds no EFA.
-	if overSockets := filter(c.remarks(facts.RemarkProvider), func(r facts.Remark) bool { return r.Detail == "tcp" || r.Detail == "sockets" }); len(overSockets) > 0 {
+	overSockets := filter(c.remarks(facts.RemarkProvider), func(r facts.Remark) bool { return r.Detail == "tcp" || r.Detail == "sockets" })
+	if len(overSockets) > 0 {
 		return overSockets
 	}
 	for _, remarks := range [][]facts.Remark{c.remarks(facts.RemarkSend, facts.RemarkReceive), c.remarks(facts.RemarkNetwork)} {
@@ -226,7 +199,7 @@ func (c *Case) tcpOnThisNode() Outcome {
 	}
 	finding.Evidence = slices.Concat(finding.Evidence, c.tcpEvidence())
 	if idle := filter(c.rails().ofJob, portIsActive); len(idle) > 0 {
-		finding.Cost = c.price(c.tcpCeiling(), ceiling{railCeiling(idle, c.rails().wanted), "on the idle RDMA " + verb(len(idle), "port", "ports")})
+		finding.Cost = c.price(c.tcpCeiling(), ceiling{c.railCeiling(idle, c.rails().wanted), "on the idle RDMA " + verb(len(idle), "port", "ports")})
 	}
 	return found(finding)
 }
@@ -235,10 +208,11 @@ func (c *Case) tcpOnThisNode() Outcome {
 func (c *Case) whyNoRDMA() (reason *verdict.Finding, cabled bool) {
 	ports := portsOf(filter(c.adapters(), adapterInReach))
 	active, allowed := filter(ports, portIsActive), filter(ports, c.adapterList().Allows)
-	switch reason = c.rdmaObstacle(); {
+	reason = c.rdmaObstacle()
+	switch {
 	case reason != nil:
 	case len(active) > 0 && len(c.chosenPorts()) == 0 && len(filter(allowed, portIsDown)) == 0:
-		reason = new(c.listFinding("NCCL_IB_HCA=" + c.variable("NCCL_IB_HCA") + " leaves none of this node's ports." + c.listHint()))
+		reason = new(c.listLeavesNone())
 	case len(allowed) > 0 && len(filter(allowed, portIsActive)) == 0:
 		reason = new(c.portsDown(allowed))
 		reason.Request = c.portRequest(allowed)

@@ -32,7 +32,8 @@ func tcpInterface(c *Case) Outcome {
 	if fastest == nil {
 		return pass(nameLinks(used)+" "+verb(len(used), "runs", "run")+" at "+speed(slowest.Speed), slowInterface)
 	}
-	finding := c.oddity(slowInterface, fmt.Sprintf("Data goes over %s, at %s, although %s has %s.", slowest.Name, speed(slowest.Speed), fastest.Name, speed(fastest.Speed)),
+	finding := c.oddity(slowInterface, fmt.Sprintf("Data goes over %s, at %s, although %s has %s.", slowest.Name, speed(slowest.Speed),
+		fastest.Name, speed(fastest.Speed)),
 		append(c.tcpEvidence(), reading("/sys/class/net", "%s: %s; %s: %s", slowest.Name, speed(slowest.Speed), fastest.Name, speed(fastest.Speed))),
 		map[string]string{"candidate": fastest.Name})
 	// Whether the other nodes are on the faster network shows only if the job talks over that too.

@@ -26,7 +26,8 @@ func (c *Case) tcpInLogs() []verdict.Finding {
 	none := c.remarks(facts.RemarkNoPorts)
 	switch lines := c.tcpLines(); {
 	case lines[0].Kind == facts.RemarkProvider:
-		fallback.Summary, fallback.Values = "libfabric found no fabric and took its "+lines[0].Detail+" provider, so data goes over TCP.", map[string]string{"libfabric": "yes", "no_adapter": "yes"}
+		fallback.Summary = "libfabric found no fabric and took its " + lines[0].Detail + " provider, so data goes over TCP."
+		fallback.Values = map[string]string{"libfabric": "yes", "no_adapter": "yes"}
 	case len(reasons) > 0:
 	case c.hasInterface("hsn"):
 		reasons = append(reasons, verdict.Finding{
@@ -40,7 +41,8 @@ func (c *Case) tcpInLogs() []verdict.Finding {
 		if c.variable("NCCL_IB_HCA") != "" {
 			causes = []string{rdmaWrongDevice, rdmaNoDevice, rdmaPortDown}
 		}
-		guesses := suspects("NCCL says the same of an adapter that is missing, down or not named.", slices.Concat(fallback.Evidence[:1], c.settingEvidence("NCCL_IB_HCA")), nil, causes...)
+		guesses := suspects("NCCL says the same of an adapter that is missing, down or not named.",
+			slices.Concat(fallback.Evidence[:1], c.settingEvidence("NCCL_IB_HCA")), nil, causes...)
 		if !c.hasInterface("ib") {
 			return append([]verdict.Finding{fallback}, guesses...)
 		}

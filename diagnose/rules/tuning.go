@@ -14,7 +14,6 @@ import (
 const (
 	forcedAlgorithm = "collective.forced-algorithm"
 	debugOverhead   = "launch.debug-overhead"
-	latencyBound    = "collective.latency-bound"
 )
 
 // costlySetting judges one variable's value. It gives what that does, or nothing, and whether it is sure to cost much.
@@ -75,11 +74,8 @@ func costlySettings(c *Case) Outcome {
 			continue
 		}
 		finding := verdict.Finding{
-			Cause: setting.cause, Confidence: verdict.Possible, Summary: fmt.Sprintf("%s=%s %s.", setting.variable, value, effect),
+			Cause: setting.cause, Confidence: likelyIf(sure), Summary: fmt.Sprintf("%s=%s %s.", setting.variable, value, effect),
 			Evidence: c.settingEvidence(setting.variable), Values: map[string]string{"variable": setting.variable, "setting_file": string(file)},
-		}
-		if sure {
-			finding.Confidence = verdict.Likely
 		}
 		if limit := c.lineCeiling(); setting.variable == "NCCL_PROTO" && sure {
 			finding.Cost = c.price(ceiling{limit / 2, "with LL"}, ceiling{limit, "without"})
@@ -100,7 +96,7 @@ func costlySettings(c *Case) Outcome {
 // lineCeiling is the most that the job's links allow: its rails, or on one node its NVLinks. It is 0 when unknown.
 func (c *Case) lineCeiling() float64 {
 	if ports := c.dataPorts(); len(ports) > 0 {
-		return railCeiling(ports, c.rails().wanted)
+		return c.railCeiling(ports, c.rails().wanted)
 	}
 	if used := c.usedGPUs(); c.oneNode() && len(used) > 1 && c.linkedByNVLink(used[0], used[1]) {
 		gpu, _ := cost.FindGPU(c.gpuAt(used[0]).Name)
@@ -153,7 +149,10 @@ func judgeChannels(c *Case, value string) (string, bool) {
 
 func judgeSubsystems(c *Case, value string) (string, bool) {
 	level := strings.ToUpper(c.variable("NCCL_DEBUG"))
-	perCall := slices.ContainsFunc([]string{"coll", "tuning", "proxy", "call", "all"}, func(name string) bool { return allows(value, name) })
+	perCall := slices.ContainsFunc([]string{"coll", "tuning", "proxy", "call"}, func(name string) bool { return allows(value, name) })
+	if excludes := strings.HasPrefix(value, "^"); allows(value, "all") != excludes {
+		perCall = !excludes // the list has ALL in it
+	}
 	if !perCall || level != "INFO" && level != "TRACE" {
 		return "", false
 	}
@@ -165,73 +164,4 @@ func (c *Case) logsPourOut() bool {
 	const perRank = 400e3
 	interval := c.snapshot.Logs.Interval()
 	return c.Job != nil && interval > 0 && float64(c.logsGrewBy())/interval.Seconds() >= perRank*float64(len(c.Job.Ranks))
-}
-
-// messageSize compares the mean size of a collective with the one at which its bytes cost as much as its latency.
-func messageSize(c *Case) Outcome {
-	const enough = 20
-	if runs, _ := c.benchmarkRuns(); len(runs) > 0 {
-		return c.sweepSize(runs[0])
-	}
-	if c.Logs == nil || c.Logs.Collectives.Sampled < enough || c.Logs.Collectives.Ranks < 2 {
-		return c.packetSize()
-	}
-	seen := c.Logs.Collectives
-	mean := seen.Bytes / float64(seen.Sampled)
-	estimate := c.cluster(seen.Ranks).Best(mean)
-	evidence := []verdict.Evidence{c.quote(seen.Line), reading("COLL lines", "%d sampled: %s on average, and %s at most", seen.Sampled, size(mean), size(seen.Largest))}
-	if !estimate.LatencyBound() {
-		return pass("Yes, at "+size(mean)+" on average", latencyBound).showing(evidence...)
-	}
-	finding := verdict.Finding{
-		Cause: latencyBound, Confidence: verdict.Possible, Evidence: evidence,
-		Summary: fmt.Sprintf("Its collectives average %s. Over %d ranks, latency costs more than bandwidth up to about %s.", size(mean), seen.Ranks, size(estimate.Crossover())),
-	}
-	// The hardware may be a guess, and a job's first collectives are small.
-	if mean < estimate.Crossover()/4 && seen.Sampled >= 5*enough {
-		finding.Confidence, finding.LastResort = verdict.Likely, true
-	}
-	if c.lineCeiling() > 0 {
-		finding.Cost = c.price(ceiling{mean / estimate.Latency * 2, "at that size"}, ceiling{c.lineCeiling(), "with large messages"})
-	}
-	return found(finding)
-}
-
-// sweepSize finds a benchmark that never got to the sizes at which any hardware shows its bandwidth.
-func (c *Case) sweepSize(run benchmarkRun) Outcome {
-	const small = cost.MiB
-	if largest := reach(run.facts); largest == 0 || largest > small || run.Ranks == 1 {
-		return skipped("a benchmark chooses its own sizes")
-	}
-	return found(verdict.Finding{
-		Cause: latencyBound, Confidence: verdict.Likely, LastResort: true, Evidence: c.benchmarkEvidence(run), Values: map[string]string{"sweep": "yes"},
-		Summary: "The benchmark ends at " + verdict.MessageSize(reach(run.facts)) + ". At that size it measures latency, and is slow on any hardware.",
-	})
-}
-
-// packetSize is for a job that logs no collectives. Large messages travel in packets of 1 to 4 KiB, and even
-// with their acknowledgements the mean stays above this.
-func (c *Case) packetSize() Outcome {
-	const small, busy = 400, 20_000 // bytes, and packets a second
-	first, last, elapsed := c.counters.Span()
-	ports := c.dataPorts()
-	if first == nil || len(ports) == 0 {
-		return skipped("it needs COLL lines, or a job on RDMA")
-	}
-	var bytes, packets float64
-	for _, port := range ports {
-		if before, now := countersOf(first, port), countersOf(last, port); before != nil && now != nil {
-			bytes, packets = bytes+rise(before.Sent, now.Sent), packets+rise(before.SentPackets, now.SentPackets)
-		}
-	}
-	if packets/elapsed.Seconds() < busy {
-		return unknown("Too little was sent to tell")
-	}
-	evidence := reading(adaptersSource, "%.0f packets a second, of %s on average", packets/elapsed.Seconds(), size(bytes/packets))
-	if bytes/packets >= small {
-		return pass("Its packets average " + size(bytes/packets)).showing(evidence)
-	}
-	finding := c.oddity(latencyBound, fmt.Sprintf("The rails carry packets of %s on average, where large messages would fill them.", size(bytes/packets)), []verdict.Evidence{evidence}, nil)
-	finding.Confidence, finding.LastResort, finding.Hosts = verdict.Likely, true, nil
-	return found(finding)
 }

@@ -112,10 +112,18 @@ func withoutWithdrawn(events []gpuEvent) (kept []gpuEvent) {
 // withoutDetails drops the lines that follow an SXid with its engine and its registers. They repeat its code, but not
 // whether it is fatal.
 func withoutDetails(events []gpuEvent) []gpuEvent {
+	type fault struct {
+		host, bus string
+		code      int
+	}
+	headed := map[fault]bool{}
+	for _, e := range events {
+		if e.Kind == facts.SXid && e.Severity != "" {
+			headed[fault{e.host, e.Bus, e.Code}] = true
+		}
+	}
 	return filter(events, func(e gpuEvent) bool {
-		return e.Kind != facts.SXid || e.Severity != "" || !slices.ContainsFunc(events, func(head gpuEvent) bool {
-			return head.Kind == e.Kind && head.Severity != "" && head.Code == e.Code && head.Bus == e.Bus && head.host == e.host
-		})
+		return e.Kind != facts.SXid || e.Severity != "" || !headed[fault{e.host, e.Bus, e.Code}]
 	})
 }
 
@@ -160,8 +168,8 @@ func (c *Case) stillFailing(e gpuEvent) bool {
 		e.Kind == facts.InitFailed && e.current && !g.Seen && c.GPUs.NVML == facts.NVMLStarted
 }
 
-// weigh gives no confidence for an event that is not worth a word.
-func (c *Case) weigh(e gpuEvent) verdict.Confidence {
+// weighGPUEvent gives no confidence for an event that is not worth a word.
+func (c *Case) weighGPUEvent(e gpuEvent) verdict.Confidence {
 	grave, recovered := e.class >= xidReset, !e.logged && c.recovered(e)
 	// Within the job's lifetime means nothing without a job: there the question is whether the fault lasts.
 	during := e.current && (c.Job != nil || e.logged)
@@ -189,7 +197,7 @@ func (c *Case) weigh(e gpuEvent) verdict.Confidence {
 func (c *Case) judgeGPUEvents(events []gpuEvent) (findings []verdict.Finding) {
 	byConfidence := map[verdict.Confidence][]gpuEvent{}
 	for _, e := range events {
-		confidence := c.weigh(e)
+		confidence := c.weighGPUEvent(e)
 		byConfidence[confidence] = append(byConfidence[confidence], e)
 	}
 	for _, confidence := range []verdict.Confidence{verdict.Confirmed, verdict.Likely, verdict.Possible} {

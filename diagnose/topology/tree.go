@@ -124,7 +124,7 @@ func (t *Tree) addNICs(rdma *facts.RDMA, links *facts.Links) {
 	for _, nic := range t.Having(facts.PCINIC) {
 		for _, adapter := range rdma.Adapters {
 			if adapter.BusID == nic.BusID {
-				nic.takeAdapter(adapter)
+				nic.takeAdapter(adapter, rdma, links)
 			}
 		}
 		if nic.RDMA {
@@ -139,14 +139,14 @@ func (t *Tree) addNICs(rdma *facts.RDMA, links *facts.Links) {
 	}
 }
 
-func (d *Device) takeAdapter(adapter facts.Adapter) {
+func (d *Device) takeAdapter(adapter facts.Adapter, rdma *facts.RDMA, links *facts.Links) {
 	if !d.RDMA {
 		d.RDMA, d.Name = true, adapter.Name
 	}
 	d.Ports = append(d.Ports, adapter.Ports...)
 	for _, port := range adapter.Ports {
 		if port.State == facts.PortActive && !adapter.Management {
-			d.Usable, d.LineRate = true, d.LineRate+LineRate(port)
+			d.Usable, d.LineRate = true, d.LineRate+PortRate(port, rdma, links)
 		}
 	}
 }

@@ -3,8 +3,15 @@ package rules
 import (
 	"slices"
 
+	"unstick/diagnose/topology"
 	"unstick/probes/facts"
 )
+
+// lineRate is an RDMA port's, in bytes a second, or 0 when unknown.
+func (c *Case) lineRate(port facts.Port) float64 { return topology.PortRate(port, c.RDMA, c.Links) }
+
+// lineSpeed words a rate in bytes a second as links are sold.
+func lineSpeed(rate float64) string { return speed(int(rate * 8 / 1e6)) }
 
 // linkRate is an interface's line rate in bytes a second, or 0 when unknown.
 func linkRate(link *facts.Link) float64 {
@@ -32,13 +39,7 @@ func (c *Case) findDataPorts() []facts.Port {
 		return nil
 	}
 	ports := filter(c.chosenPorts(), func(p facts.Port) bool { return !c.adapterOf(p).Management })
-	for _, adapter := range filter(c.adapters(), func(a facts.Adapter) bool { return a.EFA() && adapterInReach(a) }) {
-		for _, port := range adapter.Ports {
-			port.Adapter = adapter.Name
-			ports = append(ports, port)
-		}
-	}
-	return ports
+	return append(ports, everyPortOf(c.efaInReach())...)
 }
 
 // dataLinks gives the interfaces that carry the job's data to other nodes over TCP. It has none on RDMA.
@@ -69,15 +70,4 @@ func (c *Case) peerSockets() []facts.Socket {
 	return filter(c.Sockets.List, func(s facts.Socket) bool {
 		return s.State == facts.Established && c.isRemote(s.Remote.Address) && ephemeral(s.Local.Port) && ephemeral(s.Remote.Port)
 	})
-}
-
-// rise is how far a running total went up. A fall is a reset, which says nothing.
-func rise(before, now uint64) float64 { return float64(now - min(before, now)) }
-
-// median takes the upper of two middle values, so that of two siblings the better one sets the standard.
-func median(values []float64) float64 {
-	if len(values) == 0 {
-		return 0
-	}
-	return slices.Sorted(slices.Values(values))[len(values)/2]
 }
