@@ -71,3 +71,16 @@ func TestOtherRanksStepsDoNotHideAFatalLackOfMemory(t *testing.T) {
 		t.Errorf("got %s: %s", result.Title, result.Summary)
 	}
 }
+
+func BenchmarkWalkHungJob(b *testing.B) {
+	var log bytes.Buffer
+	job := logtest.Job{Ranks: 4096, Steps: 3, Shape: logtest.Training, Fault: logtest.Absent, Culprit: 1365}
+	if err := job.Interleave(&log, 256, rand.New(rand.NewPCG(1, 1))); err != nil {
+		b.Fatal(err)
+	}
+	book, snapshot := loadBook(b), scanned(b, log.Bytes())
+	b.ReportAllocs()
+	for b.Loop() {
+		Walk(book, snapshot, "")
+	}
+}
