@@ -84,3 +84,37 @@ func BenchmarkWalkHungJob(b *testing.B) {
 		Walk(book, snapshot, "")
 	}
 }
+
+func TestTorchrunsLabelForARoleCalledRankIsNotTheRank(t *testing.T) {
+	result := walkLog(t, []byte("[rank1]:[rank9]: torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB.\n[rank0]:"+timedOut(8, "301 11:00:01")))
+	if !meets(result, "confirmed job.gpu-oom at rank 9") || len(result.Timeline) == 0 || result.Timeline[0].Who != "rank 9" {
+		t.Errorf("got %s, and %+v", outline(result), result.Timeline)
+	}
+}
+
+func TestARequeuedJobIsBusyWhateverItsPredecessorLogged(t *testing.T) {
+	s := recorded(t, "healthy")
+	s.beforeNCCL()
+	s.wrote(t, "node-a:7:7 [0] NCCL INFO Bootstrap: Using eth0:10.0.0.1<0>\n"+timedOut(0, "301 11:00:01"))
+	s.latestJob().Ranks[0].Read += 1 << 30
+	s.symptom = "init-hang"
+	if result := s.walk(t); !meets(result, "likely job.busy") {
+		t.Errorf("got %s", outline(result))
+	}
+}
+
+// BenchmarkWalkLiveHungJob has one node's ranks, and the log that they share with all the others.
+func BenchmarkWalkLiveHungJob(b *testing.B) {
+	s := recorded(b, "healthy")
+	found := s.Logs.Latest()
+	for rank := 4; rank < 8192; rank++ {
+		process := found.Processes[0]
+		process.Rank, process.PID, process.Host = rank, 1<<20+rank, facts.Host(logtest.Host(rank))
+		line := facts.Line{Number: 1000 + rank, Text: timedOut(rank, "301 11:00:01")}
+		found.Processes = append(found.Processes, process)
+		found.Matches = append(found.Matches, facts.Match{Signature: "watchdog-timeout", Line: line, Last: line.Number, Count: 1, Process: facts.Unknown, Label: rank})
+	}
+	for b.Loop() {
+		s.walk(b)
+	}
+}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -19,11 +20,7 @@ const busyRate, helpersBusyRate = 32 << 10, 2 << 20
 
 func activity(c *Case) Outcome {
 	if findings := slices.Concat(c.stoppedRanks(), c.hungFiles()); len(findings) > 0 {
-		outcome := found(findings...)
-		if outcome.Symptom = initHang; c.running() {
-			outcome.Symptom = runHang
-		}
-		return outcome
+		return Outcome{Findings: findings, Symptom: c.hangSymptom()}
 	}
 	silence, hasLog := c.silence()
 	switch {
@@ -115,9 +112,7 @@ func (c *Case) work() *verdict.Finding {
 			continue
 		}
 		if what, proof := workOf(r.live, c.earlier(r.live), c.interval); what != "" {
-			if busy, evidence = append(busy, r), append(evidence, proof); doing == "" {
-				doing = what
-			}
+			busy, evidence, doing = append(busy, r), append(evidence, proof), cmp.Or(doing, what)
 		}
 	}
 	if busy == nil {
@@ -131,7 +126,7 @@ func (c *Case) work() *verdict.Finding {
 
 // hasGivenUp is true of a rank whose own watchdog has fired. It may read megabytes a second while it reports that.
 func (c *Case) hasGivenUp(r rank) bool {
-	return c.Logs != nil && r.number != facts.Unknown &&
+	return c.watchdogFired() && r.number != facts.Unknown &&
 		slices.ContainsFunc(c.Logs.Watchdogs.Alarms, func(a facts.Alarm) bool { return a.Kind == facts.AlarmTimeout && a.Rank == r.number })
 }
 
@@ -146,7 +141,7 @@ func workOf(now, before *facts.Process, interval time.Duration) (string, verdict
 		}
 	}
 	// A fall means that a helper has left and taken its counts along.
-	rate := func(now, before uint64) float64 { return float64(now-min(now, before)) / interval.Seconds() }
+	rate := func(now, before uint64) float64 { return rise(before, now) / interval.Seconds() }
 	for _, io := range []struct {
 		source      string
 		now, before facts.IO
@@ -173,7 +168,7 @@ func (c *Case) stoppedRanks() []verdict.Finding {
 		return nil
 	}
 	return []verdict.Finding{{
-		Cause: "collective.rank-absent", Confidence: verdict.Confirmed, Hosts: c.here(), Ranks: numbersOf(stopped),
+		Cause: rankAbsent, Confidence: verdict.Confirmed, Hosts: c.here(), Ranks: numbersOf(stopped),
 		Summary: fmt.Sprintf("%s %s stopped by a signal or a debugger, and the others must wait.",
 			prose.Capitalised(nameRanks(stopped)), verb(len(stopped), "is", "are")),
 		Evidence: evidenceFor(stopped, verdict.MaxEvidence, func(r rank) verdict.Evidence { return describeProcess(*r.live) }),

@@ -41,8 +41,8 @@ func familyOf(address facts.Address) string {
 
 // mixedFamilies needs a failure. Ranks of both families do meet, if each node also has the other's.
 func (c *Case) mixedFamilies() *verdict.Finding {
-	for _, failure := range filter(c.matches, isConnectFailure) {
-		if failure.Process == facts.Unknown || !failure.Peer.Address.IsValid() || c.recoveredFrom(failure) {
+	for _, failure := range filter(c.matches, c.stillFailsToConnect) {
+		if failure.Process == facts.Unknown || !failure.Peer.Address.IsValid() {
 			continue
 		}
 		p, peer := &c.Logs.Processes[failure.Process], failure.Peer.Address
@@ -51,7 +51,8 @@ func (c *Case) mixedFamilies() *verdict.Finding {
 		}
 		return &verdict.Finding{
 			Cause: addressFamily, Confidence: verdict.Likely, Evidence: []verdict.Evidence{c.quoteMatch(failure), c.quoteBootstrap(p)},
-			Summary: fmt.Sprintf("%s uses %s, but a peer gave the %s address %s, which it cannot reach.", p.Host, familyOf(p.Bootstrap.Address), familyOf(peer), peer),
+			Summary: fmt.Sprintf("%s uses %s, but a peer gave the %s address %s, which it cannot reach.",
+				p.Host, familyOf(p.Bootstrap.Address), familyOf(peer), peer),
 		}
 	}
 	for _, attempt := range c.unanswered() {
@@ -110,7 +111,8 @@ func (c *Case) oneWayRoute() *verdict.Finding {
 		return nil
 	}
 	if dropping {
-		finding.Evidence = append(finding.Evidence, reading("nstat", "IPReversePathFilter rose from %d to %d", c.earlierSockets.ReversePathDrops, c.Sockets.ReversePathDrops))
+		finding.Evidence = append(finding.Evidence,
+			reading("nstat", "IPReversePathFilter rose from %d to %d", c.earlierSockets.ReversePathDrops, c.Sockets.ReversePathDrops))
 	}
 	return finding
 }

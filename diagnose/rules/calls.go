@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
 	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
@@ -27,7 +26,7 @@ func lastCalls(c *Case) Outcome {
 	if rank, found := c.uncountedRank(); found {
 		return unknown(fmt.Sprintf("The calls of rank %d cannot be counted", rank))
 	}
-	hangs := c.knownToHang()
+	hangs := c.saidOrSeenToHang()
 	scene, doubtful := c.callScene(hangs)
 	outcome := c.judgeWaits(scene, "the COLL lines")
 	if len(outcome.Findings) == 0 || !hangs && (outcome.Findings[0].Cause != collectiveMismatch || waits.Follow(scene).Kind != waits.Mismatched) {
@@ -56,13 +55,6 @@ func (c *Case) uncountedRank() (rank int, found bool) {
 	return 0, false
 }
 
-// knownToHang is not true of a job that was killed or has crashed, whose ranks stop wherever they are.
-func (c *Case) knownToHang() bool {
-	const longestStep = time.Minute
-	silence, _ := c.silence()
-	return c.Stated || c.Logs.Watchdogs.Any() || c.still() && silence > longestStep
-}
-
 // callScene also gives the ranks whose last call is one that no group of the scene accounts for.
 func (c *Case) callScene(hangs bool) (scene waits.Scene, doubtful map[int]bool) {
 	doubtful, world := map[int]bool{}, c.world()
@@ -75,7 +67,8 @@ func (c *Case) callScene(hangs bool) (scene waits.Scene, doubtful map[int]bool) 
 			if process.World != world || !hangs && !member.Counted {
 				continue
 			}
-			if scene.Whole = scene.Whole && member.Counted; member.Elsewhere {
+			scene.Whole = scene.Whole && member.Counted
+			if member.Elsewhere {
 				doubtful[process.Rank] = true
 			}
 			place := waits.Place{Rank: process.Rank, Entered: int64(member.Calls), Calls: make([]waits.Call, len(member.Last))}

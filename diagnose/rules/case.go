@@ -57,7 +57,9 @@ type Case struct {
 	processes    []facts.LogProcess // likewise
 	remarked     []facts.Remark     // likewise
 	settingLines []facts.Remark
-	ranks        []rank
+	staleLogs    bool
+	ranks        []rank // the live ones first
+	allStarted   bool
 	plan         *railPlan // made on first use
 	held         *inquest  // likewise
 	outcomes     map[string]Outcome
@@ -93,27 +95,10 @@ func newCase(book *playbooks.Book, signatures map[string]playbooks.Signature, sn
 	c := &Case{Now: snapshot.Now, Stated: stated, snapshot: snapshot, signatures: signatures, outcomes: map[string]Outcome{}}
 	c.Logs, c.earlierLogs = snapshot.Logs.Latest(), snapshot.Logs.Previous()
 	if len(snapshot.Nodes) > 0 {
-		node := snapshot.Nodes[0]
-		c.Subject.Host, c.Jobs = node.Host, node.Jobs.Latest()
-		c.Job, c.earlierJob, c.interval = c.Jobs.Job(), node.Jobs.Previous().Job(), node.Jobs.Interval()
-		c.Rendezvous, c.RDMA, c.GPUs = node.Rendezvous.Latest(), node.RDMA.Latest(), node.GPUs.Latest()
-		c.Kernel, c.PCIe, c.System = node.Kernel.Latest(), node.PCIe.Latest(), node.System.Latest()
-		c.GDS, c.earlierGDS, c.Storage = node.GDS.Latest(), node.GDS.Previous(), node.Storage.Latest()
-		c.counters, c.load, c.usage = node.Counters, node.Load, node.Usage
-		c.ras, c.builds = node.RAS, node.Builds.Latest()
-		c.Links, c.Settings = node.Networks[0].Links.Latest(), node.Settings.Latest()
-		if c.Job != nil {
-			c.Subject.Namespace = c.Job.Namespace
-			network := node.Networks[c.Job.Namespace]
-			c.Links, c.Firewall = network.Links.Latest(), network.Firewall.Latest()
-			c.earlierFirewall = network.Firewall.Previous()
-			c.Sockets, c.earlierSockets = network.Sockets.Latest(), network.Sockets.Previous()
-			c.socketInterval = network.Sockets.Interval()
-		} else if c.Logs != nil && !c.Logs.Supplied {
-			c.Logs = nil // they were found through a job that has since ended
-		}
+		c.takeNode(snapshot.Nodes[0])
 	}
-	if c.Logs != nil && !c.logsAreStale() {
+	c.staleLogs = c.Logs != nil && c.logsAreOfEarlierJob()
+	if c.Logs != nil && !c.staleLogs {
 		c.processes, c.remarked = c.Logs.Processes, c.Logs.Remarks
 		c.settingLines = slices.Concat(c.remarks(facts.RemarkSetting), c.remarks(facts.RemarkTyped))
 		c.matches = filter(c.withoutSite(c.Logs.Matches), func(m facts.Match) bool {
@@ -126,11 +111,33 @@ func newCase(book *playbooks.Book, signatures map[string]playbooks.Signature, sn
 	}
 	c.bootstrap = c.chooseInterface()
 	c.ranks = c.gatherRanks()
+	c.allStarted = len(c.ranks) > 0 && !c.anyRank(func(r rank) bool { return !r.started() })
 	c.matches = slices.DeleteFunc(c.matches, c.predatesRanks)
 	for _, without := range []func() []facts.Match{c.withoutSurvived, c.withoutCaughtOOM, c.withoutSurvivedWrites} {
 		c.matches, c.memo.foreground = without(), remembered[facts.Match]{}
 	}
 	return c
+}
+
+func (c *Case) takeNode(node facts.Node) {
+	c.Subject.Host, c.Jobs = node.Host, node.Jobs.Latest()
+	c.Job, c.earlierJob, c.interval = c.Jobs.Job(), node.Jobs.Previous().Job(), node.Jobs.Interval()
+	c.Rendezvous, c.RDMA, c.GPUs = node.Rendezvous.Latest(), node.RDMA.Latest(), node.GPUs.Latest()
+	c.Kernel, c.PCIe, c.System = node.Kernel.Latest(), node.PCIe.Latest(), node.System.Latest()
+	c.GDS, c.earlierGDS, c.Storage = node.GDS.Latest(), node.GDS.Previous(), node.Storage.Latest()
+	c.counters, c.load, c.usage = node.Counters, node.Load, node.Usage
+	c.ras, c.builds = node.RAS, node.Builds.Latest()
+	c.Links, c.Settings = node.Networks[0].Links.Latest(), node.Settings.Latest()
+	if c.Job != nil {
+		c.Subject.Namespace = c.Job.Namespace
+		network := node.Networks[c.Job.Namespace]
+		c.Links, c.Firewall = network.Links.Latest(), network.Firewall.Latest()
+		c.earlierFirewall = network.Firewall.Previous()
+		c.Sockets, c.earlierSockets = network.Sockets.Latest(), network.Sockets.Previous()
+		c.socketInterval = network.Sockets.Interval()
+	} else if c.Logs != nil && !c.Logs.Supplied {
+		c.Logs = nil // they were found through a job that has since ended
+	}
 }
 
 // NodeCheck reports whether there is no job and no log, so that the question is whether the node could run one.
@@ -158,85 +165,6 @@ func (c *Case) without(kind facts.Kind, what string) Outcome {
 		return skipped("there is no live job")
 	}
 	return skipped("it needs the live node")
-}
-
-// setting gives a variable as NCCL gets it, and the file that it came from, if any.
-// What NCCL logged outranks the environment, which misses whatever the program set itself.
-func (c *Case) setting(name string) (value string, file facts.Path) {
-	value, file = c.configured(name)
-	if process := c.firstLogged(); process != nil {
-		if logged, ok := process.Settings[name]; ok && logged != value {
-			return logged, ""
-		}
-	}
-	if line := c.settingLine(name); line != nil && value == "" && c.Job == nil {
-		return strings.TrimPrefix(line.Detail, name+"="), ""
-	}
-	return value, file
-}
-
-// settingLine finds where the log sets a variable: in NCCL's words, or else in a command that was pasted with it.
-func (c *Case) settingLine(name string) *facts.Remark {
-	if i := slices.IndexFunc(c.settingLines, func(r facts.Remark) bool { return strings.HasPrefix(r.Detail, name+"=") }); i >= 0 {
-		return &c.settingLines[i]
-	}
-	return nil
-}
-
-// variable is setting, for when only the value matters.
-func (c *Case) variable(name string) string {
-	value, _ := c.setting(name)
-	return value
-}
-
-// firstLogged stands for the job in the logs: a rank of this node if there is a live job, or else any.
-func (c *Case) firstLogged() *facts.LogProcess {
-	if c.Job == nil {
-		if len(c.processes) == 0 {
-			return nil
-		}
-		return &c.processes[max(0, slices.IndexFunc(c.processes, func(p facts.LogProcess) bool { return p.Bootstrap != nil }))]
-	}
-	for i := range c.Job.Ranks {
-		if logged := c.loggedAs(&c.Job.Ranks[i]); logged != nil {
-			return logged
-		}
-	}
-	return nil
-}
-
-func (c *Case) configured(name string) (string, facts.Path) {
-	for _, p := range cmp.Or(c.Job, &facts.Job{}).Ranks {
-		if value, ok := p.Env[name]; ok {
-			return value, ""
-		}
-	}
-	if c.Settings != nil {
-		for _, file := range c.Settings.Files {
-			if value, ok := file.Values[name]; ok {
-				return value, file.Path
-			}
-		}
-	}
-	return "", ""
-}
-
-// settingsKnown reports whether an unset variable can be trusted to be unset.
-func (c *Case) settingsKnown() bool {
-	return c.Settings != nil && len(c.Settings.Unreadable) == 0 &&
-		(c.NodeCheck() || c.Job != nil && slices.ContainsFunc(c.Job.Ranks, func(p facts.Process) bool { return p.Env != nil }))
-}
-
-func (c *Case) version() facts.Version {
-	for _, process := range c.processes {
-		if process.Version.Known() {
-			return process.Version
-		}
-	}
-	if c.Settings != nil {
-		return c.Settings.Version
-	}
-	return facts.Version{}
 }
 
 // Launcher gives the syntax for advice.
@@ -271,9 +199,10 @@ func (c *Case) Values() map[string]string {
 		}
 		if name := string(file.Name); file.Via != "" && file.Member == "" {
 			// A name that starts with a dash would be read as an option.
-			if values["log"] = name; strings.HasPrefix(name, "-") {
-				values["log"] = "./" + name
+			if strings.HasPrefix(name, "-") {
+				name = "./" + name
 			}
+			values["log"] = name
 		}
 	}
 	if troubled := append(c.unanswered(), c.stalled()...); len(troubled) > 0 {

@@ -14,7 +14,7 @@ type standing int
 
 const (
 	firstHand  standing = iota // a reading, or a process's first error
-	later                      // an error after another of the same process
+	laterError                 // an error after another of the same process
 	secondHand                 // what a victim also says
 	survived                   // a warning after which the program carried on
 	guessed                    // only where ranks wait
@@ -44,7 +44,7 @@ type Chain struct {
 
 // Chain gives each line that a signature knows its standing.
 func (c *Case) Chain() Chain {
-	chain := Chain{map[place]standing{}, map[place]bool{}}
+	chain := Chain{make(map[place]standing, len(c.matches)), map[place]bool{}}
 	firstError, present := map[writer]place{}, c.signaturesPresent()
 	for _, m := range c.matches {
 		signature, at := c.signatures[m.Signature], placeOf(m)
@@ -63,8 +63,8 @@ func (c *Case) Chain() Chain {
 		case signature.Effect:
 			stands = secondHand
 		case failed && first != at:
-			stands = later
-		case known && (signature.Cause != "" || len(signature.Suspects) > 0 || isConnectFailure(m) && !c.recoveredFrom(m)):
+			stands = laterError
+		case known && (signature.Cause != "" || len(signature.Suspects) > 0 || c.stillFailsToConnect(m)):
 			firstError[who] = at
 		}
 		if other, seen := chain.standings[at]; !seen || stands < other {

@@ -75,7 +75,8 @@ func (c *Case) chooseInterface() *chosenInterface {
 		return nil
 	}
 	chosen.link = cmp.Or(c.Links.Named(chosen.name), c.Links.Holding(chosen.address))
-	if chosen.foreseen = chosen.address == predicted.Address.Address; chosen.foreseen {
+	chosen.foreseen = chosen.address == predicted.Address.Address
+	if chosen.foreseen {
 		chosen.because = choice.Rule
 	}
 	chosen.doubtful = predicted.Link != nil && !chosen.foreseen && chosen.evidence.Line == 0
@@ -130,10 +131,14 @@ func (c *Case) isolation(name string, address facts.Address, link *facts.Link) s
 		}
 	case containerName.MatchString(name):
 		return "a container bridge"
-	case address.Is4() && address.IsLinkLocalUnicast() && (link != nil && link.USB || strings.Contains(name, "usb") || strings.HasPrefix(name, "enx") || name == "idrac"):
+	case address.Is4() && address.IsLinkLocalUnicast() && isOverUSB(name, link):
 		return "the link to this node's management controller"
 	}
 	return ""
+}
+
+func isOverUSB(name string, link *facts.Link) bool {
+	return link != nil && link.USB || strings.Contains(name, "usb") || strings.HasPrefix(name, "enx") || name == "idrac"
 }
 
 // candidate names the interface that the job should use instead, or nothing if there is no clear best.
@@ -150,7 +155,8 @@ func (c *Case) candidate(except string) string {
 			}
 			// Reaching a peer proves more than any speed.
 			const proof = 1 << 30
-			if merit = max(merit, 1+link.Speed); c.talksFrom(a.Address) || a.Subnet().Contains(master.Addr) {
+			merit = max(merit, 1+link.Speed)
+			if c.talksFrom(a.Address) || a.Subnet().Contains(master.Addr) {
 				return proof + merit
 			}
 		}

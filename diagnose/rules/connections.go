@@ -44,7 +44,7 @@ func (c *Case) unanswered() []facts.Socket {
 		return nil
 	}
 	// Before NCCL and after its start-up, whatever a job calls is its own business, except for the rendezvous.
-	byNCCL := c.anyRank(rank.waiting) || c.Job.Denied || c.anyMatch(func(m facts.Match) bool { return isConnectFailure(m) && !c.recoveredFrom(m) })
+	byNCCL := c.anyRank(rank.waiting) || c.Job.Denied || c.anyMatch(c.stillFailsToConnect)
 	called := map[facts.Endpoint]bool{} // in the earlier sample
 	for _, s := range cmp.Or(c.earlierSockets, &facts.Sockets{}).List {
 		if s.State == facts.Connecting {
@@ -99,8 +99,7 @@ func isConnectFailure(m facts.Match) bool { return strings.HasPrefix(m.Signature
 
 func connections(c *Case) Outcome {
 	unanswered, stalled := c.unanswered(), c.stalled()
-	// A connect that failed and was retried with success is history.
-	failures := filter(c.matches, func(m facts.Match) bool { return isConnectFailure(m) && !c.recoveredFrom(m) })
+	failures := filter(c.matches, c.stillFailsToConnect)
 	outcome := Outcome{Status: verdict.Suspect, Symptom: initHang}
 	switch {
 	case len(unanswered) > 0:
@@ -108,9 +107,7 @@ func connections(c *Case) Outcome {
 			unanswered[0].Remote.Address, verb(len(unanswered), "gets", "get"))
 		return outcome.showing(evidenceFor(unanswered, 4, describeSocket)...)
 	case len(stalled) > 0:
-		if c.running() {
-			outcome.Symptom = runHang
-		}
+		outcome.Symptom = c.hangSymptom()
 		outcome.Detail = fmt.Sprintf("%s to %s %s the same data", count(len(stalled), "connection"),
 			stalled[0].Remote.Address, verb(len(stalled), "resends", "resend"))
 		return outcome.showing(evidenceFor(stalled, 4, describeSocket)...).branch("stalled")
@@ -135,11 +132,16 @@ func connections(c *Case) Outcome {
 	return pass(count(established, "connection") + " open, none stuck").branch("quiet")
 }
 
+func (c *Case) stillFailsToConnect(m facts.Match) bool {
+	return isConnectFailure(m) && !c.recoveredFrom(m)
+}
+
+// recoveredFrom is true of a connect that was retried with success.
 func (c *Case) recoveredFrom(m facts.Match) bool {
 	if m.Process == facts.Unknown || !strings.Contains(m.Line.Text, "retrying") {
 		return false
 	}
-	p := c.Logs.Processes[m.Process]
+	p := &c.Logs.Processes[m.Process]
 	return p.PhaseLine.Number > m.Last && p.Phase != facts.PhaseConnecting
 }
 
@@ -162,5 +164,5 @@ func (c *Case) reasonsForFailure(failure facts.Match, evidence []verdict.Evidenc
 		return suspects(summary+" Packets are dropped on the way.", evidence, values, firewall, wrongInterface, noRoute)
 	}
 	return suspects(summary+" The rank has died, a firewall resets it, or the address leads elsewhere.", evidence, values,
-		"job.rank-crashed", firewall, wrongInterface)
+		rankCrashed, firewall, wrongInterface)
 }

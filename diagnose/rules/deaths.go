@@ -26,18 +26,19 @@ func deaths(c *Case) Outcome {
 	findings := q.ownDeaths()
 	faults := filter(c.judgeGPUEvents(c.gpuEvents()), isProven)
 	killed, afterHang := q.killedFromOutside()
-	if !slices.ContainsFunc(slices.Concat(findings, faults), isProven) && !q.explained {
+	if !anyProven(findings) && len(faults) == 0 && !q.explained {
 		findings = slices.Concat(findings, killed, q.peerGone(), q.skippedBatch())
 	}
 	outcome := found(append(findings, faults...)...)
-	if len(q.raised) > 0 || len(killed) > 0 || afterHang != nil || slices.ContainsFunc(findings, isProven) {
+	if len(q.raised) > 0 || len(killed) > 0 || afterHang != nil || anyProven(findings) {
 		outcome.Symptom = runHang
 	}
 	outcome.States = q.states()
 	if len(outcome.Findings) > 0 {
 		return outcome
 	}
-	switch outcome.Status = verdict.Pass; {
+	outcome.Status = verdict.Pass
+	switch {
 	case afterHang != nil:
 		outcome.Detail, outcome.Evidence = "No: it hung, and was killed later", []verdict.Evidence{c.quote(afterHang.Line)}
 	case len(q.stalls) > 0 && len(q.raised)+len(q.exits) > 0:
@@ -51,8 +52,6 @@ func deaths(c *Case) Outcome {
 	}
 	return outcome
 }
-
-func isProven(f verdict.Finding) bool { return f.Confidence != verdict.Possible }
 
 // deathsAtStartUp is for the tree of start-up, where the step that reads errors also says who died.
 func (c *Case) deathsAtStartUp() []verdict.Finding {
@@ -68,7 +67,7 @@ type inquest struct {
 	roster
 	raised    []facts.Exception // that the job did not survive
 	exits     []facts.Exit
-	stalls    []facts.Match // by which ranks say that they timed out
+	stalls    []facts.Line  // by which ranks say that they timed out
 	stalled   map[int]bool  // those ranks
 	errors    []facts.Match // that say more than that something ended
 	explained bool          // one of them proves a cause of its own
@@ -93,10 +92,11 @@ func (c *Case) inquest() *inquest {
 		// A job's script may print the kernel's log, whatever its age.
 		return !c.isOver(e.Line.Place()) && (c.Logs.Supplied || e.Kind != facts.KernelOOM && e.Kind != facts.Segfaulted)
 	})
-	q.stalls = filter(c.foreground(), func(m facts.Match) bool { return slices.Contains(stallSignatures, m.Signature) })
+	q.stalls = make([]facts.Line, 0, len(c.Logs.Watchdogs.Alarms))
 	for _, m := range c.foreground() {
 		switch {
 		case slices.Contains(stallSignatures, m.Signature):
+			q.stalls = append(q.stalls, m.Line)
 			if rank := rankLabel(m); rank != facts.Unknown {
 				q.stalled[rank] = true
 			}
@@ -113,7 +113,7 @@ func (q *inquest) duringStartUp() bool {
 	switch {
 	case q.anyMatch(q.showsStarted):
 		return false
-	case q.anyRank(func(r rank) bool { return r.known && !r.started() }):
+	case q.anyRank(rank.starting):
 		return true
 	case q.AnyStarted():
 		return false
@@ -138,7 +138,7 @@ func (q *inquest) ownDeaths() []verdict.Finding {
 // states has the ranks whose exception says that they waited.
 func (q *inquest) states() map[int]verdict.RankState {
 	states := map[int]verdict.RankState{}
-	for _, e := range filter(q.raised, isVictims) {
+	for _, e := range filter(q.raised, raisedByVictim) {
 		for _, one := range e.Raisers {
 			if one.Rank != facts.Unknown && !isInterrupt(e.Error) {
 				states[one.Rank] = verdict.Waiting

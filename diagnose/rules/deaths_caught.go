@@ -14,25 +14,31 @@ const bufferedSteps = 20
 // longestEpilogue is how many lines a tracker's summary and the job's script may add after a rank's last error.
 const longestEpilogue = 50
 
-// withoutCaughtOOM drops the allocations that failed in a job which then worked on, as when it searches for a batch size.
-func (c *Case) withoutCaughtOOM() []facts.Match {
-	isOOM := func(m facts.Match) bool { return c.signatures[m.Signature].Cause == gpuFull }
-	if !c.anyMatch(isOOM) {
+// withoutWorkedPast drops the errors after which the job logged steps for more lines than their margin.
+func (c *Case) withoutWorkedPast(isOfKind func(facts.Match) bool, margin func(m facts.Match, exited bool) int) []facts.Match {
+	if !c.anyMatch(isOfKind) {
 		return c.matches
 	}
-	steps, exits, fatal := c.lastSteps(), c.lastExits(), c.lastWords()
+	steps, exits, fatal := c.lastSteps(), c.lastExits(), c.fatalLines()
 	return slices.DeleteFunc(c.matches, func(m facts.Match) bool {
-		margin := bufferedSteps
-		if exits[m.Line.File] > m.Last || rankLabel(m) != facts.Unknown {
-			margin = longestFailure // other ranks' errors may come before the buffer is written
-		}
-		return isOOM(m) && !fatal[m.Line.Place()] && steps[m.Line.File]-m.Last > margin
+		return isOfKind(m) && !fatal[m.Line.Place()] && steps[m.Line.File]-m.Last > margin(m, exits[m.Line.File] > m.Last)
 	})
 }
 
-// lastWords finds the uncaught errors of ranks that never timed out, while others did. Steps that follow such a line
+// withoutCaughtOOM drops the allocations that failed in a job which then worked on, as when it searches for a batch size.
+func (c *Case) withoutCaughtOOM() []facts.Match {
+	isOOM := func(m facts.Match) bool { return c.signatures[m.Signature].Cause == gpuFull }
+	return c.withoutWorkedPast(isOOM, func(m facts.Match, exited bool) int {
+		if exited || rankLabel(m) != facts.Unknown {
+			return longestFailure // other ranks' errors may come before the buffer is written
+		}
+		return bufferedSteps
+	})
+}
+
+// fatalLines finds the uncaught errors of ranks that never timed out, while others did. Steps that follow such a line
 // are other ranks', in logs that were joined end to end.
-func (c *Case) lastWords() map[facts.LinePlace]bool {
+func (c *Case) fatalLines() map[facts.LinePlace]bool {
 	timedOut, fatal := map[int]bool{}, map[facts.LinePlace]bool{}
 	for _, alarm := range c.Logs.Watchdogs.Alarms {
 		timedOut[alarm.Rank] = true
@@ -48,21 +54,16 @@ func (c *Case) lastWords() map[facts.LinePlace]bool {
 // withoutSurvivedWrites drops the writes that found no room in a job which then worked on, as after a logger's or a cache's.
 func (c *Case) withoutSurvivedWrites() []facts.Match {
 	isFull := func(m facts.Match) bool {
-		signature := c.signatures[m.Signature]
-		return signature.Cause == storageFull && signature.Symptom == runHang
+		return c.signatures[m.Signature].Cause == storageFull && c.signatures[m.Signature].Symptom == runHang
 	}
-	if !c.anyMatch(isFull) {
-		return c.matches
-	}
-	steps, exits, stalled, fatal := c.lastSteps(), c.lastExits(), c.Logs.Watchdogs.Any(), c.lastWords()
-	return slices.DeleteFunc(c.matches, func(m facts.Match) bool {
-		margin := 0
-		if stalled || exits[m.Line.File] > m.Last {
-			margin = longestFailure
-		} else if rankLabel(m) != facts.Unknown {
-			margin = bufferedSteps
+	return c.withoutWorkedPast(isFull, func(m facts.Match, exited bool) int {
+		switch {
+		case exited || c.watchdogFired():
+			return longestFailure
+		case rankLabel(m) != facts.Unknown:
+			return bufferedSteps
 		}
-		return isFull(m) && !fatal[m.Line.Place()] && steps[m.Line.File]-m.Last > margin
+		return 0
 	})
 }
 
@@ -79,7 +80,7 @@ func (q *inquest) workedOnAfter(e facts.Exception) bool {
 		return false // after a colon, the lines are the message's own
 	}
 	// Jobs word their steps in any way. The output is not work if it is start-up, teardown, or other ranks' errors.
-	return !q.duringStartUp() && !slices.ContainsFunc(q.raised, isVictims) &&
+	return !q.duringStartUp() && !slices.ContainsFunc(q.raised, raisedByVictim) &&
 		!slices.ContainsFunc(q.processes, func(p facts.LogProcess) bool { return p.Ended }) &&
 		!slices.ContainsFunc(q.errors, func(m facts.Match) bool { return m.Line.File != last.File || m.Last > last.Last })
 }
@@ -102,7 +103,7 @@ func (q *inquest) skippedBatch() []verdict.Finding {
 	if len(q.stalls) == 0 {
 		return nil
 	}
-	stall := q.stalls[0].Line
+	stall := q.stalls[0]
 	lastStep := q.lastSteps()[stall.File]
 	for _, m := range q.matches {
 		if m.Signature == "gpu-full-caught" && m.Line.File == stall.File && m.Last < stall.Number && stall.Number-m.Last < longestFailure &&

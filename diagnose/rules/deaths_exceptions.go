@@ -10,7 +10,11 @@ import (
 	"unstick/probes/facts"
 )
 
-const tracebackSignature = "python-traceback"
+const (
+	tracebackSignature = "python-traceback"
+	// matchesAhead bounds the search for what follows a line, which every rank may have written.
+	matchesAhead = 256
+)
 
 var (
 	interruptTypes = []string{"KeyboardInterrupt", "SystemExit", "SignalException", "SIGTERMException", "CancelledError", "GeneratorExit", "BdbQuit"}
@@ -36,10 +40,7 @@ var (
 
 func className(e facts.Error) string { return e.Type[strings.LastIndexByte(e.Type, '.')+1:] }
 
-func says(e facts.Error, words []string) bool {
-	message := strings.ToLower(e.Message)
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(message, word) })
-}
+func says(e facts.Error, words []string) bool { return hasAnyOf(strings.ToLower(e.Message), words...) }
 
 func isInterrupt(e facts.Error) bool { return slices.Contains(interruptTypes, className(e)) }
 
@@ -68,7 +69,7 @@ func ownError(e facts.Exception) (own facts.Error, ok bool) {
 	return e.Error, true
 }
 
-func isVictims(e facts.Exception) bool {
+func raisedByVictim(e facts.Exception) bool {
 	_, own := ownError(e)
 	return !own
 }
@@ -80,25 +81,7 @@ func isHostMemory(e facts.Error) bool {
 // isOver is true of a line that live ranks have got past, or after which the job was restarted and worked again.
 func (c *Case) isOver(at facts.LinePlace) bool {
 	line := facts.Match{Line: facts.Line{File: at.File, Number: at.Number}, Last: at.Number, Process: facts.Unknown}
-	return c.predatesRanks(line) || c.laterInFile(at, func(m facts.Match) bool { return m.Attempt > 0 && c.showsStarted(m) })
-}
-
-// laterInFile tests the first few matches that begin after a line.
-func (c *Case) laterInFile(at facts.LinePlace, test func(facts.Match) bool) bool {
-	const lookAhead = 256
-	next, _ := slices.BinarySearchFunc(c.matches, at, func(m facts.Match, at facts.LinePlace) int { return m.Line.Place().Compare(at) })
-	return slices.ContainsFunc(c.matches[next:min(next+lookAhead, len(c.matches))], func(m facts.Match) bool { return m.Line.File == at.File && test(m) })
-}
-
-// lastSteps gives, by file, the last line that shows the job at work.
-func (c *Case) lastSteps() map[int]int {
-	last := map[int]int{}
-	for _, m := range c.matches {
-		if c.showsStarted(m) {
-			last[m.Line.File] = max(last[m.Line.File], m.Last)
-		}
-	}
-	return last
+	return c.predatesRanks(line) || c.laterInFile(at, matchesAhead, func(m facts.Match) bool { return m.Attempt > 0 && c.showsStarted(m) })
 }
 
 // unsurvived leaves out the exceptions after which the job went on. Buffered output can put a job's last steps after
@@ -166,8 +149,8 @@ func (q *inquest) exceptions() (findings []verdict.Finding) {
 	for _, m := range q.errors {
 		claimed[m.Line.Place()] = claimed[m.Line.Place()] || m.Signature != "nccl-kernel-crashed"
 	}
-	for _, m := range slices.Backward(q.stalls) {
-		firstStalls[m.Line.File] = m.Line.Number
+	for _, stall := range slices.Backward(q.stalls) {
+		firstStalls[stall.File] = stall.Number
 	}
 	for _, e := range q.raised {
 		own, ok := ownError(e)
@@ -191,7 +174,7 @@ func (q *inquest) exceptions() (findings []verdict.Finding) {
 // provenCauseAt is true of an exception whose cause NCCL gives on the next lines.
 func (q *inquest) provenCauseAt(line facts.Line) bool {
 	const lastErrorLines = 4
-	return q.laterInFile(line.Place(), func(m facts.Match) bool { return m.Line.Number-line.Number <= lastErrorLines && q.provesCause(m) })
+	return q.laterInFile(line.Place(), matchesAhead, func(m facts.Match) bool { return m.Line.Number-line.Number <= lastErrorLines && q.provesCause(m) })
 }
 
 func (q *inquest) judgeException(e facts.Exception, own facts.Error, exited bool) []verdict.Finding {
@@ -204,7 +187,8 @@ func (q *inquest) judgeException(e facts.Exception, own facts.Error, exited bool
 		finding.Confidence = likelyIf(!e.StartUp && e.Raisers[0].Rank != facts.Unknown && len(e.Raisers) < q.world())
 	case e.Fate == facts.Uncaught && own == e.Error && e.Type != "":
 		// A RuntimeError may be a library's word for nearly anything.
-		finding.Confidence = sureIf((exited || e.Raisers[0].Rank != facts.Unknown) && !slices.Contains([]string{"RuntimeError", "AcceleratorError", "OSError"}, className(own)))
+		generic := slices.Contains([]string{"RuntimeError", "AcceleratorError", "OSError"}, className(own))
+		finding.Confidence = sureIf(!generic && (exited || e.Raisers[0].Rank != facts.Unknown))
 	}
 	if e.Where != "" {
 		finding.Evidence, finding.Values["where"] = append(finding.Evidence, q.quote(e.Frame)), e.Where
@@ -254,9 +238,13 @@ func (q *inquest) raiser(one facts.Raiser) suspect {
 		who = alone
 	}
 	// torchrun's first failure is to be trusted when nobody else on its node can have failed.
-	if len(q.stalls) == 0 && len(q.raised) <= 2 && !slices.ContainsFunc(q.raised, func(e facts.Exception) bool {
-		return e.Raisers[0].LinePlace != one.LinePlace && className(e.Error) != "ChildFailedError" || e.Raisers[0].LinePlace == one.LinePlace && len(e.Raisers) > 1
-	}) {
+	anotherRaised := func(e facts.Exception) bool {
+		if e.Raisers[0].LinePlace == one.LinePlace {
+			return len(e.Raisers) > 1
+		}
+		return className(e.Error) != "ChildFailedError"
+	}
+	if len(q.stalls) == 0 && len(q.raised) <= 2 && !slices.ContainsFunc(q.raised, anotherRaised) {
 		failed := filter(q.exits, func(e facts.Exit) bool { return e.Line.File == one.File && e.Rank != facts.Unknown })
 		if len(failed) == 1 && failed[0].Status > 0 {
 			return q.identify(failed[0].Rank, facts.Unknown, facts.Unknown, failed[0].Host)

@@ -57,7 +57,7 @@ func (c *Case) blamedPeer(errors []facts.Match) facts.Host {
 
 // peerGone follows closed connections to a host that has said nothing itself. After a timeout, ranks that waited close theirs.
 func (q *inquest) peerGone() []verdict.Finding {
-	closed := filter(q.errors, func(m facts.Match) bool { return m.Signature == "peer-closed" || m.Signature == "gloo-peer-left" })
+	closed := filter(q.errors, signedAs("peer-closed", "gloo-peer-left"))
 	host := q.blamedPeer(closed)
 	if host == "" || len(q.stalls) > 0 || slices.ContainsFunc(q.errors, func(m facts.Match) bool { return m.Host == host }) {
 		return nil

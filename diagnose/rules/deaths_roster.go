@@ -2,7 +2,7 @@ package rules
 
 import (
 	"cmp"
-	"fmt"
+	"strconv"
 	"strings"
 
 	"unstick/diagnose/prose"
@@ -105,10 +105,24 @@ func (q *inquest) blame(finding *verdict.Finding, suspects []suspect) string {
 	return "A rank" + on
 }
 
-// rankLabel is PyTorch's label. srun's numbers a task, which may be a whole node.
-func rankLabel(m facts.Match) int {
-	if m.Label != facts.Unknown && strings.Contains(m.Line.Text, fmt.Sprintf("[rank%d]:", m.Label)) {
-		return m.Label
+// labelledRank reads PyTorch's label. srun's numbers a task, which may be a whole node, and so does not count. Of two in
+// a row, the first is torchrun's for a role that is called "rank", and counts within the node.
+func labelledRank(line string) int {
+	number := facts.Unknown
+	_, rest, labelled := strings.Cut(line[:min(len(line), longestPrefixes)], "[rank")
+	for labelled {
+		digits, after, closed := strings.Cut(rest, "]:")
+		n, err := strconv.Atoi(digits)
+		if !closed || err != nil || n < 0 {
+			break
+		}
+		number = n
+		rest, labelled = strings.CutPrefix(strings.TrimLeft(after, " "), "[rank")
 	}
-	return facts.Unknown
+	return number
 }
+
+// longestPrefixes is how many bytes launchers and loggers may put before a message.
+const longestPrefixes = 200
+
+func rankLabel(m facts.Match) int { return labelledRank(m.Line.Text) }

@@ -51,22 +51,12 @@ func between(from, to logtime.Stamp) (time.Duration, bool) {
 	return to.Near(from).Wall().Sub(from.Near(to).Wall()), true
 }
 
-// quietBefore gives the time from the job's last line to the scheduler's, if both have one.
-func quietBefore(kill facts.Exit) (time.Duration, bool) {
-	for _, line := range kill.Before {
-		if quiet, ok := between(logtime.Parse(line), logtime.Parse(kill.Line.Text)); ok {
-			return quiet, true
-		}
-	}
-	return 0, false
-}
-
 // firstStalls gives the first timeout of each file, for a few files and for the one at hand.
 func (q *inquest) firstStalls(file int) (lines []facts.Line) {
 	const enough = 8
-	for i, m := range q.stalls {
-		if (i == 0 || q.stalls[i-1].Line.File != m.Line.File) && (len(lines) < enough || m.Line.File == file) {
-			lines = append(lines, m.Line)
+	for i, stall := range q.stalls {
+		if (i == 0 || q.stalls[i-1].File != stall.File) && (len(lines) < enough || stall.File == file) {
+			lines = append(lines, stall)
 		}
 	}
 	return lines
@@ -101,7 +91,8 @@ func (q *inquest) aboutExits(cause string, confidence verdict.Confidence, exits 
 	suspects := make([]suspect, len(exits))
 	for i, e := range exits {
 		// Slurm's count is of a whole step, and it marks tasks that were not killed.
-		if suspects[i] = q.exited(e); e.Kind == facts.JobOOM {
+		suspects[i] = q.exited(e)
+		if e.Kind == facts.JobOOM {
 			suspects[i].rank = facts.Unknown
 		}
 	}
@@ -111,14 +102,14 @@ func (q *inquest) aboutExits(cause string, confidence verdict.Confidence, exits 
 
 // isOurs reports whether the kernel's line is about a process that the job's log has too.
 func (q *inquest) isOurs(e facts.Exit) bool {
-	_, stopped := slices.BinarySearch(q.Logs.Deaths.Stopped, e.PID)
-	return stopped || slices.ContainsFunc(q.byPID[e.PID], func(r rank) bool { return e.Host == "" || r.host.Short() == e.Host.Short() }) ||
+	return isListed(e.PID, q.Logs.Deaths.Stopped) ||
+		slices.ContainsFunc(q.byPID[e.PID], func(r rank) bool { return e.Host == "" || r.host.Short() == e.Host.Short() }) ||
 		slices.ContainsFunc(q.exits, func(other facts.Exit) bool { return other.Kind == facts.Exited && other.PID == e.PID })
 }
 
-// kernelsWord gives the kernel's reports of that kind which are about the job, or else those that may be. A container
+// kernelReports gives the kernel's reports of that kind which are about the job, or else those that may be. A container
 // has its own PIDs, and the kernel's log goes back to other jobs.
-func (q *inquest) kernelsWord(kind facts.ExitKind) (exits []facts.Exit, joined bool) {
+func (q *inquest) kernelReports(kind facts.ExitKind) (exits []facts.Exit, joined bool) {
 	const enough = 256
 	exits = q.exitsOf(kind)
 	exits = exits[max(0, len(exits)-enough):]
@@ -137,7 +128,7 @@ func (q *inquest) kernelLogAlone() bool {
 func (q *inquest) outOfHostMemory() []verdict.Finding {
 	// A launcher or a scheduler sends SIGKILL to what SIGTERM has not stopped.
 	killed := filter(q.cameFirst(q.exitsOf(facts.Exited, sigKILL)), func(e facts.Exit) bool { return !q.wasStopped(e) })
-	byKernel, joined := q.kernelsWord(facts.KernelOOM)
+	byKernel, joined := q.kernelReports(facts.KernelOOM)
 	reported, live := q.exitsOf(facts.JobOOM), q.liveOOMKills()
 	loader := slices.ContainsFunc(q.raised, func(e facts.Exception) bool { return isHostMemory(e.Error) || isHostMemory(e.Root) })
 	switch {
@@ -162,7 +153,7 @@ func (q *inquest) outOfHostMemory() []verdict.Finding {
 		finding.Summary, finding.Values["limit"] = who+" used more host memory than the job may have, and was killed.", "yes"
 		return []verdict.Finding{finding}
 	case len(killed) > 0:
-		finding, who := q.aboutExits(hostOOM, likelyIf(!slices.ContainsFunc(q.exceptions(), isProven)), killed)
+		finding, who := q.aboutExits(hostOOM, likelyIf(!anyProven(q.exceptions())), killed)
 		finding.Summary = who + " died of SIGKILL. That is most often the kernel, when host memory runs out."
 		finding.LastResort = len(q.stalls) == 0 // people also kill a job that hangs
 		other := finding
@@ -210,7 +201,7 @@ func (q *inquest) liveOOMKills() []verdict.Finding {
 // crashes leaves SIGBUS to the signature that suspects /dev/shm.
 func (q *inquest) crashes() []verdict.Finding {
 	crashed := q.cameFirst(q.exitsOf(facts.Exited, sigSEGV, sigILL, sigFPE))
-	byKernel, joined := q.kernelsWord(facts.Segfaulted)
+	byKernel, joined := q.kernelReports(facts.Segfaulted)
 	switch {
 	case len(crashed) > 0:
 		// Ranks also crash as they take a failed communicator apart, or as the launcher stops them.
@@ -244,7 +235,10 @@ func (q *inquest) faultingKernels() []verdict.Finding {
 		return nil
 	}
 	for _, e := range q.gpuEvents() {
-		if ranks := q.ranksHitBy(e); e.Kind == facts.Xid && slices.Contains(programXids, e.Code) && e.current && len(ranks) == 1 && !q.stalled[ranks[0].number] {
+		if e.Kind != facts.Xid || !slices.Contains(programXids, e.Code) || !e.current {
+			continue
+		}
+		if ranks := q.ranksHitBy(e); len(ranks) == 1 && !q.stalled[ranks[0].number] {
 			finding := verdict.Finding{Cause: rankCrashed, Confidence: likelyIf(e.logged && e.pid == ranks[0].logged.PID), Evidence: []verdict.Evidence{e.evidence}}
 			finding.Summary = q.blame(&finding, []suspect{{ranks[0].number, ranks[0].host}}) + " ran a kernel that failed. " + e.describe()
 			finding.Values["kernel_bug"] = "yes"
@@ -255,108 +249,3 @@ func (q *inquest) faultingKernels() []verdict.Finding {
 }
 
 var programXids = []int{13, 31, 43}
-
-const (
-	// stillWorking is how soon after the job's last line an end shows that it had not hung.
-	stillWorking = 2 * time.Minute
-	// hungSilence is more than a step or a checkpoint takes.
-	hungSilence = 20 * time.Minute
-)
-
-// killedFromOutside gives instead the report of a kill, if that only ended a hang.
-func (q *inquest) killedFromOutside() (findings []verdict.Finding, afterHang *facts.Exit) {
-	byScheduler := q.exitsOf(facts.Descheduled)
-	kills := slices.Concat(
-		q.exitsOf(facts.NodeFailed), filter(byScheduler, func(e facts.Exit) bool { return e.Reason != "" && !strings.Contains(e.Reason, "TASK") }),
-		filter(byScheduler, func(e facts.Exit) bool { return e.Name == "JOB" }), byScheduler,
-		q.exitsOf(facts.Signalled, sigHUP, sigTERM), q.exitsOf(facts.Exited, sigHUP, sigTERM),
-	)
-	if len(kills) == 0 {
-		return nil, nil
-	}
-	kill := kills[0]
-	// Slurm takes minutes to notice that a node has gone.
-	if kill.Kind != facts.NodeFailed && kill.Reason != "NODE FAILURE" && q.followsStall(kill.Line, true) {
-		return nil, &kill
-	}
-	finding := verdict.Finding{Cause: jobKilled, Confidence: verdict.Likely, Evidence: []verdict.Evidence{q.quote(kill.Line)}, Values: map[string]string{}}
-	// A job that hangs in silence ends the same way, so any other fault goes first. But a timeout after it is its effect.
-	finding.LastResort = len(q.stalls) == 0
-	worked := q.lastSteps()[kill.Line.File] > 0 && kill.Line.Number-q.lastSteps()[kill.Line.File] < longestFailure
-	switch kill.Reason {
-	case "TIME LIMIT", "walltime", "RUNLIMIT":
-		finding.Summary, finding.Values["time_limit"] = "The job reached its time limit, and the scheduler ended it.", "yes"
-		finding.Confidence = sureIf(worked)
-	case "PREEMPTION", "PREEMPT", "JOB REQUEUE":
-		finding.Summary, finding.Values["preempted"] = "The scheduler took the job's nodes back.", "yes"
-		finding.Confidence = sureIf(kill.Reason != "JOB REQUEUE")
-	case "NODE FAILURE":
-		finding.Summary, finding.Values["node_failed"], finding.LastResort = "Slurm lost one of the job's nodes, and ended the job.", "yes", false
-		finding.Confidence = verdict.Confirmed
-	default:
-		q.describeKill(&finding, kill)
-	}
-	// LSF's wording has been checked against no source.
-	if kill.Reason == "RUNLIMIT" || kill.Reason == "PREEMPT" {
-		finding.Confidence = verdict.Likely
-	}
-	switch quiet, _ := quietBefore(kill); {
-	case finding.Values["node_failed"] != "":
-	case isSilence(quiet):
-		finding.Confidence = verdict.Possible
-		finding.Summary += fmt.Sprintf(" It had written nothing for %s, so it may have hung first.", span(quiet))
-	case q.failedBefore(kill.Line):
-		finding.Confidence = verdict.Possible
-		finding.Summary += " Something had failed before that."
-	}
-	return []verdict.Finding{finding}, nil
-}
-
-// isSilence allows for a job whose clock is of another zone than the scheduler's.
-func isSilence(quiet time.Duration) bool {
-	return quiet >= hungSilence && quiet%time.Hour > 2*stillWorking
-}
-
-func (q *inquest) describeKill(finding *verdict.Finding, kill facts.Exit) {
-	switch kill.Kind {
-	case facts.NodeFailed:
-		finding.Summary, finding.Confidence, finding.LastResort = fmt.Sprintf("Slurm lost the node %s.", kill.Host), verdict.Confirmed, false
-		finding.Hosts, finding.Values["node_failed"], finding.Values["dead_host"] = []string{string(kill.Host)}, "yes", string(kill.Host)
-	case facts.Descheduled:
-		// People cancel a job because it hangs, and srun cancels a step when a task fails.
-		finding.Summary = "Someone cancelled the job, or srun did as a task ended."
-		quiet, known := quietBefore(kill)
-		finding.Confidence = likelyIf(kill.Name == "JOB" && known && quiet.Abs() < stillWorking)
-	case facts.Exited:
-		finding.Summary = q.blame(finding, []suspect{q.exited(kill)}) + " was sent " + logs.SignalName(kill.Signal) + ", and not by its launcher."
-	default:
-		finding.Summary = "The launcher was sent " + logs.SignalName(kill.Signal) + " from outside, and stopped its ranks."
-	}
-	if kill.Signal == sigHUP {
-		finding.Summary, finding.Values["hangup"] = finding.Summary+" That comes when a terminal closes.", "yes"
-		finding.Confidence = verdict.Confirmed
-	}
-}
-
-// failedBefore is true of a kill that may be only a scheduler's or a supervisor's clean-up.
-func (q *inquest) failedBefore(kill facts.Line) bool {
-	const enough = 64
-	var lines []facts.Line
-	for _, m := range q.errors[:min(len(q.errors), enough)] {
-		lines = append(lines, m.Line)
-	}
-	for _, e := range q.raised {
-		if !isInterrupt(e.Error) && e.Fate != facts.Caught {
-			lines = append(lines, e.Line)
-		}
-	}
-	for _, e := range q.exitsOf(facts.Exited) {
-		if e.Signal != sigTERM && e.Signal != sigHUP && e.Signal != sigINT && len(lines) < 4*enough {
-			lines = append(lines, e.Line)
-		}
-	}
-	return slices.ContainsFunc(lines, func(line facts.Line) bool {
-		sooner, known := precedes(line, kill)
-		return sooner && known && (line.File != kill.File || kill.Number-line.Number < longestFailure)
-	})
-}

@@ -67,16 +67,19 @@ func (c *Case) blockedAttempt() *verdict.Finding {
 	tried := map[facts.Address]int{}
 	for _, attempt := range c.unanswered() {
 		route := c.routeTo(attempt.Remote.Address)
-		if tried[attempt.Remote.Address]++; route == nil || tried[attempt.Remote.Address] > maxAttemptsTried {
+		tried[attempt.Remote.Address]++
+		if route == nil || tried[attempt.Remote.Address] > maxAttemptsTried {
 			continue
 		}
-		syn := packet{facts.HookOut, route.Link, only(attempt.Local.Address), only(attempt.Remote.Address), onePort(attempt.Local.Port), onePort(attempt.Remote.Port), false}
+		from, to := attempt.Local, attempt.Remote
+		syn := packet{facts.HookOut, route.Link, only(from.Address), only(to.Address), onePort(from.Port), onePort(to.Port), false}
 		site := c.handshake(syn)
-		if syn.hook = facts.HookIn; site == nil && route.Local {
+		if site == nil && route.Local {
+			syn.hook = facts.HookIn
 			site = c.handshake(syn)
 		}
 		if site != nil {
-			finding := c.blocked(site, c.subnetOf(attempt.Local.Address), attempt.Remote.Address, "A rule on this node drops the job's connection to %s.", attempt.Remote)
+			finding := c.blocked(site, c.subnetOf(from.Address), to.Address, "A rule on this node drops the job's connection to %s.", to)
 			finding.Confidence, finding.Evidence = verdict.Confirmed, append(finding.Evidence, describeSocket(attempt))
 			return finding
 		}
@@ -148,16 +151,16 @@ func (c *Case) blockedListener(listener facts.Endpoint) *verdict.Finding {
 	for _, peer := range peers {
 		syn := packet{facts.HookIn, link.Name, peer, only(listener.Address), c.ephemeralPorts(), onePort(listener.Port), false}
 		if site := c.handshake(syn); site != nil {
-			finding = c.blocked(site, subnet, peer.First, "A rule on this node blocks calls to NCCL's listeners on %s (%s), so other ranks cannot join.", link.Name, listener.Address)
+			finding = c.blocked(site, subnet, peer.First,
+				"A rule on this node blocks calls to NCCL's listeners on %s (%s), so other ranks cannot join.", link.Name, listener.Address)
 			finding.Confidence = sureIf(site.hasDropped() && c.severalNodes())
 			break
 		}
 		// A rule for some callers only, or one that is not fully understood, may be about anyone but the job.
 		if site, _ := mayBeDropped(c.Firewall, syn); site.hasDropped() && finding == nil {
-			finding = c.blocked(site, netip.Prefix{}, site.namedSource(), "A rule on this node has dropped packets, and covers some calls to NCCL's listeners on %s.", link.Name)
-			if finding.Confidence = verdict.Possible; c.dropsNow(site) && site.namedSource().IsValid() {
-				finding.Confidence = verdict.Likely
-			}
+			finding = c.blocked(site, netip.Prefix{}, site.namedSource(),
+				"A rule on this node has dropped packets, and covers some calls to NCCL's listeners on %s.", link.Name)
+			finding.Confidence = likelyIf(c.dropsNow(site) && site.namedSource().IsValid())
 		}
 	}
 	if finding != nil {

@@ -9,21 +9,21 @@ import (
 	"unstick/probes/facts"
 )
 
-// stance is what a stack says of its process.
-type stance int
+// stackKind is what a stack says of its process.
+type stackKind int
 
 const (
-	inOwnCode    stance = iota
-	inCollective        // or in a wait for the GPU, which is where NCCL's victims stand
+	inOwnCode    stackKind = iota
+	inCollective           // or in a wait for the GPU, which is where NCCL's victims stand
 	atBuildLock
 	inBuild
 	inStartUp
 	noRank // a launcher, a data loader's worker or a like helper
 )
 
-// stances are tried in order, each against every frame, or against the innermost only.
-var stances = []struct {
-	stance    stance
+// stackKinds are tried in order, each against every frame, or against the innermost only.
+var stackKinds = []struct {
+	kind      stackKind
 	file      string
 	functions []string // any, if empty
 	innermost bool
@@ -47,8 +47,8 @@ var stances = []struct {
 	{inCollective, "parallel/distributed.py", nil, true},
 }
 
-func stanceOf(frames []facts.Frame) stance {
-	for _, known := range stances {
+func kindOfStack(frames []facts.Frame) stackKind {
+	for _, known := range stackKinds {
 		searched := frames
 		if known.innermost {
 			searched = frames[:1]
@@ -56,7 +56,7 @@ func stanceOf(frames []facts.Frame) stance {
 		if slices.ContainsFunc(searched, func(f facts.Frame) bool {
 			return strings.Contains(string(f.File), known.file) && (known.functions == nil || slices.Contains(known.functions, f.Function))
 		}) {
-			return known.stance
+			return known.kind
 		}
 	}
 	return inOwnCode
@@ -66,11 +66,16 @@ func frameWords(f facts.Frame) string {
 	return fmt.Sprintf("%s (%s:%d)", f.Function, path.Base(string(f.File)), f.Line)
 }
 
-// ownFrame tells the job's code from PyTorch's and Python's. py-spy shortens paths, so a few modules go by name.
+// libraryPaths are parts of the paths of PyTorch and Python. py-spy shortens paths, so a few modules go by name.
+var libraryPaths = []string{
+	"-packages/torch/", "/torch/distributed/", "/<", "/threading.py", "/queue.py", "/selectors.py", "/socket.py", "/ssl.py",
+	"/subprocess.py", "/multiprocessing/", "/contextlib.py",
+}
+
+// ownFrame tells the job's code from its libraries'.
 func ownFrame(f facts.Frame) bool {
 	file := "/" + string(f.File)
-	library := []string{"-packages/torch/", "/torch/distributed/", "/<", "/threading.py", "/queue.py", "/selectors.py", "/socket.py", "/ssl.py", "/subprocess.py", "/multiprocessing/", "/contextlib.py"}
-	return !strings.HasPrefix(file, "/torch/") && !slices.ContainsFunc(library, func(part string) bool { return strings.Contains(file, part) })
+	return !strings.HasPrefix(file, "/torch/") && !hasAnyOf(file, libraryPaths...)
 }
 
 // whereIn gives the job's innermost frame, and what it called.

@@ -19,7 +19,7 @@ func hangPath(c *Case) Outcome {
 	unanswered, all := c.errorsLike([]string{"retries-exceeded", "ucx-retries-exceeded"}), c.uplinks()
 	// A system log by itself was supplied because of a job.
 	alone := c.Job == nil && c.Logs != nil && q.kernelLogAlone()
-	troubled := c.Stated || alone || len(q.stalls)+len(q.errors) > 0 || c.anyMatch(func(m facts.Match) bool { return m.Signature == tracebackSignature })
+	troubled := c.Stated || alone || len(q.stalls)+len(q.errors) > 0 || c.anyMatch(signedAs(tracebackSignature))
 	flaps := c.flaps(all)
 	if !troubled && len(flaps) > 0 {
 		return pass("A link flapped, and the job went on").showing(flaps[0].quotes...)
@@ -76,6 +76,9 @@ func (c *Case) flapsThatStop(flaps []complaint, unanswered []facts.Match) []verd
 
 // linksLeftDown reads a saved system log. A driver also says "down" of a port without a cable, so that alone proves nothing.
 func (c *Case) linksLeftDown(unanswered []facts.Match) []verdict.Finding {
+	if c.Logs == nil || !c.Logs.Supplied || !c.Stated && len(unanswered) == 0 {
+		return nil
+	}
 	type link struct{ host, name, signature string }
 	lastUp := map[link]int{}
 	for _, m := range c.matches {
@@ -86,14 +89,11 @@ func (c *Case) linksLeftDown(unanswered []facts.Match) []verdict.Finding {
 	for _, m := range slices.Backward(c.matches) {
 		host, name := linkIn(m)
 		up := upAfter[m.Signature]
-		if up == "" || m.Signature == "port-went-down" || m.Values["booting"] != "" || !c.Logs.Supplied ||
+		if up == "" || m.Signature == "port-went-down" || m.Values["booting"] != "" ||
 			lastUp[link{host, name, up}] > m.Last || !fabricName.MatchString(name) && !c.loggedSocketsUse(name) {
 			continue
 		}
 		wasUp := m.Signature == "carrier-lost" || lastUp[link{host, name, up}] > 0 || uptimeStamp.MatchString(m.Line.Text)
-		if !c.Stated && len(unanswered) == 0 {
-			continue
-		}
 		finding := verdict.Finding{
 			Cause: rdmaPortDown, Confidence: likelyIf(wasUp), LastResort: len(unanswered) == 0, Summary: name + " lost its link, and did not get it back.",
 			Evidence: append([]verdict.Evidence{c.quoteMatch(m)}, evidenceFor(unanswered, 1, c.quoteMatch)...), Values: map[string]string{"interface": name},

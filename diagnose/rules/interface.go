@@ -20,7 +20,7 @@ func interfaceFound(c *Case) Outcome {
 	choice, predictable := c.predict()
 	chosen := c.bootstrap
 	switch {
-	case c.anyMatch(func(m facts.Match) bool { return c.signatures[m.Signature].Cause == noInterface }):
+	case c.anyLineNames(noInterface):
 		return Outcome{Status: verdict.Fail, Branch: "none"} // the signature's finding speaks for it
 	case chosen == nil && predictable && !c.anyRank(func(r rank) bool { return r.phase >= facts.PhaseBootstrap }):
 		return found(c.nothingMatches(choice)).branch("none")
@@ -71,17 +71,6 @@ func (c *Case) nothingMatches(choice nccl.Choice) verdict.Finding {
 		finding.Confidence = verdict.Possible
 	}
 	return finding
-}
-
-func (c *Case) settingEvidence(name string) []verdict.Evidence {
-	value, file := c.setting(name)
-	if value == "" {
-		return nil
-	}
-	if line := c.settingLine(name); line != nil && c.Job == nil && line.Detail == name+"="+value {
-		return []verdict.Evidence{c.quoteRemark(*line)}
-	}
-	return []verdict.Evidence{reading(cmp.Or(string(file), "the job's environment"), "%s=%s", name, value)}
 }
 
 func interfaceReachable(c *Case) Outcome {

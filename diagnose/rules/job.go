@@ -55,7 +55,8 @@ func (c *Case) Describe() string {
 	case c.Job != nil:
 		parts = append(parts, DescribeJob(*c.Job))
 	case c.Logs != nil:
-		if parts = append(parts, c.describeFiles()); len(c.ranks) > 0 {
+		parts = append(parts, c.describeFiles())
+		if len(c.ranks) > 0 {
 			parts = append(parts, count(len(c.ranks), "process")+" on "+count(len(hostsOf(c.ranks)), "host"))
 		}
 	}

@@ -153,7 +153,8 @@ func (c *Case) duplicateRanks() *verdict.Finding {
 	place, _ := seat(twins[0])
 	return &verdict.Finding{
 		Cause: "launch.duplicate-rank", Confidence: sureIf(place.ID != ""), Hosts: hostsOf(twins), Ranks: numbersOf(twins),
-		Summary:  fmt.Sprintf("%s on %s claim rank %d of %d.", prose.Capitalised(count(len(twins), "process")), verdict.FoldHosts(hostsOf(twins)), place.Rank, place.Size),
+		Summary: fmt.Sprintf("%s on %s claim rank %d of %d.",
+			prose.Capitalised(count(len(twins), "process")), verdict.FoldHosts(hostsOf(twins)), place.Rank, place.Size),
 		Evidence: evidenceFor(twins, 4, c.rankEvidence), Values: map[string]string{"value": strconv.Itoa(place.Rank)},
 	}
 }
@@ -236,7 +237,8 @@ func (c *Case) sharedGPU() *verdict.Finding {
 	sharers, gpu := camps[0].ranks, camps[0].value
 	return &verdict.Finding{
 		Cause: "launch.duplicate-gpu", Confidence: verdict.Possible, Hosts: c.here(), Ranks: numbersOf(sharers), Values: map[string]string{"gpu": gpu},
-		Summary: fmt.Sprintf("%s have opened no GPU but /dev/nvidia%s.", prose.Capitalised(nameRanks(sharers)), gpu), Evidence: evidenceFor(sharers, 4, c.rankEvidence),
+		Summary:  fmt.Sprintf("%s have opened no GPU but /dev/nvidia%s.", prose.Capitalised(nameRanks(sharers)), gpu),
+		Evidence: evidenceFor(sharers, 4, c.rankEvidence),
 	}
 }
 
@@ -251,7 +253,8 @@ func (c *Case) differentNetworks() *verdict.Finding {
 	if finding == nil {
 		return nil
 	}
-	if finding.Values["variable"] = "NCCL_NET"; c.anyRank(rank.inBootstrap) {
+	finding.Values["variable"] = "NCCL_NET"
+	if c.anyRank(rank.inBootstrap) {
 		finding.Confidence = verdict.Possible
 	}
 	for _, r := range c.ranks {
@@ -284,7 +287,8 @@ func (c *Case) differentSettings() *verdict.Finding {
 			return ""
 		})
 		if finding != nil {
-			if finding.Confidence = verdict.Possible; finding.Values["value"] == "unset" {
+			finding.Confidence = verdict.Possible
+			if finding.Values["value"] == "unset" {
 				delete(finding.Values, "value")
 			}
 			return finding

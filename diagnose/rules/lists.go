@@ -48,3 +48,49 @@ func either(holds bool, yes, no string) string {
 	}
 	return no
 }
+
+func filter[T any](list []T, keep func(T) bool) []T {
+	var kept []T
+	for i := range list {
+		if keep(list[i]) {
+			// Of a node's devices, or of thousands of ranks, either nearly all are kept or nearly none.
+			if len(kept) == 16 || len(kept) == 1 && len(list) <= 16 {
+				kept = slices.Grow(kept, len(list)-i)
+			}
+			kept = append(kept, list[i])
+		}
+	}
+	return kept
+}
+
+// sieve is filter for a caller that will not change the result. It copies nothing when all are kept.
+func sieve[T any](list []T, keep func(T) bool) []T {
+	for i := range list {
+		if !keep(list[i]) {
+			return filter(list, keep)
+		}
+	}
+	return slices.Clip(list)
+}
+
+// sortedSet gives nil for an empty list.
+func sortedSet[T int | string](list []T) []T {
+	set := append([]T(nil), list...)
+	slices.Sort(set)
+	return slices.Compact(set)
+}
+
+func isListed(rank int, sorted []int) bool {
+	_, listed := slices.BinarySearch(sorted, rank)
+	return listed
+}
+
+// among keeps the ranks that are in a sorted list.
+func among(ranks, sorted []int) []int {
+	return sortedSet(filter(ranks, func(rank int) bool { return isListed(rank, sorted) }))
+}
+
+// apartFrom keeps the ranks that are not in a sorted list.
+func apartFrom(ranks, sorted []int) []int {
+	return sortedSet(filter(ranks, func(rank int) bool { return !isListed(rank, sorted) }))
+}

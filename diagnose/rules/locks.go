@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"unstick/diagnose/prose"
@@ -25,14 +24,17 @@ const (
 
 // pollsForLock tells a rank that waits for a build from one that merely has an old lock in its cache.
 func (c *Case) pollsForLock(r rank) bool {
-	if r.live == nil || c.earlier(r.live) == nil || c.interval <= 0 {
+	if r.live == nil || c.interval <= 0 {
 		return false
 	}
 	before := c.earlier(r.live)
+	if before == nil {
+		return false
+	}
 	rate := rise(before.Sleeps, r.live.Sleeps) / c.interval.Seconds()
 	// Python sleeps in select up to 3.10. Some kernels do not say where a thread waits.
 	naps := func(p *facts.Process) bool {
-		return p.State == "S" && (p.Waits == "" || slices.ContainsFunc([]string{"nanosleep", "select", "poll_schedule"}, func(name string) bool { return strings.Contains(p.Waits, name) }))
+		return p.State == "S" && (p.Waits == "" || hasAnyOf(p.Waits, "nanosleep", "select", "poll_schedule"))
 	}
 	return rate >= slowestPoll && rate <= fastestPoll && (naps(before) || naps(r.live)) && !c.getsSomethingDone(r)
 }
@@ -62,58 +64,57 @@ func (c *Case) staleLocks() []verdict.Finding {
 	}}
 }
 
-// interruptedAtLock reads the traceback of a job that someone stopped. A rank that was building would have said so.
-func (c *Case) interruptedAtLock() []verdict.Finding {
-	var waited *facts.Match
-	builds, loads := 0, 0
-	for i, m := range c.matches {
+// lastBuildLines gives where a rank last said that it builds an extension, and where one last loaded one.
+func (c *Case) lastBuildLines() (built, loaded int) {
+	for _, m := range c.matches {
 		switch m.Signature {
-		case "extension-awaited":
-			waited = &c.matches[i]
 		case "extension-build":
-			builds = max(builds, m.Last)
+			built = max(built, m.Last)
 		case "extension-loaded":
-			loads = max(loads, m.Last)
+			loaded = max(loaded, m.Last)
 		}
 	}
-	if waited == nil || builds > loads || loads > waited.Last || c.lastSteps()[waited.Line.File] > waited.Last {
+	return built, loaded
+}
+
+// interruptedAtLock reads the traceback of a job that someone stopped. A rank that was building would have said so.
+func (c *Case) interruptedAtLock() []verdict.Finding {
+	waits := filter(c.matches, signedAs("extension-awaited"))
+	if len(waits) == 0 {
+		return nil
+	}
+	last := waits[len(waits)-1]
+	if built, loaded := c.lastBuildLines(); built > loaded || loaded > last.Last || c.lastSteps()[last.Line.File] > last.Last {
 		return nil
 	}
 	return []verdict.Finding{{
-		Cause: staleLock, Confidence: verdict.Likely, Evidence: []verdict.Evidence{c.quoteMatch(*waited)},
+		Cause: staleLock, Confidence: verdict.Likely, Evidence: []verdict.Evidence{c.quoteMatch(last)},
 		Summary: "A rank was waiting for an extension's build lock when it was stopped, and no rank says that it builds.",
 	}}
 }
 
 // loggedLock finds output that ends where PyTorch tries for the lock: whoever gets it says so at once.
-func (c *Case) loggedLock() Outcome {
+func (c *Case) loggedLock() []verdict.Finding {
 	if findings := c.interruptedAtLock(); len(findings) > 0 {
-		return found(findings...)
+		return findings
 	}
-	waits := filter(c.matches, func(m facts.Match) bool { return m.Signature == "extension-root" })
-	if len(waits) == 0 {
-		return c.without(facts.KindJobs, "the process table")
+	waits := filter(c.matches, signedAs("extension-root"))
+	if len(waits) == 0 || !c.saidToHang() {
+		return nil
 	}
 	last := slices.MaxFunc(waits, func(a, b facts.Match) int { return a.Last - b.Last })
+	gotLock := slices.ContainsFunc(filter(c.matches, signedAs("extension-build", "extension-loaded")), func(m facts.Match) bool {
+		return m.Line.File != last.Line.File || m.Last > last.Last
+	})
+	wroteOn := c.Logs.Files[last.Line.File].Lines-last.Last > lastFewLines && !c.watchdogFired()
 	// With ranks in one file, those that wait may speak after the one that builds.
-	builds, loads := 0, 0
-	for _, m := range c.matches {
-		switch after := m.Line.File != last.Line.File || m.Last > last.Last; {
-		case m.Signature == "extension-build" && after, m.Signature == "extension-loaded" && after:
-			return c.without(facts.KindJobs, "the process table")
-		case m.Signature == "extension-build":
-			builds = max(builds, m.Last)
-		case m.Signature == "extension-loaded":
-			loads = max(loads, m.Last)
-		}
+	if built, loaded := c.lastBuildLines(); gotLock || wroteOn || built > loaded {
+		return nil
 	}
-	if builds > loads || c.Logs.Files[last.Line.File].Lines-last.Last > lastFewLines && !c.Logs.Watchdogs.Any() || !c.saidToHang() {
-		return c.without(facts.KindJobs, "the process table")
-	}
-	return found(verdict.Finding{
+	return []verdict.Finding{{
 		Cause: staleLock, Confidence: verdict.Likely, Evidence: []verdict.Evidence{c.quoteMatch(last)}, Values: map[string]string{"build_root": last.Values["root"]},
 		Summary: "The output stops where PyTorch takes an extension's build lock, and no rank says that it builds.",
-	})
+	}}
 }
 
 // activityAtStartUp also looks for a stale lock, since extensions are built before the first step. With no symptom
@@ -125,7 +126,7 @@ func activityAtStartUp(c *Case) Outcome {
 	}
 	findings := c.staleLocks()
 	if c.Job == nil {
-		findings = c.loggedLock().Findings
+		findings = c.loggedLock()
 	}
 	if len(findings) > 0 {
 		return found(findings...)

@@ -16,7 +16,8 @@ func commonBits(a, b facts.Address) (n int) {
 	}
 	for i, x := range a.AsSlice() {
 		same := bits.LeadingZeros8(x ^ b.AsSlice()[i])
-		if n += same; same < 8 {
+		n += same
+		if same < 8 {
 			break
 		}
 	}
@@ -73,9 +74,7 @@ func (c *Case) isolatedInLogs(hosts []*facts.LogProcess, failures []facts.Match)
 	}
 	if len(hosts) == 1 {
 		// One host's log does not show that there are others. Loopback is fine without them.
-		if finding.Confidence = verdict.Likely; first.Bootstrap.Address.IsLoopback() {
-			finding.Confidence = verdict.Possible
-		}
+		finding.Confidence = likelyIf(!first.Bootstrap.Address.IsLoopback())
 	}
 	if len(isolated) < len(hosts) {
 		finding.Hosts = loggedHosts(isolated)

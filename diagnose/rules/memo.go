@@ -41,7 +41,8 @@ func (r *remembered[T]) get(find func() []T) []T {
 func lookUp[K comparable, T any](table *map[K][]T, key K, find func(K) []T) []T {
 	list, known := (*table)[key]
 	if !known {
-		if list = slices.Clip(find(key)); *table == nil {
+		list = slices.Clip(find(key))
+		if *table == nil {
 			*table = map[K][]T{}
 		}
 		(*table)[key] = list

@@ -74,7 +74,7 @@ func (c *Case) missingHere() *verdict.Finding {
 	switch {
 	case c.running():
 		// Ranks also leave one by one at the end of a good run.
-		finding.Cause, finding.Confidence = "job.rank-crashed", verdict.Possible
+		finding.Cause, finding.Confidence = rankCrashed, verdict.Possible
 	case len(waiting) > 0:
 		finding.Confidence = sureIf(settled && c.Jobs.Hiding == "") // a hidden rank that has yet to listen leaves no trace
 		finding.Evidence = append(finding.Evidence, c.phaseEvidence(waiting[0]))
@@ -196,8 +196,8 @@ func (c *Case) missingFromLogs() *verdict.Finding {
 	who := verdict.NameRanks(absent)
 	if g.size == c.world() {
 		finding.Ranks = absent
-		if seen := filter(c.ranks, func(r rank) bool { _, is := slices.BinarySearch(absent, r.number); return is }); len(seen) > 0 {
-			finding.Hosts = hostsOf(seen)
+		if seen := c.hostsOfRanks(absent); len(seen) > 0 {
+			finding.Hosts = seen
 		}
 	} else {
 		who += " of a smaller communicator"

@@ -63,7 +63,8 @@ func (c *Case) judgeStalls() Outcome {
 	summary := fmt.Sprintf("Packets of %d bytes to %s are lost every time, while small ones pass. %s has MTU %d, and something on the path has less.",
 		smallest, peer, link.Name, link.MTU)
 	if len(alive) > 0 {
-		evidence = append(evidence, reading("TCP sockets", "ESTAB %s -> %s, small packets acknowledged %s ago", alive[0].Local, alive[0].Remote, span(alive[0].SinceAck)))
+		evidence = append(evidence, reading("TCP sockets", "ESTAB %s -> %s, small packets acknowledged %s ago",
+			alive[0].Local, alive[0].Remote, span(alive[0].SinceAck)))
 	} else {
 		summary = fmt.Sprintf("Packets of %d bytes to %s are lost every time, although the connection opened. %s has MTU %d, and the path may have less.",
 			smallest, peer, link.Name, link.MTU)

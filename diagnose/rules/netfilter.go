@@ -95,7 +95,8 @@ func (t traversal) walk(chain *facts.Chain) (end fate) {
 		rule := &chain.Rules[i]
 		holds := always
 		for _, condition := range rule.Conditions {
-			if holds = min(holds, t.packet.meets(condition)); holds == never {
+			holds = min(holds, t.packet.meets(condition))
+			if holds == never {
 				break
 			}
 		}
@@ -110,9 +111,7 @@ func (t traversal) walk(chain *facts.Chain) (end fate) {
 			end.returned = true
 		case facts.Jump, facts.Goto:
 			inner := t.jump(rule.Target)
-			if end.accepted = end.accepted || inner.accepted; inner.dropped != nil {
-				end.dropped = inner.dropped
-			}
+			end.accepted, end.dropped = end.accepted || inner.accepted, cmp.Or(inner.dropped, end.dropped)
 			goesOn = goesOn || inner.returned && rule.Action == facts.Jump
 			end.returned = end.returned || inner.returned && rule.Action == facts.Goto
 		default:
@@ -174,7 +173,8 @@ func (p packet) meets(c facts.Condition) truth {
 	case facts.FieldDestination:
 		holds = inAddresses(p.target, c.Addresses)
 	case facts.FieldLink:
-		if holds = never; slices.ContainsFunc(c.Names, p.onLink) {
+		holds = never
+		if slices.ContainsFunc(c.Names, p.onLink) {
 			holds = always
 		}
 	}

@@ -33,15 +33,12 @@ func linkUp(c *Case) Outcome {
 		Values:   map[string]string{"interface": link.Name, flag: "yes", "candidate": c.candidate(link.Name)},
 	}
 	if over := filter(c.remoteSockets(), func(s facts.Socket) bool { return c.Links.Holding(s.Local.Address) == link }); len(over) > 0 {
-		finding.Evidence = append(finding.Evidence, reading("TCP sockets", "%s on it, such as %s -> %s", count(len(over), "connection"), over[0].Local, over[0].Remote))
+		finding.Evidence = append(finding.Evidence, reading("TCP sockets", "%s on it, such as %s -> %s",
+			count(len(over), "connection"), over[0].Local, over[0].Remote))
 	} else {
 		finding.Confidence, finding.Evidence = sureIf(c.severalNodes()), append(finding.Evidence, c.bootstrap.evidence)
 	}
-	outcome := found(finding).branch("down")
-	if outcome.Symptom = initHang; c.running() {
-		outcome.Symptom = runHang
-	}
-	return outcome
+	return Outcome{Findings: []verdict.Finding{finding}, Symptom: c.hangSymptom(), Branch: "down"}
 }
 
 // linkTrouble words the state of a link that is not running, and names it for the advice.
@@ -136,7 +133,8 @@ func (c *Case) judgePath(attempt facts.Socket, route facts.Route) []verdict.Find
 	case elsewhere && c.talksFrom(chosen.address):
 		findings = likely(wrongInterface, "Bootstrap works on %s, but NCCL also calls %s over %s, and gets no answer.", chosen.name, peer, route.Link)
 	case elsewhere && (route.Gateway.IsValid() || route.Neighbour != facts.NeighbourAnswers):
-		findings = likely(wrongInterface, "This node listens on %s, but a peer gave %s, on another network. Calls to it leave by %s and get no answer.", chosen, peer, route.Link)
+		findings = likely(wrongInterface, "This node listens on %s, but a peer gave %s, on another network. Calls to it leave by %s and get no answer.",
+			chosen, peer, route.Link)
 	case byNCCL && route.Gateway.IsValid() && isLocalOnly(peer) && commonBits(peer, chosen.address) < 8:
 		findings = likely(wrongInterface, "This node listens on %s, but a peer gave %s, a private address of another network, which does not answer.", chosen, peer)
 	case route.Link == "":

@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	// longSilence outlasts a step of any job.
-	longSilence = 2 * time.Minute
 	// idlePercent allows for the sampling of a GPU that runs nothing.
 	idlePercent = 5
 	// computingShare is of one processor. A rank's heartbeats take far less.
@@ -25,7 +23,10 @@ const (
 func processStates(c *Case) Outcome {
 	switch {
 	case c.Job == nil:
-		return c.loggedLock()
+		if findings := c.loggedLock(); len(findings) > 0 {
+			return found(findings...)
+		}
+		return c.without(facts.KindJobs, "the process table")
 	case c.earlierJob == nil:
 		return Outcome{Status: verdict.Pending}
 	}
@@ -78,16 +79,6 @@ func (c *Case) blaming(findings []verdict.Finding) Outcome {
 	return outcome
 }
 
-// saidToHang reports whether the user or the log says so, which a second's worth of samples cannot.
-func (c *Case) saidToHang() bool {
-	return c.Stated || c.Logs != nil && c.Job == nil && c.Logs.Watchdogs.Any()
-}
-
-func (c *Case) longSilent() bool {
-	silence, hasLog := c.silence()
-	return hasLog && silence >= longSilence
-}
-
 func (c *Case) computing(r rank) bool {
 	return c.rateOf(r, func(u facts.RankUsage) uint64 { return uint64(u.Ran) }) >= computingShare*float64(time.Second)
 }
@@ -121,7 +112,8 @@ func (c *Case) idleAmongBusy() []verdict.Finding {
 	sure := c.Stated || c.longSilent() && !computing
 	if computing && !c.Stated && !c.longSilent() {
 		return nil // a slow step, which the tree for speed judges
-	} else if computing {
+	}
+	if computing {
 		summary += " It keeps a processor busy: a loop, or a long computation."
 	}
 	return []verdict.Finding{c.onGPU(idle[0].Bus, rankAbsent, likelyIf(sure), summary, latest(idle[0]), latest(waiting[0]), describeProcess(*ranks[0].live))}
@@ -130,8 +122,7 @@ func (c *Case) idleAmongBusy() []verdict.Finding {
 func (c *Case) getsSomethingDone(r rank) bool {
 	doing, _ := workOf(r.live, c.earlier(r.live), c.interval)
 	own, _ := usageOf(cmp.Or(c.usage.Latest(), &facts.Usage{}), r)
-	flushes := slices.ContainsFunc(flushing, func(name string) bool { return strings.Contains(own.BlockedIn, name) })
-	return doing != "" || c.saving(r) || flushes && !c.longSilent()
+	return doing != "" || c.saving(r) || hasAnyOf(own.BlockedIn, flushing...) && !c.longSilent()
 }
 
 // flushing holds parts of the names of the kernel functions in which a save waits for its data to reach the drive.
@@ -161,7 +152,8 @@ func (c *Case) stuckOnStorage() []verdict.Finding {
 	where := cmp.Or(first.usage.BlockedIn, "the kernel")
 	finding := verdict.Finding{
 		Cause: "storage.hung", Confidence: likelyIf((c.Stated || c.longSilent()) && len(c.fileFlows()) == 0), Hosts: c.here(), Ranks: numbersOf(stuck),
-		Summary: fmt.Sprintf("%s %s for a file system, in %s, and moved no data in %s.", prose.Capitalised(nameRanks(stuck)), verb(len(stuck), "waits", "wait"), where, span(c.interval)),
+		Summary: fmt.Sprintf("%s %s for a file system, in %s, and moved no data in %s.",
+			prose.Capitalised(nameRanks(stuck)), verb(len(stuck), "waits", "wait"), where, span(c.interval)),
 		Evidence: []verdict.Evidence{reading(fmt.Sprintf("/proc/%d and its helpers", first.usage.PID), "%s blocked in %s, in all %d samples",
 			count(first.usage.Blocked, "process"), where, samples)},
 		Values: map[string]string{},

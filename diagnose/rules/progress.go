@@ -22,10 +22,10 @@ var phaseWords = [...][2]string{
 }
 
 func progress(c *Case) Outcome {
-	known := filter(c.ranks, func(r rank) bool { return r.known })
 	if stall := c.benchmarkStall(); stall != nil {
 		return *stall
 	}
+	known := sieve(c.ranks, func(r rank) bool { return r.known })
 	switch {
 	case len(known) == 0 && c.Job == nil && c.AnyStarted():
 		return pass("The job's output shows that it started").showing(evidenceFor(filter(c.matches, c.showsStarted), 2, c.quoteMatch)...)
@@ -39,7 +39,7 @@ func progress(c *Case) Outcome {
 	var parts []string
 	var evidence []verdict.Evidence
 	for phase, words := range phaseWords {
-		if at := filter(known, func(r rank) bool { return r.phase == facts.Phase(phase) }); len(at) > 0 {
+		if at := sieve(known, func(r rank) bool { return r.phase == facts.Phase(phase) }); len(at) > 0 {
 			parts = append(parts, nameRanks(at)+" "+verb(len(at), words[0], words[1]))
 			evidence = append(evidence, evidenceFor(at, 2, c.phaseEvidence)...)
 		}
@@ -49,7 +49,8 @@ func progress(c *Case) Outcome {
 	// A rank that retries its rendezvous keeps its log growing too. One that uses Gloo may never need NCCL.
 	needsNCCL := c.world() > 1 && !c.anyRank(func(r rank) bool { return r.live != nil && r.live.GlooLoops > 0 })
 	idle := !c.anyRank(rank.started) && c.work() == nil && c.world() != 1 && !c.solitary() && (needsNCCL || c.logsGrewBy() == 0)
-	if outcome.Findings = c.abandoned(); len(outcome.Findings) > 0 {
+	outcome.Findings = c.abandoned()
+	if len(outcome.Findings) > 0 {
 		outcome.Status, outcome.Symptom = verdict.Suspect, runHang
 		return outcome
 	}
@@ -78,7 +79,7 @@ func (c *Case) abandoned() []verdict.Finding {
 		return nil
 	}
 	return suspects("The other nodes have closed every connection to this one.",
-		[]verdict.Evidence{reading("TCP sockets", "CLOSE-WAIT %s -> %s", remote[0].Local, remote[0].Remote)}, nil, "job.rank-crashed")
+		[]verdict.Evidence{reading("TCP sockets", "CLOSE-WAIT %s -> %s", remote[0].Local, remote[0].Remote)}, nil, rankCrashed)
 }
 
 func vague(findings []verdict.Finding) []verdict.Finding {
@@ -104,16 +105,16 @@ func (c *Case) reasonsToWait(waiting []rank, where string, evidence []verdict.Ev
 			summary = fmt.Sprintf("%s %s no RAS line, so a ring neighbour is missing or cannot be reached.",
 				prose.Capitalised(nameRanks(unlinked)), verb(len(unlinked), "has", "have"))
 		}
-		return suspects(summary, evidence, nil, missingRanks, "net.firewall", "net.wrong-interface")
+		return suspects(summary, evidence, nil, missingRanks, firewall, wrongInterface)
 	case c.usesNetwork() && c.loggedRDMA():
 		return suspects(where+". All ranks joined over TCP, which proves nothing about RDMA.", evidence, nil,
 			"rdma.wrong-gid", "rdma.wrong-device", "pcie.acs")
 	case c.usesNetwork() && c.anyRank(func(r rank) bool { return r.logged != nil && len(r.logged.Sockets) > 1 }):
 		return suspects(where+". Bootstrap used one interface, but data goes over all that NCCL lists.", evidence, nil,
-			wrongInterface, "net.mtu-mismatch", firewall)
+			wrongInterface, mtuMismatch, firewall)
 	case c.usesNetwork():
 		return suspects(where+". All ranks joined, so small messages pass between the nodes.", evidence, nil,
-			"net.mtu-mismatch", wrongInterface, firewall)
+			mtuMismatch, wrongInterface, firewall)
 	case c.Job != nil:
 		return nil
 	case c.anyRank(func(r rank) bool { return r.logged != nil && r.logged.ViaP2P }):
@@ -138,7 +139,7 @@ func (c *Case) reasonsForSilence(where string, severalNodes bool, evidence []ver
 			"pcie.acs", "rdma.gpudirect-broken", "rdma.wrong-gid")
 	}
 	return suspects(where+". If the first collective hangs, data between nodes or GPUs is being lost.", evidence, nil,
-		wrongInterface, "net.mtu-mismatch", "pcie.acs")
+		wrongInterface, mtuMismatch, "pcie.acs")
 }
 
 // isOwnError is true of NCCL's errors, as against its caller's report that it timed out or was stopped.
@@ -158,11 +159,8 @@ func (c *Case) loggedRDMA() bool {
 
 // benchmarkStall finds an nccl-tests table that has a header and no row. The header follows start-up.
 func (c *Case) benchmarkStall() *Outcome {
-	headers := filter(c.matches, func(m facts.Match) bool {
-		return m.Signature == "benchmark-header" && !c.anyMatch(func(row facts.Match) bool {
-			return c.showsStarted(row) && row.Line.File == m.Line.File && row.Last > m.Last
-		})
-	})
+	rows := c.lastSteps()
+	headers := filter(c.matches, func(m facts.Match) bool { return m.Signature == "benchmark-header" && rows[m.Line.File] <= m.Last })
 	if len(headers) == 0 || c.anyMatch(c.isError) || c.anyRank(rank.inBootstrap) || c.work() != nil {
 		return nil
 	}

@@ -1,11 +1,9 @@
 package rules
 
 import (
-	"cmp"
 	"slices"
 
 	"unstick/probes/facts"
-	"unstick/probes/nccl"
 )
 
 // rank joins what /proc and the logs say about one process. It has at least one of the two.
@@ -27,11 +25,27 @@ func (r rank) inBootstrap() bool {
 
 func (r rank) started() bool { return r.phase == facts.PhaseComplete }
 
+// starting reports whether the rank is known not to have finished start-up.
+func (r rank) starting() bool { return r.known && !r.started() }
+
+func (r rank) pid() int {
+	if r.live != nil {
+		return r.live.PID
+	}
+	return r.logged.PID
+}
+
 func (c *Case) anyRank(test func(rank) bool) bool { return slices.ContainsFunc(c.ranks, test) }
 
 // running reports whether start-up is known to be over for every rank in sight.
-func (c *Case) running() bool {
-	return len(c.ranks) > 0 && !c.anyRank(func(r rank) bool { return !r.started() })
+func (c *Case) running() bool { return c.allStarted }
+
+// hangSymptom places a hang in start-up or after it.
+func (c *Case) hangSymptom() string {
+	if c.running() {
+		return runHang
+	}
+	return initHang
 }
 
 // provenRunning is running, by the logs. Sockets cannot show whether every transport has connected.
@@ -76,7 +90,7 @@ func (c *Case) gatherRanks() []rank {
 		}
 		return r
 	}
-	ranks := slices.Grow([]rank(nil), len(c.processes))
+	ranks := make([]rank, 0, len(c.processes))
 	started := c.anyMatch(c.showsStarted)
 	taken := map[*facts.LogProcess]bool{}
 	if c.Job != nil {
@@ -86,7 +100,8 @@ func (c *Case) gatherRanks() []rank {
 			if logged := c.loggedAs(p); logged != nil {
 				r, taken[logged] = fromLog(logged), true
 			}
-			if r.live, r.host = p, c.Subject.Host; p.Rank != facts.Unknown {
+			r.live, r.host = p, c.Subject.Host
+			if p.Rank != facts.Unknown {
 				r.number = p.Rank
 			}
 			if r.phase < facts.PhaseBootstrap && c.Sockets != nil && !c.Job.Denied {
@@ -105,74 +120,6 @@ func (c *Case) gatherRanks() []rank {
 	return ranks
 }
 
-// phaseFromSockets places a rank that logs nothing. In bootstrap it has two listeners. It accepts its ring neighbour
-// on one of them, from 2.22 opens a Unix socket once the ring is whole, and at last connects to its own proxy thread.
-func (c *Case) phaseFromSockets(p *facts.Process) facts.Phase {
-	listeners := c.listeners(p)
-	accepted := filter(c.Sockets.List, func(s facts.Socket) bool {
-		return s.PID == p.PID && s.State == facts.Established &&
-			slices.ContainsFunc(listeners, func(l facts.Socket) bool { return l.Local == s.Local })
-	})
-	toItself := slices.ContainsFunc(accepted, func(in facts.Socket) bool {
-		return slices.ContainsFunc(c.Sockets.List, func(out facts.Socket) bool { return out.PID == p.PID && out.Local == in.Remote })
-	})
-	pastBootstrap := slices.Contains(c.Sockets.PastBootstrap, p.PID)
-	switch version := c.version(); {
-	case pastBootstrap && toItself && len(c.awaitedTransports(p)) > 0:
-		return facts.PhaseConnecting
-	case pastBootstrap && toItself:
-		return facts.PhaseComplete
-	case pastBootstrap:
-		return facts.PhaseTopology
-	case len(p.GPUs) == 0 && len(listeners) <= p.GlooLoops && c.glooConnected(p):
-		return facts.PhaseComplete // it has no use for NCCL
-	case len(listeners)-p.GlooLoops < 2: // Gloo's look the same, and it has one for each loop thread
-		return facts.PhaseNone
-	case !version.Since(2, 22) && len(accepted) > 0 && p.GlooLoops == 0, !version.Since(2, 22) && toItself:
-		return facts.PhaseComplete // older releases accept nobody until every rank has joined, and show no more than that
-	case c.bootstrap != nil && c.bootstrap.doubtful:
-		if doing, _ := workOf(p, cmp.Or(c.earlier(p), p), c.interval); doing != "" || c.solitary() {
-			return facts.PhaseNone
-		}
-	}
-	return facts.PhaseBootstrap
-}
-
-// solitary reports whether the job is one process that nothing ties to any other, and so may never need NCCL.
-func (c *Case) solitary() bool {
-	if c.Job == nil || len(c.Job.Ranks) > 1 {
-		return false
-	}
-	p := c.Job.Ranks[0]
-	return p.World <= 1 && p.Nodes <= 1 && p.Env["MASTER_ADDR"] == "" && p.Env["JAX_COORDINATOR_ADDRESS"] == "" && (c.Rendezvous == nil || c.Rendezvous.Agent == nil)
-}
-
-// awaitedTransports gives a rank's listeners on further interfaces that the Socket transport uses. It closes each
-// once the peer has called.
-func (c *Case) awaitedTransports(p *facts.Process) []facts.Socket {
-	// Gloo, MPI and UCX listen on further interfaces for good, and UCX on loopback too. With RDMA, NCCL has none there.
-	others := p.GlooLoops > 0 || c.Launcher() == facts.MPI || slices.ContainsFunc(c.listeners(p), func(s facts.Socket) bool { return s.Local.Address.IsLoopback() })
-	if c.bootstrap == nil || c.Links == nil || others || c.RDMA != nil && slices.ContainsFunc(c.RDMA.Adapters, adapterInReach) {
-		return nil
-	}
-	used := nccl.Sockets(c.Links.List, c.socketSettings()).Interfaces
-	return filter(c.listeners(p), func(s facts.Socket) bool {
-		return s.Local.Address != c.bootstrap.address &&
-			slices.ContainsFunc(used, func(i nccl.Interface) bool { return i.Address.Address == s.Local.Address })
-	})
-}
-
-// rasPort is where NCCL answers status queries.
-const rasPort = 28028
-
-// listeners gives a rank's listeners that can be NCCL's: on one address, and on a port that the kernel picked.
-func (c *Case) listeners(p *facts.Process) []facts.Socket {
-	return filter(c.Sockets.List, func(s facts.Socket) bool {
-		return (p == nil || s.PID == p.PID) && s.State == facts.Listening && !s.Local.Address.IsUnspecified() &&
-			s.Local.Port >= c.Sockets.FirstEphemeral && s.Local.Port <= c.Sockets.LastEphemeral && s.Local.Port != rasPort
-	})
-}
-
 // spread says whether the job spans nodes, and whether that is known.
 func (c *Case) spread() (several, known bool) {
 	if c.anyRank(func(r rank) bool { return r.host != c.ranks[0].host }) && (c.Job == nil || len(c.ranks) > len(c.Job.Ranks)) {
@@ -188,7 +135,8 @@ func (c *Case) spread() (several, known bool) {
 	}
 	world, here := c.world(), len(c.Job.Ranks)
 	for _, p := range c.Job.Ranks {
-		if here = max(here, p.LocalWorld); p.Nodes > 1 && world == 0 {
+		here = max(here, p.LocalWorld)
+		if p.Nodes > 1 && world == 0 {
 			return true, true
 		}
 	}

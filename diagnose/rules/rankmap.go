@@ -33,7 +33,8 @@ func (c *Case) RankMap(cause verdict.Cause, outcomes []Outcome, starting bool) *
 	}
 	numbers, size := slices.Sorted(maps.Keys(seats)), min(c.world(), facts.MaxRanks)
 	m := &verdict.RankMap{World: max(size, numbers[len(numbers)-1]+1)}
-	if m.AtLeast = m.World > size; m.World < 2 {
+	m.AtLeast = m.World > size
+	if m.World < 2 {
 		return nil
 	}
 	b := mapBuilder{block: max(perNode, (m.World+maxBlocks-1)/maxBlocks), named: map[facts.Host]int{}, blocks: map[int]int{}}

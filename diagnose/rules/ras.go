@@ -104,11 +104,11 @@ const rasStale = 6 * time.Second
 
 func (c *Case) judgeRAS(view rasView) Outcome {
 	// A job that makes progress is not waiting for whoever is missing, and a rank that drops out may close a gap.
-	moved, cast := view.moved(), c.rasCast(view)
-	if outcome, lost := c.lostRanks(view, cast); lost && (!moved || !view.live) {
+	moved, roster := view.moved(), c.numberRAS(view)
+	if outcome, lost := c.lostRanks(view, roster); lost && (!moved || !view.live) {
 		return outcome
 	}
-	if outcome, failed := c.rasErrors(view, cast); failed {
+	if outcome, failed := c.rasErrors(view, roster); failed {
 		return outcome
 	}
 	settingUp := slices.ContainsFunc(view.now.Comms, func(comm facts.RASComm) bool { return hasStatus(comm, "INIT") })
@@ -116,7 +116,7 @@ func (c *Case) judgeRAS(view rasView) Outcome {
 	case moved:
 		return pass("Counts move, so the job is running").showing(view.describeCounts()...)
 	case slices.ContainsFunc(view.now.Comms, hasGap):
-		return c.judgeGap(view, cast)
+		return c.judgeGap(view, roster)
 	case view.now.Running == 0 && view.now.Starting+len(view.now.Comms) == 0:
 		return skipped("no communicator has been set up yet")
 	case view.now.Starting > 0 || settingUp:
@@ -151,7 +151,7 @@ func (c *Case) withoutRAS() Outcome {
 		dead := c.Logs.RAS.Dead
 		summary := fmt.Sprintf("RAS lost touch with a process on %s for a minute.", dead[0].Address)
 		// It says the same of a rank that had finished and left without destroying its communicators.
-		return found(suspects(summary, evidenceFor(dead, 3, func(p facts.RASProcess) verdict.Evidence { return c.quote(p.Line) }), nil, "job.rank-crashed")...)
+		return found(suspects(summary, evidenceFor(dead, 3, func(p facts.RASProcess) verdict.Evidence { return c.quote(p.Line) }), nil, rankCrashed)...)
 	}
 	answer := c.ras.Latest()
 	switch {
@@ -188,7 +188,7 @@ func (c *Case) withoutRAS() Outcome {
 }
 
 // rasErrors does not blame a rank for its error, which is as often the effect of a peer's.
-func (c *Case) rasErrors(view rasView, cast *rasCast) (Outcome, bool) {
+func (c *Case) rasErrors(view rasView, roster *rasRoster) (Outcome, bool) {
 	for i := range view.now.Comms {
 		comm := &view.now.Comms[i]
 		if comm.FailedToStart {
@@ -199,20 +199,21 @@ func (c *Case) rasErrors(view rasView, cast *rasCast) (Outcome, bool) {
 		}
 		tally := comm.Errors[max(0, slices.IndexFunc(comm.Errors, func(t facts.RASTally) bool { return !strings.HasPrefix(t.Name, "Remote") }))]
 		who := count(tally.Size, "rank")
-		if numbers := cast.numbers(comm, tally.Ranks); len(numbers) == tally.Size && allGlobal(numbers) {
+		if numbers := roster.numbers(comm, tally.Ranks); len(numbers) == tally.Size && allGlobal(numbers) {
 			who = verdict.NameRanks(numbers)
 		}
 		detail := fmt.Sprintf("%s %s %q", prose.Capitalised(who), verb(tally.Size, "reports", "report"), tally.Name)
 		evidence := []verdict.Evidence{c.rasEvidence(view, tally.Line, "%s in communicator %s", detail, comm.ID)}
-		causes := []string{"job.rank-crashed", "rdma.retry-exceeded"}
+		causes := []string{rankCrashed, retryExceeded}
 		switch {
 		case strings.Contains(tally.Name, "CUDA"):
-			causes = []string{"gpu.fault"}
+			causes = []string{gpuFault}
 		case strings.HasPrefix(tally.Name, "Invalid"):
 			// After start-up, this is how NCCL refuses a message of another size than it expects.
 			causes = []string{collectiveMismatch}
 		}
-		return Outcome{Status: verdict.Suspect, Symptom: runHang, Detail: detail, Evidence: evidence, Findings: suspects("According to RAS, "+strings.ToLower(detail[:1])+detail[1:]+".", evidence, nil, causes...)}, true
+		findings := suspects(accordingTo("RAS", detail+"."), evidence, nil, causes...)
+		return Outcome{Status: verdict.Suspect, Symptom: runHang, Detail: detail, Evidence: evidence, Findings: findings}, true
 	}
 	return Outcome{}, false
 }

@@ -44,7 +44,7 @@ func launchesIn(comm *facts.RASComm) (ranks map[int]*launches, least int64) {
 	differing := byOperation(*comm)
 	for _, op := range slices.Sorted(maps.Keys(differing)) {
 		tallies := differing[op]
-		lowest := slices.MinFunc(tallies, func(a, b facts.RASTally) int { return int(a.Launched - b.Launched) }).Launched
+		lowest := slices.MinFunc(tallies, func(a, b facts.RASTally) int { return cmp.Compare(a.Launched, b.Launched) }).Launched
 		unnamed := filter(tallies, func(t facts.RASTally) bool { return len(t.Ranks) < t.Size })
 		if len(unnamed) > 1 {
 			return nil, 0
@@ -54,11 +54,13 @@ func launchesIn(comm *facts.RASComm) (ranks map[int]*launches, least int64) {
 			if placed[rank] {
 				return
 			}
-			if placed[rank] = true; ranks[rank] == nil {
+			placed[rank] = true
+			if ranks[rank] == nil {
 				ranks[rank] = &launches{}
 			}
 			own := ranks[rank]
-			if own.total, own.last = own.total+tally.Launched, tally; tally.Launched > lowest {
+			own.total, own.last = own.total+tally.Launched, tally
+			if tally.Launched > lowest {
 				own.ahead = append(own.ahead, op)
 			}
 		}
@@ -79,7 +81,7 @@ func launchesIn(comm *facts.RASComm) (ranks map[int]*launches, least int64) {
 }
 
 // rasGroup has no places if the report does not say which ranks are behind.
-func (c *Case) rasGroup(view rasView, cast *rasCast, comm *facts.RASComm) waits.Group {
+func (c *Case) rasGroup(view rasView, roster *rasRoster, comm *facts.RASComm) waits.Group {
 	group := waits.Group{Name: strings.TrimSpace("communicator " + comm.ID[:min(len(comm.ID), 8)])}
 	ranks, least := launchesIn(comm)
 	differing := len(byOperation(*comm))
@@ -90,13 +92,13 @@ func (c *Case) rasGroup(view rasView, cast *rasCast, comm *facts.RASComm) waits.
 		lines[member.Rank] = member.Line
 	}
 	for _, rank := range slices.Sorted(maps.Keys(ranks)) {
-		own, n := ranks[rank], cast.number(comm, rank)
+		own, n := ranks[rank], roster.number(comm, rank)
 		place := waits.Place{Rank: n, Entered: own.total, Evidence: func() verdict.Evidence {
 			line := own.last.Line
 			if own.last.Size > 1 && lines[rank].Number > 0 && len(own.ahead) == 0 {
 				line = lines[rank]
 			}
-			return c.rasEvidence(view, line, "%s has launched %d of %s in %s", cast.name([]int{n}), own.last.Launched, own.last.Name, group.Name)
+			return c.rasEvidence(view, line, "%s has launched %d of %s in %s", roster.name([]int{n}), own.last.Launched, own.last.Name, group.Name)
 		}}
 		if len(own.ahead) > 0 && (diverged || differing == 1) {
 			place.Calls = []waits.Call{{Seq: least + 1, Op: strings.Join(own.ahead, " and ")}}
@@ -107,7 +109,7 @@ func (c *Case) rasGroup(view rasView, cast *rasCast, comm *facts.RASComm) waits.
 }
 
 // judgeGap is for counts that differ and have not been seen to move.
-func (c *Case) judgeGap(view rasView, cast *rasCast) Outcome {
+func (c *Case) judgeGap(view rasView, roster *rasRoster) Outcome {
 	var scene waits.Scene
 	budget := maxPlaces
 	for i := range view.now.Comms {
@@ -117,7 +119,7 @@ func (c *Case) judgeGap(view rasView, cast *rasCast) Outcome {
 		}
 		var group waits.Group
 		if budget -= comm.Size; budget > 0 {
-			group = c.rasGroup(view, cast, comm)
+			group = c.rasGroup(view, roster, comm)
 		}
 		if len(group.Places) == 0 {
 			return c.unnamedGap(view, comm)
@@ -129,23 +131,23 @@ func (c *Case) judgeGap(view rasView, cast *rasCast) Outcome {
 	if len(outcome.Findings) == 0 {
 		return outcome
 	}
-	if doing := c.gapExcuse(view, cast, end.Awaited); doing != "" {
+	if doing := c.gapExcuse(view, roster, end.Awaited); doing != "" {
 		return pass(doing)
 	}
 	finding := &outcome.Findings[0]
-	finding.Hosts = cast.hosts(end.Culprits)
-	victim := cast.anyOtherThan(sortedSet(slices.Concat(end.Culprits, end.Awaited)))
+	finding.Hosts = roster.hosts(end.Culprits)
+	victim := roster.anyOtherThan(sortedSet(slices.Concat(end.Culprits, end.Awaited)))
 	if len(end.Culprits) > 0 {
-		maps.Copy(finding.Values, cast.spyValues(end.Culprits[0], victim))
+		maps.Copy(finding.Values, roster.spyValues(end.Culprits[0], victim))
 	}
 	if !allGlobal(slices.Collect(maps.Keys(end.States))) {
-		rewordWithoutNumbers(&outcome, end, cast, view.now.Full || len(scene.Groups) == 1)
+		rewordWithoutNumbers(&outcome, end, roster, view.now.Full || len(scene.Groups) == 1)
 	}
 	switch {
 	case view.before == nil && !c.saidToHang():
 		finding.Confidence = verdict.Possible
 		finding.Summary += " A healthy job's counts differ too: save a second report a few seconds later."
-	case view.live && !c.saidToHang() && c.mayBeAChore(cast, end.Culprits):
+	case view.live && !c.saidToHang() && c.mayBeAtOwnWork(roster, end.Culprits):
 		finding.Confidence = verdict.Possible
 		finding.Summary += " It may only be computing, saving or evaluating."
 	case view.apart > 0:
@@ -162,7 +164,7 @@ func (c *Case) judgeGap(view rasView, cast *rasCast) Outcome {
 
 // rewordWithoutNumbers is for ranks whose global numbers are unknown. Unless the report ties the communicators to each
 // other, a rank that is behind in one may be among the unnamed who wait in the next.
-func rewordWithoutNumbers(outcome *Outcome, end waits.Conclusion, cast *rasCast, tied bool) {
+func rewordWithoutNumbers(outcome *Outcome, end waits.Conclusion, roster *rasRoster, tied bool) {
 	finding := &outcome.Findings[0]
 	maps.DeleteFunc(outcome.States, func(n int, _ verdict.RankState) bool { return isStandIn(n) })
 	if !allGlobal(end.Culprits) {
@@ -170,7 +172,7 @@ func rewordWithoutNumbers(outcome *Outcome, end waits.Conclusion, cast *rasCast,
 	}
 	switch {
 	case end.Kind == waits.Absent && (tied || len(end.Awaited) == 1):
-		outcome.Detail = fmt.Sprintf("%s never entered %s", cast.name(end.Awaited), callWords(end.Waits[0]))
+		outcome.Detail = fmt.Sprintf("%s never entered %s", roster.name(end.Awaited), callWords(end.Waits[0]))
 	case end.Kind == waits.Absent:
 		outcome.Detail = "ranks are behind in several communicators, and only its JSON shows who waits for whom"
 		finding.Confidence, finding.Ranks, finding.Hosts, finding.Values, outcome.States = verdict.Possible, nil, nil, nil, nil
@@ -193,15 +195,14 @@ func (c *Case) unnamedGap(view rasView, comm *facts.RASComm) Outcome {
 }
 
 // gapExcuse says why a live job's counts may stand still: one long step, or a checkpoint.
-func (c *Case) gapExcuse(view rasView, cast *rasCast, awaited []int) string {
+func (c *Case) gapExcuse(view rasView, roster *rasRoster, awaited []int) string {
 	if !view.live {
 		return ""
 	}
 	for _, n := range awaited {
-		if r := cast.rankOf(n); r.live != nil && c.interval > 0 {
-			if doing, _ := workOf(r.live, c.earlier(r.live), c.interval); c.getsSomethingDone(r) {
-				return prose.Capitalised(nameRanks([]rank{r})) + " is behind, but " + cmp.Or(doing, "saving")
-			}
+		if r := roster.rankOf(n); r.live != nil && c.interval > 0 && c.getsSomethingDone(r) {
+			doing, _ := workOf(r.live, c.earlier(r.live), c.interval)
+			return prose.Capitalised(nameRanks([]rank{r})) + " is behind, but " + cmp.Or(doing, "saving")
 		}
 	}
 	for _, g := range c.gpusWithLoad() {
@@ -212,10 +213,10 @@ func (c *Case) gapExcuse(view rasView, cast *rasCast, awaited []int) string {
 	return ""
 }
 
-// mayBeAChore is true of a rank that is computing, and of rank 0 where that cannot be seen.
-func (c *Case) mayBeAChore(cast *rasCast, culprits []int) bool {
+// mayBeAtOwnWork is true of a rank that is computing, and of rank 0 where that cannot be seen.
+func (c *Case) mayBeAtOwnWork(roster *rasRoster, culprits []int) bool {
 	return !c.longSilent() && slices.ContainsFunc(culprits, func(n int) bool {
-		r := cast.rankOf(n)
+		r := roster.rankOf(n)
 		return r.live == nil && n == 0 || r.live != nil && c.computing(r)
 	})
 }

@@ -17,7 +17,8 @@ var sameSize = []string{
 func (r *recording) scene(onGPUs bool) waits.Scene {
 	worded := make([]waits.Call, len(r.Operations))
 	for i, o := range r.Operations {
-		if worded[i] = (waits.Call{Op: o.Name, Type: o.Type}); slices.Contains(sameSize, o.Name) {
+		worded[i] = waits.Call{Op: o.Name, Type: o.Type}
+		if slices.Contains(sameSize, o.Name) {
 			worded[i].Size = strconv.FormatInt(o.Elements, 10)
 		}
 	}
@@ -29,8 +30,8 @@ func (r *recording) scene(onGPUs bool) waits.Scene {
 		}
 		scene.Groups = append(scene.Groups, group)
 	}
-	for _, g := range r.groups {
-		if !onGPUs {
+	if !onGPUs {
+		for _, g := range r.groups {
 			scene.Groups = append(scene.Groups, r.transfers(g)...)
 		}
 	}
@@ -49,7 +50,8 @@ func (r *recording) place(s recordedPlace, worded []waits.Call, onGPUs bool) wai
 	place := waits.Place{Rank: s.dump.Rank, Entered: s.entered, Waiting: waits.No, Evidence: func() verdict.Evidence { return r.evidence(s) }}
 	oldest := s.oldest()
 	if s.group.mixed {
-		if place.Entered = 0; oldest != nil {
+		place.Entered = 0
+		if oldest != nil {
 			place.Waiting = waits.Yes
 		}
 		return place
@@ -71,7 +73,8 @@ func (r *recording) place(s recordedPlace, worded []waits.Call, onGPUs bool) wai
 	}
 	place.Waiting = waits.Yes
 	if onGPUs {
-		if place.Entered = oldest.Seq; oldest.Order != r.head[s.dump.Rank] {
+		place.Entered = oldest.Seq
+		if oldest.Order != r.head[s.dump.Rank] {
 			place.Entered, place.Waiting = oldest.Seq-1, waits.No
 		}
 	}

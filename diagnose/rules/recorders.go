@@ -25,9 +25,9 @@ func recorders(c *Case) Outcome {
 	switch {
 	case r.blank():
 		return unknown("The dumps have no entries. Set TORCH_NCCL_TRACE_BUFFER_SIZE=2000")
-	case r.staggered && !r.hangLogged:
+	case r.staggered && !r.failureLogged:
 		return pass("The job moved on from one dump to the next")
-	case !r.hangKnown && r.brief():
+	case !r.failureKnown && r.brief():
 		return pass("No long wait in " + count(len(r.dumps), "dump"))
 	}
 	scene := r.scene(false)
@@ -49,7 +49,7 @@ func recorders(c *Case) Outcome {
 		finding := &outcome.Findings[i]
 		finding.Evidence = slices.Concat(finding.Evidence, r.lastStacks(finding.Ranks), r.gaps())
 		// A rank that wrote its own dump during the hang was alive, and that dump has every call that it could wait in.
-		if end.Kind == waits.Absent && r.hangKnown && len(end.Culprits) > 0 && len(r.gaps()) == 0 {
+		if end.Kind == waits.Absent && r.failureKnown && len(end.Culprits) > 0 && len(r.gaps()) == 0 {
 			finding.Confidence = verdict.Confirmed
 		}
 	}
@@ -84,13 +84,6 @@ func (c *Case) TooFewDumps() string {
 		return ""
 	}
 	return c.newRecording().tooFew()
-}
-
-// hangKnown reports whether anything but a snapshot of the ranks says that the job hung.
-func (c *Case) hangKnown() bool { return c.Stated || c.hangLogged() }
-
-func (c *Case) hangLogged() bool {
-	return c.Logs.Watchdogs.Any() || c.anyMatch(func(m facts.Match) bool { return c.signatures[m.Signature].Symptom == runHang })
 }
 
 // blank is for a recorder that was off. One that dumps only unfinished calls still has its groups.
@@ -137,7 +130,7 @@ func (r *recording) stalledOutcome(stalled []recordedPlace, end waits.Conclusion
 	}
 	ranks = sortedSet(ranks)
 	finding := verdict.Finding{
-		Cause: "gpu.fault", Confidence: verdict.Possible, Ranks: ranks, Hosts: r.c.hostsOfRanks(ranks),
+		Cause: gpuFault, Confidence: verdict.Possible, Ranks: ranks, Hosts: r.c.hostsOfRanks(ranks),
 		Summary: fmt.Sprintf("%s never saw the end of collectives that the rest of the group finished, as after a CUDA error. The others wait.",
 			prose.Capitalised(verdict.NameRanks(ranks))),
 		Evidence: slices.Concat(evidenceFor(stalled, 4, r.evidence), r.lastStacks(ranks)),

@@ -26,7 +26,7 @@ type recording struct {
 	outdated  []int
 	staggered bool // the job made progress from one dump to the next
 
-	hangKnown, hangLogged bool
+	failureKnown, failureLogged bool
 }
 
 type recordedGroup struct {
@@ -61,7 +61,7 @@ func (s recordedPlace) oldest() *facts.RecordedCall {
 }
 
 func (c *Case) newRecording() *recording {
-	r := &recording{Recorders: c.Logs.Recorders, c: c, byRank: map[int]*facts.Dump{}, hangKnown: c.hangKnown(), hangLogged: c.hangLogged()}
+	r := &recording{Recorders: c.Logs.Recorders, c: c, byRank: map[int]*facts.Dump{}, failureKnown: c.failureKnown(), failureLogged: c.failureLogged()}
 	r.chooseDumps()
 	r.arrange()
 	// A rank that ran further in an earlier run would make all others seem behind, so it goes first.
@@ -180,7 +180,8 @@ func (r *recording) count(g *recordedGroup) {
 	}
 	for i := range g.places {
 		s := &g.places[i]
-		switch s.counted = true; {
+		s.counted = true
+		switch {
 		case s.Entered != facts.Unknown:
 			s.entered = s.Entered
 		case statusCounts && s.Enqueued > 0:
@@ -193,7 +194,8 @@ func (r *recording) count(g *recordedGroup) {
 		}
 		for _, call := range s.Calls {
 			if !call.Unfinished && !r.mayHaveFailed(*s, call) {
-				if g.finished = max(g.finished, call.Seq); needsAll(r.Operations[call.Operation].Name) {
+				g.finished = max(g.finished, call.Seq)
+				if needsAll(r.Operations[call.Operation].Name) {
 					g.passed = max(g.passed, call.Seq)
 				}
 			}
@@ -201,7 +203,8 @@ func (r *recording) count(g *recordedGroup) {
 	}
 	// A dump of unfinished calls does not say what kind the others were. A root gets only a few broadcasts ahead.
 	const rootLead = 8
-	if g.passed = max(g.passed, g.finished-rootLead); !r.hangKnown && !slices.ContainsFunc(g.places, recordedPlace.showsFinished) {
+	g.passed = max(g.passed, g.finished-rootLead)
+	if !r.failureKnown && !slices.ContainsFunc(g.places, recordedPlace.showsFinished) {
 		g.passed = g.finished
 	}
 }
@@ -218,7 +221,7 @@ func (r *recording) mayHaveFailed(s recordedPlace, call facts.RecordedCall) bool
 	}
 	age, known := r.age(s.dump)
 	timedOut := known && s.dump.Timeout > 0 && age >= s.dump.Timeout && age < s.dump.Timeout+dumpSpread
-	return timedOut || r.hangLogged || r.hangKnown && s.dump.Gloo
+	return timedOut || r.failureLogged || r.failureKnown && s.dump.Gloo
 }
 
 func needsAll(operation string) bool {

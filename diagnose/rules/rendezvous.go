@@ -36,7 +36,7 @@ func masterListens(c *Case) Outcome {
 	if c.Job == nil && len(c.loggedJoining()) > 0 {
 		outcome.Symptom = initHang
 	}
-	if c.waitsForMaster() && c.Rendezvous.Agent != nil || c.anyMatch(func(m facts.Match) bool { return c.signatures[m.Signature].Cause == portInUse }) {
+	if c.waitsForMaster() && c.Rendezvous.Agent != nil || c.anyLineNames(portInUse) {
 		outcome.Symptom = initHang
 	}
 	if c.waitsForMaster() && len(c.Rendezvous.Connected) == 0 && (c.Rendezvous.Agent != nil || len(c.unanswered()) > 0) {
@@ -227,7 +227,8 @@ func (c *Case) judgeOtherListener(holder facts.PortHolder) []verdict.Finding {
 	case !c.mustHost():
 		return nil
 	}
-	if finding.Hosts = c.here(); holder.PID != 0 {
+	finding.Hosts = c.here()
+	if holder.PID != 0 {
 		finding.Values["holder_pid"] = strconv.Itoa(holder.PID)
 	}
 	return []verdict.Finding{finding}
@@ -246,7 +247,8 @@ func (c *Case) judgeNoConnection() []verdict.Finding {
 		finding.Hosts, finding.Values["loopback"] = c.here(), "yes"
 	case c.masterIsHere():
 		finding.Summary = fmt.Sprintf("Nothing listens on port %d, although the master, %s, is this node.", r.Port, r.Master.Name)
-		if finding.Hosts = c.here(); r.Agent != nil {
+		finding.Hosts = c.here()
+		if r.Agent != nil {
 			finding.Confidence, finding.Values["nobody_hosts"] = verdict.Confirmed, "yes"
 		}
 	case calling || c.earlierSockets == nil || len(c.unanswered()) > 0:

@@ -61,8 +61,8 @@ func (c *Case) overcome(m facts.Match) bool {
 		c.anyMatch(func(later facts.Match) bool { return isKind(later, ranksMet) && follows(later, m) })
 }
 
-// lastWord reports whether a retry is the last thing that the job did: the log ends there, or goes straight on to an error.
-func (c *Case) lastWord(m facts.Match) bool {
+// endsTheLog reports whether a retry is the last thing that the job did: the log ends there, or goes straight on to an error.
+func (c *Case) endsTheLog(m facts.Match) bool {
 	end := m.Last
 	for _, later := range c.matches {
 		if follows(later, m) && isKind(later, failedLookup, failedCall, failedListen, failedWait, retryNoise) {
@@ -102,7 +102,7 @@ func (c *Case) outdatedByJob(m facts.Match) bool {
 // A job that had started and then lost its master has another fault.
 func (c *Case) judgeLines(lines []facts.Match) []verdict.Finding {
 	lines = filter(lines, func(m facts.Match) bool { return !c.overcome(m) })
-	standing := filter(lines, func(m facts.Match) bool { return c.isFinal(m) || c.lastWord(m) })
+	standing := filter(lines, func(m facts.Match) bool { return c.isFinal(m) || c.endsTheLog(m) })
 	doubtful := len(standing) == 0
 	if !doubtful {
 		lines = standing
@@ -123,10 +123,6 @@ func (c *Case) judgeLines(lines []facts.Match) []verdict.Finding {
 	return findings
 }
 
-func isLikely(findings []verdict.Finding) bool {
-	return slices.ContainsFunc(findings, func(f verdict.Finding) bool { return f.Confidence != verdict.Possible })
-}
-
 // loggedLookups finds names that never resolved. In Kubernetes the master's resolves only once its pod is up.
 func (c *Case) loggedLookups() []verdict.Finding {
 	lookups := filter(c.firstOfKind(failedLookup), func(m facts.Match) bool {
@@ -136,7 +132,7 @@ func (c *Case) loggedLookups() []verdict.Finding {
 		})
 	})
 	findings := c.judgeLines(lookups)
-	if !isLikely(findings) {
+	if !anyProven(findings) {
 		return findings
 	}
 	// The client looks the name up before each attempt. If that failed until it gave up, it never made one.
@@ -154,7 +150,7 @@ func (c *Case) loggedLookups() []verdict.Finding {
 // loggedLoopback finds Gloo ranks that gave their peers a loopback address.
 func (c *Case) loggedLoopback() []verdict.Finding {
 	failures, calls, fallbacks := c.firstOfKind("gloo-mesh-failed"), c.firstOfKind("gloo-calls-loopback"), c.firstOfKind("gloo-fell-back")
-	calls = filter(calls, func(m facts.Match) bool { return !c.overcome(m) && (len(failures) > 0 || c.lastWord(m)) })
+	calls = filter(calls, func(m facts.Match) bool { return !c.overcome(m) && (len(failures) > 0 || c.endsTheLog(m)) })
 	if len(calls) == 0 && (len(failures) == 0 || len(fallbacks) == 0) {
 		return nil
 	}
@@ -194,7 +190,7 @@ func (c *Case) loggedJoining() []verdict.Finding {
 	if len(lines) == 0 || slices.ContainsFunc(lines, c.overcome) || c.anyMatch(func(m facts.Match) bool { return isKind(m, ranksMet) }) {
 		return nil
 	}
-	findings := c.judgeLines(filter(lines, c.lastWord))
+	findings := c.judgeLines(filter(lines, c.endsTheLog))
 	for i := range findings {
 		findings[i].Confidence = verdict.Possible
 	}
@@ -209,7 +205,7 @@ func isLoopbackName(name string) bool {
 // failedToMeet is the outcome of findings about the rendezvous, which comes before anything else in start-up.
 func failedToMeet(findings []verdict.Finding) Outcome {
 	outcome := found(findings...)
-	if isLikely(findings) {
+	if anyProven(findings) {
 		outcome.Symptom = initHang
 	}
 	return outcome

@@ -66,7 +66,8 @@ func (c *Case) masterUnresolved() []verdict.Finding {
 	case len(r.Master.Addresses) == 0 && r.Master.Unasked != "":
 		finding = c.aboutMaster(nameResolution, verdict.Possible, "The master's name %q was not found, but %s.", name, r.Master.Unasked)
 	case len(r.Master.Addresses) == 0:
-		finding = c.aboutMaster(nameResolution, verdict.Confirmed, "The master's name %q is not in the job's %s.", name, strings.Replace(r.Master.Source, " and ", " or ", 1))
+		finding = c.aboutMaster(nameResolution, verdict.Confirmed, "The master's name %q is not in the job's %s.",
+			name, strings.Replace(r.Master.Source, " and ", " or ", 1))
 	case onlyLoopback(r.Master) && !isLoopbackName(string(name)) && c.severalNodes() && !c.mustHost() && len(r.Listeners) == 0:
 		finding = c.aboutMaster(nameResolution, verdict.Likely, "The master's name %s gives %s here, so this node calls itself.", name, r.Master.Addresses[0])
 		finding.Hosts = c.here()
@@ -75,27 +76,9 @@ func (c *Case) masterUnresolved() []verdict.Finding {
 	}
 	// A batch script may export MASTER_ADDR for a program that never reads it. Only PyTorch's launchers set RANK too.
 	if r.Agent == nil && finding.Confidence != verdict.Possible {
-		if finding.Confidence = verdict.Possible; c.Job.Ranks[0].Env["RANK"] != "" {
-			finding.Confidence = verdict.Likely
-		}
+		finding.Confidence = likelyIf(c.Job.Ranks[0].Env["RANK"] != "")
 	}
 	return []verdict.Finding{finding}
-}
-
-// glooConnected reports whether a rank has a Gloo connection to every other. Between two ranks, one calls the
-// other's listener, so each connection has the address of Gloo's listener at this end.
-func (c *Case) glooConnected(p *facts.Process) bool {
-	if p.GlooLoops == 0 || p.World == 0 || c.Sockets == nil {
-		return false
-	}
-	listeners := c.listeners(p)
-	connections := filter(c.Sockets.List, func(s facts.Socket) bool {
-		store := c.isRendezvous(s) || fmt.Sprint(s.Local.Port) == p.Env["MASTER_PORT"]
-		return s.PID == p.PID && s.State == facts.Established && !store && slices.ContainsFunc(listeners, func(l facts.Socket) bool {
-			return l.Local.Address == s.Local.Address || l.Local.Address.IsLoopback() && s.Local.Address.IsLoopback()
-		})
-	})
-	return len(connections)+c.Sockets.Omitted[p.PID] >= p.World-1
 }
 
 // glooOnLoopback finds a rank that waits to be called on loopback, in a job that spans nodes.
@@ -130,7 +113,7 @@ func (c *Case) glooOnLoopback() []verdict.Finding {
 		finding.Summary = fmt.Sprintf("This node's name, %s, gives %s. Gloo listens there, where no other node can call.", r.Own.Name, r.Own.Addresses[0])
 	}
 	// Ranks that have a GPU may use Gloo only within the node, and NCCL between nodes.
-	if len(p.GPUs) > 0 && len(c.Job.Ranks) > 1 && !c.anyMatch(func(m facts.Match) bool { return m.Signature == "gloo-calls-loopback" }) {
+	if len(p.GPUs) > 0 && len(c.Job.Ranks) > 1 && !c.anyMatch(signedAs("gloo-calls-loopback")) {
 		finding.Confidence = verdict.Possible
 	}
 	return []verdict.Finding{finding}

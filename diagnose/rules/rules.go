@@ -185,42 +185,13 @@ func suspects(summary string, evidence []verdict.Evidence, values map[string]str
 	return findings
 }
 
+func isProven(f verdict.Finding) bool { return f.Confidence != verdict.Possible }
+
+func anyProven(findings []verdict.Finding) bool { return slices.ContainsFunc(findings, isProven) }
+
 func sureIf(sure bool) verdict.Confidence {
 	if sure {
 		return verdict.Confirmed
 	}
 	return verdict.Likely
-}
-
-func filter[T any](list []T, keep func(T) bool) []T {
-	var kept []T
-	for i := range list {
-		if keep(list[i]) {
-			// Of a node's devices, or of thousands of ranks, either nearly all are kept or nearly none.
-			if len(kept) == 16 || len(kept) == 1 && len(list) <= 16 {
-				kept = slices.Grow(kept, len(list)-i)
-			}
-			kept = append(kept, list[i])
-		}
-	}
-	return kept
-}
-
-// sieve is filter for a caller that will not change the result. It copies nothing when all are kept.
-func sieve[T any](list []T, keep func(T) bool) []T {
-	for i := range list {
-		if !keep(list[i]) {
-			return filter(list, keep)
-		}
-	}
-	return slices.Clip(list)
-}
-
-// evidenceFor describes the first few items.
-func evidenceFor[T any](items []T, limit int, describe func(T) verdict.Evidence) []verdict.Evidence {
-	var evidence []verdict.Evidence
-	for _, item := range items[:min(len(items), limit)] {
-		evidence = append(evidence, describe(item))
-	}
-	return evidence
 }

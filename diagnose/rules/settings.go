@@ -22,16 +22,17 @@ type mistake struct {
 	fatal           bool
 }
 
-// connective matches the variables that decide whether ranks can reach each other. A slip in any other is a note.
-var connective = regexp.MustCompile(`^NCCL_(SOCKET_(IFNAME|FAMILY)|IB_(HCA|DISABLE|GID_INDEX)|NET$|COMM_ID|(P2P|SHM)_DISABLE|CUMEM)`)
+// decidesReach matches the variables that decide whether ranks can reach each other. A slip in any other is a note.
+var decidesReach = regexp.MustCompile(`^NCCL_(SOCKET_(IFNAME|FAMILY)|IB_(HCA|DISABLE|GID_INDEX)|NET$|COMM_ID|(P2P|SHM)_DISABLE|CUMEM)`)
 
 func settingsValid(c *Case) Outcome {
 	settings, sources := c.allSettings()
 	outcome := pass(count(len(settings), "NCCL variable") + " set, all as NCCL reads them")
-	if len(settings) == 0 {
-		if outcome = pass("No NCCL variable is set"); !c.settingsKnown() {
-			outcome = skipped("no settings are in sight")
-		}
+	switch {
+	case len(settings) == 0 && c.settingsKnown():
+		outcome = pass("No NCCL variable is set")
+	case len(settings) == 0:
+		outcome = skipped("no settings are in sight")
 	}
 	report := func(m mistake, evidence verdict.Evidence) {
 		finding := verdict.Finding{
@@ -41,7 +42,8 @@ func settingsValid(c *Case) Outcome {
 		if m.fatal && !c.running() && c.anyRank(func(r rank) bool { return r.phase > facts.PhaseLinked }) {
 			finding.Confidence = verdict.Likely
 		}
-		if outcome.Status, outcome.Detail = "", ""; (m.fatal || connective.MatchString(m.variable)) && !c.running() {
+		outcome.Status, outcome.Detail = "", ""
+		if (m.fatal || decidesReach.MatchString(m.variable)) && !c.running() {
 			outcome.Findings = append(outcome.Findings, finding)
 		} else {
 			outcome.Notes = append(outcome.Notes, finding)

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,6 +15,16 @@ import (
 
 func (c *Case) anyMatch(test func(facts.Match) bool) bool {
 	return slices.ContainsFunc(c.matches, test)
+}
+
+// signedAs gives a test for the lines of these signatures.
+func signedAs(ids ...string) func(facts.Match) bool {
+	return func(m facts.Match) bool { return slices.Contains(ids, m.Signature) }
+}
+
+// anyLineNames reports whether a signature of the cause has matched.
+func (c *Case) anyLineNames(cause string) bool {
+	return c.anyMatch(func(m facts.Match) bool { return c.signatures[m.Signature].Cause == cause })
 }
 
 func (c *Case) quoteMatch(m facts.Match) verdict.Evidence { return c.quote(m.Line) }
@@ -48,15 +57,33 @@ func (c *Case) outlived(m facts.Match) bool {
 func (c *Case) workFollows(m facts.Match) bool {
 	const lookAhead = 64 // every rank may repeat the line, and each is asked about
 	signature := c.signatures[m.Signature]
-	if area, _, _ := strings.Cut(signature.Cause, "."); area == "" || area == "job" || area == "host" || signature.Blames {
+	if area := areaOf(signature.Cause); area == "" || area == "job" || area == "host" || signature.Blames {
 		return false
 	}
-	next, _ := slices.BinarySearchFunc(c.matches, m, func(other, m facts.Match) int {
-		return cmp.Or(cmp.Compare(other.Line.File, m.Line.File), cmp.Compare(other.Line.Number, m.Last))
-	})
-	return slices.ContainsFunc(c.matches[next:min(next+lookAhead, len(c.matches))], func(later facts.Match) bool {
-		return later.Line.File == m.Line.File && c.showsStarted(later)
-	})
+	return c.laterInFile(facts.LinePlace{File: m.Line.File, Number: m.Last}, lookAhead, c.showsStarted)
+}
+
+// areaOf gives "net" for "net.firewall".
+func areaOf(cause string) string {
+	area, _, _ := strings.Cut(cause, ".")
+	return area
+}
+
+// laterInFile tests the first so many matches from a line on.
+func (c *Case) laterInFile(at facts.LinePlace, limit int, test func(facts.Match) bool) bool {
+	next, _ := slices.BinarySearchFunc(c.matches, at, func(m facts.Match, at facts.LinePlace) int { return m.Line.Place().Compare(at) })
+	return slices.ContainsFunc(c.matches[next:min(next+limit, len(c.matches))], func(m facts.Match) bool { return m.Line.File == at.File && test(m) })
+}
+
+// lastSteps gives, by file, the last line that shows the job at work.
+func (c *Case) lastSteps() map[int]int {
+	last := map[int]int{}
+	for _, m := range c.matches {
+		if c.showsStarted(m) {
+			last[m.Line.File] = max(last[m.Line.File], m.Last)
+		}
+	}
+	return last
 }
 
 // isError is false of what a program says and survives. A warning that no signature knows may be anything.
@@ -125,7 +152,7 @@ func (c *Case) signed(matches []facts.Match, slow bool) []verdict.Finding {
 			confidence = verdict.Possible // a flap, which has its own rule
 		case isPromoted(signature.LikelyWith, present):
 			confidence, lines = verdict.Likely, c.withoutReturned(lines)
-			decisive = filter(matches, func(m facts.Match) bool { return slices.Contains(signature.LikelyWith, m.Signature) })
+			decisive = filter(matches, signedAs(signature.LikelyWith...))
 		case signature.Level == logs.AnyLevel && !c.isError(lines[0]) && (c.oneNode() || c.running() && !c.severalNodes()):
 			continue // healthy jobs print it too, and one node needs no network
 		case len(first) == 0:
@@ -134,7 +161,8 @@ func (c *Case) signed(matches []facts.Match, slow bool) []verdict.Finding {
 			lines = first
 		}
 		finding := verdict.Finding{
-			Cause: signature.Cause, Confidence: confidence, Summary: c.meaning(lines[0]) + recurrence(lines), Values: c.valuesOf(lines[0]), LastResort: signature.IfSlow, Signed: true,
+			Cause: signature.Cause, Confidence: confidence, Summary: c.meaning(lines[0]) + recurrence(lines), Values: c.valuesOf(lines[0]),
+			LastResort: signature.IfSlow, Signed: true,
 			Evidence: append(evidenceFor(lines, 3, c.quoteMatch), evidenceFor(decisive, 1, c.quoteMatch)...),
 		}
 		if signature.Blames {
@@ -183,97 +211,6 @@ func (c *Case) writersOf(lines []facts.Match) (hosts []string, ranks []int) {
 		return nil, nil
 	}
 	return sortedSet(append(hosts, hostsOf(writers)...)), sortedSet(append(ranks, numbersOf(writers)...))
-}
-
-// logErrors reports the symptom that the log's errors show, the suspects of those that name no cause, and warnings
-// that no signature knows.
-func logErrors(c *Case) Outcome {
-	switch {
-	case c.Logs == nil:
-		return c.without(facts.KindLogs, "the logs")
-	case len(c.Logs.Files) == 0:
-		return unknown("The job writes to no file that can be read")
-	}
-	// The connections rule judges failed connects.
-	lines := sieve(c.foreground(), func(m facts.Match) bool { return !isConnectFailure(m) && !c.duringTeardown(m) })
-	failures := filter(lines, c.isError)
-	slices.SortStableFunc(failures, func(a, b facts.Match) int { return c.vagueness(a) - c.vagueness(b) })
-	outcome := pass("None in " + c.describeFiles())
-	switch {
-	case len(failures) == 0:
-	case c.provesCause(failures[0]):
-		outcome = pass("None that the cause does not explain")
-		if strange := filter(failures, func(m facts.Match) bool { return m.Signature == "" }); len(strange) > 0 {
-			outcome = Outcome{Status: verdict.Suspect, Detail: strangeWarning, Evidence: evidenceFor(strange, 4, c.quoteMatch)}
-		}
-		outcome.Symptom = c.symptomOf(failures[0])
-	default:
-		outcome = Outcome{
-			Status: verdict.Suspect, Detail: strings.TrimSuffix(cmp.Or(c.meaning(failures[0]), strangeWarning), "."),
-			Symptom: c.symptomOf(failures[0]), Evidence: evidenceFor(failures, 4, c.quoteMatch),
-		}
-	}
-	outcome.Findings = append(c.suspectsOf(lines, len(failures) > 0), c.deathsAtStartUp()...)
-	return outcome
-}
-
-// suspectsOf gives the possible causes of errors that name none, and the alternatives to those that are named.
-func (c *Case) suspectsOf(lines []facts.Match, failed bool) (findings []verdict.Finding) {
-	reported := map[string]bool{}
-	for _, m := range lines {
-		signature := c.signatures[m.Signature]
-		if len(signature.Suspects) == 0 || reported[m.Signature] {
-			continue
-		}
-		reported[m.Signature] = true
-		// The alternatives to a cause are faults of set-up, which a job that has run does not have.
-		if signature.Cause == "" && c.isError(m) || signature.Cause != "" && (c.Stated || failed) && (!c.AnyStarted() || c.symptomOf(m) == initHang || c.showsGDS(m)) {
-			findings = append(findings, suspects(c.meaning(m), []verdict.Evidence{c.quoteMatch(m)}, c.valuesOf(m), signature.Suspects...)...)
-		}
-	}
-	return findings
-}
-
-const strangeWarning = "NCCL gave a warning that unstick does not know"
-
-// vagueness puts the errors that say most first.
-func (c *Case) vagueness(m facts.Match) int {
-	signature, known := c.signatures[m.Signature]
-	return slices.Index([]bool{
-		c.provesCause(m), !known, !signature.Effect && (signature.Cause != "" || len(signature.Suspects) > 0),
-		signature.Symptom == initHang || c.showsGDS(m), len(signature.Suspects) > 0, true,
-	}, true)
-}
-
-// symptomOf places an error in start-up or after it.
-func (c *Case) symptomOf(m facts.Match) string {
-	signature, known := c.signatures[m.Signature]
-	switch {
-	case c.showsGDS(m):
-		return signature.Symptom
-	case c.anyRank(func(r rank) bool { return r.known && !r.started() }), (!signature.Effect || signature.Cause != "") && c.atFirstCollective(m):
-		return initHang
-	case (!known || signature.Symptom == "" && (signature.Blames && strikesLate(signature.Cause) || playbooks.IsSiteID(m.Signature))) && (c.AnyStarted() || c.anyMatch(timedOutLate)):
-		return runHang
-	}
-	return cmp.Or(signature.Symptom, initHang)
-}
-
-func strikesLate(cause string) bool { return cause == gpuFull || cause == gpuFault }
-
-func timedOutLate(m facts.Match) bool {
-	return m.Signature == "watchdog-timeout" && !strings.Contains(m.Line.Text, "(SeqNum=1,")
-}
-
-// atFirstCollective is true of an error that follows start-up with next to no output of the job's in between.
-func (c *Case) atFirstCollective(m facts.Match) bool {
-	const linesBetween = 20
-	worked := func(other facts.Match) bool {
-		return c.showsStarted(other) && other.Line.File == m.Line.File && other.Line.Number < m.Line.Number || timedOutLate(other)
-	}
-	return m.Process != facts.Unknown && !c.anyMatch(worked) && slices.ContainsFunc(c.processes, func(p facts.LogProcess) bool {
-		return p.LastSetUp > 0 && p.PhaseLine.File == m.Line.File && m.Line.Number-p.LastSetUp <= linesBetween
-	})
 }
 
 // duringTeardown is true of what a process says as a finished job takes itself apart, and its peers leave first.

@@ -15,8 +15,8 @@ import (
 	"unstick/probes/facts"
 )
 
-// spied is a process, by the last look at it.
-type spied struct {
+// sampledProcess is a process, by the last look at it.
+type sampledProcess struct {
 	facts.DumpedProcess
 	rank         int
 	looks        int
@@ -24,55 +24,55 @@ type spied struct {
 	hostFromRank facts.Host
 }
 
-// herd is the processes that share a stack.
-type herd struct {
+// stackGroup is the processes that share a stack.
+type stackGroup struct {
 	frames  []facts.Frame
-	stance  stance
-	members []spied
+	kind    stackKind
+	members []sampledProcess
 }
 
 func stacks(c *Case) Outcome {
 	if c.Logs == nil || !c.Logs.Stacks.Any() {
 		return skipped("there is no py-spy dump")
 	}
-	herds := c.herds()
-	all := membersOf(herds)
-	with := func(s stance) []herd { return filter(herds, func(h herd) bool { return h.stance == s }) }
+	groups := c.stackGroups()
+	all := membersOf(groups)
+	with := func(s stackKind) []stackGroup { return filter(groups, func(g stackGroup) bool { return g.kind == s }) }
 	locked, waiting, others := with(atBuildLock), with(inCollective), with(inOwnCode)
 	switch {
-	case len(herds) == 0:
+	case len(groups) == 0:
 		return skipped("the stacks are of launchers and workers, not of ranks")
 	case len(with(inBuild)) > 0:
-		return pass("A rank is building an extension").showing(c.herdEvidence(with(inBuild))...)
+		return pass("A rank is building an extension").showing(c.stackEvidence(with(inBuild))...)
 	case len(locked) > 0:
-		finding := verdict.Finding{Cause: "job.stale-lock", Summary: fmt.Sprintf("%s %s for an extension's build lock, and no stack shows a build.",
-			prose.Capitalised(nameSpied(membersOf(locked))), verb(len(membersOf(locked)), "waits", "wait"))}
-		return c.stackFinding(finding, locked, filter(herds, func(h herd) bool { return h.stance != atBuildLock }), true)
+		finding := verdict.Finding{Cause: staleLock, Summary: fmt.Sprintf("%s %s for an extension's build lock, and no stack shows a build.",
+			prose.Capitalised(nameSampled(membersOf(locked))), verb(len(membersOf(locked)), "waits", "wait"))}
+		return c.stackFinding(finding, locked, filter(groups, func(g stackGroup) bool { return g.kind != atBuildLock }), true)
 	case len(with(inStartUp)) > 0:
 		return skipped("the stacks are of start-up")
-	case c.Logs.Recorders.Any() && !c.hangLogged() && c.newRecording().staggered:
+	case c.Logs.Recorders.Any() && !c.failureLogged() && c.newRecording().staggered:
 		return pass("The flight recorders show progress")
-	case !slices.ContainsFunc(all, func(p spied) bool { return !p.moved }):
+	case !slices.ContainsFunc(all, func(p sampledProcess) bool { return !p.moved }):
 		return pass("Every stack moved between two looks")
 	}
 	// NCCL's victims stand wherever they next need a result, such as in loss.item(), so only their number marks them.
 	sure := len(others) == 1
-	if crowd := herds[0]; crowd.stance == inOwnCode && len(crowd.members) >= 3 && len(waiting) == 0 {
-		waiting, others = herds[:1], herds[1:]
+	if crowd := groups[0]; crowd.kind == inOwnCode && len(crowd.members) >= 3 && len(waiting) == 0 {
+		waiting, others = groups[:1], groups[1:]
 		sure = len(others) == 1 && 3*len(others[0].members) <= len(crowd.members)
 	}
 	odd, many := membersOf(others), membersOf(waiting)
 	if len(odd) == 0 || len(odd) > len(many) {
-		outcome := Outcome{Status: verdict.Suspect, Evidence: c.herdEvidence(herds), Symptom: c.stackSymptom()}
-		outcome.Detail = fmt.Sprintf("%d different stacks, and none stands out", len(herds))
-		if len(herds) == 1 {
-			outcome.Detail = fmt.Sprintf("%s %s in %s", prose.Capitalised(nameSpied(all)), verb(len(all), "is", "are all"), whereIn(herds[0].frames))
+		outcome := Outcome{Status: verdict.Suspect, Evidence: c.stackEvidence(groups), Symptom: c.stackSymptom()}
+		outcome.Detail = fmt.Sprintf("%d different stacks, and none stands out", len(groups))
+		if len(groups) == 1 {
+			outcome.Detail = fmt.Sprintf("%s %s in %s", prose.Capitalised(nameSampled(all)), verb(len(all), "is", "are all"), whereIn(groups[0].frames))
 		}
 		return outcome
 	}
 	finding := verdict.Finding{Cause: rankAbsent, Summary: fmt.Sprintf("%s %s in %s, while %s %s in %s.",
-		prose.Capitalised(nameSpied(others[0].members)), verb(len(others[0].members), "is", "are"), whereIn(others[0].frames),
-		nameSpied(waiting[0].members), verb(len(waiting[0].members), "waits", "wait"), whereIn(waiting[0].frames))}
+		prose.Capitalised(nameSampled(others[0].members)), verb(len(others[0].members), "is", "are"), whereIn(others[0].frames),
+		nameSampled(waiting[0].members), verb(len(waiting[0].members), "waits", "wait"), whereIn(waiting[0].frames))}
 	return c.stackFinding(finding, others, waiting, sure)
 }
 
@@ -85,12 +85,12 @@ func (c *Case) stackSymptom() string {
 }
 
 // stackFinding allows for a healthy job, in which one look also finds ranks that wait for another.
-func (c *Case) stackFinding(finding verdict.Finding, odd, waiting []herd, sure bool) Outcome {
+func (c *Case) stackFinding(finding verdict.Finding, odd, waiting []stackGroup, sure bool) Outcome {
 	culprits := membersOf(odd)
-	stuck := c.hangKnown() || !slices.ContainsFunc(culprits, func(p spied) bool { return p.looks == 1 || p.moved })
+	stuck := c.failureKnown() || !slices.ContainsFunc(culprits, func(p sampledProcess) bool { return p.looks == 1 || p.moved })
 	outcome := Outcome{Symptom: c.stackSymptom(), States: map[int]verdict.RankState{}}
 	outcome.Detail = strings.TrimSuffix(finding.Summary, ".")
-	finding.Confidence, finding.Evidence = verdict.Possible, c.herdEvidence(slices.Concat(odd, waiting))
+	finding.Confidence, finding.Evidence = verdict.Possible, c.stackEvidence(slices.Concat(odd, waiting))
 	finding.Values = map[string]string{"seen": whereIn(odd[0].frames)}
 	if !stuck {
 		finding.Summary += " One look cannot tell a hang from a slow step."
@@ -115,46 +115,41 @@ func (c *Case) stackFinding(finding verdict.Finding, odd, waiting []herd, sure b
 	return outcome
 }
 
-// herds come largest first.
-func (c *Case) herds() []herd {
+// stackGroups come largest first.
+func (c *Case) stackGroups() []stackGroup {
 	distinct := c.Logs.Stacks.Distinct
-	herds := make([]herd, len(distinct))
+	groups := make([]stackGroup, len(distinct))
 	for i, frames := range distinct {
-		herds[i] = herd{frames: frames, stance: stanceOf(frames)}
+		groups[i] = stackGroup{frames: frames, kind: kindOfStack(frames)}
 	}
-	for _, p := range c.spiedOn(filter(c.Logs.Stacks.Processes, func(p facts.DumpedProcess) bool { return herds[p.Stack].stance != noRank })) {
-		herds[p.Stack].members = append(herds[p.Stack].members, p)
+	for _, p := range c.sampledProcesses(filter(c.Logs.Stacks.Processes, func(p facts.DumpedProcess) bool { return groups[p.Stack].kind != noRank })) {
+		groups[p.Stack].members = append(groups[p.Stack].members, p)
 	}
-	herds = filter(herds, func(h herd) bool { return len(h.members) > 0 })
-	slices.SortStableFunc(herds, func(a, b herd) int { return len(b.members) - len(a.members) })
-	return herds
+	groups = filter(groups, func(g stackGroup) bool { return len(g.members) > 0 })
+	slices.SortStableFunc(groups, func(a, b stackGroup) int { return len(b.members) - len(a.members) })
+	return groups
 }
 
 var rankInName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)rank[-_.]?(\d{1,6})\b`) })
 
-// spiedOn joins the looks at one process, and finds its rank: by its PID in the logs, or else by its file's name.
+// sampledProcesses joins the looks at one process, and finds its rank: by its PID in the logs, or else by its file's name.
 // srun's label counts only for a process that printed its own stack, since py-spy runs as another task.
-func (c *Case) spiedOn(dumped []facts.DumpedProcess) []spied {
+func (c *Case) sampledProcesses(dumped []facts.DumpedProcess) []sampledProcess {
 	type identity struct {
 		host             facts.Host
 		pid, label, file int
 	}
 	known := map[identity]*rank{} // nil where two ranks have the PID
 	for i, r := range c.ranks {
-		pid := 0
-		if r.live != nil {
-			pid = r.live.PID
-		} else {
-			pid = r.logged.PID
-		}
-		for _, id := range []identity{{host: r.host.Short(), pid: pid}, {pid: pid}} {
-			_, taken := known[id]
-			if known[id] = nil; !taken {
+		for _, id := range []identity{{host: r.host.Short(), pid: r.pid()}, {pid: r.pid()}} {
+			if _, taken := known[id]; taken {
+				known[id] = nil
+			} else {
 				known[id] = &c.ranks[i]
 			}
 		}
 	}
-	var list []spied
+	var list []sampledProcess
 	index, inFile := map[identity]int{}, map[int]int{}
 	for _, p := range dumped {
 		id := identity{p.Host, p.PID, p.Label, p.Line.File}
@@ -163,7 +158,7 @@ func (c *Case) spiedOn(dumped []facts.DumpedProcess) []spied {
 			list[i].DumpedProcess = p
 			continue
 		}
-		index[id], list = len(list), append(list, spied{DumpedProcess: p, rank: facts.Unknown, looks: 1})
+		index[id], list = len(list), append(list, sampledProcess{DumpedProcess: p, rank: facts.Unknown, looks: 1})
 		inFile[p.Line.File]++
 	}
 	for i := range list {
@@ -179,14 +174,14 @@ func (c *Case) spiedOn(dumped []facts.DumpedProcess) []spied {
 	return list
 }
 
-func membersOf(herds []herd) (members []spied) {
-	for _, h := range herds {
-		members = append(members, h.members...)
+func membersOf(groups []stackGroup) (members []sampledProcess) {
+	for _, g := range groups {
+		members = append(members, g.members...)
 	}
 	return members
 }
 
-func nameSpied(list []spied) string {
+func nameSampled(list []sampledProcess) string {
 	var ranks []int
 	for _, p := range list {
 		ranks = append(ranks, p.rank)
@@ -203,12 +198,12 @@ func nameSpied(list []spied) string {
 	}
 }
 
-func (c *Case) herdEvidence(herds []herd) []verdict.Evidence {
-	const maxHerds = 4
+func (c *Case) stackEvidence(groups []stackGroup) []verdict.Evidence {
+	const maxGroups = 4
 	var evidence []verdict.Evidence
-	for _, h := range herds[:min(len(herds), maxHerds)] {
-		source := string(c.Logs.Files[h.members[0].Line.File].Name)
-		evidence = append(evidence, reading(source, "%s: %s", prose.Capitalised(nameSpied(h.members)), stackWords(h.frames)))
+	for _, g := range groups[:min(len(groups), maxGroups)] {
+		source := string(c.Logs.Files[g.members[0].Line.File].Name)
+		evidence = append(evidence, reading(source, "%s: %s", prose.Capitalised(nameSampled(g.members)), stackWords(g.frames)))
 	}
 	return evidence
 }

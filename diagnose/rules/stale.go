@@ -2,7 +2,6 @@ package rules
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"unstick/probes/facts"
@@ -19,17 +18,20 @@ const (
 	longestFailure = 500
 )
 
-// logsAreStale catches a job that has not yet reached NCCL itself. A restarted container has the same PIDs, so a
-// matching one is not enough.
-func (c *Case) logsAreStale() bool {
+// logsAreStale reports whether nothing in the logs is the live job's.
+func (c *Case) logsAreStale() bool { return c.staleLogs }
+
+// logsAreOfEarlierJob catches a job that has not yet reached NCCL itself. A restarted container has the same PIDs,
+// so a matching one is not enough.
+func (c *Case) logsAreOfEarlierJob() bool {
 	if c.Job == nil || c.Logs.Supplied || len(c.Logs.Processes) == 0 {
 		return false
 	}
 	return !slices.ContainsFunc(c.Logs.Processes, func(logged facts.LogProcess) bool {
 		return slices.ContainsFunc(c.Job.Ranks, func(p facts.Process) bool {
 			old := c.Logs.Files[logged.PhaseLine.File].Modified.Before(p.Started.Add(-clockSkew))
-			deaf := logged.Phase == facts.PhaseComplete && !logged.Ended && c.Sockets != nil && len(c.listeners(&p)) == 0
-			return p.InnerPID == logged.PID && !old && !deaf
+			withoutListeners := logged.Phase == facts.PhaseComplete && !logged.Ended && c.Sockets != nil && len(c.listeners(&p)) == 0
+			return p.InnerPID == logged.PID && !old && !withoutListeners
 		})
 	})
 }
@@ -40,8 +42,8 @@ func (c *Case) predatesRanks(m facts.Match) bool {
 		return false
 	}
 	file, started := c.Logs.Files[m.Line.File], c.Job.Ranks[0].Started
-	inFile := filter(c.ranks, func(r rank) bool {
-		return r.live != nil && r.logged != nil && r.logged.Bootstrap != nil && r.logged.Bootstrap.Line.File == m.Line.File
+	inFile := filter(c.ranks[:len(c.Job.Ranks)], func(r rank) bool {
+		return r.logged != nil && r.logged.Bootstrap != nil && r.logged.Bootstrap.Line.File == m.Line.File
 	})
 	// Where several ranks share a file, one may fail before the others reach NCCL. Then it is no longer among them.
 	complete := len(c.Job.Ranks) >= c.Job.Ranks[0].LocalWorld
@@ -49,7 +51,6 @@ func (c *Case) predatesRanks(m facts.Match) bool {
 		complete && len(inFile) > 0 && !slices.ContainsFunc(inFile, func(r rank) bool { return r.logged.Bootstrap.Line.Number < m.Last }) {
 		return true
 	}
-	area, _, _ := strings.Cut(c.signatures[m.Signature].Cause, ".")
-	return c.running() && (slices.Contains([]string{"rendezvous", "launch", "net"}, area) ||
-		file.Modified.Before(started.Add(startingTime)) || file.Lines-m.Last > longestFailure || c.logsGrewBy() > 0)
+	ofSetUp := slices.Contains([]string{"rendezvous", "launch", "net"}, areaOf(c.signatures[m.Signature].Cause))
+	return c.running() && (ofSetUp || file.Modified.Before(started.Add(startingTime)) || file.Lines-m.Last > longestFailure || c.logsGrewBy() > 0)
 }

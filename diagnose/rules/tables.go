@@ -34,7 +34,8 @@ type CufileResult struct {
 }
 
 func (r cufileResult) exported() CufileResult {
-	result := CufileResult{Number: r.number, Name: r.name, Text: r.text, Errno: r.number < firstCufileCode, Confidence: r.confidence, Causes: causesOfResult(r.causes)}
+	result := CufileResult{Number: r.number, Name: r.name, Text: r.text, Errno: r.number < firstCufileCode, Confidence: r.confidence}
+	result.Causes = causesOfResult(r.causes)
 	if !result.Errno {
 		result.Name = "CU_FILE_" + r.name
 	}

@@ -3,7 +3,6 @@ package rules
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -25,8 +24,18 @@ type sighting struct {
 	waits        bool // it is a victim's, even if the cause quotes it
 	// before is how long before the line's own time the event was.
 	before time.Duration
-	// what is called for only the first line of an event.
+	// what is called for only the first line of an event. Without it, kind and detail are the words.
 	what func() string
+}
+
+func (s sighting) words() string {
+	switch {
+	case s.what != nil:
+		return s.what()
+	case s.detail != "":
+		return s.kind + " in " + s.detail + "."
+	}
+	return s.kind + "."
 }
 
 // episode is an event while its lines are gathered.
@@ -42,7 +51,8 @@ type episode struct {
 
 // Timeline tells a failure from its first fault to its effects.
 func (c *Case) Timeline(cause verdict.Cause, ranks *verdict.RankMap) []verdict.Event {
-	t := timeline{byKind: map[episodeKey]*episode{}, culprits: sortedSet(cause.Ranks), quoted: map[place]bool{}, seen: map[place]bool{}}
+	t := timeline{byKind: map[episodeKey]*episode{}, culprits: sortedSet(cause.Ranks), quoted: map[place]bool{}}
+	t.seen = make(map[place]bool, len(c.matches))
 	t.quotesFault = startsWithALine(cause)
 	for _, item := range cause.Evidence {
 		if item.Line > 0 {
@@ -66,7 +76,7 @@ func (c *Case) Timeline(cause verdict.Cause, ranks *verdict.RankMap) []verdict.E
 	for _, e := range episodes[:min(len(episodes), maxEvents)] {
 		event := verdict.Event{
 			Time: e.start.String(), Lasted: e.end.Time.Sub(e.start.Time).Round(time.Millisecond).Seconds(),
-			Fault: e.first.fault, Who: e.who(ranks), What: e.first.what(), Lines: e.lines,
+			Fault: e.first.fault, Who: e.who(ranks), What: e.first.words(), Lines: e.lines,
 		}
 		if !e.placeInTime.IsZero() {
 			origin = cmp.Or(origin, e.placeInTime)
@@ -97,10 +107,7 @@ type timeline struct {
 	quotesFault  bool // what the cause quotes is the fault itself
 }
 
-func (t *timeline) isCulprit(rank int) bool {
-	_, is := slices.BinarySearch(t.culprits, rank)
-	return is
-}
+func (t *timeline) isCulprit(rank int) bool { return isListed(rank, t.culprits) }
 
 func (t *timeline) add(s sighting) { t.addAt(s, logtime.Parse(s.line.Text)) }
 
@@ -131,7 +138,8 @@ func (t *timeline) addAt(s sighting, stamp logtime.Stamp) {
 	case stamp.Time.After(e.end.Time):
 		e.end = stamp
 	}
-	if e.lines++; s.rank != facts.Unknown {
+	e.lines++
+	if s.rank != facts.Unknown {
 		e.ranks = append(e.ranks, s.rank)
 	}
 	if s.host != "" {
@@ -145,12 +153,13 @@ func (c *Case) sightMatches(t *timeline, cause verdict.Cause) {
 	for _, r := range c.ranks {
 		numbers[r.logged] = r.number
 	}
-	for _, m := range c.foreground() {
+	lines := c.foreground()
+	for i, m := range lines {
 		at := placeOf(m)
 		if t.seen[at] || c.isRetold(m) || !t.quoted[at] && (!c.isError(m) || c.duringTeardown(m)) {
 			continue
 		}
-		s := sighting{kind: m.Signature, line: m.Line, rank: writingRank(m.Line.Text), host: m.Host, what: func() string { return c.happening(m) }}
+		s := sighting{kind: m.Signature, line: m.Line, rank: labelledRank(m.Line.Text), host: m.Host, what: func() string { return c.happening(lines[i]) }}
 		if m.Process != facts.Unknown {
 			if number, known := numbers[&c.Logs.Processes[m.Process]]; known && number != facts.Unknown {
 				s.rank = number
@@ -183,20 +192,10 @@ func (c *Case) sightEvidence(t *timeline, cause verdict.Cause) {
 		if at := (place{item.File, item.Line}); item.Line > 0 && !t.seen[at] && logtime.Parse(item.Text).Clock != logtime.None {
 			t.add(sighting{
 				kind: item.Source, line: facts.Line{File: item.File, Number: item.Line, Text: item.Text},
-				rank: writingRank(item.Text), what: func() string { return withoutPrefixes(item.Text) },
+				rank: labelledRank(item.Text), what: func() string { return withoutPrefixes(item.Text) },
 			})
 		}
 	}
-}
-
-// writingRank trusts only PyTorch's label: srun's numbers a task, which may be a whole node.
-func writingRank(line string) int {
-	_, rest, _ := strings.Cut(line[:min(len(line), 160)], "[rank")
-	digits, _, closed := strings.Cut(rest, "]:")
-	if number, err := strconv.Atoi(digits); closed && err == nil && number >= 0 {
-		return number
-	}
-	return facts.Unknown
 }
 
 // withoutPrefixes drops the prefixes of NCCL and PyTorch, whose rank and time the event shows itself.
@@ -206,8 +205,7 @@ func withoutPrefixes(line string) string {
 			return rest
 		}
 	}
-	const prefixes = 200
-	if end := strings.LastIndex(line[:min(len(line), prefixes)], "] "); end >= 0 && end+2 < len(line) {
+	if end := strings.LastIndex(line[:min(len(line), longestPrefixes)], "] "); end >= 0 && end+2 < len(line) {
 		line = line[end+2:]
 	}
 	return strings.TrimSpace(line)

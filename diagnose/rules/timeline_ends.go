@@ -24,24 +24,16 @@ var alarmWords = map[facts.AlarmKind]string{
 // sightAlarms adds each watchdog's timeout, and the start of the wait that it measured.
 func (c *Case) sightAlarms(t *timeline) {
 	for _, a := range c.Logs.Watchdogs.Alarms {
-		words, call := alarmWords[a.Kind], ""
-		if a.Kind == facts.AlarmTimeout {
-			call = a.Op
+		s, stamp := sighting{kind: alarmWords[a.Kind], line: a.Line, rank: a.Rank, waits: true}, logtime.Parse(a.Line.Text)
+		if a.Kind != facts.AlarmTimeout {
+			t.addAt(s, stamp)
+			continue
 		}
-		in := func(words string) func() string {
-			return func() string {
-				if call == "" {
-					return words + "."
-				}
-				return words + " in " + call + "."
-			}
-		}
-		s := sighting{kind: words, detail: call, line: a.Line, rank: a.Rank, what: in(words), waits: true}
-		stamp := logtime.Parse(a.Line.Text)
-		if t.addAt(s, stamp); a.Kind == facts.AlarmTimeout && stamp.Clock != logtime.None {
-			if s.kind, s.before, s.what = "wait", ranFor(a.Line.Text), in("Began to wait"); s.before > 0 {
-				t.addAt(s, stamp)
-			}
+		s.detail = a.Op
+		t.addAt(s, stamp)
+		s.kind, s.before = "Began to wait", ranFor(a.Line.Text)
+		if s.before > 0 && stamp.Clock != logtime.None {
+			t.addAt(s, stamp)
 		}
 	}
 }

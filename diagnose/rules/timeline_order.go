@@ -55,7 +55,13 @@ func placeInTime(episodes []*episode) {
 		return
 	}
 	lacks := func(e *episode) int {
-		return slices.Index([]bool{e.start.Clock != logtime.Uptime && !e.start.NoYear, e.start.Clock != logtime.Uptime && !e.start.NoDay, true}, true)
+		switch onWall := e.start.Clock != logtime.Uptime; {
+		case onWall && !e.start.NoYear:
+			return 0
+		case onWall && !e.start.NoDay:
+			return 1
+		}
+		return 2
 	}
 	fullest := slices.MinFunc(timed, func(a, b *episode) int { return lacks(a) - lacks(b) }).start
 	lead := slices.MinFunc(timed, func(a, b *episode) int { return cmp.Compare(a.start.Clock, b.start.Clock) })

@@ -44,7 +44,7 @@ func (c *Case) wordWaits(end waits.Conclusion, whole bool, source string) Outcom
 		finding = absenceFinding(end)
 	}
 	outcome.Detail, _, _ = strings.Cut(strings.TrimSuffix(finding.Summary, "."), ". ")
-	finding.Summary = "According to " + source + ", " + strings.ToLower(finding.Summary[:1]) + finding.Summary[1:]
+	finding.Summary = accordingTo(source, finding.Summary)
 	finding.Ranks, finding.Hosts = end.Culprits, c.hostsOfRanks(end.Culprits)
 	if len(end.Culprits) > 0 {
 		finding.Values = c.spyValues(end.Culprits[0], firstVictim(end))
@@ -68,9 +68,10 @@ func firstVictim(end waits.Conclusion) int {
 func absenceFinding(end waits.Conclusion) verdict.Finding {
 	first := end.Waits[0]
 	here := among(slices.Concat(first.Behind, first.Elsewhere, first.Silent), end.Awaited)
-	summary := fmt.Sprintf("%s never entered %s, where %s.", prose.Capitalised(verdict.NameRanks(here)), callWords(first), ranksWait(first.Waiters))
+	who := prose.Capitalised(verdict.NameRanks(here))
+	summary := fmt.Sprintf("%s never entered %s, where %s.", who, callWords(first), ranksWait(first.Waiters))
 	if end.Kind == waits.Unheard {
-		summary = fmt.Sprintf("%s %s silent, while %s in %s.", prose.Capitalised(verdict.NameRanks(here)), verb(len(here), "is", "are"), ranksWait(first.Waiters), callWords(first))
+		summary = fmt.Sprintf("%s %s silent, while %s in %s.", who, verb(len(here), "is", "are"), ranksWait(first.Waiters), callWords(first))
 	}
 	if others := apartFrom(end.Awaited, here); len(others) > 0 {
 		summary += fmt.Sprintf(" Other groups wait for %s.", verdict.NameRanks(others))
@@ -180,24 +181,9 @@ func placeEvidence(group *waits.Group, ranks ...int) []verdict.Evidence {
 	return evidence
 }
 
-// among keeps the ranks that are in a sorted list, and apartFrom those that are not.
-func among(ranks, sorted []int) []int { return sift(ranks, sorted, true) }
-
-func apartFrom(ranks, sorted []int) []int { return sift(ranks, sorted, false) }
-
-func sift(ranks, sorted []int, listed bool) []int {
-	return sortedSet(filter(ranks, func(rank int) bool {
-		_, in := slices.BinarySearch(sorted, rank)
-		return in == listed
-	}))
-}
-
 // hostsOfRanks gives the hosts that are known of sorted global ranks.
 func (c *Case) hostsOfRanks(numbers []int) []string {
-	return hostsOf(filter(c.ranks, func(r rank) bool {
-		_, in := slices.BinarySearch(numbers, r.number)
-		return in && r.host != ""
-	}))
+	return hostsOf(filter(c.ranks, func(r rank) bool { return r.host != "" && isListed(r.number, numbers) }))
 }
 
 // spyValues fills the advice that says how to see the stacks of a culprit and a victim. Either may be facts.Unknown.
@@ -212,12 +198,7 @@ func (c *Case) spyValues(culprit, victim int) map[string]string {
 		if i < 0 || c.ranks[i].host == "" {
 			continue
 		}
-		r := c.ranks[i]
-		if values[role+"_host"] = string(r.host); r.live != nil {
-			values[role+"_pid"] = strconv.Itoa(r.live.PID)
-		} else {
-			values[role+"_pid"] = strconv.Itoa(r.logged.PID)
-		}
+		values[role+"_host"], values[role+"_pid"] = string(c.ranks[i].host), strconv.Itoa(c.ranks[i].pid())
 	}
 	return values
 }

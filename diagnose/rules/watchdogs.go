@@ -16,10 +16,7 @@ func watchdogs(c *Case) Outcome {
 	if c.Logs == nil {
 		return c.without(facts.KindLogs, "the logs")
 	}
-	if c.logsAreStale() {
-		return skipped("no watchdog has fired")
-	}
-	if !c.Logs.Watchdogs.Any() {
+	if !c.watchdogFired() {
 		return c.horovodStall()
 	}
 	all := c.sortAlarms()
@@ -52,7 +49,7 @@ func watchdogs(c *Case) Outcome {
 		return c.allButQuiet(all, quiet, end.States)
 	case end.Kind == waits.Stalled && len(end.Waits[0].Waiters) == world && inOneCall(end.Waits[0]):
 		outcome.RulesOut = []string{rankAbsent}
-		outcome.Findings = vague(suspects(outcome.Detail+".", outcome.Evidence, nil, c.pathSuspect(), "gpu.fault", collectiveMismatch))
+		outcome.Findings = vague(suspects(outcome.Detail+".", outcome.Evidence, nil, c.pathSuspect(), gpuFault, collectiveMismatch))
 		return outcome
 	}
 	return c.whoIsUnknown(all, end, world > 0)
@@ -90,7 +87,10 @@ func (c *Case) quietRanks(all alarms) (world int, quiet []int) {
 	if len(waiting) == 0 || c.Logs.Deduplicated || cutShort || !all.numbered {
 		return 0, nil
 	}
-	seen := slices.Max(slices.Collect(maps.Keys(waiting))) + 1
+	seen := 0
+	for rank := range waiting {
+		seen = max(seen, rank+1)
+	}
 	for _, a := range slices.Concat(all.signals, all.stuck) {
 		seen = max(seen, a.Rank+1)
 	}
@@ -157,29 +157,34 @@ func (c *Case) allButQuiet(all alarms, quiet []int, states map[int]verdict.RankS
 
 // whoIsUnknown lists what may lie behind lines that all come from victims.
 func (c *Case) whoIsUnknown(all alarms, end waits.Conclusion, everyRankWaits bool) Outcome {
-	causes := []string{rankAbsent, collectiveMismatch, "job.rank-crashed", c.pathSuspect()}
+	causes := []string{rankAbsent, collectiveMismatch, rankCrashed, c.pathSuspect()}
 	lines := slices.Concat(all.timeouts, all.signals, all.stuck)
-	nobodyAbsent := []string{collectiveMismatch, c.pathSuspect(), "gpu.fault"}
+	nobodyAbsent := []string{collectiveMismatch, c.pathSuspect(), gpuFault}
 	var detail, more string
 	switch {
 	case len(all.timeouts)+len(all.signals) == 0:
-		detail, more = "The watchdog of "+speakers(all, all.stuck)+" got stuck", "A CUDA or NCCL call blocks it, on the culprit or on a rank that waits."
-		causes = []string{rankAbsent, "gpu.fault", collectiveMismatch}
+		detail = "The watchdog of " + speakers(all, all.stuck) + " got stuck"
+		more = "A CUDA or NCCL call blocks it, on the culprit or on a rank that waits."
+		causes = []string{rankAbsent, gpuFault, collectiveMismatch}
 	case len(all.timeouts) == 0:
-		detail, more = prose.Capitalised(speakers(all, all.signals))+" heard of a timeout", "Those counters are the default group's, whichever group hung."
+		detail = prose.Capitalised(speakers(all, all.signals)) + " heard of a timeout"
+		more = "Those counters are the default group's, whichever group hung."
 	case len(overtakers(end)) > 0:
-		detail, more = prose.Capitalised(verdict.NameRanks(overtakers(end)))+" finished a collective in which others timed out", "That happens when sizes differ, or data is lost."
+		detail = prose.Capitalised(verdict.NameRanks(overtakers(end))) + " finished a collective in which others timed out"
+		more = "That happens when sizes differ, or data is lost."
 		causes = slices.Concat(nobodyAbsent, []string{rankAbsent})
 	case end.Kind == waits.Absent:
 		detail = fmt.Sprintf("%s in %s, which %s never entered", prose.Capitalised(ranksWait(end.Waits[0].Waiters)), callWords(end.Waits[0]), verdict.NameRanks(end.Awaited))
 		more = "Those may be waiting in other groups, or the call itself may be the mistake."
 	case len(end.Waits) == 1 && end.Waits[0].Call.Seq > 0 && !inOneCall(end.Waits[0]):
-		detail, more = prose.Capitalised(speakers(all, all.timeouts))+" timed out in different collectives", "Some finished a call that others are still in, as when sizes differ."
+		detail = prose.Capitalised(speakers(all, all.timeouts)) + " timed out in different collectives"
+		more = "Some finished a call that others are still in, as when sizes differ."
 		causes = slices.Concat(nobodyAbsent, []string{rankAbsent})
 	case everyRankWaits:
 		detail, more, causes = "Every rank timed out", "None is missing, so they wait for each other or their data is lost.", nobodyAbsent
 	default:
-		detail, more = prose.Capitalised(speakers(all, all.timeouts))+" timed out", "A rank that times out was waiting, and these lines do not show for whom."
+		detail = prose.Capitalised(speakers(all, all.timeouts)) + " timed out"
+		more = "A rank that times out was waiting, and these lines do not show for whom."
 		if len(end.Waits) == 1 && end.Waits[0].Call.Op != "" {
 			detail += " in " + callWords(end.Waits[0])
 		}

@@ -52,7 +52,8 @@ func (c *Case) fingerprints(alarms) Outcome {
 	// What a rank says of itself comes first. It may have read the other's fingerprint from unrelated data.
 	for position := range 2 {
 		for _, line := range lines {
-			if global = global && (line.Rank == facts.Unknown || line.Rank == line.Calls[0].Local); position >= len(line.Calls) {
+			global = global && (line.Rank == facts.Unknown || line.Rank == line.Calls[0].Local)
+			if position >= len(line.Calls) {
 				continue
 			}
 			from := line.Calls[position]
@@ -83,21 +84,22 @@ func (c *Case) fingerprints(alarms) Outcome {
 // desyncReport judges the report of TORCH_NCCL_DESYNC_DEBUG, in which the store tells where every member stands.
 func (c *Case) desyncReport(all alarms) Outcome {
 	calls := filter(c.Logs.Watchdogs.RollCalls, func(r facts.RollCall) bool { return r.Standing != facts.MissedBarrier })
+	if len(calls) == 0 {
+		return Outcome{}
+	}
 	// The lines that name an operation say more of the same ranks.
 	slices.SortStableFunc(calls, func(a, b facts.RollCall) int { return min(len(b.Op), 1) - min(len(a.Op), 1) })
 	var group onePlaceEach
 	var latest int64
 	for _, call := range calls {
 		place := waits.Place{Entered: int64(call.Seq), Waiting: waits.No}
-		if latest = max(latest, place.Entered+1); call.Standing == facts.Joined {
+		latest = max(latest, place.Entered+1)
+		if call.Standing == facts.Joined {
 			place.Waiting, place.Calls = waits.Yes, []waits.Call{{Seq: place.Entered, Op: call.Op}}
 		}
 		for _, place.Rank = range call.Ranks {
 			group.offer(c, place, call.Line)
 		}
-	}
-	if len(calls) == 0 {
-		return Outcome{}
 	}
 	for _, a := range all.timeouts {
 		group.offer(c, waits.Place{Rank: a.Local, Entered: latest, Waiting: waits.Yes}, a.Line)
@@ -131,9 +133,9 @@ func (c *Case) monitoredBarrier(alarms) Outcome {
 	const linesToReason = 3
 	if c.anyMatch(func(m facts.Match) bool {
 		after := m.Line.Number - call.Line.Number
-		return m.Line.File == call.Line.File && after >= 0 && after <= linesToReason && slices.Contains(c.signatures[m.Signature].Suspects, "job.rank-crashed")
+		return m.Line.File == call.Line.File && after >= 0 && after <= linesToReason && slices.Contains(c.signatures[m.Signature].Suspects, rankCrashed)
 	}) {
-		finding.Cause, finding.Values = "job.rank-crashed", nil
+		finding.Cause, finding.Values = rankCrashed, nil
 		finding.Summary = fmt.Sprintf("%s had gone when a monitored barrier called the roll.", prose.Capitalised(verdict.NameRanks(ranks)))
 	}
 	outcome := Outcome{Symptom: runHang, Findings: []verdict.Finding{finding}, States: map[int]verdict.RankState{0: verdict.Waiting}}

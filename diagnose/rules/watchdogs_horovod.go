@@ -9,7 +9,7 @@ import (
 
 // horovodStall judges the last of Horovod's stall warnings. It comes after a minute, which a rank that saves or evaluates also takes.
 func (c *Case) horovodStall() Outcome {
-	warnings := filter(c.matches, func(m facts.Match) bool { return m.Signature == "horovod-stall" })
+	warnings := filter(c.matches, signedAs("horovod-stall"))
 	if len(warnings) == 0 {
 		return skipped("no watchdog has fired")
 	}

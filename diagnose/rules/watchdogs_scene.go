@@ -23,7 +23,7 @@ type alarms struct {
 }
 
 func (c *Case) sortAlarms() alarms {
-	all := alarms{waiting: map[int]bool{}, numbered: true, oneGroup: true}
+	all := alarms{waiting: make(map[int]bool, len(c.Logs.Watchdogs.Alarms)), numbered: true, oneGroup: true}
 	// srun numbers tasks, and a task may be one rank or a node's torchrun.
 	labelsAreRanks := len(c.ranks) > 1 && !c.anyRank(func(r rank) bool { return r.logged == nil || r.logged.Label != r.number })
 	unlabelled := map[int]facts.Alarm{}
@@ -35,12 +35,14 @@ func (c *Case) sortAlarms() alarms {
 		if a.Rank == facts.Unknown {
 			// A second timeout under one number is another group's, unless it is later in the same queue or a copy.
 			first, again := unlabelled[a.Local]
-			if again && a.Kind == facts.AlarmTimeout && (a.Label != first.Label || a.Seq == first.Seq && !strings.HasSuffix(a.Line.Text, tailOf(first.Line.Text))) {
+			switch {
+			case a.Kind != facts.AlarmTimeout:
+			case !again:
+				unlabelled[a.Local] = a
+			case a.Label != first.Label, a.Seq == first.Seq && !strings.HasSuffix(a.Line.Text, tailOf(first.Line.Text)):
 				all.numbered = false
 			}
-			if a.Rank = a.Local; a.Kind == facts.AlarmTimeout && !again {
-				unlabelled[a.Local] = a
-			}
+			a.Rank = a.Local
 			all.numbered = all.numbered && (a.Group == facts.ProcessGroup{} || a.Group.Default())
 		}
 		switch a.Kind {
@@ -103,7 +105,8 @@ func (all alarms) groupKeys() func(facts.Alarm) groupKey {
 	}
 	lowest, highest := 0, 0
 	for i, signal := range all.signals {
-		if highest = max(highest, signal.Completed); i == 0 || signal.Enqueued < lowest {
+		highest = max(highest, signal.Completed)
+		if i == 0 || signal.Enqueued < lowest {
 			lowest = signal.Enqueued
 		}
 	}
@@ -145,13 +148,18 @@ func groupName(g facts.ProcessGroup) string {
 func (c *Case) watchdogScene(all alarms, world int) waits.Scene {
 	scene := waits.Scene{Whole: world > 0}
 	type seat struct{ group, rank int }
-	index, seated := map[groupKey]int{}, map[seat]bool{}
+	lines := len(all.timeouts) + len(all.signals)
+	index, seated := map[groupKey]int{}, make(map[seat]bool, lines)
 	locals := map[int]map[int]int{} // by group, its members' global ranks
 	// A rank's first line counts: any later timeout is of what was queued behind.
 	put := func(key groupKey, a *facts.Alarm, place waits.Place) {
 		i, known := index[key]
 		if !known {
-			i, index[key], scene.Groups = len(scene.Groups), len(scene.Groups), append(scene.Groups, waits.Group{})
+			i = len(scene.Groups)
+			index[key], scene.Groups = i, append(scene.Groups, waits.Group{})
+			if key == defaultGroup {
+				scene.Groups[i].Places = make([]waits.Place, 0, lines)
+			}
 		}
 		if a.Rank == facts.Unknown || seated[seat{i, a.Rank}] {
 			return
@@ -169,7 +177,7 @@ func (c *Case) watchdogScene(all alarms, world int) waits.Scene {
 			locals[i][a.Local] = a.Rank
 		}
 	}
-	keyOf, timedOut := all.groupKeys(), map[int]bool{}
+	keyOf, timedOut := all.groupKeys(), make(map[int]bool, len(all.timeouts))
 	for i, a := range all.timeouts {
 		key, call := keyOf(a), waits.Call{Seq: int64(max(0, a.Seq)), Op: a.Op}
 		if key.seq == 0 {

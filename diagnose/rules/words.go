@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -22,18 +23,20 @@ func reading(source, format string, args ...any) verdict.Evidence {
 	return verdict.Evidence{Source: source, Text: fmt.Sprintf(format, args...)}
 }
 
+// evidenceFor describes the first few items.
+func evidenceFor[T any](items []T, limit int, describe func(T) verdict.Evidence) []verdict.Evidence {
+	var evidence []verdict.Evidence
+	for _, item := range items[:min(len(items), limit)] {
+		evidence = append(evidence, describe(item))
+	}
+	return evidence
+}
+
 // here names this node as the culprit.
 func (c *Case) here() []string { return []string{string(c.Subject.Host)} }
 
-func count(n int, noun string) string {
-	switch {
-	case n == 1:
-		return "1 " + noun
-	case strings.HasSuffix(noun, "s"):
-		return fmt.Sprintf("%d %ses", n, noun)
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+// count differs from verdict.Count in that it does not group digits, as it often stands beside a rank's number.
+func count(n int, noun string) string { return strconv.Itoa(n) + " " + verdict.Plural(n, noun) }
 
 // verb picks the form that agrees with n.
 func verb(n int, one, many string) string {
@@ -56,11 +59,12 @@ func span(d time.Duration) string {
 }
 
 func size(bytes float64) string {
-	unit := 0
-	for ; bytes >= 1000 && unit < 4; unit++ {
-		bytes /= 1000
+	const roundsUp = 999.5 // to four digits
+	units := []string{"B", "kB", "MB", "GB", "TB", "PB", "EB"}
+	for bytes >= roundsUp && len(units) > 1 {
+		bytes, units = bytes/1000, units[1:]
 	}
-	return fmt.Sprintf("%.3g %s", bytes, []string{"B", "kB", "MB", "GB", "TB"}[unit])
+	return fmt.Sprintf("%.3g %s", bytes, units[0])
 }
 
 func speed(megabits int) string {
@@ -68,10 +72,6 @@ func speed(megabits int) string {
 		return fmt.Sprintf("%d Mb/s", megabits)
 	}
 	return fmt.Sprintf("%g Gb/s", float64(megabits)/1000)
-}
-
-func sortedSet[T int | string](list []T) []T {
-	return slices.Compact(slices.Sorted(slices.Values(list)))
 }
 
 // nameRanks falls back on a count when any of them has no number.
@@ -84,7 +84,7 @@ func nameRanks(ranks []rank) string {
 }
 
 func numbersOf(ranks []rank) []int {
-	var numbers []int
+	numbers := make([]int, 0, len(ranks))
 	for _, r := range ranks {
 		if r.number != facts.Unknown {
 			numbers = append(numbers, r.number)
@@ -101,4 +101,13 @@ func hostsOf(ranks []rank) []string {
 		}
 	}
 	return sortedSet(hosts)
+}
+
+// accordingTo makes a sentence into a source's statement.
+func accordingTo(source, sentence string) string {
+	return "According to " + source + ", " + strings.ToLower(sentence[:1]) + sentence[1:]
+}
+
+func hasAnyOf(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

@@ -65,13 +65,17 @@ func Thousands(n int) string {
 }
 
 // Count gives "1 rank" or "4,095 ranks".
-func Count(n int, noun string) string {
-	if n != 1 && strings.HasSuffix(noun, "ch") {
-		noun += "es"
-	} else if n != 1 {
-		noun += "s"
+func Count(n int, noun string) string { return Thousands(n) + " " + Plural(n, noun) }
+
+// Plural gives the form of a noun that goes with n.
+func Plural(n int, noun string) string {
+	switch {
+	case n == 1:
+		return noun
+	case strings.HasSuffix(noun, "s"), strings.HasSuffix(noun, "ch"):
+		return noun + "es"
 	}
-	return Thousands(n) + " " + noun
+	return noun + "s"
 }
 
 // FoldHosts gives "login, node[017-032]".
