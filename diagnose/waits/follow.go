@@ -212,7 +212,8 @@ func (g *graph) states(scene Scene, seen map[int]bool, conclusion Conclusion) ma
 		}
 	}
 	for rank := range seen {
-		if states[rank] = verdict.Done; g.waitsIn[rank] != nil {
+		states[rank] = verdict.Done
+		if g.waitsIn[rank] != nil {
 			states[rank] = verdict.Waiting
 		}
 	}

@@ -128,6 +128,13 @@ func group(places ...[]Place) Group {
 
 func TestConclusions(t *testing.T) {
 	sum := Call{Seq: 5, Op: "all_reduce", Size: "8", Type: "float"}
+	afterBatch := func(call Call, ranks ...int) []Place {
+		places := in(call, ranks...)
+		for i := range places {
+			places[i].Calls = []Call{{Seq: 4, Op: "all_reduce", Size: "1"}, {Seq: 4, Op: "all_reduce", Size: "2"}, call}
+		}
+		return places
+	}
 	for _, test := range []struct {
 		about    string
 		groups   []Group
@@ -139,6 +146,8 @@ func TestConclusions(t *testing.T) {
 		{"another operation", []Group{group(in(sum, 0, 2), in(Call{Seq: 5, Op: "broadcast"}, 1))}, Mismatched, []int{1}},
 		{"another size", []Group{group(in(sum, 0, 1), in(Call{Seq: 5, Size: "9"}, 2))}, Mismatched, []int{2}},
 		{"another type, and a tie", []Group{group(in(sum, 0), in(Call{Seq: 5, Type: "half"}, 1))}, Mismatched, nil},
+		{"a batch is no mismatch", []Group{group(afterBatch(sum, 0, 1))}, Stalled, nil},
+		{"a batch hides no later one", []Group{group(afterBatch(sum, 0, 1), afterBatch(Call{Seq: 5, Op: "broadcast"}, 2))}, Mismatched, []int{2}},
 		{"what is unknown is no mismatch", []Group{group(in(sum, 0), in(Call{Seq: 5}, 1))}, Stalled, nil},
 		{"a stall holds up another group", []Group{group(in(sum, 2), after(4, 1)), group(in(sum, 0, 1))}, Stalled, nil},
 		{"two ranks cross", []Group{group(in(sum, 0), after(4, 1)), group(in(sum, 1), after(4, 0))}, Deadlock, nil},

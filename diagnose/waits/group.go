@@ -55,7 +55,8 @@ func waitIn(group *Group, seen map[int]bool, whole bool) (wait Wait, ok bool) {
 		}
 	}
 	if len(wait.Behind) == 0 {
-		if blocking = last.Entered; last.Waiting == Yes && len(last.Calls) > 0 {
+		blocking = last.Entered
+		if last.Waiting == Yes && len(last.Calls) > 0 {
 			blocking = last.Calls[0].Seq
 		}
 	}

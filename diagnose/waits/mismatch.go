@@ -44,11 +44,14 @@ func (m Mismatch) Minority() []int {
 	return ranks
 }
 
-func mismatchIn(group *Group) (Mismatch, bool) {
+// firstDifference finds the earliest collective on which members disagree, and the first aspect in which they do.
+func firstDifference(group *Group) (seq int64, aspect Aspect, found bool) {
 	agreed := map[int64]*[aspects]string{}
-	first, aspect := int64(0), aspects
 	for _, place := range group.Places {
-		for _, call := range place.Calls {
+		for i, call := range place.Calls {
+			if i > 0 && call.Seq == place.Calls[i-1].Seq {
+				continue // a batch lists several calls under one number, and its first stands for it
+			}
 			values := agreed[call.Seq]
 			if values == nil {
 				values = new([aspects]string)
@@ -57,13 +60,19 @@ func mismatchIn(group *Group) (Mismatch, bool) {
 			for a := range aspects {
 				value := a.Of(call)
 				values[a] = cmp.Or(values[a], value)
-				if value != "" && value != values[a] && (aspect == aspects || call.Seq < first || call.Seq == first && a < aspect) {
-					first, aspect = call.Seq, a
+				earliest := !found || call.Seq < seq || call.Seq == seq && a < aspect
+				if value != "" && value != values[a] && earliest {
+					seq, aspect, found = call.Seq, a, true
 				}
 			}
 		}
 	}
-	if aspect == aspects {
+	return seq, aspect, found
+}
+
+func mismatchIn(group *Group) (Mismatch, bool) {
+	first, aspect, found := firstDifference(group)
+	if !found {
 		return Mismatch{}, false
 	}
 	var camps []Camp
@@ -83,6 +92,6 @@ func mismatchIn(group *Group) (Mismatch, bool) {
 		slices.Sort(camp.Ranks)
 	}
 	slices.SortFunc(camps, func(a, b Camp) int { return cmp.Or(len(b.Ranks)-len(a.Ranks), a.Ranks[0]-b.Ranks[0]) })
-	// One rank may list two calls under one number, as a batch does.
+	// A source that lists calls out of order can make a rank disagree only with itself.
 	return Mismatch{Group: group, Aspect: aspect, Camps: camps}, len(camps) > 1
 }
