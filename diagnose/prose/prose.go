@@ -64,8 +64,6 @@ func Link(title, url string) string {
 
 // Capitalised begins a sentence with the text.
 func Capitalised(text string) string {
-	if text == "" {
-		return ""
-	}
-	return strings.ToUpper(text[:1]) + text[1:]
+	_, size := utf8.DecodeRuneInString(text)
+	return strings.ToUpper(text[:size]) + text[size:]
 }

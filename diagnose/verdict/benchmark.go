@@ -1,10 +1,5 @@
 package verdict
 
-import (
-	"fmt"
-	"math"
-)
-
 // Judgement is what a benchmark's result comes to.
 type Judgement string
 
@@ -60,20 +55,3 @@ const (
 	Modelled  ReferenceKind = "modelled"  // where nothing is published
 	SiteFloor ReferenceKind = "site floor"
 )
-
-// MessageSize writes a size in the binary units that nccl-tests takes.
-func MessageSize(bytes int64) string {
-	value, unit := float64(bytes), 0
-	for ; value >= 1000 && unit < 4; unit++ {
-		value /= 1024
-	}
-	return fmt.Sprintf("%.3g %s", value, []string{"B", "KiB", "MiB", "GiB", "TiB"}[unit])
-}
-
-// Bandwidth writes GB/s to three digits or more, without an exponent.
-func Bandwidth(bus float64) string {
-	if bus >= 100 {
-		return fmt.Sprintf("%.0f", bus)
-	}
-	return fmt.Sprintf("%.3g", math.Round(bus*100)/100)
-}

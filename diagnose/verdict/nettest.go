@@ -1,10 +1,5 @@
 package verdict
 
-import (
-	"fmt"
-	"time"
-)
-
 // NetResult is the Result of "unstick test net", with what it measured.
 type NetResult struct {
 	Result
@@ -56,6 +51,3 @@ type RDMATest struct {
 	Client        string `json:"client"`
 	ClientCommand string `json:"client_command"`
 }
-
-// RoundTrip writes one as ping does.
-func RoundTrip(d time.Duration) string { return fmt.Sprintf("%.3f ms", d.Seconds()*1000) }

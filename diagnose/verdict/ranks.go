@@ -92,18 +92,28 @@ func (s Spans) ranges() Spans {
 	return joined
 }
 
-// MarshalText gives every range: "0-4,6,8-15".
-func (s Spans) MarshalText() (text []byte, _ error) {
-	for i, span := range s.ranges() {
-		if i > 0 {
-			text = append(text, ',')
-		}
-		if text = strconv.AppendInt(text, int64(span.First), 10); span.Last > span.First {
-			text = strconv.AppendInt(append(text, '-'), int64(span.Last), 10)
+// list gives "0-4,6,8-15", with zeros in front of a number that has fewer digits than width.
+func (s Spans) list(width int) string {
+	var text []byte
+	for _, span := range s {
+		text = fmt.Appendf(text, ",%0*d", width, span.First)
+		if span.Last > span.First {
+			text = fmt.Appendf(text, "-%0*d", width, span.Last)
 		}
 	}
-	return text, nil
+	return strings.TrimPrefix(string(text), ",")
 }
+
+// fold lists the first ranges, and counts the rest.
+func (s Spans) fold(width int) string {
+	if len(s) <= maxRanges {
+		return s.list(width)
+	}
+	return fmt.Sprintf("%s and %d more", s[:maxRanges].list(width), s[maxRanges:].Count())
+}
+
+// MarshalText gives every range.
+func (s Spans) MarshalText() ([]byte, error) { return []byte(s.ranges().list(0)), nil }
 
 // UnmarshalText lets a program read a Result back. The states are the tally's to give.
 func (s *Spans) UnmarshalText(text []byte) error {
@@ -122,16 +132,10 @@ func (s *Spans) UnmarshalText(text []byte) error {
 
 // Name gives "rank 3" or "ranks 0-7,12", and counts what would be too many ranges.
 func (s Spans) Name() string {
-	all := s.ranges()
-	shown := all[:min(len(all), maxRanges)]
-	text, _ := shown.MarshalText()
-	switch {
-	case len(shown) < len(all):
-		return fmt.Sprintf("ranks %s and %d more", text, all.Count()-shown.Count())
-	case all.Count() == 1:
-		return "rank " + string(text)
+	if s.Count() == 1 {
+		return "rank " + s.list(0)
 	}
-	return "ranks " + string(text)
+	return "ranks " + s.ranges().fold(0)
 }
 
 // Count gives the number of ranks in a state.
@@ -159,7 +163,8 @@ func (m *RankMap) Telling(nodes []Node) (telling RankState) {
 
 // Like reports whether two nodes can be shown as one. A culprit that has a name never is.
 func (n Node) Like(other Node) bool {
-	if n.Culprit != other.Culprit || (n.Host == "") != (other.Host == "") || n.Culprit && n.Host != "" {
+	named := n.Host != ""
+	if n.Culprit != other.Culprit || named != (other.Host != "") || n.Culprit && named {
 		return false
 	}
 	return slices.Equal(n.pattern(), other.pattern())
