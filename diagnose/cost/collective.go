@@ -107,14 +107,6 @@ func (e Estimate) Time() float64 { return e.Latency + e.Transfer }
 // LatencyBound says that latency costs more than the bytes do.
 func (e Estimate) LatencyBound() bool { return e.Latency > e.Transfer }
 
-// BusBandwidth is the figure that nccl-tests prints as busbw.
-func (e Estimate) BusBandwidth() float64 {
-	if e.Time() == 0 {
-		return 0
-	}
-	return e.Size * e.busFactor / e.Time()
-}
-
 // Crossover is the size from which bandwidth binds. There, the algorithm reaches half of its peak.
 func (e Estimate) Crossover() float64 {
 	if e.Transfer == 0 {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"unstick/diagnose/topology"
 	"unstick/probes/facts"
 )
 
@@ -26,7 +27,8 @@ func PresetOf(node facts.Node) (Preset, error) {
 	}
 	p := Preset{Name: ThisNode}
 	p.takeGPUs(gpus.List)
-	if p.takeRDMA(node.RDMA.Latest()); p.Rails == 0 {
+	p.takeRDMA(node.RDMA.Latest())
+	if p.Rails == 0 {
 		p.takeInterface(node.Networks)
 	}
 	return p, nil
@@ -36,7 +38,8 @@ func PresetOf(node facts.Node) (Preset, error) {
 func commonest[K comparable](keys []K, weight func(K) float64) (best K, count int) {
 	counts := map[K]int{}
 	for _, key := range keys {
-		if counts[key]++; float64(counts[key])*weight(key) > float64(count)*weight(best) {
+		counts[key]++
+		if float64(counts[key])*weight(key) > float64(count)*weight(best) {
 			best, count = key, counts[key]
 		}
 	}
@@ -58,7 +61,8 @@ func (p *Preset) takeGPUs(list []facts.GPU) {
 		return max(gpu.FLOPS, 1)
 	})
 	gpu, known := FindGPU(name)
-	if p.GPU, p.GPUs = gpu, count; !known {
+	p.GPU, p.GPUs = gpu, count
+	if !known {
 		p.GPU = GPU{Name: facts.Printable(name), FLOPS: guessedFLOPS, PCIe: pcie4}
 		p.Notes = append(p.Notes, "This GPU is unknown, so its compute and its link are guesses. Set both.")
 	}
@@ -84,13 +88,11 @@ func (p *Preset) takeRDMA(rdma *facts.RDMA) {
 	var rails []rail
 	for _, adapter := range rdma.Adapters {
 		for _, port := range adapter.Ports {
-			var gigabits float64
-			_, _ = fmt.Sscan(port.Rate, &gigabits)
-			r := rail{RoCE, gigabits * Gb}
+			r := rail{RoCE, topology.LineRate(port)}
 			switch {
-			case port.State != facts.PortActive || adapter.Management || adapter.Virtual || !(gigabits >= 1 && gigabits < 1e5):
+			case port.State != facts.PortActive || adapter.Management || adapter.Virtual || r.rate < Gb:
 				continue
-			case adapter.EFA() && gigabits >= 200:
+			case adapter.EFA() && r.rate >= 200*Gb:
 				r.fabric = EFAv3
 			case adapter.EFA():
 				r.fabric = EFA
@@ -104,7 +106,8 @@ func (p *Preset) takeRDMA(rdma *facts.RDMA) {
 	if count > p.GPUs {
 		count -= count % p.GPUs // GPUs have equal shares, so ten ports are eight rails and two for storage
 	}
-	if p.Fabric, p.Rail, p.Rails = best.fabric, best.rate, count; count < len(rails) {
+	p.Fabric, p.Rail, p.Rails = best.fabric, best.rate, count
+	if count < len(rails) {
 		p.Notes = append(p.Notes, fmt.Sprintf("Of %d active RDMA ports, %d are taken to carry collectives.", len(rails), count))
 	}
 }

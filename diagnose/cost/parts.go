@@ -27,30 +27,3 @@ func (s Step) Bucket(i int, window float64) Bucket {
 	leaves := max(full(i), full(0)+float64(i)*s.Message.Time())
 	return Bucket{full(i), leaves, leaves + s.Message.Time()}
 }
-
-// More collectives, which the model does not estimate.
-const (
-	ReduceScatter Collective = "reduce_scatter"
-	AllToAll      Collective = "alltoall"
-	Broadcast     Collective = "broadcast"
-	SendReceive   Collective = "sendrecv"
-)
-
-// BusFactor is what nccl-tests multiplies algbw by to get busbw.
-func (c Collective) BusFactor(ranks int) float64 {
-	switch c {
-	case AllReduce:
-		return 2 * others(ranks)
-	case AllGather, ReduceScatter, AllToAll:
-		return others(ranks)
-	}
-	return 1
-}
-
-// AlgorithmBandwidth is the figure that nccl-tests prints as algbw.
-func (e Estimate) AlgorithmBandwidth() float64 {
-	if e.Time() == 0 {
-		return 0
-	}
-	return e.Size / e.Time()
-}

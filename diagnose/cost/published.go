@@ -2,15 +2,6 @@ package cost
 
 import "cmp"
 
-// Collective is named as in nccl-tests' binaries.
-type Collective string
-
-// The collectives with published results.
-const (
-	AllReduce Collective = "all_reduce"
-	AllGather Collective = "all_gather"
-)
-
 // Variant is a way in which a run departs from what its hardware does by default.
 type Variant string
 

@@ -127,8 +127,8 @@ func (s Scenario) With(setting Setting, text string) (Scenario, error) {
 		return s, err
 	}
 	rungs := strings.Fields(setting.rungs)
-	if least, most := setting.known(rungs[0]), setting.known(rungs[len(rungs)-1]); math.IsNaN(value) || math.Signbit(value) ||
-		below(value, least) || below(most, value) {
+	least, most := setting.known(rungs[0]), setting.known(rungs[len(rungs)-1])
+	if math.IsNaN(value) || math.Signbit(value) || below(value, least) || below(most, value) {
 		return s, fmt.Errorf("it must be from %s to %s", setting.unit.format(least), setting.unit.format(most))
 	}
 	s = s.Without(setting)

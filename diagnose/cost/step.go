@@ -32,7 +32,8 @@ type Step struct {
 func (c Cluster) Step(job Job) Step {
 	gradients := job.Gradients()
 	s := Step{Compute: flopsPerParameter * job.Parameters * job.Tokens / job.Compute, Messages: math.Ceil(gradients / job.Bucket)}
-	if s.Message = c.Best(gradients / s.Messages); slices.Contains(c.Algorithms(), job.Algorithm) {
+	s.Message = c.Best(gradients / s.Messages)
+	if slices.Contains(c.Algorithms(), job.Algorithm) {
 		s.Message = c.AllReduce(job.Algorithm, s.Message.Size)
 	}
 	s.Communication = s.Messages * s.Message.Time()
@@ -74,7 +75,8 @@ func (c Cluster) Scaling(job Job, scales int) []Scale {
 	nearest := 1
 	distance := func(i int) float64 { return math.Abs(math.Log(float64(counts[i]) / float64(c.Nodes))) }
 	for i := range counts {
-		if counts[i] = 1 << (i * doublings / (len(counts) - 1)); i > 1 && distance(i) < distance(nearest) {
+		counts[i] = 1 << (i * doublings / (len(counts) - 1))
+		if i > 1 && distance(i) < distance(nearest) {
 			nearest = i
 		}
 	}
@@ -96,4 +98,12 @@ func (c Cluster) Compare(job Job) []Step {
 		steps = append(steps, c.Step(job))
 	}
 	return steps
+}
+
+// Gradients is the size of what one step all-reduces.
+func (j Job) Gradients() float64 { return j.Parameters * j.Gradient }
+
+// Sent is what a node puts on the network in one step, by a ring.
+func (s Setup) Sent() float64 {
+	return s.Gradients() * s.plan(Ring).network * s.islands().out
 }

@@ -8,19 +8,11 @@ const (
 	HostCopyRate = 10 * GB
 )
 
-// Gradients is the size of what one step all-reduces.
-func (j Job) Gradients() float64 { return j.Parameters * j.Gradient }
-
 // Checkpoint is the size of one, over all ranks.
 func (j Job) Checkpoint() float64 { return j.Parameters * CheckpointBytes }
 
 // Loaded is what a node's data loaders read for one step.
 func (s Setup) Loaded(tokenBytes float64) float64 { return float64(s.GPUs) * s.Tokens * tokenBytes }
-
-// Sent is what a node puts on the network in one step, by a ring.
-func (s Setup) Sent() float64 {
-	return s.Gradients() * s.plan(Ring).network * s.islands().out
-}
 
 // Save is the cost of writing a node's part of a checkpoint.
 type Save struct {

@@ -31,7 +31,8 @@ func (u unit) parse(text string) (float64, error) {
 		times, _ := strconv.ParseFloat(match[1], 64)
 		value *= times
 	}
-	if value *= u.scale(match[3]); u.whole && value != math.Trunc(value) {
+	value *= u.scale(match[3])
+	if u.whole && value != math.Trunc(value) {
 		return 0, fmt.Errorf("write %s", u.example)
 	}
 	return value, nil

@@ -40,30 +40,22 @@ type (
 	}
 )
 
-// Kind is a device's role as people say it.
-func (d *Device) Kind() string {
-	switch d.Role {
-	case facts.PCIBridge:
-		return "switch"
-	case "":
-		return "device"
-	}
-	return string(d.Role)
-}
-
 // MarshalJSON lists each switch before what lies below it, and folds nothing.
 func (r Report) MarshalJSON() ([]byte, error) {
 	out := reportJSON{1, r.Host, r.Platform, []deviceJSON{}, []pathJSON{}, append([]Mark{}, r.Marks...), append([]string{}, r.Notes...)}
 	reach := map[*Device]Reach{}
-	for _, p := range r.Placements() {
-		if r.NearnessMatters() {
+	if r.NearnessMatters() {
+		for _, p := range r.Placements() {
 			reach[p.GPU] = p.Reach
 		}
 	}
 	var list func(devices []*Device, above string)
 	list = func(devices []*Device, above string) {
 		for _, d := range devices {
-			out.Devices = append(out.Devices, deviceJSON{d.BusID, d.Kind(), d.Name, d.Names, d.Model(), above, d.NUMA, d.CPUs, d.Uplink, d.LineRate / 1e9, reach[d]})
+			out.Devices = append(out.Devices, deviceJSON{
+				BusID: d.BusID, Kind: d.Kind(), Name: d.Name, Names: d.Names, Model: d.Model(), Switch: above,
+				NUMA: d.NUMA, CPUs: d.CPUs, Link: d.Uplink, LineRate: d.LineRate / 1e9, Reach: reach[d],
+			})
 			list(d.Below, d.BusID)
 		}
 	}

@@ -88,3 +88,11 @@ func TestParentsThatLoopStillGiveATree(t *testing.T) {
 		t.Errorf("got %+v", tree.Top)
 	}
 }
+
+func TestLineRate(t *testing.T) {
+	for text, want := range map[string]float64{"400 Gb/sec (4X NDR)": 50e9, "2.5 Gb/sec (1X SDR)": 312.5e6, "": 0, "NaN Gb/sec": 0, "Inf": 0, "-1 Gb/sec": 0} {
+		if got := LineRate(facts.Port{Rate: text}); got != want {
+			t.Errorf("%q gave %g", text, got)
+		}
+	}
+}

@@ -57,8 +57,9 @@ func (t Traffic) Placements() []Placement {
 	var near []*Device
 	for i, gpu := range t.GPUs {
 		p := Placement{GPU: gpu, Reach: Far}
+		p.NICs, p.Distance = Nearest(gpu, t.NICs)
 		// A Grace GPU hangs from its CPU by C2C, so the NICs of that CPU are as near as any can be.
-		if p.NICs, p.Distance = Nearest(gpu, t.NICs); p.Distance <= PXB || p.Distance == PHB && t.onC2C(gpu) {
+		if p.Distance <= PXB || p.Distance == PHB && t.onC2C(gpu) {
 			p.Reach, near = Near, append(near, gpu)
 		}
 		placements[i] = p
@@ -86,7 +87,9 @@ func (t Traffic) Stranded() (stranded []Placement) {
 			rails[nic] = true
 		}
 	}
-	if !t.NearnessMatters() || len(stranded)*fewIn > len(t.GPUs) || len(t.NICs) < len(t.GPUs) || len(rails) < len(t.GPUs)-len(stranded) {
+	few := len(stranded)*fewIn <= len(t.GPUs)
+	builtWithOneEach := len(t.NICs) >= len(t.GPUs) && len(rails) >= len(t.GPUs)-len(stranded)
+	if !t.NearnessMatters() || !few || !builtWithOneEach {
 		return nil
 	}
 	return slices.DeleteFunc(stranded, func(p Placement) bool {
@@ -158,7 +161,7 @@ func (t Traffic) fill(rate func(*Device) float64, route func(gpu, nic *Device) P
 		share := f.nic.LineRate - sent[f.nic]
 		for link, times := range crossings {
 			if limit := rate(link); limit > 0 {
-				share = math.Max(0, min(share, (limit-load[link.slot()])/times))
+				share = max(0, min(share, (limit-load[link.slot()])/times))
 			}
 		}
 		for _, link := range links {

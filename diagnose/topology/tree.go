@@ -84,7 +84,8 @@ func (t *Tree) attach(device *Device, switches map[*facts.PCIDevice]*Device) {
 		t.Top = append(t.Top, device)
 		return
 	}
-	if above = above[step-1:]; len(above) > step && isPartOf(above[0], above[step]) {
+	above = above[step-1:]
+	if len(above) > step && isPartOf(above[0], above[step]) {
 		above = above[step:]
 	}
 	parent, known := switches[above[0]]
@@ -111,7 +112,8 @@ func (t *Tree) addGPUs(gpus *facts.GPUs, load facts.Fact[facts.Load]) {
 	for index, device := range t.Having(facts.PCIGPU) {
 		if i := slices.IndexFunc(gpus.List, func(g facts.GPU) bool { return g.Bus == device.BusID }); i >= 0 {
 			// nvidia-smi counts along the bus. A dump holds only the job's GPUs, under their own numbers.
-			if device.GPU = gpus.List[i]; t.Described && device.GPU.Minor != facts.Unknown {
+			device.GPU = gpus.List[i]
+			if t.Described && device.GPU.Minor != facts.Unknown {
 				index = device.GPU.Minor
 			}
 		}
@@ -162,7 +164,11 @@ func (d *Device) LinkLayer() string {
 // LineRate reads "400 Gb/sec (4X NDR)", and gives bytes a second. It is 0 when unknown.
 func LineRate(port facts.Port) float64 {
 	number, _, _ := strings.Cut(port.Rate, " ")
-	gigabits, _ := strconv.ParseFloat(number, 64) // 0 when unknown
+	gigabits, _ := strconv.ParseFloat(number, 64)
+	const fastest = 1e5
+	if plausible := gigabits > 0 && gigabits < fastest; !plausible { // ParseFloat also takes NaN and Inf
+		return 0
+	}
 	return gigabits * 1e9 / 8
 }
 
@@ -189,8 +195,9 @@ func (t *Tree) NVLinked(a, b *Device) bool {
 	if !a.GPU.Seen || !b.GPU.Seen {
 		return t.nvSwitched || strings.Contains(a.Model(), "SXM")
 	}
-	return a.GPU.NVLinks.ToSwitch && b.GPU.NVLinks.ToSwitch || t.nvSwitched && a.GPU.NVLinks.Up > 0 && b.GPU.NVLinks.Up > 0 ||
-		slices.Contains(a.GPU.NVLinks.Peers, b.BusID) || slices.Contains(b.GPU.NVLinks.Peers, a.BusID)
+	from, to := a.GPU.NVLinks, b.GPU.NVLinks
+	switched := from.ToSwitch && to.ToSwitch || t.nvSwitched && from.Up > 0 && to.Up > 0
+	return switched || slices.Contains(from.Peers, b.BusID) || slices.Contains(to.Peers, a.BusID)
 }
 
 // Label names a device so that both a person and lspci can find it.
@@ -226,4 +233,15 @@ func (d *Device) Leaves() []*Device {
 
 func where(devices []*Device, keep func(*Device) bool) []*Device {
 	return slices.DeleteFunc(slices.Clone(devices), func(d *Device) bool { return !keep(d) })
+}
+
+// Kind is a device's role as people say it.
+func (d *Device) Kind() string {
+	switch d.Role {
+	case facts.PCIBridge:
+		return "switch"
+	case "":
+		return "device"
+	}
+	return string(d.Role)
 }
