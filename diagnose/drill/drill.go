@@ -74,7 +74,9 @@ func (in *Incident) proven(id string) *verdict.Cause {
 }
 
 func (in *Incident) agree() error {
-	if tree := in.book.Tree(in.Result.Tree); tree == nil || len(tree.Steps) != len(in.Result.Steps) || !in.Result.Found || in.snapshot.Dictated {
+	tree := in.book.Tree(in.Result.Tree)
+	walked := tree != nil && len(tree.Steps) == len(in.Result.Steps)
+	if !walked || !in.Result.Found || in.snapshot.Dictated {
 		return fmt.Errorf("its bundle %s holds no job and no log to examine", in.Bundle)
 	}
 	agrees := in.Result.Verdict != verdict.Fault || slices.Contains(in.Causes, in.Result.Causes[0].ID)

@@ -136,7 +136,7 @@ func (in *Incident) nearCauses() []string {
 	distance := map[string]int{}
 	for i, check := range in.Checks {
 		for place, id := range check.from.Causes {
-			if id == busy || slices.ContainsFunc(slices.Concat(in.Result.Causes, in.Result.Notes), func(c verdict.Cause) bool { return c.ID == id }) {
+			if id == busy || hasCause(in.Result.Causes, id) || hasCause(in.Result.Notes, id) {
 				continue
 			}
 			far := max(i-at, at-i) + 2*place // so that they do not all come from one step
@@ -154,6 +154,10 @@ func (in *Incident) nearCauses() []string {
 	return ids
 }
 
+func hasCause(causes []verdict.Cause, id string) bool {
+	return slices.ContainsFunc(causes, func(c verdict.Cause) bool { return c.ID == id })
+}
+
 // ruling claims no more than the engine does: a step that could not look rules nothing out.
 func (in *Incident) ruling(id string) string {
 	for _, check := range in.Checks {
@@ -163,10 +167,10 @@ func (in *Incident) ruling(id string) string {
 			return fmt.Sprintf("Step %s (%s) rules it out.", check.ID, check.Title)
 		}
 	}
-	if slices.ContainsFunc(in.Result.Notes, func(c verdict.Cause) bool { return c.ID == id }) {
+	if hasCause(in.Result.Notes, id) {
 		return "The engine notes it, but it does not explain the symptom."
 	}
-	if slices.ContainsFunc(in.Result.Causes, func(c verdict.Cause) bool { return c.ID == id }) {
+	if hasCause(in.Result.Causes, id) {
 		return "The engine keeps it as possible, but nothing proves it."
 	}
 	for _, cause := range in.Found {

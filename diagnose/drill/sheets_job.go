@@ -145,31 +145,11 @@ func (n *node) locks(t *table) {
 
 func (n *node) ras(t *table) {
 	for _, sample := range n.all.RAS.Samples {
-		if t.row("at %s:", sample.At.UTC().Format("15:04:05.0")); sample.Value.Report != nil {
+		t.row("at %s:", sample.At.UTC().Format("15:04:05.0"))
+		if sample.Value.Report != nil {
 			printRAS(*sample.Value.Report, t)
 		} else {
 			t.row("no report: %s", text(sample.Value.Obstacle))
 		}
-	}
-}
-
-func printRAS(report facts.RASReport, t *table) {
-	t.row("communicators: %d running, %d starting", report.Running, report.Starting)
-	for _, comm := range report.Comms {
-		t.row("communicator %s, %d ranks", comm.ID, comm.Size)
-		for _, tally := range comm.Launches {
-			if slices.ContainsFunc(comm.Launches, func(o facts.RASTally) bool { return o.Name == tally.Name && o.Launched > 0 }) {
-				t.row("  %s\tlaunched %d\t%s", tally.Name, tally.Launched, who(tally))
-			}
-		}
-		for _, tally := range slices.Concat(comm.Statuses, comm.Errors) {
-			t.row("  %s\t\t%s", tally.Name, who(tally))
-		}
-		if comm.Missing.Size > 0 {
-			t.row("  no data\t\t%s", who(comm.Missing))
-		}
-	}
-	for _, lost := range report.Lost {
-		t.row("process %d on %s: no reply", lost.PID, address(lost.Address))
 	}
 }

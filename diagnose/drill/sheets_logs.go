@@ -1,7 +1,6 @@
 package drill
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -39,22 +38,6 @@ var searches = map[string]string{
 	"gds-reports":                         `(?i)cufi(le|o)|GDS|: (Uns|S)upported`,
 }
 
-// records gives what is no line of text, for the step that reads it.
-var records = map[string]struct {
-	source string
-	print  func(*facts.Logs, *table)
-}{
-	"recorders":  {"flight recorder dumps", printDumps},
-	"stacks":     {"stack dumps", printStacks},
-	"calls":      {"each process's last COLL line", printCalls},
-	"checkpoint": {"zipinfo", printCheckpoints},
-	"ras": {"saved RAS reports", func(logs *facts.Logs, t *table) {
-		for _, report := range logs.RAS.Reports {
-			printRAS(report, t)
-		}
-	}},
-}
-
 // mostLines is how many a step shows of those that its search finds.
 const mostLines = 12
 
@@ -88,7 +71,8 @@ func (in *Incident) logSheets(check Check, alone bool) (sheets []Sheet) {
 		sheets = append(sheets, Sheet{Source: fmt.Sprintf("grep -E '%s' LOG", strings.TrimPrefix(pattern.String(), "(?i)")), Lines: []string{none}})
 	}
 	found := len(shown) > 0
-	if !found && (alone || pattern == nil && len(sheets) == 0 && slices.Contains(check.from.Facts, facts.KindLogs)) {
+	unsearched := pattern == nil && len(sheets) == 0 && slices.Contains(check.from.Facts, facts.KindLogs)
+	if !found && (alone || unsearched) {
 		for i, place := range places {
 			if len(shown) < mostLines && (i+1 == len(places) || places[i+1].File != place.File) {
 				shown[place] = kept[place]
@@ -148,57 +132,8 @@ func quote(logs *facts.Logs, lines map[facts.LinePlace]string, lead string) (she
 		}
 		sheet := &sheets[len(sheets)-1]
 		sheet.Lines = append(sheet.Lines, fmt.Sprintf("%d: %s", place.Number, lines[place]))
-		sheet.Quoted = append(sheet.Quoted, verdict.Evidence{Source: fmt.Sprintf("%s:%d", name, place.Number), Text: lines[place], File: file, Line: place.Number})
+		source := fmt.Sprintf("%s:%d", name, place.Number)
+		sheet.Quoted = append(sheet.Quoted, verdict.Evidence{Source: source, Text: lines[place], File: file, Line: place.Number})
 	}
 	return sheets
-}
-
-func who(tally facts.RASTally) string {
-	if len(tally.Ranks) == 0 {
-		return verdict.Count(tally.Size, "rank")
-	}
-	return verdict.NameRanks(tally.Ranks)
-}
-
-func printDumps(logs *facts.Logs, t *table) {
-	t.head = "RANK\tGROUP\tSEQ\tCALL\tELEMENTS\tSTATE"
-	r := logs.Recorders
-	for _, dump := range r.Dumps {
-		for _, place := range dump.Places {
-			for _, call := range place.Calls[max(0, len(place.Calls)-3):] {
-				op := r.Operations[call.Operation]
-				t.row("%d\t%s\t%d\t%s%s\t%d %s\t%s", dump.Rank, r.Groups[place.Group].Name, call.Seq, op.Name,
-					either(call.Transfer, ", peer "+number(int(call.Peer)), ""), op.Elements, op.Type, either(call.Unfinished, "scheduled", "completed"))
-			}
-		}
-	}
-}
-
-func printStacks(logs *facts.Logs, t *table) {
-	for _, p := range logs.Stacks.Processes {
-		t.row("%s, pid %d", cmp.Or(string(p.Host), string(logs.Files[p.Line.File].Name)), p.PID)
-		frames := logs.Stacks.Distinct[p.Stack]
-		for _, frame := range frames[:min(len(frames), 4)] {
-			t.row("  %s (%s:%d)", frame.Function, frame.File, frame.Line)
-		}
-	}
-}
-
-func printCalls(logs *facts.Logs, t *table) {
-	t.head = "COMMUNICATOR\tRANK\tCALLS\tLAST\tCOUNT"
-	for _, comm := range logs.Communicators {
-		for _, member := range comm.Members {
-			for _, call := range member.Last[max(0, len(member.Last)-1):] {
-				t.row("%s\t%s\t%d\t%s\t%d", comm.ID, number(logs.Processes[member.Process].Rank), member.Calls, call.Op, call.Count)
-			}
-		}
-	}
-}
-
-func printCheckpoints(logs *facts.Logs, t *table) {
-	for _, c := range logs.Checkpoints {
-		file := logs.Files[c.File]
-		t.row("%s, %s\ncentral directory\t%s\ntensors\t%d", file.Name, size(file.Bytes), yesNo(!c.NoIndex), c.Tensors)
-		t.row("not at a multiple of 4096\t%d\nwithout a CRC\t%d\nall zeros\t%d", c.Unaligned.Count, c.Reserved.Count, c.Zero.Count)
-	}
 }

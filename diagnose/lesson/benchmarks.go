@@ -33,10 +33,13 @@ func benchmarkTable() Figure {
 			row     int
 			caption string
 		}{
-			{0, fmt.Sprintf("A tiny message still takes %s: the launch and the hops. This row measures latency, and its bandwidth means nothing.", values["time"])},
+			{0, fmt.Sprintf("A tiny message still takes %s: the launch and the hops. This row measures latency, and its bandwidth means nothing.",
+				values["time"])},
 			{2, fmt.Sprintf("%.0f times the bytes, in almost the same time. Latency still binds.", sizes[2]/sizes[0])},
-			{len(sizes) - 1, fmt.Sprintf("algbw is size over time: %s in %s is %s. It tells you how long your own message would take.", values["size"], cost.FormatTime(last.Time()), values["algbw"])},
-			{len(sizes) - 1, fmt.Sprintf("busbw is algbw × %.2f, as an all-reduce sends most bytes twice. Judge the hardware by this %s, at the largest size.", cost.AllReduce.BusFactor(c.Ranks()), values["busbw"])},
+			{len(sizes) - 1, fmt.Sprintf("algbw is size over time: %s in %s is %s. It tells you how long your own message would take.",
+				values["size"], cost.FormatTime(last.Time()), values["algbw"])},
+			{len(sizes) - 1, fmt.Sprintf("busbw is algbw × %.2f, as an all-reduce sends most bytes twice. Judge the hardware by this %s, at the largest size.",
+				cost.AllReduce.BusFactor(c.Ranks()), values["busbw"])},
 			{len(sizes), "The last line averages all sizes, tiny ones too. It changes with the sizes that you asked for, so ignore it."},
 		}
 		stop := stops[min(step, len(stops)-1)]
@@ -44,8 +47,8 @@ func benchmarkTable() Figure {
 			toned(Quiet, "  # %12s %12s %14s %14s", "size (B)", "time (us)", "algbw (GB/s)", "busbw (GB/s)")}
 		for i, size := range sizes {
 			e := c.Best(size)
-			lines = append(lines, append(pointed(i == stop.row, "%14.0f %12.1f %14.2f %14.2f", size, e.Time()*1e6, e.AlgorithmBandwidth()/cost.GB, e.BusBandwidth()/cost.GB),
-				Span{"    ← " + cost.FormatSize(size), Quiet}))
+			row := pointed(i == stop.row, "%14.0f %12.1f %14.2f %14.2f", size, e.Time()*1e6, e.AlgorithmBandwidth()/cost.GB, e.BusBandwidth()/cost.GB)
+			lines = append(lines, append(row, Span{"    ← " + cost.FormatSize(size), Quiet}))
 		}
 		lines = append(lines, pointed(stop.row == len(sizes), "# Avg bus bandwidth    : %.2f", mean/cost.GB))
 		return Frame{Lines: lines, Caption: stop.caption, Steps: len(stops), Values: values}
@@ -74,8 +77,8 @@ func busFactors() Figure {
 			}
 			lines = append(lines, line)
 		}
-		values := map[string]string{"ranks": fmt.Sprint(n), "reduce": cost.FormatRate(reduce.AlgorithmBandwidth()), "gather": cost.FormatRate(gather.AlgorithmBandwidth()),
-			"busbw": cost.FormatRate(reduce.BusBandwidth())}
+		values := map[string]string{"ranks": fmt.Sprint(n), "reduce": cost.FormatRate(reduce.AlgorithmBandwidth()),
+			"gather": cost.FormatRate(gather.AlgorithmBandwidth()), "busbw": cost.FormatRate(reduce.BusBandwidth())}
 		return Frame{Lines: lines, Values: values,
 			Caption: fmt.Sprintf("By algbw, all-gather looks twice as fast as all-reduce. By busbw both get %s, as both use the same links.", values["busbw"])}
 	}}
@@ -132,9 +135,11 @@ func benchmarkMisses() Figure {
 			if r.Nodes > 1 {
 				name = fmt.Sprintf("%d nodes of %sover %s", r.Nodes, name, r.Fabric.Name)
 			}
-			lines = append(lines, toned(Plain, "%-42s %8s %11s %11s", name, cost.FormatSize(r.Size), cost.FormatRate(r.Bus), cost.FormatRate(r.Predict().BusBandwidth())))
+			lines = append(lines, toned(Plain, "%-42s %8s %11s %11s", name, cost.FormatSize(r.Size), cost.FormatRate(r.Bus),
+				cost.FormatRate(r.Predict().BusBandwidth())))
 			sources = append(sources, r.Source)
 		}
-		return Frame{Lines: lines, Caption: "All are healthy runs, from " + strings.Join(slices.Compact(sources), " and ") + ". NVLS lets the NVSwitches do the adding, which lifts busbw."}
+		from := strings.Join(slices.Compact(sources), " and ")
+		return Frame{Lines: lines, Caption: "All are healthy runs, from " + from + ". NVLS lets the NVSwitches do the adding, which lifts busbw."}
 	}}
 }

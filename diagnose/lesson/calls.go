@@ -49,7 +49,8 @@ func play(programs [][]call) []playback {
 	}
 	history := []playback{now}
 	for rank, idle := 0, 0; idle < len(programs); rank = (rank + 1) % len(programs) {
-		if idle++; !slices.Contains(now.states[rank], inCall) && slices.Contains(now.states[rank], notCalled) {
+		idle++
+		if !slices.Contains(now.states[rank], inCall) && slices.Contains(now.states[rank], notCalled) {
 			now, idle = now.moved(rank), 0
 			history = append(history, now)
 		}
@@ -96,12 +97,14 @@ func (p *playback) meet(rank, i int) {
 		if !made || !agree(c, p.programs[other][j]) {
 			return
 		}
-		if places[other] = j; c.tensor != p.programs[other][j].tensor {
+		places[other] = j
+		if c.tensor != p.programs[other][j].tensor {
 			outcome = mixedUp
 		}
 	}
 	for member, j := range places {
-		if p.states[member][j] = outcome; p.programs[member][j].op == sends {
+		p.states[member][j] = outcome
+		if p.programs[member][j].op == sends {
 			p.states[member][j] = returned
 		}
 	}
@@ -119,10 +122,13 @@ func (p playback) pending(rank int) (call, bool) {
 // awaited lists the ranks that have not made the calls that a rank needs, and says whether one has made a wrong call.
 func (p playback) awaited(rank int) (absent []int, mismatched bool) {
 	for i, c := range p.programs[rank] {
+		if p.states[rank][i] != inCall {
+			continue
+		}
 		for _, other := range c.with {
-			if j, made := p.counterpart(rank, c, other); p.states[rank][i] == inCall && !made {
+			if j, made := p.counterpart(rank, c, other); !made {
 				absent = append(absent, other)
-			} else if p.states[rank][i] == inCall && !agree(c, p.programs[other][j]) {
+			} else if !agree(c, p.programs[other][j]) {
 				mismatched = true
 			}
 		}

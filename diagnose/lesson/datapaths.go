@@ -51,7 +51,8 @@ func dataRoutes() Figure {
 }
 
 func dataBytes() Figure {
-	data := newDial("Training on", func(token float64) string { return map[float64]string{textToken: "text", imageToken: "images"}[token] }, 0, textToken, imageToken)
+	kinds := map[float64]string{textToken: "text", imageToken: "images"}
+	data := newDial("Training on", func(token float64) string { return kinds[token] }, 0, textToken, imageToken)
 	every := newDial("Checkpoint every", func(steps int) string { return fmt.Sprint(steps, " steps") }, 1, 100, 1000, 10000)
 	return Figure{[]Control{data.Control, every.Control}, func(choices []int, _, _ int) Frame {
 		s, token, steps := jobOn(usualNode), data.values[choices[0]], every.values[choices[1]]
@@ -68,8 +69,9 @@ func dataBytes() Figure {
 				toned(Quiet, "Assumed: a ring; %s read for each token; a checkpoint of %s for", cost.FormatSize(token), cost.FormatSize(cost.CheckpointBytes)),
 				toned(Quiet, "each parameter (weights and optimiser), shared out among the nodes."),
 			},
-			Caption: fmt.Sprintf("From one checkpoint to the next, the network carries %s as much as storage does.", multiple(s.Sent()/(loaded+saved/float64(steps)))),
-			Values:  map[string]string{"sent": cost.FormatSize(s.Sent()), "loaded": cost.FormatSize(loaded), "saved": cost.FormatSize(saved)},
+			Caption: fmt.Sprintf("From one checkpoint to the next, the network carries %s as much as storage does.",
+				multiple(s.Sent()/(loaded+saved/float64(steps)))),
+			Values: map[string]string{"sent": cost.FormatSize(s.Sent()), "loaded": cost.FormatSize(loaded), "saved": cost.FormatSize(saved)},
 		}
 	}}
 }
@@ -82,7 +84,8 @@ func checkpointSave() Figure {
 		rate, count := storage.values[choices[0]], writers.values[choices[1]]
 		copied, direct := gpu.Save(size, count, rate, false), gpu.Save(size, count, rate, true)
 		row := func(name string, save cost.Save) Line {
-			return slices.Concat(toned(Plain, "%-12s %8s  ", name, cost.FormatTime(save.Time())), stacked(copied.Time(), 52, waiting(save.Copy), computing(save.Write)))
+			return slices.Concat(toned(Plain, "%-12s %8s  ", name, cost.FormatTime(save.Time())),
+				stacked(copied.Time(), 52, waiting(save.Copy), computing(save.Write)))
 		}
 		gain, limit := cost.FormatShare(copied.Copy/copied.Time()), "Storage is the limit, and GDS does not make a drive faster."
 		if copied.Copy > copied.Write/3 {
@@ -110,9 +113,11 @@ func sharedLink() Figure {
 		}
 		usual, slowed := stepOf(quiet), stepOf(saving)
 		row := func(name string, s cost.Step) Line {
-			return slices.Concat(toned(Plain, "%-20s %8s  ", name, cost.FormatTime(s.Time())), stacked(2*usual.Time(), 44, computing(s.Compute), waiting(s.Exposed)))
+			return slices.Concat(toned(Plain, "%-20s %8s  ", name, cost.FormatTime(s.Time())),
+				stacked(2*usual.Time(), 44, computing(s.Compute), waiting(s.Exposed)))
 		}
-		caption := fmt.Sprintf("The save takes %s of the link, and steps take %s as long until it ends.", cost.FormatShare(1-saving.Network.Rate/quiet.Network.Rate), multiple(slowed.Time()/usual.Time()))
+		caption := fmt.Sprintf("The save takes %s of the link, and steps take %s as long until it ends.",
+			cost.FormatShare(1-saving.Network.Rate/quiet.Network.Rate), multiple(slowed.Time()/usual.Time()))
 		if slowed.Time() < 1.05*usual.Time() {
 			caption = "The gradients have all the bandwidth that they need, so steps keep their pace."
 		}

@@ -1,8 +1,6 @@
 // Package lesson works out the figures of the lessons. Their numbers come from the cost model.
 package lesson
 
-import "maps"
-
 // Figure is a picture to step through, to change, or both.
 type Figure struct {
 	Controls []Control
@@ -48,13 +46,6 @@ const (
 	Good
 	Bad
 )
-
-// Figures gives each figure by its name.
-func Figures() map[string]Figure {
-	all := collectiveFigures()
-	maps.Copy(all, costFigures())
-	return all
-}
 
 // Defaults gives the choice that each control starts with.
 func (f Figure) Defaults() []int {

@@ -45,9 +45,11 @@ func nodeLinks() Figure {
 				toned(Active, "%s  %s: %d × %s", cables, p.Fabric.Name, p.Rails, gigabits(p.Rail)),
 				toned(Quiet, "   to the switches, and the other nodes"),
 				slices.Concat(toned(Plain, "To a GPU in this node  "), stacked(c.Local.Rate, 40, computing(c.Local.Rate)), toned(Plain, " %s", inside)),
-				slices.Concat(toned(Plain, "To one in another node "), stacked(c.Local.Rate, 40, sending(max(share, c.Local.Rate/40))), toned(Plain, " %s", outside)),
+				slices.Concat(toned(Plain, "To one in another node "), stacked(c.Local.Rate, 40, sending(max(share, c.Local.Rate/40))),
+					toned(Plain, " %s", outside)),
 			},
-			Caption: fmt.Sprintf("Within its node, a GPU sends %s as fast as its share of the network lets it. Gb is bits and GB is bytes: divide by eight.", ratio),
+			Caption: fmt.Sprintf("Within its node, a GPU sends %s as fast as its share of the network lets it. Gb is bits and GB is bytes: divide by eight.",
+				ratio),
 		}
 	}}
 }
@@ -95,14 +97,16 @@ func threePhases() Figure {
 			toned(Quiet, "     ░ its own data   ▒ its node's sum   █ the whole sum   ▁ handed over"),
 		}
 		for i, phase := range phases {
-			lines = append(lines, pointed(step == i+1, "%d %-28s a GPU sends %7s in %7s", i+1, phaseNames()[i], cost.FormatSize(phase.Sent), cost.FormatTime(phase.Time)))
+			lines = append(lines, pointed(step == i+1, "%d %-28s a GPU sends %7s in %7s", i+1, phaseNames()[i], cost.FormatSize(phase.Sent),
+				cost.FormatTime(phase.Time)))
 		}
 		return Frame{Lines: lines, Steps: len(phases) + 1,
 			Caption: []string{
 				fmt.Sprintf("Each of the %d GPUs starts with its own %s, cut into %d slices. All of them need the sum.", c.Ranks(), size, c.GPUs),
 				"The GPUs of a node swap slices and add them. Each now has its node's sum of one slice. The network has carried nothing.",
 				fmt.Sprintf("Each GPU sums its %s slice with the same GPU of every other node, over its own NIC. All %d rails work at once.", slice, c.GPUs),
-				fmt.Sprintf("Each GPU gives its finished slice to the rest of its node. All have the whole sum, after %s.", cost.FormatTime(c.AllReduce(cost.Hierarchical, layeredSize).Time())),
+				fmt.Sprintf("Each GPU gives its finished slice to the rest of its node. All have the whole sum, after %s.",
+					cost.FormatTime(c.AllReduce(cost.Hierarchical, layeredSize).Time())),
 			}[step],
 			Values: map[string]string{"size": size, "slice": slice, "gpus": fmt.Sprint(c.GPUs), "sent": cost.FormatSize(phases[1].Sent)},
 		}
@@ -141,7 +145,8 @@ func phaseFaults() Figure {
 	faults := newDial("Fault", func(f fault) string { return f.name }, 1,
 		fault{"none", "The two phases within a node cost about as much, together, as the one between nodes.", healthy},
 		fault{"a rail at half rate", "Only the middle phase grows. A benchmark on one node would look healthy.", healthy.AtPace(0.5)},
-		fault{"NVLink unused", "The first and last phases grow, as they fall back on PCIe. A benchmark on one node would show it.", unlinked.Cluster(healthy.Nodes)})
+		fault{"NVLink unused", "The first and last phases grow, as they fall back on PCIe. A benchmark on one node would show it.",
+			unlinked.Cluster(healthy.Nodes)})
 	return Figure{[]Control{faults.Control}, func(choices []int, _, _ int) Frame {
 		f := faults.values[choices[0]]
 		usual, longest := healthy.Phases(layeredSize), unlinked.Cluster(healthy.Nodes).Phases(layeredSize)[0].Time

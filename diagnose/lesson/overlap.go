@@ -13,7 +13,8 @@ const timelineCells = 56
 func passes(s cost.Step, full float64) Line {
 	backward := jobOn(usualNode).Window * s.Compute
 	return slices.Concat(toned(Plain, "%-9s", "GPU"),
-		stacked(full, timelineCells, stretch{s.Compute - backward, "▅", Plain}, computing(backward), waiting(s.Exposed)), toned(Plain, " %s", cost.FormatTime(s.Time())))
+		stacked(full, timelineCells, stretch{s.Compute - backward, "▅", Plain}, computing(backward), waiting(s.Exposed)),
+		toned(Plain, " %s", cost.FormatTime(s.Time())))
 }
 
 func passesLegend() Line {
@@ -65,11 +66,6 @@ func bucketDial() dial[float64] {
 	return newDial("Bucket", cost.FormatSize, 2, 256*cost.KiB, cost.MiB, jobOn(usualNode).Bucket, cost.GiB, 4*cost.GiB, 16*cost.GiB)
 }
 
-func halvedNetworks() dial[float64] {
-	full := jobOn(usualNode).Network.Rate
-	return networkDial(0, full, full/2, full/4, full/8)
-}
-
 // networkBusy lays out the messages of a step. When they are too many to tell apart, it draws them as one, and says so.
 func networkBusy(s cost.Step, window float64) (busy []stretch, note Line) {
 	const drawable = 8
@@ -97,7 +93,8 @@ func stepTimeline() Figure {
 		// A fixed scale lets the step be seen to grow, until it no longer fits.
 		full := max(s.Time(), 2*s.Compute)
 		busy, note := networkBusy(s, setup.Window)
-		caption := fmt.Sprintf("Computing hides %s of the communication. The GPU waits %s in each step.", cost.FormatShare(max(s.Overlap(), 0)), cost.FormatTime(s.Exposed))
+		caption := fmt.Sprintf("Computing hides %s of the communication. The GPU waits %s in each step.", cost.FormatShare(max(s.Overlap(), 0)),
+			cost.FormatTime(s.Exposed))
 		if setup.Window > 0 && s.Communication > setup.Window*s.Compute {
 			caption += " The messages take longer than the whole backward pass."
 		}
@@ -122,11 +119,12 @@ func bucketSizes() Figure {
 		}
 		small, large := steps[0], steps[len(steps)-1]
 		for i, s := range steps {
-			lines = append(lines, slices.Concat(pointed(sizes[i] == usual, "%7s %9s %8s  ", cost.FormatSize(sizes[i]), cost.FormatCount(s.Messages), cost.FormatTime(s.Time())),
-				stacked(max(small.Time(), large.Time()), 46, computing(s.Compute), waiting(s.Exposed))))
+			row := pointed(sizes[i] == usual, "%7s %9s %8s  ", cost.FormatSize(sizes[i]), cost.FormatCount(s.Messages), cost.FormatTime(s.Time()))
+			lines = append(lines, slices.Concat(row, stacked(max(small.Time(), large.Time()), 46, computing(s.Compute), waiting(s.Exposed))))
 		}
 		values["large_step"] = cost.FormatTime(large.Time())
-		return Frame{Lines: lines, Values: values, Caption: fmt.Sprintf("The smallest buckets spend %s a step on fixed delays alone. The largest holds everything, so it leaves when computing ends.",
-			cost.FormatTime(small.Messages*small.Message.Latency))}
+		return Frame{Lines: lines, Values: values,
+			Caption: fmt.Sprintf("The smallest buckets spend %s a step on fixed delays alone. The largest holds everything, so it leaves when computing ends.",
+				cost.FormatTime(small.Messages*small.Message.Latency))}
 	}}
 }

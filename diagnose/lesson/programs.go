@@ -80,7 +80,8 @@ func inOrderFigure() Figure {
 			slices.Reverse(receiver)
 		}
 		return [][]call{{sendTo(1).of("tokens", tokens), sendTo(1).of("labels", labels)}, receiver}
-	}, Control{Name: "Rank 1 receives", Choices: []string{"in the same order", "in the other"}}, Control{Name: "Their sizes", Choices: []string{"equal", "different"}})
+	}, Control{Name: "Rank 1 receives", Choices: []string{"in the same order", "in the other"}},
+		Control{Name: "Their sizes", Choices: []string{"equal", "different"}})
 }
 
 func pipelineFigure() Figure {
@@ -94,7 +95,8 @@ func pipelineFigure() Figure {
 			if rank < stages-1 {
 				program = append(program, sendTo(rank+1), receiveFrom(rank+1))
 			}
-			if program = append(program, call{op: computes, text: "backward"}); rank > 0 {
+			program = append(program, call{op: computes, text: "backward"})
+			if rank > 0 {
 				program = slices.Concat([]call{receiveFrom(rank - 1)}, program, []call{sendTo(rank - 1)})
 			}
 			programs = append(programs, program)

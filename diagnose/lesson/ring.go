@@ -92,12 +92,13 @@ func ringCostFigure() Figure {
 		return Frame{Lines: lines,
 			Caption: fmt.Sprintf("At %s, %d ranks take %.1f times as long as %d.", cost.FormatSize(size), many, ring(many).Time()/ring(few).Time(), few),
 			Values: map[string]string{"hop": cost.FormatTime(loneGPU().Fabric.Latency), "rate": cost.FormatRate(loneGPU().Rail), "size": cost.FormatSize(size),
-				"few": strconv.Itoa(few), "many": strconv.Itoa(many), "few_time": cost.FormatTime(ring(few).Time()), "many_time": cost.FormatTime(ring(many).Time()),
+				"few": strconv.Itoa(few), "many": strconv.Itoa(many),
+				"few_time": cost.FormatTime(ring(few).Time()), "many_time": cost.FormatTime(ring(many).Time()),
 				"few_sent": cost.FormatSize(bytesSent(ring(few))), "many_sent": cost.FormatSize(bytesSent(ring(many)))}}
 	}}
 }
 
-func slowLinkFigure() Figure {
+func ringSlowLinkFigure() Figure {
 	const ranks, slow, size, barWidth = 6, 3, cost.GiB, 24
 	shares := []float64{1, 0.5, 0.25, 0}
 	control := Control{Name: fmt.Sprintf("Link %d → %d", slow, slow+1), Choices: []string{"healthy", "half speed", "quarter speed", "down"}}

@@ -50,10 +50,11 @@ func moreNodes() Figure {
 			}
 			t.Nodes = nodes
 			s := stepOf(t.Setup)
-			lines = append(lines, slices.Concat(pointed(i == step, "%5d %8s %9s %11s  ", nodes, cost.FormatTime(s.Time()), multiple(speedUp(t.Setup)), cost.FormatShare(s.Efficiency())),
-				stacked(s.Time(), 36, computing(s.Compute), waiting(s.Exposed))))
+			row := pointed(i == step, "%5d %8s %9s %11s  ", nodes, cost.FormatTime(s.Time()), multiple(speedUp(t.Setup)), cost.FormatShare(s.Efficiency()))
+			lines = append(lines, slices.Concat(row, stacked(s.Time(), 36, computing(s.Compute), waiting(s.Exposed))))
 		}
-		caption := fmt.Sprintf("%d nodes do %s the work of one, and each GPU waits %s a step.", t.Nodes, multiple(speedUp(t.Setup)), cost.FormatTime(stepOf(t.Setup).Exposed))
+		caption := fmt.Sprintf("%d nodes do %s the work of one, and each GPU waits %s a step.", t.Nodes, multiple(speedUp(t.Setup)),
+			cost.FormatTime(stepOf(t.Setup).Exposed))
 		if t.Nodes == 1 {
 			caption = "One node does not use the network, so a network fault cannot show. Step on to add nodes."
 		} else if speedUp(t.Setup) < 1 {
@@ -74,8 +75,8 @@ func transportsCompared() Figure {
 			t.Nodes = nodes.values[choices[0]]
 			s := stepOf(t.Setup)
 			values[[]string{"healthy", "ring", "copied", "tcp"}[i]] = cost.FormatTime(s.Time())
-			lines = append(lines, slices.Concat(toned(Plain, "%-15s %-29s %8s  %4s ", t.name, signs[i], cost.FormatTime(s.Time()), cost.FormatShare(s.Efficiency())),
-				stacked(s.Time(), 15, computing(s.Compute), waiting(s.Exposed))))
+			row := toned(Plain, "%-15s %-29s %8s  %4s ", t.name, signs[i], cost.FormatTime(s.Time()), cost.FormatShare(s.Efficiency()))
+			lines = append(lines, slices.Concat(row, stacked(s.Time(), 15, computing(s.Compute), waiting(s.Exposed))))
 		}
 		lines = append(lines, nil, toned(Quiet, "Assumed: %s.", uses.values[overTCP].assumes), toned(Quiet, "Without GPUDirect, %s.", uses.values[2].assumes))
 		return Frame{Lines: lines, Values: values,
@@ -96,7 +97,8 @@ func remedies() Figure {
 			cost.Setup
 		}{{"now", "Nothing", t.Setup}, {"memory", "More GPU memory", t.Setup}, {"clocks", "GPU clocks up " + cost.FormatShare(overclock-1), clocks},
 			{"batch", "Twice the batch", batch}, {"fixed", "Healthy RDMA, no setting", uses.values[0].Setup}}
-		lines := []Line{t.heading(), toned(Quiet, "%-26s %10s %14s %9s %11s", fmt.Sprintf("On %d nodes, try", t.Nodes), "Computing", "Communicating", "Step", "Efficiency")}
+		lines := []Line{t.heading(),
+			toned(Quiet, "%-26s %10s %14s %9s %11s", fmt.Sprintf("On %d nodes, try", t.Nodes), "Computing", "Communicating", "Step", "Efficiency")}
 		values := map[string]string{"nodes": fmt.Sprint(t.Nodes), "overclock": cost.FormatShare(overclock - 1)}
 		for _, try := range tries {
 			s := stepOf(try.Setup)

@@ -37,8 +37,10 @@ func lateRank() Figure {
 		}
 		caption := []string{
 			fmt.Sprintf("After %s, every rank but rank %d has finished computing, and calls the all-reduce.", cost.FormatTime(now), culprit),
-			fmt.Sprintf("The sum needs rank %d, so %d GPUs wait %s. They spin meanwhile, and nvidia-smi shows them as fully busy.", culprit, setup.Ranks()-1, cost.FormatTime(wait)),
-			fmt.Sprintf("The step takes %s instead of %s. The culprit is the rank that spent the least time in NCCL.", cost.FormatTime(now), cost.FormatTime(usual.Time())),
+			fmt.Sprintf("The sum needs rank %d, so %d GPUs wait %s. They spin meanwhile, and nvidia-smi shows them as fully busy.", culprit, setup.Ranks()-1,
+				cost.FormatTime(wait)),
+			fmt.Sprintf("The step takes %s instead of %s. The culprit is the rank that spent the least time in NCCL.", cost.FormatTime(now),
+				cost.FormatTime(usual.Time())),
 		}[step]
 		if wait == 0 {
 			caption = fmt.Sprintf("All ranks arrive together, so nobody waits. The step takes %s.", cost.FormatTime(usual.Time()))
@@ -61,7 +63,8 @@ func slowLink() Figure {
 		}
 		takes := func(name string, e cost.Estimate) Line {
 			full := c.AtPace(1 / float64(slices.Max(flows.values))).Best(layeredSize).Time()
-			return slices.Concat(toned(Plain, "%-22s", name), stacked(full, 42, sending(usual.Time()), waiting(e.Time()-usual.Time())), toned(Plain, " %s", cost.FormatTime(e.Time())))
+			return slices.Concat(toned(Plain, "%-22s", name), stacked(full, 42, sending(usual.Time()), waiting(e.Time()-usual.Time())),
+				toned(Plain, " %s", cost.FormatTime(e.Time())))
 		}
 		caption := fmt.Sprintf("The average link has lost %s of its rate, yet the all-reduce takes %s as long. Look for the worst link, never at the average.",
 			cost.FormatShare(1-average/p.Rail), multiple(slowed.Time()/usual.Time()))
@@ -87,13 +90,15 @@ func slowTail() Figure {
 		values := map[string]string{"rarity": fmt.Sprint(steps), "own": fmt.Sprintf("%g%%", 100/float64(steps))}
 		for _, setup.Nodes = range []int{1, 4, 16, 64, 128, 512} {
 			chance, usual := cost.AnyLate(1/float64(steps), setup.Ranks()), stepOf(setup).Time()
-			lines = append(lines, slices.Concat(toned(Plain, "%5d  %4s ", setup.Ranks(), cost.FormatShare(chance)), stacked(1, 34, sending(chance), stretch{1, "·", Quiet}),
+			lines = append(lines, slices.Concat(toned(Plain, "%5d  %4s ", setup.Ranks(), cost.FormatShare(chance)),
+				stacked(1, 34, sending(chance), stretch{1, "·", Quiet}),
 				toned(Plain, " %13s %13s", cost.FormatTime(usual), cost.FormatTime(usual+chance*pause))))
 			if setup.Nodes == 128 {
 				values["ranks"], values["chance"] = fmt.Sprint(setup.Ranks()), cost.FormatShare(chance)
 			}
 		}
 		return Frame{Lines: lines, Values: values,
-			Caption: fmt.Sprintf("What one rank suffers in %s of its steps, a job of %s ranks suffers in %s of them.", values["own"], values["ranks"], values["chance"])}
+			Caption: fmt.Sprintf("What one rank suffers in %s of its steps, a job of %s ranks suffers in %s of them.", values["own"], values["ranks"],
+				values["chance"])}
 	}}
 }

@@ -30,7 +30,8 @@ func treeFigure() Figure {
 		for rank := range ranks {
 			_, received := arrival(played, rank)
 			cell := sumCell(held[rank][0], false, received, 4)
-			if cell.Text += strings.Repeat(" ", column-4); held[rank][0] == ranks {
+			cell.Text += strings.Repeat(" ", column-4)
+			if held[rank][0] == ranks {
 				cell.Tone = Good
 			}
 			names, sums = append(names, spanf(Quiet, "%3d%*s", rank, column-3, "")), append(sums, cell)
@@ -58,7 +59,8 @@ func treeLevel(ranks, level, column int) string {
 			for x := at(min(child, parent)); x < at(max(child, parent)); x++ {
 				row[x] = '─'
 			}
-			if row[at(child)] = '╮'; child < parent {
+			row[at(child)] = '╮'
+			if child < parent {
 				row[at(child)] = '╭'
 			}
 		}
