@@ -13,13 +13,14 @@ import (
 	"unstick/playbooks/glossary"
 )
 
-var loadPrimers, loadLessons = sync.OnceValues(playbooks.Primers), sync.OnceValues(playbooks.Lessons)
+var loadPrimers = sync.OnceValues(playbooks.Primers)
 
 func (e *explainer) cause(cause *playbooks.Cause) verdict.Entry {
 	primers, _ := loadPrimers() // they are embedded, and tested
 	primer := primers[cause.ID]
 	entry := verdict.Entry{Kind: "cause", ID: cause.ID, Title: cause.ID + ": " + cause.Title, Means: cmp.Or(primer.Means, cause.Title+".")}
-	switch entry.Role, entry.Because = verdict.IsCause, "It can stop a job."; cause.Role {
+	entry.Role, entry.Because = verdict.IsCause, "It can stop a job."
+	switch cause.Role {
 	case playbooks.CostsSpeed:
 		entry.Because = "It slows a job, and does not stop one."
 	case playbooks.NoFault:
@@ -77,20 +78,6 @@ func listSteps(steps []placedStep) (list string) {
 	return strings.TrimPrefix(list, "; ")
 }
 
-// lessonsOf gives a few, first from the steps with the fewest causes, whose lessons are most likely to be about this one.
-func lessonsOf(steps []placedStep) (found []playbooks.Lesson) {
-	const enough = 2
-	lessons, _ := loadLessons() // they are embedded, and tested
-	for _, step := range slices.SortedStableFunc(slices.Values(steps), func(a, b placedStep) int { return len(a.Causes) - len(b.Causes) }) {
-		for _, lesson := range lessons {
-			if slices.Contains(lesson.Steps, step.symptom+" "+step.ID) && !slices.ContainsFunc(found, func(l playbooks.Lesson) bool { return l.ID == lesson.ID }) {
-				found = append(found, lesson)
-			}
-		}
-	}
-	return found[:min(len(found), enough)]
-}
-
 func hasCommand(advice verdict.Advice) bool { return advice.Command != "" }
 
 // advice is what a diagnosis would give. Much of that needs facts, so a step's command stands in if none is left.
@@ -126,7 +113,8 @@ func (e *explainer) pointTo(entry *verdict.Entry, causes []string, values map[st
 	default:
 		// Nothing is proven, so nothing is to be changed yet.
 		all := e.advice(verdict.Finding{Cause: entry.Causes[0].ID, Confidence: verdict.Possible, Values: values})
-		if look, is := find(all, func(a verdict.Advice) bool { return a.Kind == verdict.Test && hasCommand(a) }); is && !strings.HasPrefix(look.Command, "unstick check") {
+		look, is := find(all, func(a verdict.Advice) bool { return a.Kind == verdict.Test && hasCommand(a) })
+		if is && !strings.HasPrefix(look.Command, "unstick check") {
 			look.Text = "For " + entry.Causes[0].ID + ": " + look.Text
 			entry.Advice = []verdict.Advice{look}
 		}

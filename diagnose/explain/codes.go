@@ -78,7 +78,8 @@ func cufileTerm(result rules.CufileResult) glossary.Term {
 		return term
 	}
 	words, _ := termFor(glossary.Cufile(), result.Number)
-	switch term.Means = words.Means; {
+	term.Means = words.Means
+	switch {
 	case len(result.Causes) == 0:
 		term.Role, term.Because = string(verdict.IsCause), "The fault is in how the program calls cuFile, and nothing on the node causes it."
 	case result.Confidence != verdict.Possible:

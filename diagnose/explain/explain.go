@@ -51,10 +51,11 @@ func (e *explainer) text(text string) (verdict.Explanation, error) {
 	default:
 		answer.Entries, unknown = e.lines(lines)
 	}
-	if answer.Explained = len(answer.Entries) > 0; !answer.Explained {
+	answer.Explained = len(answer.Entries) > 0
+	if !answer.Explained {
 		answer.Entries = []verdict.Entry{}
 	}
-	e.admit(&answer, unknown, len(lines))
+	e.noteUnknown(&answer, unknown, len(lines))
 	return answer, nil
 }
 
@@ -66,7 +67,8 @@ func Findings(book *playbooks.Book, evidence []verdict.Evidence, causes []verdic
 	// Each is read alone: side by side, lines from different places could pass for a traceback or a later run.
 	for _, item := range evidence[:min(len(evidence), verdict.MaxEvidence)] {
 		entries, strange := e.lines(split(item.Text))
-		if answer.Entries = withoutRepeats(append(answer.Entries, entries...)); item.Line > 0 {
+		answer.Entries = withoutRepeats(append(answer.Entries, entries...))
+		if item.Line > 0 {
 			unknown = append(unknown, strange...)
 		}
 	}
@@ -78,13 +80,14 @@ func Findings(book *playbooks.Book, evidence []verdict.Evidence, causes []verdic
 	for _, found := range causes {
 		if cause := book.Cause(found.ID); cause != nil {
 			entry := e.cause(cause)
-			entry.Details = slices.Insert(entry.Details, 0, verdict.Detail{Label: "Here", Text: prose.Capitalised(string(found.Confidence)) + ". " + found.Summary})
+			here := verdict.Detail{Label: "Here", Text: prose.Capitalised(string(found.Confidence)) + ". " + found.Summary}
+			entry.Details = slices.Insert(entry.Details, 0, here)
 			entry.Advice = found.Advice
 			answer.Entries = append(answer.Entries, entry)
 		}
 	}
 	answer.Explained = len(answer.Entries) > 0
-	e.admit(&answer, unknown, len(evidence))
+	e.noteUnknown(&answer, unknown, len(evidence))
 	return answer
 }
 
@@ -123,8 +126,8 @@ func bare(text string) string {
 	return strings.Trim(text, " `'\"“”‘’.,:;?")
 }
 
-// admit says what was not understood.
-func (e *explainer) admit(answer *verdict.Explanation, unknown []string, total int) {
+// noteUnknown says what was not understood.
+func (e *explainer) noteUnknown(answer *verdict.Explanation, unknown []string, total int) {
 	const quoted = 3
 	if len(unknown) == 0 {
 		return
@@ -148,6 +151,9 @@ func (e *explainer) admit(answer *verdict.Explanation, unknown []string, total i
 
 func notKnown(text string) (note string, next *verdict.Advice) {
 	const unknown = "unstick does not know this, so it cannot say whether it is a cause, an effect or harmless."
+	if lesson, is := lessonNamed(text); is {
+		return "That is no message, code or cause, but there is a lesson on it.", test(lesson.Title+".", "unstick learn "+lesson.ID)
+	}
 	switch kinds, _, isCode := parseCode(text); {
 	case isCode && len(kinds) == 1 && (kinds[0].id == "xid" || kinds[0].id == "sxid"):
 		return unknown + " A diagnosis never takes such a code for fatal, unless its line says so.",

@@ -294,3 +294,18 @@ func TestAnotherProgramsWarningIsNotTakenForNCCLs(t *testing.T) {
 		}
 	}
 }
+
+func TestALessonsNameLeadsToIt(t *testing.T) {
+	names := map[string]string{"Tree": "trees", "deadlock?": "deadlocks", "data paths": "data-paths"}
+	for _, lesson := range loadLessons() {
+		names[lesson.ID] = lesson.ID
+	}
+	for text, id := range names {
+		if answer, all := ask(t, text); answer.Next == nil || answer.Next.Command != "unstick learn "+id {
+			t.Errorf("%q gave %s", text, all)
+		}
+	}
+	if _, all := ask(t, "the ring is broken"); strings.Contains(all, "unstick learn") {
+		t.Error(all)
+	}
+}

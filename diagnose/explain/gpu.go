@@ -16,8 +16,9 @@ func (e *explainer) gpuCode(m facts.GPUMessage) (verdict.Entry, bool) {
 	var term glossary.Term
 	switch m.Kind {
 	case facts.Xid:
-		if term, _ = termFor(glossary.Xids(), m.Code); rules.XidMeaning(m.Code) != "" {
-			term.Means = "The GPU's driver reports " + rules.XidMeaning(m.Code) + "."
+		term, _ = termFor(glossary.Xids(), m.Code)
+		if meaning := rules.XidMeaning(m.Code); meaning != "" {
+			term.Means = "The GPU's driver reports " + meaning + "."
 		}
 	case facts.SXid:
 		term, _ = termFor(glossary.SXids(), m.Code)

@@ -8,8 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"al.essio.dev/pkg/shellescape"
-
+	"unstick/diagnose/prose"
 	"unstick/diagnose/rules"
 	"unstick/diagnose/verdict"
 	"unstick/playbooks/glossary"
@@ -85,17 +84,19 @@ func (e *explainer) variable(v glossary.Variable, typed, value string) verdict.E
 	detail(&entry, "Read by", cmp.Or(v.Reader, releases(name)))
 	detail(&entry, "Also", strings.Join(slices.DeleteFunc(append([]string{v.Name}, v.Aliases...), func(other string) bool { return other == name }), ", "))
 
-	look := *test("See what a rank really has. NCCL also reads /etc/nccl.conf and ~/.nccl.conf.", fmt.Sprintf(`tr '\0' '\n' </proc/PID/environ | grep ^%s=`, name))
-	if v.Reader != "" {
-		look.Text = "See what a rank really has."
+	look := *test("See what a rank really has.", fmt.Sprintf(`tr '\0' '\n' </proc/PID/environ | grep ^%s=`, name))
+	if v.Reader == "" {
+		look.Text += " NCCL also reads /etc/nccl.conf and ~/.nccl.conf."
 	}
 	entry.Advice = []verdict.Advice{look}
 	causes := v.Causes
 	if problem, correct := mistakeIn(v, name, value); problem != "" {
-		entry.Role, entry.Because, causes = verdict.Depends, "It is a cause if the job relies on the setting, since it is not taken as it was meant.", []string{"launch.invalid-setting"}
+		entry.Role, entry.Because = verdict.Depends, "It is a cause if the job relies on the setting, since it is not taken as it was meant."
+		causes = []string{"launch.invalid-setting"}
 		detail(&entry, "Value", "Not valid. "+problem)
 		if correct != "" {
-			entry.Advice = []verdict.Advice{{Kind: verdict.Fix, Text: "Set it as it is read.", Command: "export " + name + "=" + shellescape.Quote(correct)}, look}
+			fix := verdict.Advice{Kind: verdict.Fix, Text: "Set it as it is read.", Command: prose.SetCommand("", []string{name + "=" + correct})}
+			entry.Advice = []verdict.Advice{fix, look}
 		}
 	} else {
 		weigh(&entry, v, name, value)
