@@ -9,7 +9,8 @@ import (
 	"io/fs"
 )
 
-//go:generate go test -run TestCompiled -update
+// Three tests hold what is made from the YAML: book.gob, the manual's pages, and the names that bundles store.
+//go:generate go test . ../diagnose/runbook ../probes/bundle -run CompiledBook|ManualIsCurrent|WhatBundlesStore -update
 
 // compiled is the book after a checksum of its YAML. It decodes ten times faster than the YAML parses.
 //

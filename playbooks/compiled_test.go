@@ -18,7 +18,12 @@ func TestCompiledBookIsTheYAML(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if *update {
+	loaded, err := Load()
+	difference := cmp.Diff(parsed, loaded, cmpopts.EquateEmpty())
+	const stale = "the YAML has changed, so start-up is slow until you run: go generate ./..."
+	switch current := bytes.HasPrefix(compiled, checksum()); {
+	case current && err == nil && difference == "": // gob writes maps in any order, so a current copy is left alone
+	case *update:
 		encoded := bytes.NewBuffer(checksum())
 		if err := gob.NewEncoder(encoded).Encode(parsed); err != nil {
 			t.Fatal(err)
@@ -26,21 +31,12 @@ func TestCompiledBookIsTheYAML(t *testing.T) {
 		if err := os.WriteFile("book.gob", encoded.Bytes(), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		return
-	}
-	if !bytes.HasPrefix(compiled, checksum()) {
-		const stale = "the YAML has changed, so start-up is slow until you run: go generate ./playbooks"
-		if os.Getenv("UNSTICK_LAB") == "" {
-			t.Skip(stale)
-		}
+	case current:
+		t.Errorf("book.gob is not the YAML (error: %v): run go generate ./...\n%s", err, difference)
+	case os.Getenv("UNSTICK_LAB") == "":
+		t.Skip(stale)
+	default:
 		t.Fatal(stale)
-	}
-	loaded, err := Load()
-	if err != nil {
-		t.Fatal(err)
-	}
-	if difference := cmp.Diff(parsed, loaded, cmpopts.EquateEmpty()); difference != "" {
-		t.Errorf("run: go generate ./playbooks\n%s", difference)
 	}
 }
 

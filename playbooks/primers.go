@@ -14,7 +14,7 @@ type Primer struct {
 	Limits    string `yaml:"limits"`     // optional: the rules' thresholds, and what they cannot see
 }
 
-// Primers gives one for each built-in cause, by its id.
+// Primers gives them by the ids of their causes. A cause without one is explained by its title.
 func Primers() (map[string]Primer, error) {
 	list, err := readLists[Primer](embeddedPrimers, "primers/*.yaml")
 	primers := make(map[string]Primer, len(list))

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestEachCauseHasOnePrimer(t *testing.T) {
+func TestPrimersFitTheirCauses(t *testing.T) {
 	book, err := Load()
 	if err != nil {
 		t.Fatal(err)
@@ -20,20 +20,18 @@ func TestEachCauseHasOnePrimer(t *testing.T) {
 	count := map[string]int{}
 	for _, primer := range list {
 		count[primer.Cause]++
+		if count[primer.Cause] > 1 || book.Cause(primer.Cause) == nil {
+			t.Errorf("%s is no cause, or has a primer already", primer.Cause)
+		}
 		for _, text := range []string{primer.Means, primer.Signs, primer.LooksLike} {
 			if n := len(sentenceEnd.FindAllString(text, -1)); n < 2 || n > 3 {
 				t.Errorf("%s: want two or three sentences, got %q", primer.Cause, text)
 			}
 		}
-		for _, id := range causeID.FindAllString(strings.Join([]string{primer.Cause, primer.Means, primer.Signs, primer.LooksLike, primer.Limits}, " "), -1) {
+		for _, id := range causeID.FindAllString(strings.Join([]string{primer.Means, primer.Signs, primer.LooksLike, primer.Limits}, " "), -1) {
 			if book.Cause(id) == nil {
 				t.Errorf("%s: %s is no cause", primer.Cause, id)
 			}
-		}
-	}
-	for _, cause := range book.Causes {
-		if count[cause.ID] != 1 {
-			t.Errorf("%s has %d primers in playbooks/primers, want 1", cause.ID, count[cause.ID])
 		}
 	}
 }

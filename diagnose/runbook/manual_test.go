@@ -19,7 +19,7 @@ var update = flag.Bool("update", false, "rewrite the generated pages of the manu
 
 const (
 	docs      = "../../docs"
-	generated = "<!-- Generated from playbooks/ by: go test ./diagnose/runbook -run Manual -update -->\n\n"
+	generated = "<!-- Generated from playbooks/ by: go generate ./... -->\n\n"
 )
 
 // areas gives each prefix of a cause's id a page, in the order in which a job meets them.
@@ -79,7 +79,7 @@ func (m manual) trees() string {
 
 func (m manual) cause(page *markdown, from *playbooks.Cause) {
 	cause, primer := newCause(m.book, from), m.primers[from.ID]
-	fmt.Fprintf(page, "\n## %s\n\n**%s.** %s\n\n", cause.ID, m.prose(cause.Title), m.prose(primer.Means))
+	fmt.Fprintf(page, "\n## %s\n\n%s\n\n", cause.ID, strings.TrimSpace("**"+m.prose(cause.Title)+".** "+m.prose(primer.Means)))
 	owner := cause.Owner.Words() + map[playbooks.CauseRole]string{
 		playbooks.CostsSpeed: ". It is only a note, unless the job is slow", playbooks.NoFault: ". It is not a fault",
 	}[from.Role] + "."
@@ -163,7 +163,7 @@ func TestManualIsCurrent(t *testing.T) {
 			}
 		}
 		if got, _ := os.ReadFile(path); string(got) != want {
-			t.Errorf("docs/%s is stale: run go test ./diagnose/runbook -run Manual -update", name)
+			t.Errorf("docs/%s is stale: run go generate ./...", name)
 		}
 	}
 	present, _ := fs.Glob(os.DirFS(docs), "causes/*")
