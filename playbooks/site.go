@@ -63,7 +63,8 @@ func (b *Book) WithSite(sources []SiteSource) *Book {
 	site := Site{base: b}
 	for _, source := range sources {
 		file, mistakes := decodeSite(source)
-		if site.Mistakes = append(site.Mistakes, mistakes...); file != nil {
+		site.Mistakes = append(site.Mistakes, mistakes...)
+		if file != nil {
 			site.files = append(site.files, file)
 		}
 	}
@@ -143,7 +144,8 @@ func (s *Site) Drills() (drills []Drill) {
 	for _, file := range s.files {
 		for _, d := range file.Drills {
 			drill := Drill{
-				Name: d.Name, Title: string(d.Title), Level: cmp.Or(d.Level, 2), Symptom: d.Symptom, Page: string(d.Page), Causes: d.Causes, Moral: string(d.Moral),
+				Name: d.Name, Title: string(d.Title), Level: cmp.Or(d.Level, 2), Symptom: d.Symptom,
+				Page: string(d.Page), Causes: d.Causes, Moral: string(d.Moral),
 				Bundle: path.Clean(d.Bundle), Folder: file.source.Folder, Origin: "Your site's own, from " + s.source(file, d.line) + ".",
 			}
 			each(d.Hints, func(hint prose) { drill.Hints = append(drill.Hints, string(hint)) })
@@ -170,5 +172,14 @@ func (s *Site) source(file *siteFile, line int) string {
 	if s.aliased {
 		return fmt.Sprintf("site-file-%d:%d", slices.Index(s.files, file)+1, line)
 	}
-	return strings.TrimSuffix(Mistake{File: file.source.Name, Line: line}.String(), ": ")
+	return position(file.source.Name, line)
+}
+
+// SiteGave reports whether a piece of a cause's advice is there because of a site file.
+func (b *Book) SiteGave(cause string, advice Advice) bool {
+	if b.Site == nil {
+		return false
+	}
+	builtIn := b.Site.base.Cause(cause)
+	return builtIn == nil || !slices.ContainsFunc(builtIn.Advice, func(a Advice) bool { return a.Text == advice.Text })
 }

@@ -3,6 +3,7 @@ package playbooks
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,7 +16,8 @@ import (
 // build lays the files, which have no mistakes, over a copy of the book.
 func (s *Site) build() *Book {
 	book := *s.base
-	if book.Site = s; len(s.files) == 0 {
+	book.Site = s
+	if len(s.files) == 0 {
 		return &book
 	}
 	book.Causes, book.Trees = slices.Concat(book.Causes, expectedCauses()), slices.Clone(book.Trees)
@@ -51,7 +53,7 @@ func (s *Site) build() *Book {
 }
 
 // latest yields the items that no later file replaces.
-func latest[T any](files []*siteFile, items func(*siteFile) []T, id func(T) string) func(func(*siteFile, T) bool) {
+func latest[T any](files []*siteFile, items func(*siteFile) []T, id func(T) string) iter.Seq2[*siteFile, T] {
 	last := map[string]*siteFile{}
 	for _, file := range files {
 		each(items(file), func(item T) { last[id(item)] = file })
@@ -142,7 +144,8 @@ func (s *Site) expectation(file *siteFile, n siteNodes) expectation {
 
 func (s *Site) acceptance(file *siteFile, from siteAccept) Acceptance {
 	a := Acceptance{Reason: say(s, from.Reason), Until: from.Until, Source: s.source(file, from.line), causes: from.Causes}
-	if a.hosts, _ = parseHosts(from.Hosts); from.Text != "" {
+	a.hosts, _ = parseHosts(from.Hosts)
+	if from.Text != "" {
 		a.texts = []string{from.Text, say(s, from.Text)}
 	}
 	return a
@@ -185,7 +188,8 @@ func (s *Site) addLinksAndContacts(book *Book) {
 	}
 	for i := range book.Causes {
 		cause := &book.Causes[i]
-		if cause.Contacts = contacts[cause.ID]; cause.Contacts == nil {
+		cause.Contacts = contacts[cause.ID]
+		if cause.Contacts == nil {
 			cause.Contacts = contacts[cause.Owner]
 		}
 	}

@@ -14,9 +14,6 @@ import (
 )
 
 var (
-	owners        = []string{"user", "admin", "network", "vendor"}
-	confidences   = []string{"confirmed", "likely", "possible"}
-	adviceKinds   = []string{"fix", "workaround", "test"}
 	siteID        = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]*$`)
 	interfaceName = regexp.MustCompile(`^[^\s,/*^=]{1,15}$`)
 	setting       = regexp.MustCompile(`^[A-Za-z_]\w*=`)
@@ -68,7 +65,8 @@ func (c *siteChecker) forCauses(at place, ids []string) {
 }
 
 func (c *siteChecker) id(at place, key, kind, id string) {
-	if c.needs(id != "", at, key, "a short name, such as no-seat"); id == "" {
+	c.needs(id != "", at, key, "a short name, such as no-seat")
+	if id == "" {
 		return
 	}
 	c.require(siteID.MatchString(id), at, key, "%q cannot name a %s: use small letters, digits and hyphens", clipped(id), kind)
@@ -99,7 +97,8 @@ func (c *siteChecker) check() {
 	}
 	for _, contact := range f.Contacts {
 		c.needs(contact.Contact != "", contact.place, "contact", "whom to call, and how")
-		c.needs(len(contact.Owners)+len(contact.Causes) > 0 || contact.bad["cause"], contact.place, "owner", "one of "+strings.Join(owners, ", ")+", or else a cause")
+		addressed := len(contact.Owners)+len(contact.Causes) > 0 || contact.bad["cause"]
+		c.needs(addressed, contact.place, "owner", "one of "+strings.Join(owners, ", ")+", or else a cause")
 		c.among(contact.place, "owner", owners, contact.Owners...)
 		c.knownCauses(contact.place, "cause", contact.Causes...)
 	}
@@ -114,7 +113,8 @@ func each[T any](list []T, visit func(T)) {
 func (c *siteChecker) nodes(n siteNodes) {
 	c.hosts(n.place, n.Hosts)
 	for _, name := range n.Interface {
-		c.require(interfaceName.MatchString(name), n.place, "interface", "%q is not the name of an interface: write it in full, as ib0, or list several, as [ib0, ib1]", clipped(name))
+		c.require(interfaceName.MatchString(name), n.place, "interface",
+			"%q is not the name of an interface: write it in full, as ib0, or list several, as [ib0, ib1]", clipped(name))
 	}
 	for key, texts := range n.Versions.all() {
 		for _, text := range texts {
@@ -130,13 +130,16 @@ func (c *siteChecker) cause(cause siteCause) {
 		"the id of your own cause begins with %q, as in %s%s. To add to one of unstick's, use signatures or advice", sitePrefix, sitePrefix, clipped(cause.ID))
 	c.needs(cause.Title != "", cause.place, "title", "a few words that say what is wrong")
 	c.needs(cause.Fix != "", cause.place, "fix", "what to do about it")
-	c.require(isPlain(string(cause.Fix)+cause.FixCommand), cause.place, "fix", "a cause's own fix is always shown, so it takes no {placeholder}: put that under advice")
+	c.require(isPlain(string(cause.Fix)+cause.FixCommand), cause.place, "fix",
+		"a cause's own fix is always shown, so it takes no {placeholder}: put that under advice")
 	c.among(cause.place, "owner", owners, cause.Owner)
 	c.knownCauses(cause.place, "explains", cause.Explains...)
 	// Causes that explain each other would all be hidden.
 	for _, id := range cause.Explains {
 		_, earlier := c.defined["cause "+id]
-		c.require(!IsSiteID(id) || !slices.Contains(c.causes, id) || earlier && id != cause.ID, cause.place, "explains", "a cause can explain only those defined before it in this folder: move %s up", id)
+		sitesOwn := IsSiteID(id) && slices.Contains(c.causes, id)
+		c.require(!sitesOwn || earlier && id != cause.ID, cause.place, "explains",
+			"a cause can explain only those defined before it in this folder: move %s up", id)
 	}
 }
 
@@ -146,25 +149,29 @@ func (c *siteChecker) signature(s siteSignature) {
 	c.needs(s.Example != "", s.place, "example", "a real line, which unstick checks the signature against")
 	for _, literal := range s.Contains {
 		c.require(len(literal) >= logs.MinLiteral, s.place, "contains",
-			"%q has %d bytes, and needs %d: to stay fast on huge logs, the search samples 8 bytes at every fourth, and would miss shorter text. Take more of the line, and put what varies in pattern",
+			"%q has %d bytes, and needs %d: to stay fast on huge logs, the search samples 8 bytes at every fourth, and would miss shorter text. "+
+				"Take more of the line, and put what varies in pattern",
 			literal, len(literal), logs.MinLiteral)
-		c.require(!strings.ContainsAny(literal, "<>&\"\\\t"), s.place, "contains",
+		c.require(!strings.ContainsAny(literal, escapedByDocker), s.place, "contains",
 			`%q would be missed in Docker's logs, which escape tabs and < > & " \: take a part without them, and put the rest in pattern`, clipped(literal))
 	}
 	pattern, err := regexp.Compile(s.Pattern)
 	c.require(err == nil, s.place, "pattern", "%v: the syntax is RE2's, where \\ makes a sign stand for itself", err)
 	if s.Example != "" && len(s.Contains) > 0 {
-		c.require(holdsAny(s.Example, s.Contains), s.place, "example", "the example does not hold %q: copy that text from the line, in the same case", clipped(s.Contains[0]))
+		c.require(holdsAny(s.Example, s.Contains), s.place, "example",
+			"the example does not hold %q: copy that text from the line, in the same case", clipped(s.Contains[0]))
 	}
 	if err == nil && s.Example != "" {
 		c.require(pattern.MatchString(s.Example), s.place, "pattern", "the pattern does not match the example: correct one of them")
 		for _, name := range placeholder.FindAllString(string(s.Means), -1) {
 			name = strings.Trim(name, "{}")
-			c.require(pattern.SubexpIndex(name) >= 0 || s.bad["pattern"], s.place, "means", "the pattern has no group for {%s}: add (?P<%s>\\S+) to it", name, name)
+			c.require(pattern.SubexpIndex(name) >= 0 || s.bad["pattern"], s.place, "means",
+				"the pattern has no group for {%s}: add (?P<%s>\\S+) to it", name, name)
 		}
 	}
 	c.needs(s.Cause != "" || s.Harmless || s.bad["harmless"], s.place, "cause", "the id of one, or \"harmless: true\"")
-	c.require(!s.Harmless || s.Cause+s.Confidence+s.Symptom == "", s.place, "harmless", "a harmless line has no cause, confidence or symptom: remove them, or use accept")
+	c.require(!s.Harmless || s.Cause+s.Confidence+s.Symptom == "", s.place, "harmless",
+		"a harmless line has no cause, confidence or symptom: remove them, or use accept")
 	c.knownCauses(s.place, "cause", s.Cause)
 	c.among(s.place, "confidence", confidences, s.Confidence)
 	c.among(s.place, "symptom", Symptoms, s.Symptom)
@@ -179,7 +186,8 @@ func (c *siteChecker) question(q siteQuestion) {
 	c.needs(q.Text != "", q.place, "text", "the question")
 	c.needs(q.Command != "", q.place, "command", "the one that shows the answer. unstick shows it, and never runs it")
 	c.among(q.place, "symptoms", Symptoms, q.Symptoms...)
-	c.require(len(q.Answers) >= 2 && len(q.Answers) <= maxAnswers, q.place, "answers", "a question needs 2 to %d answers: \"Don't know\" is added for you", maxAnswers)
+	c.require(len(q.Answers) >= 2 && len(q.Answers) <= maxAnswers, q.place, "answers",
+		"a question needs 2 to %d answers: \"Don't know\" is added for you", maxAnswers)
 	for _, answer := range q.Answers {
 		c.id(answer.place, "id", "answer to "+q.ID, answer.ID)
 		c.require(answer.ID != facts.DontKnow, answer.place, "id", "that answer is added for you: remove it")
@@ -188,7 +196,8 @@ func (c *siteChecker) question(q siteQuestion) {
 		c.knownCauses(answer.place, "suspects", answer.Suspects...)
 		c.knownCauses(answer.place, "rules_out", answer.RulesOut...)
 		for _, id := range answer.RulesOut {
-			c.require(id != answer.Finds && !slices.Contains(answer.Suspects, id), answer.place, "rules_out", "the answer both points to %s and rules it out: remove one", id)
+			c.require(id != answer.Finds && !slices.Contains(answer.Suspects, id), answer.place, "rules_out",
+				"the answer both points to %s and rules it out: remove one", id)
 		}
 	}
 }
@@ -217,7 +226,8 @@ func (c *siteChecker) drill(d siteDrill) {
 	c.needs(d.Page != "", d.place, "page", "the complaint, as a user would write it")
 	c.needs(d.Symptom != "", d.place, "symptom", "one of "+strings.Join(Symptoms, ", "))
 	c.needs(d.Bundle != "", d.place, "bundle", "a file made by unstick capture")
-	c.require(d.Bundle == "" || fs.ValidPath(path.Clean(d.Bundle)), d.place, "bundle", "%q is outside this folder: copy the bundle in, and give its path from here", clipped(d.Bundle))
+	c.require(d.Bundle == "" || fs.ValidPath(path.Clean(d.Bundle)), d.place, "bundle",
+		"%q is outside this folder: copy the bundle in, and give its path from here", clipped(d.Bundle))
 	c.require(d.Level <= 3, d.place, "level", "level is %d: write 1, 2 or 3", d.Level)
 	c.among(d.place, "symptom", Symptoms, d.Symptom)
 	c.knownCauses(d.place, "cause", d.Causes...)

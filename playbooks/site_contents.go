@@ -53,7 +53,8 @@ func phrase[T comparable](format string, value T) string {
 }
 
 func (n siteNodes) words() string {
-	has := phrase(", interface %s", strings.Join(n.Interface, " or ")) + phrase(", %d GPUs", n.GPUs) + phrase(", %d RDMA ports", n.Ports) + phrase(", %g Gb/s", n.Gigabits)
+	has := phrase(", interface %s", strings.Join(n.Interface, " or ")) + phrase(", %d GPUs", n.GPUs)
+	has += phrase(", %d RDMA ports", n.Ports) + phrase(", %g Gb/s", n.Gigabits)
 	for key, texts := range n.Versions.all() {
 		has += ", " + key + " " + strings.Join(texts, " or ")
 	}

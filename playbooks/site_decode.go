@@ -13,7 +13,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -36,11 +35,14 @@ type Mistake struct {
 	Text string
 }
 
-func (m Mistake) String() string {
-	if m.Line == 0 {
-		return facts.Printable(m.File + ": " + m.Text)
+func (m Mistake) String() string { return position(m.File, m.Line) + facts.Printable(": "+m.Text) }
+
+// position gives FILE:LINE, or FILE alone for line 0.
+func position(file string, line int) string {
+	if line > 0 {
+		file += ":" + strconv.Itoa(line)
 	}
-	return facts.Printable(fmt.Sprintf("%s:%d: %s", m.File, m.Line, m.Text))
+	return facts.Printable(file)
 }
 
 // place is where a mapping and each of its keys stand.
@@ -73,7 +75,8 @@ func decodeSite(source SiteSource) (*siteFile, []Mistake) {
 		return nil, d.mistakes
 	}
 	file := &siteFile{source: source}
-	if d.decode(root, reflect.ValueOf(file).Elem(), "the file"); d.values > maxSiteValues {
+	d.decode(root, reflect.ValueOf(file).Elem(), "the file")
+	if d.values > maxSiteValues {
 		return nil, []Mistake{{d.file, 0, fmt.Sprintf("it has more than %d values once its aliases (*name) are written out: use fewer", maxSiteValues)}}
 	}
 	if file.keys == nil {
@@ -125,7 +128,8 @@ func (d *siteDecoder) syntax(err error, text string) {
 	line, problem := 1, err.Error()
 	if parts := yamlError.FindStringSubmatch(problem); parts != nil {
 		line, _ = strconv.Atoi(cmp.Or(parts[1], "1"))
-		if problem = parts[2]; parts[1] != "" && parserError.MatchString(problem) {
+		problem = parts[2]
+		if parts[1] != "" && parserError.MatchString(problem) {
 			line++
 		}
 	}
@@ -156,7 +160,8 @@ func (d *siteDecoder) decode(node *yaml.Node, into reflect.Value, key string) {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
-	if d.values += 1 + len(node.Content)/2; d.values > maxSiteValues {
+	d.values += 1 + len(node.Content)/2
+	if d.values > maxSiteValues {
 		return
 	}
 	switch kind := into.Kind(); {
@@ -185,7 +190,11 @@ func (d *siteDecoder) list(node *yaml.Node, into reflect.Value, key string) {
 	}
 	for _, item := range items {
 		value, before := reflect.New(into.Type().Elem()).Elem(), len(d.mistakes)
-		if d.decode(item, value, key); !isNull(item) && (len(d.mistakes) == before || item.Kind == yaml.MappingNode && value.Kind() == reflect.Struct) {
+		d.decode(item, value, key)
+		// An empty text is left out, as a null is. A mapping is kept despite its mistakes, so that the checker finds the rest.
+		given := !isNull(item) && !value.IsZero()
+		isMapping := item.Kind == yaml.MappingNode && value.Kind() == reflect.Struct
+		if given && (isMapping || len(d.mistakes) == before) {
 			into.Set(reflect.Append(into, value))
 		}
 	}
@@ -246,34 +255,4 @@ func (d *siteDecoder) scalar(node *yaml.Node, into reflect.Value, key string) {
 	default:
 		into.SetInt(int64(number))
 	}
-}
-
-func clipped(text string) string {
-	if runes := []rune(text); len(runes) > 60 {
-		return string(runes[:60]) + "..."
-	}
-	return text
-}
-
-// nearest gives the choice that the word is probably a slip for, if any.
-func nearest(word string, choices []string) (best string) {
-	word = strings.ToLower(clipped(word))
-	least := 2 + len(word)/4
-	for _, choice := range choices {
-		edits := levenshtein.ComputeDistance(word, choice)
-		if len(word) > 3 && strings.Contains(choice, word) {
-			edits = min(edits, 2)
-		}
-		if edits < least {
-			best, least = choice, edits
-		}
-	}
-	return best
-}
-
-func suggest(word string, choices []string) string {
-	if best := nearest(word, choices); best != "" {
-		return "did you mean " + best + "?"
-	}
-	return "use one of " + strings.Join(choices, ", ")
 }

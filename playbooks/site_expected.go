@@ -1,11 +1,7 @@
 package playbooks
 
 import (
-	"iter"
 	"maps"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -47,7 +43,9 @@ type expectation struct {
 func (s *Site) Expects(host, model string) Expected {
 	all := Expected{Versions: map[string]Stated[[]VersionRule]{}}
 	for _, e := range s.expectations {
-		if e.hosts != nil && host != "" && !e.hosts.match(host) || e.model != "" && model != "" && !holdsWord(strings.ToLower(model), strings.ToLower(e.model)) {
+		otherHost := e.hosts != nil && host != "" && !e.hosts.match(host)
+		otherModel := e.model != "" && model != "" && !holdsWord(strings.ToLower(model), strings.ToLower(e.model))
+		if otherHost || otherModel {
 			continue
 		}
 		sure := (e.hosts == nil || host != "") && (e.model == "" || model != "")
@@ -84,61 +82,12 @@ func holdsWord(text, word string) bool {
 		if at < 0 {
 			break
 		}
-		if from += at; (!inWord(word, 0) || !inWord(text, from-1)) && (!inWord(word, len(word)-1) || !inWord(text, from+len(word))) {
+		from += at
+		joinedBefore := inWord(word, 0) && inWord(text, from-1)
+		joinedAfter := inWord(word, len(word)-1) && inWord(text, from+len(word))
+		if !joinedBefore && !joinedAfter {
 			return true
 		}
 	}
 	return false
-}
-
-func (v siteVersions) all() iter.Seq2[string, []string] {
-	return func(yield func(string, []string) bool) {
-		for i, texts := range [][]string{{v.Driver}, {v.NCCL}, {v.CUDA}, {v.Kernel}, {v.OFED}, v.Firmware} {
-			if len(texts) > 0 && texts[0] != "" && !yield([]string{"driver", "nccl", "cuda", "kernel", "ofed", "firmware"}[i], texts) {
-				return
-			}
-		}
-	}
-}
-
-// VersionRule is a version to have, or to have at least.
-type VersionRule struct {
-	Text    string // as the site wrote it
-	AtLeast bool
-	numbers []int
-}
-
-var (
-	versionRule = regexp.MustCompile(`^(at least |>= ?)?(\d[\w.+-]*\w|\d)$`)
-	digits      = regexp.MustCompile(`\d+`)
-)
-
-func parseVersionRule(text string) (VersionRule, bool) {
-	parts := versionRule.FindStringSubmatch(text)
-	if parts == nil {
-		return VersionRule{}, false
-	}
-	return VersionRule{text, parts[1] != "", numbersIn(parts[2])}, true
-}
-
-func numbersIn(text string) (numbers []int) {
-	for _, run := range digits.FindAllString(text, -1) {
-		n, _ := strconv.Atoi(run)
-		numbers = append(numbers, n)
-	}
-	return numbers
-}
-
-// Allows compares as many numbers as both have, so that 12.4 allows 12.4.1, and a version that was not read is allowed.
-func (r VersionRule) Allows(version string) bool {
-	found := numbersIn(version)
-	n := min(len(found), len(r.numbers))
-	order := slices.Compare(found[:n], r.numbers[:n])
-	return order == 0 || order > 0 && r.AtLeast
-}
-
-// SameSeries compares the first numbers, which in an adapter's firmware name its model.
-func (r VersionRule) SameSeries(version string) bool {
-	found := numbersIn(version)
-	return len(found) > 0 && found[0] == r.numbers[0]
 }

@@ -24,7 +24,8 @@ func parseHosts(texts []string) (patterns hostPatterns, err error) {
 		var ranges [][][2]int
 		for rest := strings.ReplaceAll(text, ", ", ",") + ","; rest != ""; {
 			part := hostPart.FindString(rest)
-			switch rest = rest[len(part):]; {
+			rest = rest[len(part):]
+			switch {
 			case part == "", part == "," && form == "":
 				return nil, fmt.Errorf("%q is not a pattern of host names", clipped(text))
 			case part == ",":

@@ -12,6 +12,16 @@ import (
 	"unstick/probes/logs"
 )
 
+// What some fields may hold, in the book and in site files.
+var (
+	owners      = []string{"user", "admin", "network", "vendor"}
+	confidences = []string{"confirmed", "likely", "possible"}
+	adviceKinds = []string{"fix", "workaround", "test"}
+)
+
+// escapedByDocker has the characters that a literal cannot hold, since Docker's logs write them otherwise.
+const escapedByDocker = "<>&\"\\\t"
+
 // Validate reports every mistake in the book. rules gives each rule's name and the branches that it can take.
 func (b *Book) Validate(rules map[string][]string) error {
 	v := validator{book: b, rules: rules, seen: map[string]bool{}}
@@ -136,7 +146,7 @@ func (v *validator) cause(cause Cause) {
 	v.knownCauses(cause.Explains...)
 	always := false
 	for _, advice := range cause.Advice {
-		v.require(slices.Contains([]string{"test", "workaround", "fix"}, advice.Kind), "unknown kind of advice %q", advice.Kind)
+		v.require(slices.Contains(adviceKinds, advice.Kind), "unknown kind of advice %q", advice.Kind)
 		v.require(advice.Text != "", "advice needs text")
 		v.require(slices.Contains(Places, advice.Where), "unknown place %q", advice.Where)
 		v.require(!plainNode.MatchString(advice.Text) || cause.Origin != "" || v.book.SiteGave(cause.ID, advice),
@@ -160,10 +170,9 @@ func (v *validator) signature(s Signature) {
 	v.about("signature %s", s.ID)
 	for _, literal := range s.Literals {
 		v.require(len(literal) >= logs.MinLiteral, "the literal %q is shorter than %d bytes", literal, logs.MinLiteral)
-		v.require(!strings.ContainsAny(literal, `<>&"\`), "the literal %q has a character that Docker's logs escape", literal)
+		v.require(!strings.ContainsAny(literal, escapedByDocker), "the literal %q has a character that Docker's logs escape", literal)
 	}
-	v.require(slices.ContainsFunc(s.Literals, func(literal string) bool { return strings.Contains(s.Example, literal) }),
-		"needs a literal, and an example that holds it")
+	v.require(holdsAny(s.Example, s.Literals), "needs a literal, and an example that holds it")
 	pattern, err := regexp.Compile(s.Pattern)
 	v.require(err == nil, "%v", err)
 	v.require(err != nil || pattern.MatchString(s.Example), "the pattern does not match the example")
@@ -176,6 +185,6 @@ func (v *validator) signature(s Signature) {
 	}
 	v.require(s.Cause == "" || v.book.Cause(s.Cause) != nil, "unknown cause %q", s.Cause)
 	v.require(s.Symptom == "" || slices.Contains(Symptoms, s.Symptom), "unknown symptom %q", s.Symptom)
-	v.require((s.Cause != "") == slices.Contains([]string{"confirmed", "likely", "possible"}, s.Confidence),
+	v.require((s.Cause != "") == slices.Contains(confidences, s.Confidence),
 		"a cause's signature needs a confidence, and a message has none")
 }
