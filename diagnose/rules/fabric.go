@@ -76,13 +76,8 @@ func (c *Case) findUplinks() []uplink {
 		}
 	}
 	for _, link := range c.dataLinks() {
-		// A bond hides the state of its cables.
-		members := filter(c.Links.List, func(l facts.Link) bool { return l.Master == link.Index && l.Master != 0 && l.Kind == "device" })
-		if len(members) == 0 {
-			members = []facts.Link{*link}
-		}
-		for _, member := range members {
-			u := uplink{name: member.Name, link: &member, family: member.Kind + member.PCIID, rate: nominalRate(&member)}
+		for _, cable := range c.cablesOf(link) {
+			u := uplink{name: cable.Name, link: cable, family: cable.Kind + cable.PCIID, rate: nominalRate(cable)}
 			c.addChange(&u)
 			all = append(all, u)
 		}
@@ -91,6 +86,19 @@ func (c *Case) findUplinks() []uplink {
 		return all
 	}
 	return withoutSideLinks(all)
+}
+
+// cablesOf gives the members of a bond, which hides their state, or else the interface itself.
+func (c *Case) cablesOf(link *facts.Link) (cables []*facts.Link) {
+	for i := range c.Links.List {
+		if member := &c.Links.List[i]; member.Master == link.Index && member.Master != 0 && member.Kind == "device" {
+			cables = append(cables, member)
+		}
+	}
+	if cables == nil {
+		return []*facts.Link{link}
+	}
+	return cables
 }
 
 // withoutSideLinks drops the storage and management adapters that NCCL opens too. Their families have far less capacity

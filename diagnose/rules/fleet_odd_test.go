@@ -198,6 +198,7 @@ func TestOddNode(t *testing.T) {
 			}
 		})},
 		{name: "all rails slower", change: withPort("", halfRate), differs: traitRails, cause: "confirmed " + linkDegraded},
+		{name: "a slower TCP link", node: "cloud-vm", change: withLinks(func(l *facts.Link) { l.Speed /= 2 }), differs: traitTCPLinks, cause: "confirmed " + linkDegraded},
 		{name: "a slower rail in a hang", symptom: runHang, change: withPort("mlx5_0", halfRate), differs: traitRails},
 		{name: "one faster node", change: func(*facts.Node) {}, others: withPort("", halfRate), differs: traitRails},
 		{name: "a slower storage port", change: withPort("mlx5_1", func(p *facts.Port) { p.Rate = "100 Gb/sec (4X EDR)" })},
