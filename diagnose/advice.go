@@ -92,3 +92,11 @@ func (w *walk) inJobsNetwork(command string) string {
 		return fmt.Sprintf("%ssudo nsenter -t %d -n %s", start[:len(start)-len(rest)], w.Job.PID, strings.TrimPrefix(rest, "sudo "))
 	})
 }
+
+// firstAdvice is nil for a cause all of whose advice needs values that are not known.
+func firstAdvice(cause verdict.Cause) *verdict.Advice {
+	if len(cause.Advice) == 0 {
+		return nil
+	}
+	return &cause.Advice[0]
+}

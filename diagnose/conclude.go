@@ -78,9 +78,7 @@ func (w *walk) concludeWithoutCause(result *verdict.Result) {
 func (w *walk) concludeFromCause(result *verdict.Result) {
 	first := result.Causes[0]
 	result.Title, result.Summary = first.Title, first.Summary
-	if len(first.Advice) > 0 {
-		result.Next = &first.Advice[0]
-	}
+	result.Next = cmp.Or(firstAdvice(first), result.Next)
 	switch {
 	case first.Confidence == verdict.Possible:
 		result.Title = "No cause is proven yet"

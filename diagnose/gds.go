@@ -73,7 +73,7 @@ func (w *walk) concludeForGDS(result *verdict.Result) {
 		result.Verdict, result.Title, result.Summary = verdict.Clear, "Nothing wrong found", strings.Join(said, " ")
 		if len(result.Notes) > 0 {
 			result.Title, result.Summary = "Nothing fails, but see the note", result.Notes[0].Summary
-			result.Next = &result.Notes[0].Advice[0]
+			result.Next = firstAdvice(result.Notes[0])
 		}
 	case w.Jobs == nil:
 		w.concludeWithoutCause(result)
@@ -84,7 +84,7 @@ func (w *walk) concludeForGDS(result *verdict.Result) {
 	case unseen != "" || w.blind() != "":
 		result.Title, result.Summary, result.Next = "Too little could be seen", cmp.Or(unseen, w.blind()), test
 	case len(result.Notes) > 0 && result.Symptom == "" && slices.ContainsFunc(result.Chain, func(l verdict.Link) bool { return l.Status == verdict.Suspect || l.Status == verdict.Fail }):
-		result.Title, result.Summary, result.Next = "I/O may not go direct", result.Notes[0].Summary, &result.Notes[0].Advice[0]
+		result.Title, result.Summary, result.Next = "I/O may not go direct", result.Notes[0].Summary, firstAdvice(result.Notes[0])
 	case result.Symptom == "":
 		result.Verdict, result.Title = verdict.Clear, "Every link of the chain holds"
 		result.Summary, result.Next = "Nothing stands in the way of direct I/O to "+directory+".", test

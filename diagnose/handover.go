@@ -16,7 +16,7 @@ func (w *walk) handOver(result *verdict.Result) {
 	for _, causes := range [][]verdict.Cause{result.Causes, result.Notes} {
 		for i := range causes {
 			from := w.book.Cause(causes[i].ID)
-			causes[i].Owner, causes[i].Contacts = verdict.Owner(from.Owner), from.Contacts
+			causes[i].Owner, causes[i].Contacts, causes[i].Links = verdict.Owner(from.Owner), from.Contacts, nil
 			for _, link := range from.Links {
 				causes[i].Links = append(causes[i].Links, verdict.Runbook(link))
 			}

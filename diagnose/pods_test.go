@@ -10,6 +10,7 @@ import (
 	"unstick/probes/cluster"
 	"unstick/probes/cluster/kubetest"
 	"unstick/probes/facts"
+	"unstick/probes/logs"
 )
 
 // podCase is a job of two pods, node-a and node-b, as kubectl lists it.
@@ -169,5 +170,37 @@ func TestPods(t *testing.T) {
 				t.Errorf("got %q, want %q with %q\n%q", got, c.want, c.says, summaries)
 			}
 		})
+	}
+}
+
+func TestACrashBeforeARestartIsNoFaultByItself(t *testing.T) {
+	state := func(restarts int, now string) []string {
+		return []string{kubetest.State("Running", fmt.Sprintf("restartCount: %d, state: {%s}, lastState: {terminated: {exitCode: 1, finishedAt: 5m ago}}", restarts, now))}
+	}
+	const running = "running: {startedAt: 5m ago}"
+	for _, test := range []struct {
+		name, symptom string
+		b             []string
+		peerSays      string
+		want          string
+	}{
+		{"it runs again", "", state(1, running), "step 9\n", "possible job.gpu-oom"},
+		{"the job is said to hang", "run-hang", state(1, running), "step 9\n", "confirmed job.gpu-oom"},
+		{"its peer has timed out", "", state(1, running), slurmStall, "confirmed job.gpu-oom"},
+		{"it keeps crashing", "", state(5, running), "step 9\n", "confirmed job.gpu-oom"},
+		{"it is down", "", state(1, "waiting: {reason: CrashLoopBackOff}"), "step 9\n", "confirmed job.gpu-oom"},
+	} {
+		scanner, err := logs.NewScanner(loadBook(t).ForScanner())
+		if err != nil {
+			t.Fatal(err)
+		}
+		found, err := scanner.Scan(t.Context(), []logs.Input{
+			{Name: "node-a", Stream: strings.NewReader(test.peerSays)}, {Name: "node-b.previous", Stream: strings.NewReader(slurmFullGPU)},
+		}, logs.Options{})
+		snapshot := podCase{b: test.b}.snapshot(t)
+		snapshot.Logs = facts.Read("kubectl logs", snapshot.Now, found, err)
+		if result := Walk(loadBook(t), snapshot, test.symptom); !meets(result, test.want) {
+			t.Errorf("%s: got %s\n%s", test.name, outline(result), result.Summary)
+		}
 	}
 }

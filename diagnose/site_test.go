@@ -181,3 +181,10 @@ func TestSiteQuestions(t *testing.T) {
 		}
 	}
 }
+
+func TestAStorageTestGivesEachLinkOnce(t *testing.T) {
+	book := siteBook(t, "links: [{cause: job.gpu-oom, url: 'https://wiki.example/oom'}]")
+	if causes := JudgeTrial(book, facts.Trial{Finished: true}, scanned(t, []byte(slurmFullGPU))).Causes; len(causes) == 0 || len(causes[0].Links) != 1 {
+		t.Errorf("got %+v", causes)
+	}
+}

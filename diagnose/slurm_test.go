@@ -1,10 +1,12 @@
 package diagnose
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
 
@@ -95,5 +97,16 @@ func TestSlurm(t *testing.T) {
 		if result := Walk(loadBook(t), snapshot, ""); !meets(result, c.want) || !strings.Contains(result.Summary, c.says) {
 			t.Errorf("%s, want %s with %q: got %s\n%s", c.state, c.want, c.says, outline(result), result.Summary)
 		}
+	}
+}
+
+func TestADrainedNodeSpeaksForARunningJobWithAFailedStep(t *testing.T) {
+	job := facts.SlurmJob{ID: "7", SlurmRun: facts.SlurmRun{State: facts.SlurmRunning}, Nodes: []facts.Host{"node-a", "node-b", "node-c"}}
+	slurmNode("draining", "GPU 3 is lost", 0)(&job)
+	slurmStep(facts.SlurmRun{State: facts.SlurmFailed, ExitCode: 1})(&job)
+	snapshot := facts.Snapshot{Now: slurmEnd, Cluster: facts.Read("slurm", slurmEnd, facts.Cluster{Via: facts.ViaSlurm, Slurm: &job}, nil)}
+	steps := Walk(loadBook(t), snapshot, "run-hang").Steps
+	if !slices.ContainsFunc(steps, func(s verdict.Step) bool { return strings.HasPrefix(s.Detail, "Slurm has node-b as draining") }) {
+		t.Errorf("no step names the node: %v", steps[:3])
 	}
 }

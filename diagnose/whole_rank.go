@@ -52,6 +52,7 @@ func (j *whole) gather() (ruledOut []string) {
 	}
 	folded.RulesOut = j.ruledOutByAll(claims)
 	j.all.outcomes = append(j.all.outcomes, folded)
+	j.DoubtOldCrash(j.all.outcomes)
 	j.doubtSilence()
 	j.all.doubtLastResorts()
 	for i := range j.book.Fleet {

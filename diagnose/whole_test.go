@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"unstick/diagnose/report"
+	"unstick/diagnose/rules"
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
 	"unstick/probes/facts"
@@ -249,4 +250,13 @@ func BenchmarkWholeJob(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestAPanicOnOneNodeReachesTheCaller(t *testing.T) {
+	defer func() {
+		if fault := fmt.Sprint(recover()); !strings.Contains(fault, "a rule's bug") {
+			t.Errorf("recovered %s", fault)
+		}
+	}()
+	(&rules.Fleet{Nodes: make([]*rules.Case, 3)}).EachNode(func(int) { panic("a rule's bug") })
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -26,8 +27,9 @@ type Fleet struct {
 	// Separate has the node with rank 0 of each job, if the nodes run more than one. They are then not held to agree.
 	Separate []string
 
-	files  [][]int            // by node: where each file of its Case is among the joined ones
-	byName map[facts.Host]int // every name of a node, to its index
+	files       [][]int            // by node: where each file of its Case is among the joined ones
+	sharedFiles []int              // likewise, for the logs that were read from elsewhere
+	byName      map[facts.Host]int // every name of a node, to its index
 	// compared gives the differences, and how many nodes have a sibling. It works them out once.
 	compared func() ([]difference, int)
 }
@@ -97,24 +99,36 @@ func namesOfNodes(snapshot facts.Snapshot) map[facts.Host]int {
 	return byName
 }
 
+func (f *Fleet) hangs() bool { return f.Symptom == initHang || f.Symptom == runHang }
+
 // Find gives the index of the node that a log, a launcher or the node itself calls so.
 func (f *Fleet) Find(name string) (int, bool) {
 	i, found := f.byName[facts.Host(name)]
 	return i, found
 }
 
-// EachNode calls do with every index of Nodes, on all processors.
+// EachNode calls do with every index of Nodes, on all processors. A panic is raised again in the caller, who can
+// restore the terminal and give the right exit status.
 func (f *Fleet) EachNode(do func(i int)) {
 	var group sync.WaitGroup
 	var taken atomic.Int64
+	var fault atomic.Pointer[string]
 	for range min(runtime.GOMAXPROCS(0), len(f.Nodes)) {
 		group.Go(func() {
+			defer func() {
+				if cause := recover(); cause != nil {
+					fault.Store(new(fmt.Sprintf("%v\n%s", cause, debug.Stack())))
+				}
+			}()
 			for i := int(taken.Add(1)) - 1; i < len(f.Nodes); i = int(taken.Add(1)) - 1 {
 				do(i)
 			}
 		})
 	}
 	group.Wait()
+	if text := fault.Load(); text != nil {
+		panic(*text)
+	}
 }
 
 func (f *Fleet) allAnswered() bool {
@@ -177,17 +191,6 @@ func (f *Fleet) RankMap(cause verdict.Cause, outcomes []Outcome, starting bool) 
 		}
 	}
 	return all.RankMap(cause, outcomes, starting)
-}
-
-// Timeline is that of the joined logs, with what the cause quotes of the first culprit's kernel.
-func (f *Fleet) Timeline(cause verdict.Cause, ranks *verdict.RankMap) []verdict.Event {
-	all := *f.Joined
-	if len(cause.Hosts) > 0 {
-		if i, answered := f.Find(cause.Hosts[0]); answered {
-			all.Subject, all.Kernel = f.Nodes[i].Subject, f.Nodes[i].Kernel
-		}
-	}
-	return all.Timeline(cause, ranks)
 }
 
 // Describe says in one line what is being examined.

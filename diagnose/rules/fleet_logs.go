@@ -39,10 +39,11 @@ func (f *Fleet) joinLogs(borrows []bool) facts.Fact[facts.Logs] {
 		stale[i] = !borrows[i] && c.Logs != nil && c.logsAreStale()
 	}
 	all, files := f.Snapshot.JoinLogs(stale)
+	f.sharedFiles = files[0]
 	old := map[place]bool{}
 	for i, c := range f.Nodes {
 		if f.files[i] = files[1+i]; borrows[i] {
-			f.files[i] = files[0]
+			f.files[i] = f.sharedFiles
 		} else if c.Logs != nil {
 			for _, m := range filter(c.Logs.Matches, c.predatesRanks) {
 				old[place{f.files[i][m.Line.File], m.Line.Number}] = true

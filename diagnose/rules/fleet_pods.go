@@ -19,6 +19,7 @@ type kubeJob struct {
 	// underWay means that start-up is over, so what would keep a job from starting explains nothing.
 	underWay    bool
 	asksForGPUs bool // in any pod
+	hangs       bool // by more than the logs of instances that have been replaced
 }
 
 // podsSay judges what Kubernetes knows: pods that have not started, those that have ended, and what stands between them.
@@ -66,6 +67,7 @@ func newKubeJob(f *Fleet, job *facts.KubeJob) *kubeJob {
 		}
 	}
 	j.underWay = f.Symptom != initHang && (f.Joined.AnyStarted() || slices.ContainsFunc(f.Nodes, (*Case).AnyStarted))
+	j.hangs = f.hangs() && len(f.formerLogs()) == 0
 	j.asksForGPUs = slices.ContainsFunc(job.Pods, func(p facts.Pod) bool { return p.Main.GPUs > 0 })
 	return j
 }

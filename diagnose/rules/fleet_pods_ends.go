@@ -119,7 +119,6 @@ func (j *kubeJob) stillMatters(end podEnd, began time.Time) bool {
 	if !end.Replaced && (!end.Up() || end.Disruption != nil) {
 		return true
 	}
-	hangs := j.fleet.Symptom == initHang || j.fleet.Symptom == runHang
 	if end.Main.Loops(j.fleet.Snapshot.Now) && !end.Replaced {
 		return true
 	}
@@ -129,7 +128,7 @@ func (j *kubeJob) stillMatters(end podEnd, began time.Time) bool {
 		successors = filter(j.current, func(p facts.Pod) bool { return !p.Created.Before(end.At) })
 	}
 	rejoined := slices.ContainsFunc(successors, func(p facts.Pod) bool { return j.inside[p.Name] != nil && j.inside[p.Name].running() })
-	return hangs && !began.IsZero() && began.Before(end.At) && !rejoined
+	return j.hangs && !began.IsZero() && began.Before(end.At) && !rejoined
 }
 
 // tellsMore reports whether a line says more than that something has crashed, as a timeout or a lost connection does.

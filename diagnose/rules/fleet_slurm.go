@@ -67,7 +67,7 @@ func slurmSays(f *Fleet) Outcome {
 	}
 	s.judgeNodes(&outcome)
 	// The script may have tried again, or the steps may be a person's.
-	if s.job.State.Runs() && len(s.job.FailedSteps) > 0 {
+	if s.job.State.Runs() && len(s.job.FailedSteps) > 0 && len(outcome.Findings) == 0 {
 		step := s.job.FailedSteps[len(s.job.FailedSteps)-1]
 		outcome.Detail += fmt.Sprintf("; %s %s earlier", nameStep(step), howItEnded(step.SlurmRun))
 	}
