@@ -11,6 +11,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"unstick/diagnose/prose"
+	"unstick/diagnose/rules"
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
 	"unstick/probes/facts"
@@ -99,4 +100,10 @@ func firstAdvice(cause verdict.Cause) *verdict.Advice {
 		return nil
 	}
 	return &cause.Advice[0]
+}
+
+// AdviceFor gives the advice that a finding would get with no job and no log in sight.
+func AdviceFor(book *playbooks.Book, finding verdict.Finding) []verdict.Advice {
+	w := walk{Case: rules.NewCase(&playbooks.Book{}, facts.Snapshot{}, false), book: book, values: map[string]string{}} // no signature is needed
+	return w.advice(book.Cause(finding.Cause), finding)
 }

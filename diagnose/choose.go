@@ -63,6 +63,7 @@ func (w *walk) otherSymptom() string {
 
 func (w *walk) faultBesideGDS() bool {
 	return slices.ContainsFunc(w.findings(), func(f verdict.Finding) bool {
-		return w.isFault(f) && !f.LastResort && !slices.ContainsFunc(w.book.Tree(playbooks.GDSCheckpoint).Steps, func(s playbooks.Step) bool { return slices.Contains(s.Causes, f.Cause) })
+		declares := func(s playbooks.Step) bool { return slices.Contains(s.Causes, f.Cause) }
+		return w.isFault(f) && !f.LastResort && !slices.ContainsFunc(w.book.Tree(playbooks.GDSCheckpoint).Steps, declares)
 	})
 }

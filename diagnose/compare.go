@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
 	"slices"
 
 	"unstick/diagnose/rules"
@@ -32,10 +31,12 @@ func Compare(book *playbooks.Book, old, now facts.Snapshot) verdict.Comparison {
 // changes does not compare a private value with an alias, which may be from another table.
 func changes(before, after rules.Shelf, aliased bool) (found []verdict.Change) {
 	earlier, later := byName(before.Traits), byName(after.Traits)
-	for _, trait := range slices.Concat(after.Traits, slices.DeleteFunc(slices.Clone(before.Traits), func(t rules.Trait) bool { return later[t.Name].Value != "" })) {
+	gone := slices.DeleteFunc(slices.Clone(before.Traits), func(t rules.Trait) bool { return later[t.Name].Value != "" })
+	for _, trait := range slices.Concat(after.Traits, gone) {
 		old, now := earlier[trait.Name], later[trait.Name]
 		inBoth := old.Value != "" && now.Value != ""
-		if old.Value == now.Value || !inBoth && after.Partial || inBoth && aliased && cmp.Or(old.Private, now.Private) {
+		unread, masked := !inBoth && after.Partial, inBoth && aliased && (old.Private || now.Private)
+		if old.Value == now.Value || unread || masked {
 			continue
 		}
 		found = append(found, verdict.Change{Area: after.Area, What: trait.Name, Old: old.Value, New: now.Value})

@@ -12,6 +12,18 @@ import (
 	"unstick/probes/facts"
 )
 
+// Titles and summaries that are given in several places. The diagnosis of a whole job knows a node's by them.
+const (
+	nothingSoFar     = "Nothing wrong so far"
+	tooLittleSeen    = "Too little could be seen"
+	noJobHere        = "No job is running here"
+	nodeIsFit        = "This node is fit to run a job"
+	noBottleneckHere = "No bottleneck on this node"
+	idleAndPassed    = "No job is running, and every check that could run has passed."
+	idleWithNote     = "No job is running, and nothing would stop one. Note: "
+	needsFasterLinks = "Every check that could run has passed. The job may simply need more than these links give."
+)
+
 // conclude sets the verdict, its words and the next action.
 func (w *walk) conclude(result *verdict.Result) {
 	switch {
@@ -20,7 +32,7 @@ func (w *walk) conclude(result *verdict.Result) {
 	case !w.HasSubject() && result.Provisional:
 		result.Title = "Looking"
 	case isGDS(w.tree.Symptom) && result.Found && result.Provisional:
-		result.Title = "Nothing wrong so far"
+		result.Title = nothingSoFar
 	case isGDS(w.tree.Symptom) && result.Found:
 		w.concludeForGDS(result)
 	case w.tree.Symptom == playbooks.Slow && w.HasSubject() && !result.Provisional:
@@ -34,9 +46,9 @@ func (w *walk) conclude(result *verdict.Result) {
 	case result.Symptom != "":
 		w.concludeWithoutCause(result)
 	case w.blind() != "":
-		result.Title, result.Summary, result.Next = "Too little could be seen", w.blind(), w.moreFacts(result)
+		result.Title, result.Summary, result.Next = tooLittleSeen, w.blind(), w.moreFacts(result)
 	case result.Provisional:
-		result.Title = "Nothing wrong so far"
+		result.Title = nothingSoFar
 	default:
 		result.Verdict, result.Title = verdict.Clear, "Nothing wrong found"
 		result.Summary = w.allClear()
@@ -97,27 +109,28 @@ func (w *walk) concludeForNode(result *verdict.Result) {
 	unexamined, asked := w.UnexaminedGPUs()
 	switch {
 	case result.Provisional:
-		result.Title = "Nothing wrong so far"
+		result.Title = nothingSoFar
 	case w.Jobs.Hiding != "" && !w.LacksGPUs():
-		result.Title, result.Summary, result.Next = "Too little could be seen", hiddenJob, seeEveryone
+		result.Title, result.Summary, result.Next = tooLittleSeen, hiddenJob, seeEveryone
 	case w.LacksGPUs():
 		result.Title, result.Summary = "This machine has no GPUs", "There is no GPU job here, and none could run."
-		if result.Next = tryTheDemo; w.GPUs.NVML == facts.NVMLCapture && w.System != nil && w.System.SharedMemory == nil {
+		result.Next = tryTheDemo
+		if w.GPUs.NVML == facts.NVMLCapture && w.System != nil && w.System.SharedMemory == nil {
 			result.Title, result.Summary = "This capture shows no GPUs", "The machine has none, or its PCI devices were left out."
 		}
 	case w.blind() != "" || w.GPUs == nil:
-		result.Title, result.Summary = "Too little could be seen", cmp.Or(w.blind(), "The GPUs could not be listed.")
+		result.Title, result.Summary = tooLittleSeen, cmp.Or(w.blind(), "The GPUs could not be listed.")
 	case unexamined != "" && asked:
 		result.Title, result.Summary = "The GPUs could not be checked", unexamined+"."
 		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "See what the driver says.", Command: "nvidia-smi"}
 	case result.Symptom != "":
-		result.Title, result.Summary = "No job is running here", "The node itself looks fit to run one."
+		result.Title, result.Summary = noJobHere, "The node itself looks fit to run one."
 		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Give unstick the log of the job that failed.", Command: "unstick LOG", Where: verdict.Anywhere}
 	default:
-		result.Verdict, result.Title = verdict.Clear, "This node is fit to run a job"
-		result.Summary = "No job is running, and every check that could run has passed."
+		result.Verdict, result.Title = verdict.Clear, nodeIsFit
+		result.Summary = idleAndPassed
 		if len(result.Notes) > 0 {
-			result.Summary = "No job is running, and nothing would stop one. Note: " + result.Notes[0].Summary
+			result.Summary = idleWithNote + result.Notes[0].Summary
 		}
 		if unexamined != "" {
 			result.Summary += " The GPUs' health was not checked: " + unexamined + "."

@@ -12,8 +12,8 @@ import (
 	"unstick/probes/facts"
 )
 
-// call is the part of a walk that exists only in dictation, where someone else runs the commands.
-type call struct {
+// interview is the part of a walk that exists only in dictation, where someone else runs the commands.
+type interview struct {
 	prompts []prompt
 	odds    map[string]float64 // of each cause that is not ruled out, and of somethingElse
 }
@@ -30,9 +30,9 @@ type prompt struct {
 
 // dictate finishes a walk whose tree was chosen without the answers, so that no answer changes the tree.
 func (w *walk) dictate(result verdict.Result) verdict.Result {
-	w.call = &call{prompts: w.promptsOfTree()}
+	w.interview = &interview{prompts: w.promptsOfTree()}
 	result.Tree, result.Symptom = w.tree.Symptom, cmp.Or(result.Symptom, w.seenSymptom())
-	if w.call.asked() > 0 { // to answer a tree's questions is to state its symptom
+	if w.interview.asked() > 0 { // to answer a tree's questions is to state its symptom
 		result.Symptom, w.Stated, w.slow = cmp.Or(result.Symptom, result.Tree), true, w.slow || result.Tree == playbooks.Slow
 	}
 	w.values["dictated"], w.values["log"], w.values["pid"] = "yes", "LOG", "PID"
@@ -48,7 +48,7 @@ func (w *walk) dictate(result verdict.Result) verdict.Result {
 	result.Chain, result.Meanwhile = w.chain(result.Steps), w.meanwhile(result)
 	w.adviseFromAfar(&result)
 	w.concludeFromAnswers(&result)
-	w.portray(&result)
+	w.addHangViews(&result)
 	w.handOver(&result)
 	return result
 }
@@ -79,15 +79,17 @@ func (w *walk) promptsOfTree() (prompts []prompt) {
 	for i := range prompts {
 		p := &prompts[i]
 		first := slices.IndexFunc(prompts, func(other prompt) bool { return other.steps[0] == p.steps[0] })
-		if p.number = w.tree.Steps[p.steps[0]].ID; i > first || i+1 < len(prompts) && prompts[i+1].steps[0] == p.steps[0] {
+		sharesStep := i > first || i+1 < len(prompts) && prompts[i+1].steps[0] == p.steps[0]
+		p.number = w.tree.Steps[p.steps[0]].ID
+		if sharesStep {
 			p.number += string(rune('a' + i - first))
 		}
 	}
 	return prompts
 }
 
-func (c *call) asked() (n int) {
-	for _, p := range c.prompts {
+func (v *interview) asked() (n int) {
+	for _, p := range v.prompts {
 		if p.given != "" {
 			n++
 		}
@@ -97,7 +99,7 @@ func (c *call) asked() (n int) {
 
 func (w *walk) dictation(result verdict.Result) *verdict.Dictation {
 	dictation := &verdict.Dictation{Prompts: []verdict.Prompt{}}
-	for _, p := range w.call.prompts {
+	for _, p := range w.interview.prompts {
 		dictation.Prompts = append(dictation.Prompts, verdict.Prompt{
 			Question: *ask(&p.Question, p.given), Step: w.tree.Steps[p.steps[0]].ID, Number: p.number, Command: p.Command, Look: p.Look,
 		})
@@ -113,7 +115,7 @@ func (w *walk) traceAnswers(result verdict.Result) []verdict.Step {
 		step, outcome := w.newStep(from, w.outcomes[i], result), w.outcomes[i]
 		w.fill(&step, from, outcome, result)
 		step.Next, step.Question = from.Next, nil
-		serving := w.call.serving(i)
+		serving := w.interview.serving(i)
 		if step.Command = prose.CommandByHand(step.Command); len(serving) > 0 {
 			step.Command = serving[0].Command
 		}
@@ -127,7 +129,7 @@ func (w *walk) traceAnswers(result verdict.Result) []verdict.Step {
 		case result.Dictation.Next != "":
 			step.Status, step.Detail = verdict.Unknown, "Not asked yet"
 		case len(w.standing(result)) > 0:
-			step.Status, step.Detail = verdict.Skipped, "Skipped: the cause is known"
+			step.Status, step.Detail = verdict.Skipped, causeIsKnown
 		default:
 			step.Status, step.Detail = verdict.Skipped, "Skipped: its answer would change nothing"
 		}
@@ -140,8 +142,8 @@ func allRuledOut(findings []verdict.Finding, ruledOut []string) bool {
 	return len(findings) > 0 && !slices.ContainsFunc(findings, func(f verdict.Finding) bool { return !slices.Contains(ruledOut, f.Cause) })
 }
 
-func (c *call) serving(step int) []prompt {
-	return slices.DeleteFunc(slices.Clone(c.prompts), func(p prompt) bool { return !slices.Contains(p.steps, step) })
+func (v *interview) serving(step int) []prompt {
+	return slices.DeleteFunc(slices.Clone(v.prompts), func(p prompt) bool { return !slices.Contains(p.steps, step) })
 }
 
 // adviseFromAfar takes out what needs unstick on the job's nodes.
@@ -185,9 +187,10 @@ func (w *walk) askForLogs() verdict.Advice {
 
 // concludeFromAnswers never gives "clear": a few commands on one node cannot show that all is well.
 func (w *walk) concludeFromAnswers(result *verdict.Result) {
-	dictation, asked := result.Dictation, w.call.asked()
+	dictation, asked := result.Dictation, w.interview.asked()
 	if len(result.Causes) > 0 {
-		if w.concludeFromCause(result); result.Causes[0].Confidence != verdict.Possible {
+		w.concludeFromCause(result)
+		if isExplained(*result) {
 			return
 		}
 	}

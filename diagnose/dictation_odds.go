@@ -16,9 +16,9 @@ const somethingElse = ""
 // How the odds of a cause and the worth of a prompt are scaled.
 const (
 	suspectedByLog = 8    // for the log's first suspect, falling towards half that
-	beside         = 0.01 // a cause that only costs speed, when the job is stuck
-	unseen         = 0.15 // that a command misses a cause which it only doubts
-	asRoot         = 0.5
+	onlyCostsSpeed = 0.01 // a cause that only costs speed, when the job is stuck
+	missChance     = 0.15 // that a command misses a cause which it only doubts
+	needsRoot      = 0.5
 	alreadyPasted  = 0.2
 )
 
@@ -33,14 +33,14 @@ func (w *walk) weighCauses(ruledOut []string) {
 	for _, step := range w.tree.Steps {
 		causes = append(causes, step.Causes...)
 	}
-	for _, p := range w.call.prompts {
+	for _, p := range w.interview.prompts {
 		for _, answer := range p.Answers {
 			causes = append(causes, answer.Raises()...)
 		}
 	}
-	w.call.odds = map[string]float64{}
+	w.interview.odds = map[string]float64{}
 	for _, id := range slices.Concat(causes, logged, []string{somethingElse}) {
-		if _, weighed := w.call.odds[id]; weighed || slices.Contains(ruledOut, id) {
+		if _, weighed := w.interview.odds[id]; weighed || slices.Contains(ruledOut, id) {
 			continue
 		}
 		odds := float64(w.book.Weight(w.tree.Symptom, id))
@@ -48,14 +48,14 @@ func (w *walk) weighCauses(ruledOut []string) {
 			odds *= suspectedByLog * (1 + 1/float64(i+1)) / 2
 		}
 		if cause := w.book.Cause(id); cause != nil && cause.Role == playbooks.CostsSpeed && w.tree.Symptom != playbooks.Slow && !isGDS(w.tree.Symptom) {
-			odds *= beside
+			odds *= onlyCostsSpeed
 		}
-		for _, p := range w.call.prompts {
+		for _, p := range w.interview.prompts {
 			if p.answer != nil {
 				odds *= w.chances(p, id)[slices.IndexFunc(p.Answers, func(a playbooks.Answer) bool { return a.ID == p.given })]
 			}
 		}
-		w.call.odds[id] = odds
+		w.interview.odds[id] = odds
 	}
 }
 
@@ -85,7 +85,7 @@ func (w *walk) chances(p prompt, id string) []float64 {
 		}
 		sum += chances[i]
 	}
-	missed := max(sum, 1) * unseen
+	missed := max(sum, 1) * missChance
 	for _, i := range doubting {
 		chances[i], sum = missed, sum+missed
 	}
@@ -97,11 +97,11 @@ func (w *walk) chances(p prompt, id string) []float64 {
 
 // compare orders findings that are equally sure. What a log shows comes before what was said, except among guesses,
 // where both count towards the odds.
-func (c *call) compare(a, b verdict.Finding) int {
-	if c == nil || c.asked() == 0 {
+func (v *interview) compare(a, b verdict.Finding) int {
+	if v == nil || v.asked() == 0 {
 		return 0
 	}
-	byOdds := cmp.Compare(c.odds[b.Cause], c.odds[a.Cause])
+	byOdds := cmp.Compare(v.odds[b.Cause], v.odds[a.Cause])
 	switch saidA, saidB := onAnswers(a), onAnswers(b); {
 	case a.Confidence == verdict.Possible && byOdds != 0, saidA && saidB:
 		return byOdds
@@ -130,22 +130,22 @@ func (w *walk) standing(result verdict.Result) (ids []string) {
 // stands, the only question left is whether it is the effect of another.
 func (w *walk) chooseNext(result verdict.Result) (remaining []string, next string) {
 	standing := w.standing(result)
-	open := slices.DeleteFunc(slices.Sorted(maps.Keys(w.call.odds)), func(id string) bool {
+	open := slices.DeleteFunc(slices.Sorted(maps.Keys(w.interview.odds)), func(id string) bool {
 		if id == somethingElse || slices.Contains(standing, id) {
 			return true
 		}
 		return len(standing) > 0 && !slices.Contains(w.book.Cause(id).Explains, standing[0])
 	})
-	slices.SortStableFunc(open, func(a, b string) int { return cmp.Compare(w.call.odds[b], w.call.odds[a]) })
+	slices.SortStableFunc(open, func(a, b string) int { return cmp.Compare(w.interview.odds[b], w.interview.odds[a]) })
 	remaining = append(append([]string{}, standing...), open...)
 	best := math.Inf(-1)
-	for _, p := range w.call.prompts {
+	for _, p := range w.interview.prompts {
 		if p.given != "" || !p.bearsOn(open, len(standing) > 0) {
 			continue
 		}
 		worth := w.information(p, append(slices.Clone(remaining), somethingElse))
 		if p.NeedsRoot() {
-			worth *= asRoot
+			worth *= needsRoot
 		}
 		if p.logged {
 			worth *= alreadyPasted
@@ -170,11 +170,11 @@ func (p prompt) bearsOn(causes []string, mustFind bool) bool {
 func (w *walk) information(p prompt, causes []string) float64 {
 	var total, noise float64
 	for _, id := range causes {
-		total += w.call.odds[id]
+		total += w.interview.odds[id]
 	}
 	overall := make([]float64, len(p.Answers))
 	for _, id := range causes {
-		chances, share := w.chances(p, id), w.call.odds[id]/total
+		chances, share := w.chances(p, id), w.interview.odds[id]/total
 		for i, chance := range chances {
 			overall[i] += share * chance
 		}

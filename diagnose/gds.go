@@ -82,8 +82,8 @@ func (w *walk) concludeForGDS(result *verdict.Result) {
 		result.Title, result.Summary = "Which directory?", "No link is broken as far as the directory, and that is not known."
 		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Name the checkpoint or data directory.", Command: "unstick --symptom " + w.tree.Symptom + " --storage DIR", Where: verdict.Anywhere}
 	case unseen != "" || w.blind() != "":
-		result.Title, result.Summary, result.Next = "Too little could be seen", cmp.Or(unseen, w.blind()), test
-	case len(result.Notes) > 0 && result.Symptom == "" && slices.ContainsFunc(result.Chain, func(l verdict.Link) bool { return l.Status == verdict.Suspect || l.Status == verdict.Fail }):
+		result.Title, result.Summary, result.Next = tooLittleSeen, cmp.Or(unseen, w.blind()), test
+	case len(result.Notes) > 0 && result.Symptom == "" && slices.ContainsFunc(result.Chain, isWeak):
 		result.Title, result.Summary, result.Next = "I/O may not go direct", result.Notes[0].Summary, firstAdvice(result.Notes[0])
 	case result.Symptom == "":
 		result.Verdict, result.Title = verdict.Clear, "Every link of the chain holds"
@@ -94,6 +94,10 @@ func (w *walk) concludeForGDS(result *verdict.Result) {
 			result.Title, result.Summary = "No cause found", step.Detail+"."
 		}
 	}
+}
+
+func isWeak(link verdict.Link) bool {
+	return link.Status == verdict.Suspect || link.Status == verdict.Fail
 }
 
 func stepCalled(steps []verdict.Step, id string) verdict.Step {

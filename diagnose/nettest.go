@@ -17,11 +17,8 @@ import (
 
 // JudgeNet gives the verdict of "unstick test net".
 func JudgeNet(book *playbooks.Book, test facts.NetTest) verdict.NetResult {
-	w := walk{Case: rules.NewCase(book, facts.Snapshot{}, true), book: book, values: map[string]string{}}
-	result := verdict.Result{
-		Schema: verdict.Schema, Verdict: verdict.Inconclusive, Causes: []verdict.Cause{}, Notes: []verdict.Cause{}, RuledOut: []string{},
-		Subject: fmt.Sprintf("the network of %s, reached by %s", verdict.Count(len(test.Nodes), "node"), test.Via),
-	}
+	w := walkOfNothing(book)
+	result := newResult("", fmt.Sprintf("the network of %s, reached by %s", verdict.Count(len(test.Nodes), "node"), test.Via), false)
 	var findings []verdict.Finding
 	for i, answer := range rules.JudgeNet(test) {
 		w.settle(&answer.Outcome)
@@ -81,17 +78,19 @@ func firstLook(cause verdict.Cause, via facts.Via) []verdict.Advice {
 }
 
 func (w *walk) concludeForNet(result *verdict.Result, test facts.NetTest, network verdict.Mesh) {
-	const answering, tcp = 0, 3
+	const answering, tcp = 0, 3 // among the steps of rules.JudgeNet
 	steps := result.Steps
 	switch {
 	case len(result.Causes) > 0:
-		if w.concludeFromCause(result); steps[answering].Status != verdict.Pass {
+		w.concludeFromCause(result)
+		if steps[answering].Status != verdict.Pass {
 			result.Summary += " " + steps[answering].Detail + "."
 		}
 	case test.Stopped:
 		result.Title, result.Summary = "The test did not finish", "It was stopped after "+verdict.Count(len(network.Pairs), "pair")+"."
 	case steps[answering].Status != verdict.Pass:
-		if result.Title, result.Summary = "Not every node could be tested", steps[answering].Detail+"."; steps[tcp].Status == verdict.Pass {
+		result.Title, result.Summary = "Not every node could be tested", steps[answering].Detail+"."
+		if steps[tcp].Status == verdict.Pass {
 			result.Summary += " Nothing is wrong between those that were tested."
 		}
 		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "See why in the list of nodes, and run the test again."}
@@ -117,7 +116,8 @@ func networkOf(test facts.NetTest) verdict.Mesh {
 	nodes := map[facts.Host]facts.NetNode{}
 	for _, node := range test.Nodes {
 		shown := verdict.NetNode{Host: string(node.Target), Untested: rules.WhyUntested(node)}
-		if nodes[node.Target] = node; node.Interface != "" {
+		nodes[node.Target] = node
+		if node.Interface != "" {
 			shown.Interface, shown.Address, shown.MTU, shown.From = node.Interface, node.Address.Address.String(), node.MTU, node.Because
 		}
 		network.Nodes = append(network.Nodes, shown)

@@ -49,7 +49,7 @@ func describeAll(findings []verdict.Finding, describe func(verdict.Finding) verd
 func (w *walk) sift(symptom string, ruledOut []string) (causes, notes []verdict.Finding) {
 	findings, chain := w.findings(), w.Chain()
 	slices.SortStableFunc(findings, func(a, b verdict.Finding) int {
-		return cmp.Or(strongerFirst(a, b), w.call.compare(a, b), failuresFirst(a, b), chain.Compare(a, b), w.culpritsFirst(a, b))
+		return cmp.Or(strongerFirst(a, b), w.interview.compare(a, b), failuresFirst(a, b), chain.Compare(a, b), w.culpritsFirst(a, b))
 	})
 	findings = merged(findings)
 	w.narrowestFirst(findings)

@@ -11,8 +11,6 @@ import (
 // starting is the branch of the slow tree for a job that has yet to run.
 const starting = "starting"
 
-const noBottleneckHere = "No bottleneck on this node"
-
 // speedNotes adds what would explain slowness to a diagnosis that has found nothing worse.
 func (w *walk) speedNotes(result *verdict.Result) {
 	if w.tree.Symptom == playbooks.Slow || isGDS(w.tree.Symptom) || result.Symptom != "" {
@@ -66,7 +64,8 @@ func (w *walk) concludeForSpeed(result *verdict.Result) {
 		if worst.Judgement == verdict.Unjudged {
 			result.Title = "The benchmark shows no error"
 		}
-		if result.Summary = worst.Title + ". " + worst.Summary; worst.Command != "" {
+		result.Summary = worst.Title + ". " + worst.Summary
+		if worst.Command != "" {
 			result.Next = &verdict.Advice{Kind: verdict.Test, Text: "This run could be judged.", Command: worst.Command}
 		}
 	case worst.Judgement == verdict.Normal:
@@ -77,8 +76,9 @@ func (w *walk) concludeForSpeed(result *verdict.Result) {
 		result.Next = &verdict.Advice{Kind: verdict.Test, Text: "Measure the node while its GPUs are free.", Command: "unstick test nccl"}
 	case w.Job != nil && !w.Job.Denied && lastSuspect(result.Steps) == nil && w.blind() == "":
 		result.Title, result.Summary = noBottleneckHere, "Every check that could run has passed. The slowest node sets the pace, and it may be another."
-		if result.Next = w.moreFacts(result); w.OneNode() {
-			result.Summary = "Every check that could run has passed. The job may simply need more than these links give."
+		result.Next = w.moreFacts(result)
+		if w.OneNode() {
+			result.Summary = needsFasterLinks
 			result.Next = &verdict.Advice{Kind: verdict.Test, Text: "See what its collectives should cost here.", Command: "unstick model", Where: verdict.Anywhere}
 		}
 	default:

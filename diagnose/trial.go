@@ -10,7 +10,6 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"unstick/diagnose/cost"
-	"unstick/diagnose/rules"
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
 	"unstick/probes/facts"
@@ -22,15 +21,14 @@ const mayHang, hangs = time.Second, 10 * time.Second
 // trialJudge turns a storage test into a Result whose steps are its passes.
 type trialJudge struct {
 	facts.Trial
-	walk   walk
+	walk   *walk
 	result verdict.Result
 }
 
 // JudgeTrial gives the verdict of "unstick test storage". said holds what the tools and cuFile wrote, if they ran.
 func JudgeTrial(book *playbooks.Book, trial facts.Trial, said facts.Snapshot) verdict.Result {
-	j := trialJudge{Trial: trial, walk: walk{Case: rules.NewCase(book, facts.Snapshot{}, true), book: book}}
-	j.walk.values = map[string]string{}
-	j.result = verdict.Result{Schema: verdict.Schema, Verdict: verdict.Inconclusive, Subject: j.subject(), Causes: []verdict.Cause{}, Notes: []verdict.Cause{}, RuledOut: []string{}}
+	j := trialJudge{Trial: trial, walk: walkOfNothing(book)}
+	j.result = newResult("", j.subject(), false)
 	j.addPasses()
 	j.addTools()
 	logged := Walk(book, said, playbooks.GDSInit)

@@ -4,7 +4,6 @@ package diagnose
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"unstick/diagnose/rules"
 	"unstick/diagnose/verdict"
@@ -15,17 +14,17 @@ import (
 // walk holds one diagnosis while it is made.
 type walk struct {
 	*rules.Case
-	book     *playbooks.Book
-	tree     *playbooks.Tree
-	snapshot facts.Snapshot
-	values   map[string]string
-	outcomes []rules.Outcome    // of the tree's steps
-	slow     bool               // the job is said or seen to be slow
-	call     *call              // nil unless the Snapshot is dictated
-	slowed   bool               // something costs speed, although that is not the symptom
-	accepted *[]verdict.Finding // by the site, in any tree that was tried
-	kept     []verdict.Finding  // by the last ranking
-	part     part
+	book      *playbooks.Book
+	tree      *playbooks.Tree
+	snapshot  facts.Snapshot
+	values    map[string]string
+	outcomes  []rules.Outcome    // of the tree's steps
+	slow      bool               // the job is said or seen to be slow
+	interview *interview         // nil unless the Snapshot is dictated
+	slowed    bool               // something costs speed, although that is not the symptom
+	accepted  *[]verdict.Finding // by the site, in any tree that was tried
+	kept      []verdict.Finding  // by the last ranking
+	part      part
 }
 
 // part is what a walk covers.
@@ -58,6 +57,11 @@ func newWalk(book *playbooks.Book, c *rules.Case, symptom string) *walk {
 	return w
 }
 
+// walkOfNothing has no facts and no tree. It words the findings that were made elsewhere.
+func walkOfNothing(book *playbooks.Book) *walk {
+	return &walk{Case: rules.NewCase(book, facts.Snapshot{}, true), book: book, values: map[string]string{}}
+}
+
 func newResult(symptom, subject string, found bool) verdict.Result {
 	return verdict.Result{
 		Schema: verdict.Schema, Symptom: symptom, Verdict: verdict.Inconclusive, Subject: subject, Found: found,
@@ -72,7 +76,7 @@ func (w *walk) finish(symptom string) verdict.Result {
 	result := w.judge(symptom)
 	result.Rates, result.Meanwhile = w.Rates(), w.meanwhile(result)
 	result.Mounts, result.LacksDirectory = w.mountsToOffer()
-	w.portray(&result)
+	w.addHangViews(&result)
 	w.handOver(&result)
 	return result
 }
@@ -106,15 +110,16 @@ func (w *walk) addNotes(result *verdict.Result) {
 	w.siteNotes(result)
 }
 
-// portray adds the rank map and the timeline of a hang. Only a cause that is better than a guess has culprits.
-func (w *walk) portray(result *verdict.Result) {
-	if cause, hangs := portrayed(*result); hangs {
+// addHangViews adds the rank map and the timeline of a hang. Only a cause that is better than a guess has culprits.
+func (w *walk) addHangViews(result *verdict.Result) {
+	if cause, hangs := hangToShow(*result); hangs {
 		result.RankMap = w.RankMap(cause, w.outcomes, result.Symptom == playbooks.InitHang)
 		result.Timeline = w.Timeline(cause, result.RankMap)
 	}
 }
 
-func portrayed(result verdict.Result) (cause verdict.Cause, hangs bool) {
+// hangToShow gives the cause for the rank map and the timeline, and whether the symptom is a hang.
+func hangToShow(result verdict.Result) (cause verdict.Cause, hangs bool) {
 	if len(result.Causes) > 0 {
 		cause.Evidence = result.Causes[0].Evidence
 	}
@@ -153,11 +158,12 @@ func (w *walk) runRules() {
 	}
 	for _, finding := range append(w.Signed(w.slow), w.takeReported()...) {
 		outcome := &w.outcomes[w.stepFor(finding.Cause)]
-		if outcome.Findings = append(outcome.Findings, finding); finding.Confidence != verdict.Possible || outcome.Status == verdict.Skipped {
+		outcome.Findings = append(outcome.Findings, finding)
+		if finding.Confidence != verdict.Possible || outcome.Status == verdict.Skipped {
 			outcome.Status, outcome.Detail, outcome.Evidence = "", "", nil
 		}
 	}
-	if w.call != nil {
+	if w.interview != nil {
 		w.takeAnswers()
 	}
 	w.accept()
@@ -224,29 +230,6 @@ func (w *walk) isFault(f verdict.Finding) bool {
 // speedMatters is also true of someone who says that GDS does not work, since speed is all that it is for.
 func (w *walk) speedMatters() bool { return w.slow || w.Stated && isGDS(w.tree.Symptom) }
 
-func answered(step playbooks.Step, given string) rules.Outcome {
-	i := slices.IndexFunc(step.Question.Answers, func(a playbooks.Answer) bool { return a.ID == given })
-	switch {
-	case given == facts.DontKnow:
-		return rules.Outcome{Status: verdict.Unknown, Detail: youAnswered + "don't know"}
-	case i < 0:
-		return rules.Outcome{Status: verdict.Unknown, Detail: step.Question.Text}
-	}
-	answer := step.Question.Answers[i]
-	outcome := rules.Outcome{Status: verdict.Pass, Detail: youAnswered + answer.Label, RulesOut: answer.RulesOut}
-	for _, id := range answer.Raises() {
-		finding := verdict.Finding{
-			Cause: id, Confidence: verdict.Possible, Summary: onAnswerAlone,
-			Evidence: []verdict.Evidence{{Source: answerSource, Text: step.Question.Text + " " + answer.Label + "."}},
-		}
-		if id == answer.Finds {
-			finding.Confidence = verdict.Likely
-		}
-		outcome.Status, outcome.Findings = "", append(outcome.Findings, finding)
-	}
-	return outcome
-}
-
 // seenSymptom takes the first that a step saw. A fault is a sign of the tree's own symptom, except that a benchmark
 // which is fast enough clears whatever might have slowed it.
 func (w *walk) seenSymptom() string {
@@ -268,76 +251,4 @@ func (w *walk) seenSymptom() string {
 
 func (w *walk) pending(kinds []facts.Kind) bool {
 	return slices.ContainsFunc(kinds, func(kind facts.Kind) bool { return w.Status(kind).State == facts.Pending })
-}
-
-// trace follows the branches that the rules took. A step off that path is still shown if it found a ranked cause.
-func (w *walk) trace(result verdict.Result) []verdict.Step {
-	steps := make([]verdict.Step, len(w.tree.Steps))
-	next, because := w.tree.Steps[0].ID, ""
-	explained := len(result.Causes) > 0 && result.Causes[0].Confidence != verdict.Possible
-	for i, from := range w.tree.Steps {
-		outcome := w.outcomes[i]
-		step := w.newStep(from, outcome, result)
-		onPath := from.ID == next
-		unasked := from.Question != nil && explained && w.snapshot.Answers[from.Question.ID] == ""
-		switch {
-		case !onPath && (outcome.Status != verdict.Fail && explained || step.Found == nil):
-			step.Status, step.Detail, step.Found = verdict.Skipped, "Skipped: "+because, nil
-		case isSiteQuestion(from) && result.Symptom == "" && w.snapshot.Answers[from.Question.ID] == "":
-			step.Status, step.Detail = verdict.Skipped, "Skipped: there is no symptom to ask about"
-		case unasked:
-			step.Status, step.Detail = verdict.Skipped, "Skipped: the cause is known"
-		default:
-			w.fill(&step, from, outcome, result)
-		}
-		if onPath {
-			if next, because = from.Next, ""; step.Status != verdict.Pending {
-				if branch, taken := from.Branches[outcome.Branch]; taken {
-					next, because = branch.To, branch.Because
-				}
-			}
-			step.Next = next
-		}
-		steps[i] = step
-	}
-	return steps
-}
-
-func (w *walk) newStep(from playbooks.Step, outcome rules.Outcome, result verdict.Result) verdict.Step {
-	step := verdict.Step{ID: from.ID, Title: from.Title, Checks: from.Checks, Why: from.Why}
-	if w.part != ofJob { // of thousands of nodes, only one is shown
-		step.Command = w.stepCommand(from)
-	}
-	for _, finding := range slices.Concat(outcome.Findings, outcome.Notes) {
-		named := func(c verdict.Cause) bool { return c.ID == finding.Cause }
-		if (slices.ContainsFunc(result.Causes, named) || slices.ContainsFunc(result.Notes, named)) && !slices.Contains(step.Found, finding.Cause) {
-			step.Found = append(step.Found, finding.Cause)
-		}
-	}
-	return step
-}
-
-func (w *walk) fill(step *verdict.Step, from playbooks.Step, outcome rules.Outcome, result verdict.Result) {
-	step.Status, step.Detail = outcome.Status, strings.TrimSuffix(outcome.Detail, ".")
-	if step.Status == verdict.Fail && step.Found == nil && len(outcome.Findings) > 0 && result.Tree == playbooks.RunHang {
-		step.Status, step.Detail = verdict.Suspect, "An effect of the cause: "+step.Detail
-	}
-	step.Evidence = outcome.Evidence[:min(len(outcome.Evidence), verdict.MaxEvidence)]
-	for _, id := range outcome.RulesOut {
-		if slices.Contains(result.RuledOut, id) {
-			step.RuledOut = append(step.RuledOut, id)
-		}
-	}
-	// Until the job is found, the facts that depend on it are not even pending.
-	waitsForFacts := w.pending(from.Facts) || result.Provisional && !w.HasSubject()
-	switch {
-	case waitsForFacts && (step.Status == verdict.Unknown || step.Status == verdict.Skipped || step.Status == verdict.Pending):
-		step.Status, step.Detail = verdict.Pending, ""
-		return
-	case step.Status == verdict.Pending:
-		step.Status, step.Detail = verdict.Unknown, "There was no time for a second sample"
-	}
-	if from.Question != nil {
-		step.Question = ask(from.Question, w.snapshot.Answers[from.Question.ID])
-	}
 }

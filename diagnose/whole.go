@@ -23,8 +23,8 @@ type whole struct {
 	foundAt map[int][]string // the members' causes, by the index of the tree's step
 	// all has the outcomes of the fleet's own steps, and then one with what the members found.
 	all    *walk
-	failed []rules.Absence
-	open   []string
+	failed []rules.Absence // the nodes that did not answer
+	open   []string        // and those that still may
 }
 
 // member is the walk of one node, or of the joined logs.
@@ -59,7 +59,7 @@ func walkWhole(book *playbooks.Book, snapshot facts.Snapshot, symptom string) ve
 	j.addDetails(&result)
 	j.conclude(&result)
 	result.Nodes = j.groups(result)
-	j.portray(&result)
+	j.addHangViews(&result)
 	handing := *j.lead.walk
 	handing.snapshot = snapshot
 	handing.handOver(&result)
@@ -80,7 +80,8 @@ func newMember(book *playbooks.Book, c *rules.Case, index int, symptom string) *
 
 // follow judges the member again, if the job's symptom is not the one that it saw.
 func (m *member) follow(tree *playbooks.Tree, symptom string) {
-	if m.result = m.own; m.tree == tree && m.own.Symptom == symptom {
+	m.result = m.own
+	if m.tree == tree && m.own.Symptom == symptom {
 		return
 	}
 	m.tree, m.slow, m.slowed = tree, symptom == playbooks.Slow, false
@@ -94,7 +95,8 @@ func (j *whole) chooseMembers() {
 	j.live = slices.ContainsFunc(j.Nodes, func(c *rules.Case) bool { return c.Job != nil })
 	allSeen := j.AllRanksSeen()
 	for _, m := range j.nodes {
-		if m.outside = allSeen && m.Job == nil; !m.outside {
+		m.outside = allSeen && m.Job == nil
+		if !m.outside {
 			j.members = append(j.members, m)
 		}
 	}
@@ -118,8 +120,10 @@ func (j *whole) chooseSymptom() {
 	type support struct{ strength, seen, members int }
 	votes, best := map[view]support{}, view{j.lead.tree, j.lead.own.Symptom}
 	for _, m := range j.members {
+		idle := m.NodeCheck() && m.tree.Symptom == playbooks.NodeCheck
 		// A log that ends in start-up says less than the live ranks do.
-		if m.NodeCheck() && m.tree.Symptom == playbooks.NodeCheck || m == j.logs && j.live && len(m.faults) == 0 && m.own.Symptom == playbooks.InitHang {
+		outranked := m == j.logs && j.live && len(m.faults) == 0 && m.own.Symptom == playbooks.InitHang
+		if idle || outranked {
 			continue
 		}
 		seen := view{m.tree, m.own.Symptom}
@@ -196,8 +200,8 @@ func (j *whole) firstAnswering(hosts []string) *member {
 	return nil
 }
 
-func (j *whole) portray(result *verdict.Result) {
-	cause, hangs := portrayed(*result)
+func (j *whole) addHangViews(result *verdict.Result) {
+	cause, hangs := hangToShow(*result)
 	if !hangs {
 		return
 	}

@@ -22,7 +22,7 @@ func (j *whole) conclude(result *verdict.Result) {
 	case result.Provisional && !subject:
 		result.Title = "Looking"
 	case result.Provisional:
-		result.Title = "Nothing wrong so far"
+		result.Title = nothingSoFar
 	case result.Symptom == "" && j.Completed() != "":
 		result.Verdict, result.Title, result.Summary = verdict.Clear, "Nothing wrong found", j.Completed()
 	case len(j.Nodes) == 0 && !subject && len(j.failed) > 0:
@@ -43,18 +43,25 @@ func (j *whole) conclude(result *verdict.Result) {
 	}
 }
 
-// concludeAsMember takes the words of the member that is furthest from clear.
-func (j *whole) concludeAsMember(result *verdict.Result) {
-	speaker := j.lead
+// speaker is the member that is furthest from clear, among those that know most of the job.
+func (j *whole) speaker() *member {
 	concern := func(m *member) int {
-		return 8*count((m.Job != nil) == j.live && (m != j.logs || !j.live)) + 4*count(m.result.Verdict != verdict.Clear && (m == j.logs || j.lead != j.logs)) +
-			2*count(m.slowed) + count(j.live && m.own.Verdict != verdict.Clear)
+		representative := (m.Job != nil) == j.live && (m != j.logs || !j.live)
+		unclear := m.result.Verdict != verdict.Clear && (m == j.logs || j.lead != j.logs)
+		return byPriority(representative, unclear, m.slowed, j.live && m.own.Verdict != verdict.Clear)
 	}
+	speaker := j.lead
 	for _, m := range j.members {
 		if concern(m) > concern(speaker) {
 			speaker = m
 		}
 	}
+	return speaker
+}
+
+// concludeAsMember takes the speaker's words, and makes them speak of all nodes.
+func (j *whole) concludeAsMember(result *verdict.Result) {
+	speaker := j.speaker()
 	said := speaker.result
 	if len(said.Causes) > 0 { // the other nodes have ruled them out
 		said.Causes, said.Verdict, said.Next = nil, verdict.Inconclusive, nil
@@ -71,19 +78,19 @@ func (j *whole) concludeAsMember(result *verdict.Result) {
 	switch {
 	case speaker == j.logs || len(j.nodes) == 1:
 	case said.Verdict == verdict.Clear && j.tree.Symptom == playbooks.NodeCheck:
-		result.Title, result.Summary = "All "+nodes+" are fit to run a job", "No job is running, and every check that could run has passed."
+		result.Title, result.Summary = "All "+nodes+" are fit to run a job", idleAndPassed
 		if len(result.Notes) > 0 {
-			result.Summary = "No job is running, and nothing would stop one. Note: " + withWhere(result.Notes[0])
+			result.Summary = idleWithNote + withWhere(result.Notes[0])
 		} else if len(alike) > 0 && strings.Contains(said.Summary, "not checked") {
 			result.Summary = said.Summary
 		}
 	case speaker.slowed && len(result.Notes) > 0:
 		result.Summary = withWhere(result.Notes[0])
 	case said.Title == noBottleneckHere:
-		result.Title, result.Summary = "No bottleneck on any node", "Every check that could run has passed. The job may simply need more than these links give."
+		result.Title, result.Summary = "No bottleneck on any node", needsFasterLinks
 	case speaker.LacksGPUs() && speaker.NodeCheck():
 		result.Title, result.Summary = "No GPUs on "+verdict.FoldHosts(alike), "There is no GPU job there, and none could run."
-	case said.Title == "No job is running here":
+	case said.Title == noJobHere:
 		result.Title, result.Summary = "No job is running on these nodes", "The nodes themselves look fit to run one."
 	case !j.everywhere(len(alike)) && len(alike) < len(j.nodes) && said.Verdict != verdict.Clear:
 		result.Summary = j.retold(said.Summary, speaker, alike, nil, true)
@@ -132,6 +139,9 @@ func (j *whole) absent() string {
 	return notSeen + strings.Join(parts, ", ")
 }
 
+// contactCommands show why a node does not answer.
+var contactCommands = map[facts.Via]string{facts.ViaSSH: "ssh %s true", facts.ViaSlurm: "scontrol show node %s", facts.ViaKube: "kubectl describe pod %s"}
+
 // reachTheRest is the way to see the first of the nodes that were not.
 func (j *whole) reachTheRest() *verdict.Advice {
 	if len(j.failed) == 0 {
@@ -148,13 +158,12 @@ func (j *whole) reachTheRest() *verdict.Advice {
 		advice.Text = "Check the spelling of " + host + "."
 	case facts.Architecture, facts.NoPlace:
 		advice.Text = "Install unstick on " + host + ", in a folder on its PATH."
+		return advice
 	default:
 		advice.Text = "See why " + host + " does not answer."
 	}
-	if cluster := j.Snapshot.Cluster.Latest(); cluster != nil && first.Barrier != facts.Architecture && first.Barrier != facts.NoPlace {
-		if command, known := map[facts.Via]string{facts.ViaSSH: "ssh %s true", facts.ViaSlurm: "scontrol show node %s", facts.ViaKube: "kubectl describe pod %s"}[cluster.Via]; known {
-			advice.Command = fmt.Sprintf(command, shellescape.Quote(host))
-		}
+	if cluster := j.Snapshot.Cluster.Latest(); cluster != nil && contactCommands[cluster.Via] != "" {
+		advice.Command = fmt.Sprintf(contactCommands[cluster.Via], shellescape.Quote(host))
 	}
 	return advice
 }
@@ -182,7 +191,8 @@ func (j *whole) unseen() *verdict.Advice {
 	var hosts []string
 	for _, m := range j.members {
 		if hidden := m.result.Unseen; hidden != nil {
-			if first = cmp.Or(first, m); hidden.Text == first.result.Unseen.Text {
+			first = cmp.Or(first, m)
+			if hidden.Text == first.result.Unseen.Text {
 				hosts = append(hosts, m.host())
 			}
 		}

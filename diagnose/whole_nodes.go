@@ -15,16 +15,7 @@ var notableFirst = []verdict.NodeState{verdict.NodeCulprit, verdict.NodeUnreache
 // groups folds the nodes that came out alike.
 func (j *whole) groups(result verdict.Result) []verdict.NodeGroup {
 	var groups []verdict.NodeGroup
-	blamed, places := map[string]string{}, map[string]int{}
-	if result.Verdict == verdict.Fault {
-		for _, cause := range slices.Backward(result.Causes) {
-			for _, host := range cause.Hosts {
-				if cause.Confidence != verdict.Possible {
-					blamed[host] = cause.Title
-				}
-			}
-		}
-	}
+	blamed, places := blamedHosts(result), map[string]int{}
 	add := func(host string, group verdict.NodeGroup) {
 		if title, is := blamed[host]; is {
 			if group.State != verdict.NodeUnreached {
@@ -55,31 +46,9 @@ func (j *whole) groups(result verdict.Result) []verdict.NodeGroup {
 	}
 	differences, rare := j.Differences(), j.rareFindings()
 	for i, m := range j.nodes {
-		group := verdict.NodeGroup{State: verdict.NodeUsual, Title: m.own.Title, Differences: differences[m.Subject.Host]}
-		if m.own.Verdict == verdict.Clear && m.NodeCheck() {
-			group.Title = strings.Replace(group.Title, "This node is fit", "Idle, and fit", 1)
-		}
-		_, isCulprit := blamed[m.host()]
-		bystander := len(blamed) > 0 && !isCulprit
-		for _, cause := range m.ownFindings() {
-			if bystander && m.Job != nil && j.isEffect(cause, result) {
-				if cause.Title == group.Title {
-					group.Title = "Held up by " + verdict.FoldHosts(result.Causes[0].Hosts)
-				}
-			} else if group.Causes = append(group.Causes, cause.ID); rare[cause.ID] {
-				group.State = verdict.NodeOdd
-			}
-		}
-		if bystander && len(j.nodes) == 2 {
-			group.Differences = nil // it differs only from the culprit, whose line says how
-		}
-		if m.own.Provisional && group.State == verdict.NodeUsual {
-			group.State = verdict.NodePending
-		} else if len(group.Differences) > 0 {
-			group.State = verdict.NodeOdd
-		}
 		if !shown[i] {
-			add(m.host(), group)
+			_, isCulprit := blamed[m.host()]
+			add(m.host(), j.groupOf(m, result, differences[m.Subject.Host], rare, len(blamed) > 0 && !isCulprit))
 		}
 	}
 	for _, group := range groups {
@@ -91,6 +60,48 @@ func (j *whole) groups(result verdict.Result) []verdict.NodeGroup {
 	return groups
 }
 
+// blamedHosts gives each culprit the title of the first cause that names it.
+func blamedHosts(result verdict.Result) map[string]string {
+	blamed := map[string]string{}
+	for _, cause := range slices.Backward(result.Causes) {
+		if result.Verdict == verdict.Fault && cause.Confidence != verdict.Possible {
+			for _, host := range cause.Hosts {
+				blamed[host] = cause.Title
+			}
+		}
+	}
+	return blamed
+}
+
+// groupOf says how a node that answered came out. A bystander is one beside a culprit.
+func (j *whole) groupOf(m *member, result verdict.Result, differences []verdict.Change, rare map[string]bool, bystander bool) verdict.NodeGroup {
+	group := verdict.NodeGroup{State: verdict.NodeUsual, Title: m.own.Title, Differences: differences}
+	if group.Title == nodeIsFit {
+		group.Title = "Idle, and fit to run a job"
+	}
+	for _, cause := range m.ownFindings() {
+		if bystander && m.Job != nil && j.isEffect(cause, result) {
+			if cause.Title == group.Title {
+				group.Title = "Held up by " + verdict.FoldHosts(result.Causes[0].Hosts)
+			}
+			continue
+		}
+		group.Causes = append(group.Causes, cause.ID)
+		if rare[cause.ID] {
+			group.State = verdict.NodeOdd
+		}
+	}
+	if bystander && len(j.nodes) == 2 {
+		group.Differences = nil // it differs only from the culprit, whose line says how
+	}
+	if m.own.Provisional && group.State == verdict.NodeUsual {
+		group.State = verdict.NodePending
+	} else if len(group.Differences) > 0 {
+		group.State = verdict.NodeOdd
+	}
+	return group
+}
+
 // isEffect reports whether a node's own finding is only its view of a fault that is proven to lie on another node.
 func (j *whole) isEffect(own verdict.Cause, result verdict.Result) bool {
 	first := result.Causes[0]
@@ -98,7 +109,7 @@ func (j *whole) isEffect(own verdict.Cause, result verdict.Result) bool {
 		return false
 	}
 	ofNetwork := func(id string) bool { return strings.HasPrefix(id, "net.") }
-	stands := slices.ContainsFunc(slices.Concat(result.Causes[1:], result.Notes), func(c verdict.Cause) bool { return c.ID == own.ID })
+	stands := hasCause(result.Causes[1:], own.ID) || hasCause(result.Notes, own.ID)
 	return !stands && (ofNetwork(first.ID) && ofNetwork(own.ID) || slices.Contains(j.book.Cause(first.ID).Explains, own.ID))
 }
 
@@ -106,7 +117,7 @@ func (j *whole) isEffect(own verdict.Cause, result verdict.Result) bool {
 func (m *member) ownFindings() (found []verdict.Cause) {
 	for _, cause := range slices.Concat(m.own.Causes, m.own.Notes) {
 		mine := len(cause.Hosts) == 0 || slices.Contains(cause.Hosts, m.host()) || slices.Contains(cause.Hosts, string(m.Subject.Host.Short()))
-		if mine && cause.Confidence != verdict.Possible && cause.Accepted == nil && !slices.ContainsFunc(found, func(c verdict.Cause) bool { return c.ID == cause.ID }) {
+		if mine && cause.Confidence != verdict.Possible && cause.Accepted == nil && !hasCause(found, cause.ID) {
 			found = append(found, cause)
 		}
 	}

@@ -28,7 +28,8 @@ func (j *whole) gather() (ruledOut []string) {
 	for _, m := range j.members {
 		// A fault from the member's own tree counts even if the job's tree does not look for it.
 		for _, finding := range merged(slices.Concat(m.kept, m.faults)) {
-			if finding = j.weighed(m, finding); finding.Confidence == "" || !isFirstHand(finding) && slices.Contains(excluded, finding.Cause) {
+			finding = j.weighed(m, finding)
+			if finding.Confidence == "" || !isFirstHand(finding) && slices.Contains(excluded, finding.Cause) {
 				continue
 			}
 			if claims[finding.Cause] == nil {
@@ -73,7 +74,7 @@ func (j *whole) weighed(m *member, finding verdict.Finding) verdict.Finding {
 	case finding.Vague:
 		finding.Confidence = "" // the live ranks show better where they wait
 	case !isFirstHand(finding) && slices.Contains(j.book.Cause(rules.Unresponsive).Explains, finding.Cause) && !j.allLogsSeen():
-		finding.Confidence = verdict.Possible // the rank that is absent may only be one whose log is
+		finding.Confidence = verdict.Possible // the rank that is absent may only be one whose log was not read
 	}
 	return finding
 }
@@ -92,9 +93,10 @@ func (m *member) stepThatFound(cause string) int {
 
 // fold makes one finding of the claims to a cause. The surest ones give the culprits, and a culprit's own gives the words.
 func (j *whole) fold(claims []claim) (verdict.Finding, *member) {
+	const byCulprit = 2 // outranks a claim that names another node, and that one a claim that names none
 	standing := func(c claim) int {
 		if j.firstAnswering(c.Hosts) == c.by {
-			return 2
+			return byCulprit
 		}
 		return min(len(c.Hosts), 1)
 	}
@@ -108,7 +110,7 @@ func (j *whole) fold(claims []claim) (verdict.Finding, *member) {
 		if c.Confidence == folded.Confidence {
 			folded.Hosts, folded.Ranks = append(folded.Hosts, c.Hosts...), append(folded.Ranks, c.Ranks...)
 			folded.LastResort, folded.Vague = folded.LastResort && c.LastResort, folded.Vague && c.Vague
-			if c.by != j.logs && (standing(c) == 2 || standing(first) < 2) {
+			if c.by != j.logs && (standing(c) == byCulprit || standing(first) != byCulprit) {
 				witnesses, verbatim = append(witnesses, c.by.host()), verbatim && c.Summary == first.Summary
 			}
 		}
@@ -274,9 +276,8 @@ func (j *whole) addNotes(result *verdict.Result) {
 	}
 	var slowing []verdict.Cause
 	for _, f := range all {
-		told := func(c verdict.Cause) bool { return c.ID == f.ID && f.Accepted == nil }
 		ranked := !f.by.slowed && slices.ContainsFunc(f.by.kept, func(kept verdict.Finding) bool { return kept.Cause == f.ID }) && !f.by.outside
-		if ranked || slices.ContainsFunc(result.Causes, told) || slices.ContainsFunc(result.Notes, told) {
+		if ranked || f.Accepted == nil && isRanked(*result, f.ID) {
 			continue
 		}
 		f.Hosts, f.Ranks = j.keys(f.Hosts), slices.Compact(slices.Sorted(slices.Values(f.Ranks)))

@@ -22,11 +22,12 @@ func (j *whole) trace(result *verdict.Result) {
 		outcome := j.all.outcomes[i]
 		step := j.all.newStep(from, outcome, *result)
 		j.all.fill(&step, from, outcome, verdict.Result{Tree: result.Tree, RuledOut: result.RuledOut})
-		if unsettled := step.Status == verdict.Unknown || step.Status == verdict.Skipped && len(j.Nodes) == 0; outcome.Status == verdict.Pending || unsettled && result.Provisional {
+		unsettled := step.Status == verdict.Unknown || step.Status == verdict.Skipped && len(j.Nodes) == 0
+		if outcome.Status == verdict.Pending || unsettled && result.Provisional {
 			step.Status, step.Detail = verdict.Pending, ""
 		}
 		if step.Status == verdict.Pending && !result.Provisional {
-			step.Status, step.Detail = verdict.Unknown, cmp.Or(outcome.Detail, "There was no time for a second sample")
+			step.Status, step.Detail = verdict.Unknown, cmp.Or(outcome.Detail, noSecondSample)
 		}
 		step.Command = strings.ReplaceAll(step.Command, "HOSTS", j.hostList())
 		result.Steps = append(result.Steps, step)
@@ -42,7 +43,8 @@ func (j *whole) trace(result *verdict.Result) {
 	}
 	next := playbooks.End
 	for i, step := range slices.Backward(result.Steps) {
-		if result.Steps[i].Next = ""; step.Status != verdict.Skipped {
+		result.Steps[i].Next = ""
+		if step.Status != verdict.Skipped {
 			result.Steps[i].Next, next = next, step.ID
 		}
 	}
@@ -61,35 +63,37 @@ func (j *whole) hostList() string {
 	return shellescape.Quote(list)
 }
 
-// treeStep shows the most notable member's outcome, and how many nodes agree.
-func (j *whole) treeStep(i int, result verdict.Result, culprits map[string]bool) verdict.Step {
-	ranked := func(id string) bool {
-		named := func(c verdict.Cause) bool { return c.ID == id }
-		return slices.ContainsFunc(result.Causes, named) || slices.ContainsFunc(result.Notes, named)
-	}
-	notability := func(m *member) int {
+// mostNotable gives the member whose outcome of a step is the one to show.
+func (j *whole) mostNotable(i int, result verdict.Result, culprits map[string]bool) *member {
+	shown, mostLevel, mostRest := j.lead, -1, 0
+	for _, m := range j.members {
 		step := &m.result.Steps[i]
-		found, level := slices.ContainsFunc(step.Found, ranked), slices.Index(notableLast, step.Status)
+		found := slices.ContainsFunc(step.Found, func(id string) bool { return isRanked(result, id) })
+		level := slices.Index(notableLast, step.Status)
 		// The logs cannot answer for a live node, nor an idle node for the job.
-		if unsure := step.Status == verdict.Unknown || step.Status == verdict.Suspect && m == j.logs; unsure && !found && j.lead.HasSubject() && (m.Job == nil) != (j.lead.Job == nil) {
+		unsure := step.Status == verdict.Unknown || step.Status == verdict.Suspect && m == j.logs
+		unlikeLead := j.lead.HasSubject() && (m.Job == nil) != (j.lead.Job == nil)
+		if unsure && !found && unlikeLead {
 			level = 0
 		}
-		return 8*level + 4*count(found) + 2*count(culprits[m.host()]) + count(m == j.lead)
-	}
-	shown, most := j.lead, -1
-	for _, m := range j.members {
-		if n := notability(m); n > most {
-			shown, most = m, n
+		if rest := byPriority(found, culprits[m.host()], m == j.lead); cmp.Or(level-mostLevel, rest-mostRest) > 0 {
+			shown, mostLevel, mostRest = m, level, rest
 		}
 	}
+	return shown
+}
+
+// treeStep shows the most notable member's outcome, and how many nodes agree.
+func (j *whole) treeStep(i int, result verdict.Result, culprits map[string]bool) verdict.Step {
+	shown := j.mostNotable(i, result, culprits)
 	from, step := j.tree.Steps[i], shown.result.Steps[i]
 	step.Command, step.Evidence = shown.stepCommand(from), j.addEvidence(nil, shown, step.Evidence)
 	step.RuledOut = slices.DeleteFunc(slices.Clone(step.RuledOut), func(id string) bool { return !slices.Contains(result.RuledOut, id) })
-	explained := len(result.Causes) > 0 && result.Causes[0].Confidence != verdict.Possible
+	explained := isExplained(result)
 	claimed := len(step.Found) > 0
 	step.Found = nil
 	for _, id := range slices.Concat(shown.result.Steps[i].Found, j.foundAt[i]) {
-		if ranked(id) && !slices.Contains(step.Found, id) {
+		if isRanked(result, id) && !slices.Contains(step.Found, id) {
 			step.Found = append(step.Found, id)
 		}
 	}
@@ -97,20 +101,29 @@ func (j *whole) treeStep(i int, result verdict.Result, culprits map[string]bool)
 	case len(j.Nodes) == 0 && result.Provisional && !j.logs.HasSubject():
 		step.Status, step.Detail = verdict.Pending, ""
 	case step.Question != nil && step.Question.Given == "" && explained:
-		step.Status, step.Detail, step.Question = verdict.Skipped, "Skipped: the cause is known", nil
+		step.Status, step.Detail, step.Question = verdict.Skipped, causeIsKnown, nil
 	case from.Question != nil || step.Status == verdict.Skipped || step.Status == verdict.Pending:
 	default:
 		step.Detail = j.agreement(i, shown)
 		if step.Status == verdict.Fail && claimed && step.Found == nil {
-			if step.Status = verdict.Suspect; explained {
-				step.Detail = "An effect of the cause: " + step.Detail
+			step.Status = verdict.Suspect
+			if explained {
+				step.Detail = effectOfCause + step.Detail
 			}
 		}
 	}
 	return step
 }
 
-func count(is bool) int {
+// byPriority gives a score in which each condition counts for more than all that follow it.
+func byPriority(conditions ...bool) (score int) {
+	for _, holds := range conditions {
+		score = 2*score + oneIf(holds)
+	}
+	return score
+}
+
+func oneIf(is bool) int {
 	if is {
 		return 1
 	}
@@ -127,7 +140,7 @@ func (j *whole) agreement(i int, shown *member) string {
 	for _, m := range j.members {
 		if other := &m.result.Steps[i]; m != j.logs {
 			same := other.Status == step.Status
-			nodes, agree, alike = nodes+1, agree+count(same), alike+count(same && other.Detail == step.Detail)
+			nodes, agree, alike = nodes+1, agree+oneIf(same), alike+oneIf(same && other.Detail == step.Detail)
 		}
 	}
 	detail := strings.TrimSuffix(strings.TrimSuffix(step.Detail, "; other nodes are unseen"), "; others are unseen")

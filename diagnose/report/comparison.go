@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"strings"
 
 	"unstick/diagnose/prose"
@@ -27,7 +28,7 @@ func (p *page) comparison(c *verdict.Comparison) {
 	}
 	p.WriteString("\n" + comparisonHeading(c) + "\n")
 	for _, change := range c.Changes {
-		p.wrap("  "+change.Area+strings.Repeat(" ", 10-len(change.Area)), change.String()+".")
+		p.wrap(fmt.Sprintf("  %-10s", change.Area), change.String()+".")
 	}
 	if caveat := comparisonCaveat(c); caveat != "" {
 		p.wrap("  ", caveat)

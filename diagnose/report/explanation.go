@@ -52,15 +52,19 @@ func Sections(e verdict.Explanation) (sections []Section) {
 		if suggestion.About != "" {
 			text += ": " + suggestion.About
 		}
-		if rest.Rows = append(rest.Rows, Row{Text: text}); i == 0 {
-			rest.Rows[len(rest.Rows)-1].Label = "Perhaps"
+		row := Row{Text: text}
+		if i == 0 {
+			row.Label = "Perhaps"
 		}
+		rest.Rows = append(rest.Rows, row)
 	}
 	if e.Next != nil {
 		rest.Rows = append(rest.Rows, Row{"Next", e.Next.Text, e.Next.Command})
 	}
 	return append(sections, rest)
 }
+
+var adviceLabels = map[verdict.AdviceKind]string{verdict.Test: "Check", verdict.Workaround: "For now", verdict.Fix: "Fix"}
 
 func entrySection(entry verdict.Entry) Section {
 	s := Section{Title: entry.Title, Role: entry.Role}
@@ -83,7 +87,7 @@ func entrySection(entry verdict.Entry) Section {
 		add(Row{Label: "See", Text: lead.ID + ": " + lead.Title})
 	}
 	for _, advice := range entry.Advice {
-		add(Row{map[verdict.AdviceKind]string{verdict.Test: "Check", verdict.Workaround: "For now", verdict.Fix: "Fix"}[advice.Kind], advice.Text, advice.Command})
+		add(Row{adviceLabels[advice.Kind], advice.Text, advice.Command})
 	}
 	return s
 }
@@ -126,13 +130,17 @@ func explanationMarkdown(w io.Writer, e verdict.Explanation) error {
 		m.line(Alternatives)
 	}
 	for _, section := range Sections(e) {
-		if m.line("\n## %s", section.Title); len(section.Quote) > 0 {
+		m.line("\n## %s", section.Title)
+		if len(section.Quote) > 0 {
 			m.code(strings.Join(section.Quote, "\n"))
 		}
 		for _, row := range section.Rows {
 			if row.Label != "" {
 				m.advice(row.Label, verdict.Advice{Text: row.Text, Command: row.Command})
-			} else if m.line("\n%s", row.Text); row.Command != "" {
+				continue
+			}
+			m.line("\n%s", row.Text)
+			if row.Command != "" {
 				m.code(row.Command)
 			}
 		}

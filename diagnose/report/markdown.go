@@ -29,6 +29,16 @@ func (m *markdown) advice(label string, advice verdict.Advice) {
 	}
 }
 
+// table takes the headings as its first row. rule aligns every column but the first.
+func (m *markdown) table(rows [][]string, rule string) {
+	for i, row := range rows {
+		m.line(strings.Repeat("| %s ", len(row))+"|", row...)
+		if i == 0 {
+			m.WriteString("|---" + strings.Repeat("|"+rule, len(row)-1) + "|\n")
+		}
+	}
+}
+
 // link makes a web address one to click on. It comes from the site, and never from a log.
 func (m *markdown) link(link verdict.Runbook) {
 	fmt.Fprintf(m, "\n**Runbook:** %s\n", prose.Link(link.Title, link.URL))

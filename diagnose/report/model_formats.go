@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -81,11 +80,7 @@ func modelMarkdown(w io.Writer, m Model) error {
 	md.line("\n## Scaling efficiency")
 	md.code(strings.Join(append(m.chart(), "  "+ScalingLegend), "\n"))
 	md.line("\n## One all-reduce of %s\n\nThe step uses %s.\n", cost.FormatSize(m.Step.Message.Size), string(m.Step.Message.Algorithm))
-	for i, row := range m.Comparison() {
-		if md.line(strings.Repeat("| %s ", len(row))+"|", row...); i == 0 {
-			md.line("|---" + strings.Repeat("|--:", len(row)-1) + "|")
-		}
-	}
+	md.table(m.Comparison(), "--:")
 	md.line("\n## Assumptions\n")
 	for _, assumption := range m.Assumptions() {
 		md.line("- %s", assumption)
@@ -165,8 +160,5 @@ func modelJSON(w io.Writer, m Model) error {
 	for _, scale := range m.Scaling(m.Job, printedScales) {
 		document.Scaling = append(document.Scaling, stepForJSON(scale.Nodes, scale.Step))
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(document)
+	return writeJSON(w, document)
 }

@@ -70,11 +70,7 @@ func netMarkdown(network verdict.Mesh) string {
 	}
 	if rows, rest := pairRows(network.Pairs); len(network.Pairs) > 0 {
 		m.line("\n## Pairs\n")
-		for i, row := range rows {
-			if m.line(strings.Repeat("| %s ", len(row))+"|", row...); i == 0 {
-				m.WriteString(strings.Repeat("|---", len(row)) + "|\n")
-			}
-		}
+		m.table(rows, "---")
 		for _, line := range rest {
 			m.line("\n%s", line)
 		}

@@ -37,7 +37,8 @@ func (p *Progress) Show(trial facts.Trial) {
 	if line == p.last {
 		return
 	}
-	if p.erase(); p.Columns > 0 {
+	p.erase()
+	if p.Columns > 0 {
 		fmt.Fprintf(p.Out, "%s", line)
 	} else {
 		fmt.Fprintln(p.Out, line+"...")
@@ -49,13 +50,17 @@ func progressLine(trial facts.Trial, width int) string {
 	const cells = 16
 	line := trial.Doing
 	if trial.Share > 0 {
-		full := int(trial.Share * cells)
-		line += fmt.Sprintf("  %s%s %2.0f%%", strings.Repeat("█", full), strings.Repeat("░", cells-full), 100*trial.Share)
+		line += fmt.Sprintf("  %s %2.0f%%", bar(trial.Share, cells), 100*trial.Share)
 	}
 	if trial.Silent >= 2*time.Second {
 		line += fmt.Sprintf("  no answer for %v", trial.Silent.Truncate(time.Second))
 	}
 	return fmt.Sprintf("%.*s", width, line)
+}
+
+func bar(share float64, cells int) string {
+	full := min(int(share*float64(cells)), cells)
+	return strings.Repeat("█", full) + strings.Repeat("░", cells-full)
 }
 
 func (p *Progress) erase() {
@@ -67,7 +72,8 @@ func (p *Progress) erase() {
 
 // End makes way for the verdict.
 func (p *Progress) End() {
-	if p.erase(); p.passes > 0 || p.last != "" {
+	p.erase()
+	if p.passes > 0 || p.last != "" {
 		fmt.Fprintln(p.Out)
 	}
 }

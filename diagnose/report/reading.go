@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"strings"
 
 	"unstick/diagnose/cost"
 	"unstick/probes/facts"
@@ -23,8 +22,8 @@ func Reading(p facts.Progress) string {
 	if p.TotalBytes > 0 && p.Bytes <= p.TotalBytes {
 		share, size = float64(p.Bytes)/float64(p.TotalBytes), size+" of "+cost.FormatSize(float64(p.TotalBytes))
 	}
-	if full := int(share * cells); share >= 0 {
-		size = fmt.Sprintf("%s%s %d%%  %s", strings.Repeat("█", full), strings.Repeat("░", cells-full), int(100*share), size)
+	if share >= 0 {
+		size = fmt.Sprintf("%s %d%%  %s", bar(share, cells), int(100*share), size)
 	}
 	return fmt.Sprintf("Reading %s%s  %s/s", size, files, cost.FormatSize(float64(p.Bytes)/p.Elapsed.Seconds()))
 }

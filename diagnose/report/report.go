@@ -1,4 +1,5 @@
-// Package report writes a Result as text, JSON or Markdown.
+// Package report writes a Result, an Explanation or the cost model as text, JSON or Markdown, and holds the wording that
+// the screens share with those.
 package report
 
 import (

@@ -78,25 +78,7 @@ func Text(w io.Writer, result verdict.Result) error {
 		p.wrap("  Ranks  ", ranks)
 	}
 	p.comparison(result.Comparison)
-	if cause := Leading(result); cause != nil {
-		p.WriteString("\nEvidence\n")
-		p.evidence(cause.Evidence)
-		if len(cause.Advice) > 1 {
-			p.WriteString("\nMore advice\n")
-			for _, advice := range cause.Advice[1:] {
-				p.advice(fmt.Sprintf("  %-11s", advice.Kind), advice)
-			}
-		}
-		if len(cause.Request) > 0 {
-			p.WriteString("\n" + RequestTitle + "\n")
-		}
-		for _, line := range cause.Request {
-			p.wrap("  "+Indent(line), line)
-		}
-	} else if evidence := Clues(result); len(evidence) > 0 {
-		p.WriteString("\nEvidence\n")
-		p.evidence(evidence)
-	}
+	p.proof(result)
 	p.nodes(result.Nodes)
 	p.timeline(result.Timeline)
 	if len(result.Meanwhile) > 1 {
@@ -107,22 +89,7 @@ func Text(w io.Writer, result verdict.Result) error {
 	}
 	p.causes("Causes still open", Others(result), result.Summary)
 	p.causes("Notes", result.Notes, "")
-	for _, benchmark := range Plotted(result) {
-		p.WriteByte('\n')
-		p.wrap("", benchmark.Title+" ("+benchmark.Source+")")
-		if !strings.Contains(result.Summary, benchmark.Summary) {
-			p.wrap("  ", benchmark.Summary)
-		}
-		for _, line := range Plot(benchmark, textWidth-2, plotHeight) {
-			p.WriteString("  " + line + "\n")
-		}
-	}
-	if len(result.Rates) > 0 && result.Tree == playbooks.Slow {
-		p.WriteString("\nRates\n")
-		for _, group := range RateGroups(result.Rates) {
-			p.wrap(fmt.Sprintf("  %-19s", group[0].Group), RateSummary(group))
-		}
-	}
+	p.measurements(result)
 	if len(result.Jobs) > 0 {
 		p.WriteString("\nJobs on this node\n")
 		for _, job := range result.Jobs {
@@ -146,6 +113,48 @@ func Text(w io.Writer, result verdict.Result) error {
 	}
 	_, err := io.WriteString(w, p.String())
 	return err
+}
+
+// proof gives the evidence, and the rest of what the leading cause says.
+func (p *page) proof(result verdict.Result) {
+	if cause := Leading(result); cause != nil {
+		p.WriteString("\nEvidence\n")
+		p.evidence(cause.Evidence)
+		if len(cause.Advice) > 1 {
+			p.WriteString("\nMore advice\n")
+			for _, advice := range cause.Advice[1:] {
+				p.advice(fmt.Sprintf("  %-11s", advice.Kind), advice)
+			}
+		}
+		if len(cause.Request) > 0 {
+			p.WriteString("\n" + RequestTitle + "\n")
+		}
+		for _, line := range cause.Request {
+			p.wrap("  "+Indent(line), line)
+		}
+	} else if evidence := Clues(result); len(evidence) > 0 {
+		p.WriteString("\nEvidence\n")
+		p.evidence(evidence)
+	}
+}
+
+func (p *page) measurements(result verdict.Result) {
+	for _, benchmark := range Plotted(result) {
+		p.WriteByte('\n')
+		p.wrap("", benchmark.Title+" ("+benchmark.Source+")")
+		if !strings.Contains(result.Summary, benchmark.Summary) {
+			p.wrap("  ", benchmark.Summary)
+		}
+		for _, line := range Plot(benchmark, textWidth-2, plotHeight) {
+			p.WriteString("  " + line + "\n")
+		}
+	}
+	if len(result.Rates) > 0 && result.Tree == playbooks.Slow {
+		p.WriteString("\nRates\n")
+		for _, group := range RateGroups(result.Rates) {
+			p.wrap(fmt.Sprintf("  %-19s", group[0].Group), RateSummary(group))
+		}
+	}
 }
 
 // Clues is the evidence to show when no cause leads.

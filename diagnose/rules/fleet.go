@@ -101,6 +101,9 @@ func namesOfNodes(snapshot facts.Snapshot) map[facts.Host]int {
 
 func (f *Fleet) hangs() bool { return f.Symptom == initHang || f.Symptom == runHang }
 
+// working gives the nodes that run the job.
+func (f *Fleet) working() []*Case { return filter(f.Nodes, func(c *Case) bool { return c.Job != nil }) }
+
 // Find gives the index of the node that a log, a launcher or the node itself calls so.
 func (f *Fleet) Find(name string) (int, bool) {
 	i, found := f.byName[facts.Host(name)]
@@ -204,7 +207,7 @@ func (f *Fleet) Describe() string {
 	} else if n > 0 {
 		parts = append(parts, verdict.Thousands(len(f.Nodes))+" of "+verdict.Count(n, "node"))
 	}
-	working := filter(f.Nodes, func(c *Case) bool { return c.Job != nil })
+	working := f.working()
 	if len(working) == 0 {
 		return strings.Join(filter(append(parts, f.Joined.Describe()), func(part string) bool { return part != "" }), ", ")
 	}

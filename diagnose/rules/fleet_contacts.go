@@ -93,9 +93,9 @@ func (f *Fleet) judgeSilence(outcome *Outcome, down []Absence) {
 	n := len(finding.Hosts)
 	finding.Values = map[string]string{"node": finding.Hosts[0]}
 	finding.Summary = fmt.Sprintf("%s %s not answer", verdict.FoldHosts(finding.Hosts), verb(n, "does", "do"))
-	working := filter(f.Nodes, func(c *Case) bool { return c.Job != nil })
-	hangs := f.Symptom == initHang || f.Symptom == runHang
-	if !hangs || f.AllRanksSeen() || slices.ContainsFunc(working, (*Case).RASAdvances) || len(working) == 0 && !f.Joined.HasSubject() {
+	working := f.working()
+	advances, noJob := slices.ContainsFunc(working, (*Case).RASAdvances), len(working) == 0 && !f.Joined.HasSubject()
+	if !f.hangs() || f.AllRanksSeen() || advances || noJob {
 		finding.Summary += "."
 		outcome.Notes = append(outcome.Notes, finding)
 		return

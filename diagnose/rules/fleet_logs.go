@@ -42,7 +42,8 @@ func (f *Fleet) joinLogs(borrows []bool) facts.Fact[facts.Logs] {
 	f.sharedFiles = files[0]
 	old := map[place]bool{}
 	for i, c := range f.Nodes {
-		if f.files[i] = files[1+i]; borrows[i] {
+		f.files[i] = files[1+i]
+		if borrows[i] {
 			f.files[i] = f.sharedFiles
 		} else if c.Logs != nil {
 			for _, m := range filter(c.Logs.Matches, c.predatesRanks) {

@@ -19,7 +19,7 @@ var inNode = []string{
 	gpuFault, gpuDriverMismatch, gpuNVLinkDown, gpuThrottled, "gpu.fabric-manager", "gpu.p2p-off", "gpu.mig", "gpu.imex", "collective.wrong-values",
 	topology.CauseDegraded, topology.CauseOversubscribed, "pcie.acs", "pcie.iommu", "pcie.p2p-broken",
 	rdmaPortDown, rdmaNoDevice, linkDegraded, "rdma.link-flap", "rdma.no-subnet-manager", "rdma.gpudirect-broken",
-	"net.interface-down", "net.link-errors", "net.firewall", "net.no-route", mtuMismatch,
+	"net.interface-down", "net.link-errors", firewall, noRoute, mtuMismatch,
 	Unresponsive, "storage.hung", "gds.driver-not-loaded", "gds.io-errors",
 }
 

@@ -35,7 +35,8 @@ func (f *Fleet) asPeers() *peers {
 	p := &peers{Fleet: f, owners: map[facts.Address][]*member{}, chosenBy: map[netip.Prefix]int{}}
 	for i, c := range f.Nodes {
 		m := &member{Case: c, fleet: f, index: i, name: string(c.Subject.Host)}
-		if p.all = append(p.all, m); c.Job != nil {
+		p.all = append(p.all, m)
+		if c.Job != nil {
 			m.live, p.members = c.ranks[:len(c.Job.Ranks)], append(p.members, m)
 		}
 		if c.bootstrap != nil {
@@ -135,9 +136,9 @@ func sidesBy(members []*member, value func(*member) string) []side {
 	return sides
 }
 
-// dissent words a difference between nodes. It blames those off the side that is right by other evidence, or else
+// disagreement words a difference between nodes. It blames those off the side that is right by other evidence, or else
 // the minority. With neither, it blames nobody. isRight can be nil.
-func dissent(cause, what string, sides []side, isRight func(side) bool, show func(*member) []verdict.Evidence) *verdict.Finding {
+func disagreement(cause, what string, sides []side, isRight func(side) bool, show func(*member) []verdict.Evidence) *verdict.Finding {
 	if len(sides) < 2 {
 		return nil
 	}

@@ -21,6 +21,8 @@ type call struct {
 
 func (c call) stalled() bool { return c.socket != nil && c.socket.State == facts.Established }
 
+func (c call) refused() bool { return c.reason == "Connection refused" }
+
 func (c call) toRendezvous() bool {
 	return c.from.Rendezvous != nil && c.from.Rendezvous.Port == c.to.Port
 }
@@ -80,7 +82,7 @@ func callsArrive(f *Fleet) Outcome {
 	case len(calls) == 0:
 		return pass("No connection is stuck on " + count(len(seen), "node"))
 	}
-	w := p.newSwitchboard(calls)
+	w := p.newCallTracer(calls)
 	var findings []verdict.Finding
 	for _, c := range calls {
 		for _, finding := range w.judge(c) {
@@ -94,17 +96,18 @@ func callsArrive(f *Fleet) Outcome {
 			findings = append(findings, finding)
 		}
 	}
-	outcome := found(p.pooled(findings)...)
 	if len(findings) == 0 {
-		outcome = unknown(fmt.Sprintf("%s cannot reach %s, whose node could not be examined", calls[0].from.name, calls[0].to.Address)).showing(calls[0].evidence...)
-	} else if outcome.Symptom = initHang; calls[0].from.running() {
+		return unknown(fmt.Sprintf("%s cannot reach %s, whose node could not be examined", calls[0].from.name, calls[0].to.Address)).showing(calls[0].evidence...)
+	}
+	outcome := Outcome{Findings: p.pooled(findings), Symptom: initHang}
+	if calls[0].from.running() {
 		outcome.Symptom = runHang
 	}
 	return outcome
 }
 
-// switchboard follows calls to their far end.
-type switchboard struct {
+// callTracer follows calls to their far end.
+type callTracer struct {
 	*peers
 	listeners map[facts.Endpoint]facts.Socket
 	oneWay    map[*member]*verdict.Finding
@@ -114,10 +117,11 @@ type switchboard struct {
 	silent         []string // the nodes that seem to be down or cut off
 }
 
-func (p *peers) newSwitchboard(calls []call) *switchboard {
-	w := &switchboard{peers: p, listeners: map[facts.Endpoint]facts.Socket{}, oneWay: map[*member]*verdict.Finding{}, failing: map[*member]int{}, calls: len(calls)}
+func (p *peers) newCallTracer(calls []call) *callTracer {
+	w := &callTracer{peers: p, listeners: map[facts.Endpoint]facts.Socket{}, oneWay: map[*member]*verdict.Finding{}, failing: map[*member]int{}, calls: len(calls)}
 	for _, c := range calls {
-		if w.failing[c.from]++; len(p.owners[c.to.Address]) == 1 {
+		w.failing[c.from]++
+		if len(p.owners[c.to.Address]) == 1 {
 			w.failing[p.owners[c.to.Address][0]]++
 		}
 	}
@@ -141,7 +145,7 @@ func (p *peers) newSwitchboard(calls []call) *switchboard {
 	return w
 }
 
-func (w *switchboard) judge(c call) []verdict.Finding {
+func (w *callTracer) judge(c call) []verdict.Finding {
 	switch owners := w.owners[c.to.Address]; {
 	case len(owners) == 0:
 		return thoseFound(cmp.Or(c.from.deadEnd(c.source.Address, "the other nodes"), w.toNobody(c)))
@@ -153,7 +157,7 @@ func (w *switchboard) judge(c call) []verdict.Finding {
 }
 
 // toSeveral blames the node that gave the address out.
-func (w *switchboard) toSeveral(c call, owners []*member) *verdict.Finding {
+func (w *callTracer) toSeveral(c call, owners []*member) *verdict.Finding {
 	finding := &verdict.Finding{
 		Cause: wrongInterface, Confidence: verdict.Likely,
 		Summary: fmt.Sprintf("%s calls %s, an address that %s have, so the call does not reach the node that is meant.", c.from.name, c.to.Address, count(len(owners), "node")),
@@ -169,7 +173,7 @@ func (w *switchboard) toSeveral(c call, owners []*member) *verdict.Finding {
 }
 
 // toNobody judges a call to an address that no node in sight has.
-func (w *switchboard) toNobody(c call) *verdict.Finding {
+func (w *callTracer) toNobody(c call) *verdict.Finding {
 	switch route := c.route(); {
 	case len(w.silent) == 1 && len(w.all)+1 == len(w.Snapshot.Contacts):
 		finding := &verdict.Finding{

@@ -23,7 +23,7 @@ type leg struct {
 	listener *facts.Socket
 }
 
-func (w *switchboard) newLeg(c call, callee *member) leg {
+func (w *callTracer) newLeg(c call, callee *member) leg {
 	l := leg{call: c, callee: callee, in: callee.Links.Holding(c.to.Address), path: c.route()}
 	if subnet := callee.subnetOf(c.to.Address); !l.source.Address.IsValid() {
 		for _, a := range c.from.addresses {
@@ -45,21 +45,21 @@ func (w *switchboard) newLeg(c call, callee *member) leg {
 }
 
 // follow takes the places where a call can be lost in the order in which they explain each other.
-func (w *switchboard) follow(l leg) []verdict.Finding {
+func (w *callTracer) follow(l leg) []verdict.Finding {
 	if down := thoseFound(l.callee.deadEnd(l.to.Address, l.from.name), l.from.deadEnd(l.source.Address, l.callee.name)); len(down) > 0 {
 		return takenDownFirst(down)
 	}
 	if l.stalled() {
 		return thoseFound(w.judgeStall(l))
 	}
-	if finding := cmp.Or(w.calledAstray(l), l.filtered(), w.unrouted(l), l.unheard(), l.secondInterface()); finding != nil {
+	if finding := cmp.Or(w.calledOnWrongInterface(l), l.filtered(), w.unrouted(l), l.unheard(), l.secondInterface()); finding != nil {
 		return thoseFound(finding)
 	}
 	return w.lostOnTheWay(l)
 }
 
-// calledAstray finds that the callee gave out an address that the caller could not be expected to reach.
-func (w *switchboard) calledAstray(l leg) (finding *verdict.Finding) {
+// calledOnWrongInterface finds that the callee gave out an address that the caller could not be expected to reach.
+func (w *callTracer) calledOnWrongInterface(l leg) (finding *verdict.Finding) {
 	m := l.callee
 	if m.bootstrap == nil || m.bootstrap.address != l.to.Address || m.talks || l.toRendezvous() {
 		return nil
@@ -145,7 +145,7 @@ func (l leg) routeBack() *facts.Route {
 }
 
 // unrouted finds a missing route at either end, or one back that the callee's reverse-path filter refuses.
-func (w *switchboard) unrouted(l leg) *verdict.Finding {
+func (w *callTracer) unrouted(l leg) *verdict.Finding {
 	from, to := l.from, l.callee
 	blame := func(m *member, evidence []verdict.Evidence, format string, args ...any) *verdict.Finding {
 		return &verdict.Finding{Cause: noRoute, Confidence: verdict.Confirmed, Hosts: m.here(), Summary: fmt.Sprintf(format, args...), Evidence: m.says(evidence...), Values: map[string]string{}}
@@ -180,14 +180,14 @@ func (l leg) unheard() *verdict.Finding {
 	switch {
 	case l.listener != nil && l.listener.RecvQueue >= fullBacklog:
 		return &verdict.Finding{
-			Cause: "collective.rank-absent", Confidence: verdict.Likely, Hosts: m.here(),
+			Cause: rankAbsent, Confidence: verdict.Likely, Hosts: m.here(),
 			Summary:  fmt.Sprintf("The job on %s has stopped accepting calls, so its kernel drops those from %s.", m.name, l.from.name),
 			Evidence: m.says(reading("TCP sockets", "%d connections wait to be accepted on %s", l.listener.RecvQueue, l.listener.Local)),
 		}
-	case l.listener == nil && l.reason == "Connection refused" && (m.Sockets != nil || m.Jobs != nil && len(m.Jobs.List) == 0):
+	case l.listener == nil && l.refused() && (m.Sockets != nil || m.Jobs != nil && len(m.Jobs.List) == 0):
 		// Once one rank has failed, the rest end too.
 		return &verdict.Finding{
-			Cause: "job.rank-crashed", Confidence: likelyIf(l.from.Job != nil), Hosts: m.here(), LastResort: true,
+			Cause: rankCrashed, Confidence: likelyIf(l.from.Job != nil), Hosts: m.here(), LastResort: true,
 			Summary:  fmt.Sprintf("%s refuses the calls from %s, because the rank that listened on port %d has ended or given up.", m.name, l.from.name, l.to.Port),
 			Evidence: m.says(reading("TCP sockets", "the job has no listener on %s", l.to)),
 		}
@@ -201,7 +201,7 @@ func (l leg) onSecondInterface() bool {
 }
 
 func (l leg) secondInterface() *verdict.Finding {
-	if !l.onSecondInterface() || l.adjacent() || l.reason == "Connection refused" {
+	if !l.onSecondInterface() || l.adjacent() || l.refused() {
 		return nil
 	}
 	finding := &verdict.Finding{
@@ -225,10 +225,10 @@ func (l leg) ends() []verdict.Evidence {
 func (m *member) rulesRead() bool { return m.Firewall != nil && m.Firewall.Unread == "" }
 
 // lostOnTheWay judges a call that nothing in sight at either end would stop.
-func (w *switchboard) lostOnTheWay(l leg) []verdict.Finding {
+func (w *callTracer) lostOnTheWay(l leg) []verdict.Finding {
 	from, to := l.from, l.callee
 	finding := verdict.Finding{Cause: firewall, Evidence: l.ends(), Values: map[string]string{}}
-	refused := l.reason == "Connection refused"
+	refused := l.refused()
 	fate := "get no answer"
 	if refused {
 		fate = "are refused"
@@ -261,7 +261,7 @@ func (w *switchboard) lostOnTheWay(l leg) []verdict.Finding {
 }
 
 // judgeStall looks at a connection that opened, and whose data is lost.
-func (w *switchboard) judgeStall(l leg) *verdict.Finding {
+func (w *callTracer) judgeStall(l leg) *verdict.Finding {
 	from, to := l.from, l.callee
 	size := packetSize(*l.socket, l.out)
 	if l.out != nil && size > l.in.MTU && l.in.MTU > 0 {
@@ -289,7 +289,7 @@ func (w *switchboard) judgeStall(l leg) *verdict.Finding {
 
 // placeBetween writes the request for the network team. It names a node only if that is an end of every failed call
 // while others do reach each other: all ranks call the first, whatever is wrong.
-func (w *switchboard) placeBetween(finding *verdict.Finding, l leg, lookAt string) {
+func (w *callTracer) placeBetween(finding *verdict.Finding, l leg, lookAt string) {
 	ends := filter([]*member{l.from, l.callee}, func(m *member) bool { return w.failing[m] == w.calls })
 	if len(ends) == 1 && (w.talking > 2 || w.talking == 2 && !ends[0].talks) {
 		finding.Hosts = ends[0].here()

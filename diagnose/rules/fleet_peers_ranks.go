@@ -172,9 +172,7 @@ func (p *peers) judgeAbsent(n census, absent []int, tally string) Outcome {
 	switch waiting := slices.IndexFunc(p.members, (*member).waitsForOthers); {
 	case p.met():
 		// Ranks also leave one by one at the end of a good run.
-		if finding.Cause, finding.Confidence = "job.rank-crashed", verdict.Possible; p.Symptom == runHang {
-			finding.Confidence = verdict.Likely
-		}
+		finding.Cause, finding.Confidence = rankCrashed, likelyIf(p.Symptom == runHang)
 	case waiting < 0, p.gaveUpCalling(finding.Hosts):
 		finding.Confidence = verdict.Possible // they are still being started, or gave up on the network
 	case len(empty) > 0 && p.justLaunched():
@@ -267,7 +265,8 @@ func twinRanks(n census) *verdict.Finding {
 			numbers, twins = append(numbers, number), append(twins, holders...)
 		}
 	}
-	if slices.Sort(numbers); len(numbers) == 0 {
+	slices.Sort(numbers)
+	if len(numbers) == 0 {
 		return twinAgents(n)
 	}
 	holders := n.holders[numbers[0]]
@@ -314,7 +313,7 @@ func (p *peers) mixedWorlds(n census) *verdict.Finding {
 		}
 		return strconv.Itoa(m.live[0].live.World)
 	})
-	finding := dissent(configMismatch, "The world size", sides,
+	finding := disagreement(configMismatch, "The world size", sides,
 		func(s side) bool {
 			return s.value == strconv.Itoa(len(n.holders)) && len(p.all) == len(p.Snapshot.Contacts)
 		},
@@ -337,11 +336,11 @@ func (p *peers) mixedMasters(n census) *verdict.Finding {
 	}
 	hosting := func(s side) bool { return slices.ContainsFunc(s.members, (*member).mustHost) }
 	ports := sidesBy(named, func(m *member) string { return strconv.Itoa(int(m.Rendezvous.Port)) })
-	finding := dissent(configMismatch, "MASTER_PORT", ports, hosting, show)
+	finding := disagreement(configMismatch, "MASTER_PORT", ports, hosting, show)
 	if finding == nil {
 		first := namesOf(filter(named, (*member).mustHost))
 		leads := func(s side) bool { return len(first) == 1 && first[0] == s.value }
-		if finding = dissent(configMismatch, "The master", sidesBy(named, p.masterOf), leads, show); finding == nil {
+		if finding = disagreement(configMismatch, "The master", sidesBy(named, p.masterOf), leads, show); finding == nil {
 			return nil
 		}
 		finding.Values["variable"] = "MASTER_ADDR"

@@ -19,7 +19,7 @@ func (m *member) ownVersion() facts.Version {
 // mixedVersions matters only during start-up. Releases that have got through it together do understand each other.
 func (p *peers) mixedVersions() *verdict.Finding {
 	inNCCL := filter(p.members, func(m *member) bool { return m.networkChosen() && m.ownVersion().Known() })
-	finding := dissent("launch.version-mismatch", "NCCL's version", sidesBy(inNCCL, func(m *member) string { return m.ownVersion().String() }), nil,
+	finding := disagreement("launch.version-mismatch", "NCCL's version", sidesBy(inNCCL, func(m *member) string { return m.ownVersion().String() }), nil,
 		func(m *member) []verdict.Evidence {
 			return []verdict.Evidence{reading(cmp.Or(string(m.Job.Lead().Library), "NCCL"), "version %s", m.ownVersion())}
 		})
@@ -39,7 +39,7 @@ var (
 )
 
 func (p *peers) mixedSettings() *verdict.Finding {
-	if p.Symptom != initHang && p.Symptom != runHang {
+	if !p.hangs() {
 		return nil
 	}
 	known, telling := filter(p.members, (*member).settingsKnown), shapesBootstrap
@@ -52,7 +52,7 @@ func (p *peers) mixedSettings() *verdict.Finding {
 		if len(sidesBy(known, func(m *member) string { own, _ := m.configured(name); return "=" + own })) < 2 {
 			continue
 		}
-		finding := dissent(configMismatch, name, sidesBy(known, value), nil, func(m *member) []verdict.Evidence {
+		finding := disagreement(configMismatch, name, sidesBy(known, value), nil, func(m *member) []verdict.Evidence {
 			if evidence := m.settingEvidence(name); evidence != nil {
 				return evidence
 			}
@@ -64,7 +64,8 @@ func (p *peers) mixedSettings() *verdict.Finding {
 		if !slices.Contains(telling, name) {
 			finding.Confidence = verdict.Possible
 		}
-		if finding.LastResort = true; finding.Values["value"] == "unset" {
+		finding.LastResort = true
+		if finding.Values["value"] == "unset" {
 			delete(finding.Values, "value")
 		}
 		return finding

@@ -43,7 +43,7 @@ func (p *peers) weighDifference(signatures []string) (verdict.Confidence, []verd
 	switch {
 	case len(errors) > 0 || p.failedToConnect():
 		return verdict.Confirmed, evidenceFor(errors, 1, p.Joined.quoteMatch)
-	case p.met() && (p.Symptom == runHang || p.Symptom == initHang):
+	case p.met() && p.hangs():
 		return verdict.Likely, nil // transports may connect as late as the first collective
 	}
 	return verdict.Possible, nil
@@ -63,7 +63,7 @@ func (p *peers) mixedNetworks() []verdict.Finding {
 	if len(tcp) > len(rdma) && !slices.ContainsFunc(tcp, func(m *member) bool { return m.rdmaSwitch() == "" }) {
 		// The job is meant to do without RDMA, and some nodes were not told.
 		off := tcp[0].rdmaSwitch()
-		finding := dissent(configMismatch, "NCCL's network", sides, nil, (*member).networkEvidence)
+		finding := disagreement(configMismatch, "NCCL's network", sides, nil, (*member).networkEvidence)
 		finding.Confidence, finding.Evidence = confidence, append(finding.Evidence, errors...)
 		finding.Values = map[string]string{"variable": off, "value": tcp[0].variable(off)}
 		return thoseFound(finding)
@@ -129,7 +129,7 @@ func (p *peers) mixedLayers() *verdict.Finding {
 		tie := len(sides[0].members) == len(sides[1].members)
 		return everyNodeHas(s) && tie && (s.value == facts.InfiniBand || !everyNodeHas(side{value: facts.InfiniBand}))
 	}
-	finding := dissent(rdmaWrongDevice, "The fabric", sides, isRight, func(m *member) []verdict.Evidence {
+	finding := disagreement(rdmaWrongDevice, "The fabric", sides, isRight, func(m *member) []verdict.Evidence {
 		port := m.chosenPorts()[0]
 		return append([]verdict.Evidence{reading(portSource(port), "NCCL takes %s, whose link layer is %s", port, port.LinkLayer)}, m.settingEvidence("NCCL_IB_HCA")...)
 	})
@@ -181,7 +181,7 @@ func (p *peers) mixedGIDs() *verdict.Finding {
 		})
 	})
 	takesBest := func(s side) bool { first := s.members[0].takenGIDs()[0]; return first.gid == bestGID(first.Port) }
-	if finding := dissent(rdmaWrongGID, "The GID", kinds, takesBest, show); finding != nil {
+	if finding := disagreement(rdmaWrongGID, "The GID", kinds, takesBest, show); finding != nil {
 		if i := slices.IndexFunc(members, func(m *member) bool { return len(finding.Hosts) > 0 && m.name == finding.Hosts[0] }); i >= 0 {
 			finding.Values = members[i].gidFinding(members[i].takenGIDs(), "").Values
 		}

@@ -32,7 +32,7 @@ func podsSay(f *Fleet) Outcome {
 	outcome := Outcome{}
 	j.judgePending(&outcome)
 	j.judgeEnds(&outcome)
-	j.judgeFences(&outcome)
+	j.judgePolicies(&outcome)
 	j.judgeMesh(&outcome)
 	if len(outcome.Findings) > 0 {
 		return outcome
@@ -76,7 +76,7 @@ func newKubeJob(f *Fleet, job *facts.KubeJob) *kubeJob {
 func (j *kubeJob) finding(cause string, confidence verdict.Confidence, pods []facts.Pod, summary string) verdict.Finding {
 	finding := verdict.Finding{Cause: cause, Confidence: confidence, Summary: summary, Values: map[string]string{
 		"namespace": string(j.Namespace), "context": string(j.Context),
-		"ended_by": "yes", "pod": string(pods[0].Name), "pod_container": string(cmp.Or(pods[0].Init, &pods[0].Main).Name),
+		"ended_by": "yes", "pod": string(pods[0].Name), "pod_container": string(currentContainer(pods[0]).Name),
 	}}
 	for _, pod := range pods {
 		// One that answered is known by its own host name everywhere else.
@@ -88,6 +88,9 @@ func (j *kubeJob) finding(cause string, confidence verdict.Confidence, pods []fa
 
 // hasRanks tells a worker from a launcher or a dashboard that the selector also matches.
 func (j *kubeJob) hasRanks(pod facts.Pod) bool { return pod.Main.GPUs > 0 || !j.asksForGPUs }
+
+// currentContainer is the init container that a pod has not got past, or else the job's.
+func currentContainer(pod facts.Pod) *facts.PodContainer { return cmp.Or(pod.Init, &pod.Main) }
 
 func namePods(pods []facts.Pod) string {
 	if len(pods) == 1 {

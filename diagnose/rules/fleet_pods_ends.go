@@ -23,7 +23,7 @@ type podEnd struct {
 }
 
 func endOf(pod facts.Pod) (podEnd, bool) {
-	container := cmp.Or(pod.Init, &pod.Main)
+	container := currentContainer(pod)
 	last := cmp.Or(container.Ended, container.Previous)
 	end := podEnd{Pod: pod, ContainerEnd: *cmp.Or(last, &facts.ContainerEnd{}), cause: jobKilled, sure: true}
 	if last != nil {
@@ -146,30 +146,17 @@ func (j *kubeJob) endFinding(ends []podEnd) verdict.Finding {
 	}
 	alike := filter(ends, func(e podEnd) bool { return e.how == first.how })
 	pods := []facts.Pod{first.Pod}
-	summary := fmt.Sprintf("Pod %s %s", first.Name, first.how)
-	if first.Init != nil && first.Disruption == nil {
-		summary = fmt.Sprintf("The init container of pod %s %s", first.Name, first.how)
-	}
-	if !first.At.IsZero() {
-		summary += ", " + span(j.fleet.Snapshot.Now.Sub(first.At)) + " ago"
-	}
-	summary += "."
-	container := cmp.Or(first.Init, &first.Main)
-	if container.Restarts > 0 {
-		summary += fmt.Sprintf(" It has restarted %s.", count(container.Restarts, "time"))
-	}
-	if len(alike) > 1 {
-		summary += fmt.Sprintf(" %s ended in the same way.", count(len(alike)-1, "other pod"))
-	}
-	for _, end := range alike[1:] {
-		if first.sure {
+	if first.sure {
+		for _, end := range alike[1:] {
 			pods = append(pods, end.Pod)
 		}
 	}
+	summary := first.sentences(j.fleet.Snapshot.Now, len(alike)-1)
 	finding := j.finding(first.cause, sureIf(first.sure && !first.Up() && !first.Replaced), pods, summary)
 	if !first.sure {
 		// The first to give up is often a victim, and the logs know better.
-		if finding.LastResort = true; j.fleet.Joined.anyMatch(j.tellsMore) && first.Init == nil {
+		finding.LastResort = true
+		if j.fleet.Joined.anyMatch(j.tellsMore) && first.Init == nil {
 			finding.Confidence = verdict.Possible
 		}
 		if len(alike) > 1 || finding.Confidence == verdict.Possible {
@@ -180,11 +167,30 @@ func (j *kubeJob) endFinding(ends []podEnd) verdict.Finding {
 		finding.Evidence = append(finding.Evidence, end.evidence...)
 	}
 	finding.Values[cmp.Or(first.key, "ended")] = "yes"
-	if container.Ended == nil && container.Previous != nil {
+	if container := currentContainer(first.Pod); container.Ended == nil && container.Previous != nil {
 		finding.Values["restarted"] = "yes"
 	}
 	if first.cause == hostOOM {
 		finding.Values["proven"] = "yes"
 	}
 	return finding
+}
+
+// sentences tells of the end, and of how many other pods had one like it.
+func (e podEnd) sentences(now time.Time, others int) string {
+	summary := fmt.Sprintf("Pod %s %s", e.Name, e.how)
+	if e.Init != nil && e.Disruption == nil {
+		summary = fmt.Sprintf("The init container of pod %s %s", e.Name, e.how)
+	}
+	if !e.At.IsZero() {
+		summary += ", " + span(now.Sub(e.At)) + " ago"
+	}
+	summary += "."
+	if container := currentContainer(e.Pod); container.Restarts > 0 {
+		summary += fmt.Sprintf(" It has restarted %s.", count(container.Restarts, "time"))
+	}
+	if others > 0 {
+		summary += fmt.Sprintf(" %s ended in the same way.", count(others, "other pod"))
+	}
+	return summary
 }

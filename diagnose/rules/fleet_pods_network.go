@@ -49,8 +49,8 @@ func (j *kubeJob) startUpHangs() bool {
 	return j.fleet.Symptom == initHang && !slices.ContainsFunc(j.current, func(p facts.Pod) bool { return !p.Up() && j.hasRanks(p) })
 }
 
-// judgeFences needs more than a policy, since only some network plugins enforce one.
-func (j *kubeJob) judgeFences(outcome *Outcome) {
+// judgePolicies needs more than a policy, since only some network plugins enforce one.
+func (j *kubeJob) judgePolicies(outcome *Outcome) {
 	if len(j.Fences) == 0 {
 		return
 	}
@@ -142,7 +142,8 @@ func (j *kubeJob) judgeMesh(outcome *Outcome) {
 		confidence, sequel = verdict.Likely, "It often breaks calls to ports that no Service lists, as NCCL's are."
 	}
 	finding := j.finding(meshSidecar, confidence, meshed, fmt.Sprintf("%s takes over the connections of %s. %s", meshNames[mesh], count(len(meshed), "pod"), sequel))
-	if finding.LastResort = true; len(meshed) == len(workers) {
+	finding.LastResort = true
+	if len(meshed) == len(workers) {
 		finding.Hosts = nil
 	}
 	finding.Values[string(mesh)] = "yes"

@@ -61,7 +61,7 @@ type heldPod struct {
 func holdOf(pod facts.Pod, now time.Time) heldPod {
 	held := heldPod{Pod: pod, said: facts.KubeEvent{Reason: facts.KubeReason(pod.Phase)}}
 	holds, complaints := kubeletHolds, filter(pod.Warnings, func(w facts.KubeEvent) bool { return now.Sub(w.At) < warningLife })
-	switch waiting := cmp.Or(pod.Init, &pod.Main).Waiting; {
+	switch waiting := currentContainer(pod).Waiting; {
 	case pod.NodeName == "":
 		holds, complaints, held.key, held.because = schedulerHolds, nil, "queued", "no scheduler has taken it up"
 		if said := cmp.Or(pod.Hold, podWarning(pod, "FailedScheduling")); said != nil {
@@ -85,7 +85,9 @@ func holdOf(pod facts.Pod, now time.Time) heldPod {
 func (j *kubeJob) judgePending(outcome *Outcome) {
 	var held []heldPod
 	for _, pod := range j.current {
-		if container := cmp.Or(pod.Init, &pod.Main); !pod.Up() && !pod.Finished() && container.Ended == nil && (container.Previous == nil || !container.Running.IsZero()) {
+		container := currentContainer(pod)
+		crashed := container.Ended != nil || container.Previous != nil && container.Running.IsZero()
+		if !pod.Up() && !pod.Finished() && !crashed {
 			held = append(held, holdOf(pod, j.fleet.Snapshot.Now))
 		}
 	}

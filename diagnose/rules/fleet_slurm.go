@@ -206,15 +206,15 @@ func (s *slurmCase) waiting() verdict.Finding {
 // noticeLimit is how long after a job's end Slurm may mark the node that ended it. SlurmdTimeout is five minutes.
 const noticeLimit = 15 * time.Minute
 
-// meanwhile keeps the nodes that became unwell while they were the job's.
-func (s *slurmCase) meanwhile() []facts.SlurmNode {
+// unwellNodes keeps the nodes that became unwell while they were the job's.
+func (s *slurmCase) unwellNodes() []facts.SlurmNode {
 	return filter(s.job.Unwell, func(node facts.SlurmNode) bool {
 		return !s.job.State.Over() || !node.Since.Before(s.job.Started) && !node.Since.After(s.job.Ended.Add(noticeLimit))
 	})
 }
 
 func (s *slurmCase) judgeNodes(outcome *Outcome) {
-	unwell := s.meanwhile()
+	unwell := s.unwellNodes()
 	if len(unwell) == 0 || s.job.State == facts.SlurmNodeFail || s.job.State == facts.SlurmBootFail {
 		return
 	}
@@ -224,10 +224,8 @@ func (s *slurmCase) judgeNodes(outcome *Outcome) {
 	})
 	if len(lost) > 0 {
 		// It may be that only its slurmd has stopped. The step of contacts knows whether the job waits for it.
-		finding := s.aboutNodes(Unresponsive, verdict.Possible, lost)
-		if outcome.Status, outcome.Detail = "", ""; slices.ContainsFunc(contacts(s.Fleet).Findings, isProven) {
-			finding.Confidence = verdict.Likely
-		}
+		finding := s.aboutNodes(Unresponsive, likelyIf(slices.ContainsFunc(contacts(s.Fleet).Findings, isProven)), lost)
+		outcome.Status, outcome.Detail = "", ""
 		outcome.Findings = append(outcome.Findings, finding)
 		return
 	}
@@ -241,7 +239,8 @@ func (s *slurmCase) judgeNodes(outcome *Outcome) {
 		outcome.Notes = append(outcome.Notes, finding)
 		return
 	}
-	if outcome.Findings = append(outcome.Findings, finding); len(outcome.Findings) == 1 {
+	outcome.Findings = append(outcome.Findings, finding)
+	if len(outcome.Findings) == 1 {
 		outcome.Status, outcome.Detail = "", ""
 	}
 }

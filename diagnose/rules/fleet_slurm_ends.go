@@ -66,7 +66,7 @@ func (s *slurmCase) outOfMemory(steps []facts.SlurmStep) verdict.Finding {
 
 func (s *slurmCase) nodeFailed() verdict.Finding {
 	finding := s.finding(jobKilled, verdict.Confirmed, "")
-	lost := filter(s.meanwhile(), func(node facts.SlurmNode) bool {
+	lost := filter(s.unwellNodes(), func(node facts.SlurmNode) bool {
 		return node.Host == s.job.FailedNode || s.job.FailedNode == "" && (node.Down() || node.Silent)
 	})
 	switch {

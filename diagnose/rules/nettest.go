@@ -23,13 +23,13 @@ type mesh struct {
 	nodes  map[facts.Host]facts.NetNode
 	tested []facts.NetNode
 	placed map[[2]facts.Host]facts.NetCall
-	// astray has the nodes whose interface explains their failures.
-	astray map[facts.Host]bool
+	// wrongInterfaces has the nodes whose interface explains their failures.
+	wrongInterfaces map[facts.Host]bool
 }
 
 // JudgeNet answers each question of a network test.
 func JudgeNet(test facts.NetTest) []NetStep {
-	m := mesh{NetTest: test, nodes: map[facts.Host]facts.NetNode{}, placed: map[[2]facts.Host]facts.NetCall{}, astray: map[facts.Host]bool{}}
+	m := mesh{NetTest: test, nodes: map[facts.Host]facts.NetNode{}, placed: map[[2]facts.Host]facts.NetCall{}, wrongInterfaces: map[facts.Host]bool{}}
 	m.tested = filter(test.Nodes, facts.NetNode.Listened)
 	for _, node := range test.Nodes {
 		m.nodes[node.Target] = node
@@ -37,7 +37,7 @@ func JudgeNet(test facts.NetTest) []NetStep {
 	for _, call := range test.Calls {
 		m.placed[[2]facts.Host{call.From, call.To}] = call
 	}
-	interfaces := m.interfaces() // first, since it fills astray
+	interfaces := m.interfaces() // first, since it fills wrongInterfaces
 	return []NetStep{
 		{"Does every node answer?", m.answering()},
 		{"Can nodes reach the interface that NCCL would take?", interfaces},

@@ -15,8 +15,8 @@ func blocked(call facts.NetCall) bool {
 	return slices.Contains([]facts.CallOutcome{facts.CallSilent, facts.CallRefused, facts.CallUnreachable, facts.CallCut}, call.Outcome)
 }
 
-func (m *mesh) callsOnCourse() []facts.NetCall {
-	return filter(m.Calls, func(c facts.NetCall) bool { return !m.astray[c.From] && !m.astray[c.To] })
+func (m *mesh) callsToJudge() []facts.NetCall {
+	return filter(m.Calls, func(c facts.NetCall) bool { return !m.wrongInterfaces[c.From] && !m.wrongInterfaces[c.To] })
 }
 
 func (m *mesh) describeCall(call facts.NetCall) verdict.Evidence {
@@ -61,7 +61,7 @@ func (m *mesh) whyBlocked(call facts.NetCall) (cause string, sure bool) {
 }
 
 func (m *mesh) connections() Outcome {
-	calls := m.callsOnCourse()
+	calls := m.callsToJudge()
 	if len(calls) == 0 {
 		return noPairs
 	}
@@ -75,7 +75,8 @@ func (m *mesh) connections() Outcome {
 			}
 		}
 		finding := m.findingAt(place, cause, "TCP fails")
-		if finding.Confidence = sureIf(sure && !place.guessed); cause == noRoute {
+		finding.Confidence = sureIf(sure && !place.guessed)
+		if cause == noRoute {
 			finding.Summary += " No path joins the addresses."
 			finding.Values["peer"] = m.nodes[place.failed[0].To].Address.Address.String()
 		} else if place.failed[0].Outcome == facts.CallCut {
@@ -97,7 +98,7 @@ func (m *mesh) connections() Outcome {
 }
 
 func (m *mesh) packets() Outcome {
-	calls := filter(m.callsOnCourse(), facts.NetCall.Connected)
+	calls := filter(m.callsToJudge(), facts.NetCall.Connected)
 	if len(calls) == 0 {
 		return noPairs
 	}

@@ -75,7 +75,8 @@ func (c *Case) netChoice() (choice facts.NetChoice) {
 		choice.Because = string(chosen.because)
 	}
 	// Pod networks, and bridges that an admin has named, may be routed between nodes. Only a call can tell.
-	if mayBeRouted := podNetwork.MatchString(chosen.name) || chosen.link.Kind == "bridge" && !containerName.MatchString(chosen.name); !mayBeRouted {
+	mayBeRouted := podNetwork.MatchString(chosen.name) || chosen.link.Kind == "bridge" && !containerName.MatchString(chosen.name)
+	if !mayBeRouted {
 		choice.Isolation = c.isolation(chosen.name, chosen.address, chosen.link)
 	}
 	for _, port := range c.chosenPorts() {

@@ -31,7 +31,8 @@ func takes(node facts.NetNode) verdict.Evidence {
 func (m *mesh) usual() (usual facts.NetNode, members map[netip.Prefix]int) {
 	members = map[netip.Prefix]int{}
 	for _, node := range m.tested {
-		if members[node.Address.Subnet()]++; members[node.Address.Subnet()] > members[usual.Address.Subnet()] {
+		members[node.Address.Subnet()]++
+		if members[node.Address.Subnet()] > members[usual.Address.Subnet()] {
 			usual = node
 		}
 	}
@@ -51,31 +52,17 @@ func (m *mesh) interfaces() Outcome {
 		if len(nodes) == 0 {
 			return
 		}
-		first := nodes[0]
-		finding := verdict.Finding{
-			Cause: cause, Confidence: confidence, Summary: fmt.Sprintf("On %s, %s.", first.Target, what(first)), Evidence: evidenceFor(nodes, 4, takes),
-			Values: map[string]string{"candidate": linkInto(first, usual.Address)},
-		}
-		if len(nodes) > 1 {
-			finding.Summary += " So it is on " + foldTargets(nodes[1:]) + "."
-		}
+		finding := interfaceFinding(nodes, usual, what(nodes[0]))
+		finding.Cause, finding.Confidence = cause, confidence
 		if len(nodes) < len(looked) {
 			finding.Hosts = targetsOf(nodes)
-		}
-		switch {
-		case usual.Target != "" && !slices.ContainsFunc(nodes, func(n facts.NetNode) bool { return n.Target == usual.Target }):
-			finding.Evidence = append(finding.Evidence, takes(usual))
-		case len(first.Links) == 1 && first.Links[0].Name != first.Interface:
-			finding.Values["candidate"] = first.Links[0].Name
-		default:
-			delete(finding.Values, "candidate")
 		}
 		if confidence == verdict.Possible {
 			outcome.Notes = append(outcome.Notes, finding)
 			return
 		}
 		for _, node := range nodes {
-			m.astray[node.Target] = true
+			m.wrongInterfaces[node.Target] = true
 		}
 		outcome.Findings = append(outcome.Findings, finding)
 	}
@@ -89,7 +76,8 @@ func (m *mesh) interfaces() Outcome {
 	blame(wrongInterface, verdict.Confirmed, filter(looked, func(n facts.NetNode) bool { return n.Isolation != "" }), func(n facts.NetNode) string {
 		return fmt.Sprintf("NCCL takes %s (%s), %s, which no other node can reach", n.Interface, n.Address.Address, n.Isolation)
 	})
-	blame(addressFamily, verdict.Likely, filter(m.tested, func(n facts.NetNode) bool { return n.Address.Address.Is4() != usual.Address.Address.Is4() }), func(n facts.NetNode) string {
+	ofOtherFamily := filter(m.tested, func(n facts.NetNode) bool { return n.Address.Address.Is4() != usual.Address.Address.Is4() })
+	blame(addressFamily, verdict.Likely, ofOtherFamily, func(n facts.NetNode) string {
 		return fmt.Sprintf("NCCL takes %s, which is of another family than %s on %s", n.Address.Address, usual.Address.Address, usual.Target)
 	})
 	shadowed, cutOff := m.failedNodes()
@@ -98,20 +86,22 @@ func (m *mesh) interfaces() Outcome {
 	})
 	apart := filter(m.tested, func(n facts.NetNode) bool {
 		shared := linkInto(n, usual.Address)
-		return !m.astray[n.Target] && shared != "" && shared != n.Interface && !n.Address.Subnet().Contains(usual.Address.Address.Addr)
+		return !m.wrongInterfaces[n.Target] && shared != "" && shared != n.Interface && !n.Address.Subnet().Contains(usual.Address.Address.Addr)
 	})
 	// Where no subnet has most nodes, the one that the others have too is the one to take.
 	if members[usual.Address.Subnet()] == 1 && len(apart) == 0 {
 		if i := slices.IndexFunc(m.tested, func(n facts.NetNode) bool {
 			return linkInto(usual, n.Address) != "" && linkInto(n, usual.Address) == ""
-		}); i >= 0 && !m.astray[usual.Target] {
+		}); i >= 0 && !m.wrongInterfaces[usual.Target] {
 			usual, apart = m.tested[i], []facts.NetNode{usual}
 		}
 	}
 	elsewhere := func(n facts.NetNode) string {
 		return fmt.Sprintf("NCCL takes %s (%s), although %s is on the network that it takes on %s", n.Interface, n.Address.Address, linkInto(n, usual.Address), usual.Target)
 	}
-	blame(wrongInterface, verdict.Confirmed, filter(apart, func(n facts.NetNode) bool { return cutOff[n.Target] }), func(n facts.NetNode) string { return elsewhere(n) + ". Calls between the two networks fail" })
+	blame(wrongInterface, verdict.Confirmed, filter(apart, func(n facts.NetNode) bool { return cutOff[n.Target] }), func(n facts.NetNode) string {
+		return elsewhere(n) + ". Calls between the two networks fail"
+	})
 	blame(wrongInterface, verdict.Possible, filter(apart, func(n facts.NetNode) bool { return !cutOff[n.Target] }), elsewhere)
 
 	if len(outcome.Findings)+len(outcome.Notes) > 0 {
@@ -121,6 +111,22 @@ func (m *mesh) interfaces() Outcome {
 		return pass(fmt.Sprintf("It takes %s, from %s, and another on %s", usual.Interface, usual.Because, foldTargets(others)))
 	}
 	return pass(fmt.Sprintf("It takes %s on each, from %s", usual.Interface, usual.Because))
+}
+
+// interfaceFinding words what is wrong on the first of some nodes, and offers the interface that it should take.
+func interfaceFinding(nodes []facts.NetNode, usual facts.NetNode, what string) verdict.Finding {
+	first := nodes[0]
+	finding := verdict.Finding{Summary: fmt.Sprintf("On %s, %s.", first.Target, what), Evidence: evidenceFor(nodes, 4, takes), Values: map[string]string{}}
+	if len(nodes) > 1 {
+		finding.Summary += " So it is on " + foldTargets(nodes[1:]) + "."
+	}
+	switch {
+	case usual.Target != "" && !slices.ContainsFunc(nodes, func(n facts.NetNode) bool { return n.Target == usual.Target }):
+		finding.Evidence, finding.Values["candidate"] = append(finding.Evidence, takes(usual)), linkInto(first, usual.Address)
+	case len(first.Links) == 1 && first.Links[0].Name != first.Interface:
+		finding.Values["candidate"] = first.Links[0].Name
+	}
+	return finding
 }
 
 // failedNodes gives those whose address a caller has too, and those with a failed call from or to another subnet.

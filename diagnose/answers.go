@@ -38,7 +38,8 @@ func (w *walk) takeAnswers() {
 		if said.Detail == "" {
 			continue
 		}
-		if w.settle(outcome); gravity(said.Status) > gravity(outcome.Status) || gravity(outcome.Status) == 0 {
+		w.settle(outcome)
+		if severity(said.Status) > severity(outcome.Status) || severity(outcome.Status) == 0 {
 			outcome.Status, outcome.Detail = said.Status, said.Detail
 		}
 		if !slices.ContainsFunc(outcome.Evidence, func(e verdict.Evidence) bool { return e.Line > 0 }) {
@@ -49,8 +50,8 @@ func (w *walk) takeAnswers() {
 	}
 }
 
-// gravity is 0 for a status that says nothing.
-func gravity(status verdict.Status) int {
+// severity is 0 for a status that says nothing.
+func severity(status verdict.Status) int {
 	return 1 + slices.Index([]verdict.Status{verdict.Pass, verdict.Suspect, verdict.Fail}, status)
 }
 
@@ -59,8 +60,9 @@ func (w *walk) saidAt(step int, logRulesOut []string) rules.Outcome {
 	var said rules.Outcome
 	var labels, unasked []string
 	complete, reassures, contradicted := true, false, false
-	for _, p := range w.call.serving(step) {
-		if complete = complete && p.answer != nil; p.answer == nil {
+	for _, p := range w.interview.serving(step) {
+		if p.answer == nil {
+			complete = false
 			if p.given != "" {
 				labels = append(labels, "don't know")
 			} else {
@@ -129,4 +131,28 @@ func (p prompt) finding(cause *playbooks.Cause, evidence verdict.Evidence) verdi
 		}
 	}
 	return finding
+}
+
+// answered is the outcome of a step that asks a question.
+func answered(step playbooks.Step, given string) rules.Outcome {
+	i := slices.IndexFunc(step.Question.Answers, func(a playbooks.Answer) bool { return a.ID == given })
+	switch {
+	case given == facts.DontKnow:
+		return rules.Outcome{Status: verdict.Unknown, Detail: youAnswered + "don't know"}
+	case i < 0:
+		return rules.Outcome{Status: verdict.Unknown, Detail: step.Question.Text}
+	}
+	answer := step.Question.Answers[i]
+	outcome := rules.Outcome{Status: verdict.Pass, Detail: youAnswered + answer.Label, RulesOut: answer.RulesOut}
+	for _, id := range answer.Raises() {
+		finding := verdict.Finding{
+			Cause: id, Confidence: verdict.Possible, Summary: onAnswerAlone,
+			Evidence: []verdict.Evidence{{Source: answerSource, Text: step.Question.Text + " " + answer.Label + "."}},
+		}
+		if id == answer.Finds {
+			finding.Confidence = verdict.Likely
+		}
+		outcome.Status, outcome.Findings = "", append(outcome.Findings, finding)
+	}
+	return outcome
 }
