@@ -57,7 +57,7 @@ func (f *Fleet) clockLeads() map[facts.Host]time.Duration {
 // that has its file. It is empty if that is not known.
 func (f *Fleet) writerOf(line verdict.Evidence, ranks *verdict.RankMap) facts.Host {
 	var names []string
-	rank := writingRank(line.Text)
+	rank := labelledRank(line.Text)
 	for _, node := range cmp.Or(ranks, &verdict.RankMap{}).Nodes {
 		if node.Spans.Holds(rank) {
 			names = append(names, node.Host)
