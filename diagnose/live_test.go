@@ -181,6 +181,16 @@ var liveCases = []liveCase{
 	}, "not net.slow-interface"},
 
 	{"no carrier", "healthy", func(s *scene) { s.link("eth0").Running = false }, "confirmed net.interface-down"},
+	{"a second port serves the subnet", "healthy", func(s *scene) {
+		s.addLink("eno2", 0)
+		s.link("eth0").Running = false
+		s.paths(func(routes []facts.Route) []facts.Route {
+			for i := range routes {
+				routes[i].Link, routes[i].Neighbour = "eno2", facts.NeighbourAnswers
+			}
+			return routes
+		})
+	}, "clear"},
 	{"a spare port is down", "healthy", func(s *scene) { s.addLink("eno2", 0); s.link("eno2").Running = false }, "not net.interface-down"},
 
 	{"a drop rule has counted packets", "firewall", func(*scene) {}, "confirmed net.firewall"},

@@ -253,7 +253,7 @@ func (w *callTracer) lostOnTheWay(l leg) []verdict.Finding {
 		finding.Summary = lost + " Its own rules are the first suspect, and reading them needs root."
 	default:
 		finding.Confidence = sureIf(from.rulesRead() && l.socket != nil)
-		finding.Summary = lost + " No rule or route on either node stops them, so the filter is between the two."
+		finding.Summary = lost + " No rule or route at either end stops them, so the filter is between the two, or on a container's host."
 		finding.Values["peer"] = "" // there is nothing more to see on it
 		w.placeBetween(&finding, l, "access lists, security groups and network policies; TCP must pass both ways on all ephemeral ports")
 	}

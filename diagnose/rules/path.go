@@ -35,10 +35,27 @@ func linkUp(c *Case) Outcome {
 	if over := filter(c.remoteSockets(), func(s facts.Socket) bool { return c.Links.Holding(s.Local.Address) == link }); len(over) > 0 {
 		finding.Evidence = append(finding.Evidence, reading("TCP sockets", "%s on it, such as %s -> %s",
 			count(len(over), "connection"), over[0].Local, over[0].Remote))
+		if c.takesOtherLink(over) {
+			finding.Confidence, finding.Summary = verdict.Possible, fmt.Sprintf("%s %s, but another interface reaches the same subnet.", link.Name, state)
+			return Outcome{Findings: []verdict.Finding{finding}}
+		}
 	} else {
 		finding.Confidence, finding.Evidence = sureIf(c.severalNodes()), append(finding.Evidence, c.bootstrap.evidence)
 	}
 	return Outcome{Findings: []verdict.Finding{finding}, Symptom: c.hangSymptom(), Branch: "down"}
+}
+
+// takesOtherLink is true of sockets that pass although their own link is down: Linux answers for an address on any link.
+func (c *Case) takesOtherLink(sockets []facts.Socket) bool {
+	direct := map[facts.Address]bool{}
+	for _, route := range c.Sockets.Paths {
+		link := c.Links.Named(route.Link)
+		direct[route.Peer] = link != nil && link.Running && !route.Gateway.IsValid() && route.Neighbour == facts.NeighbourAnswers
+	}
+	cutOff := func(s facts.Socket) bool {
+		return !direct[s.Remote.Address] || s.State != facts.Established || s.Resends > 0
+	}
+	return !slices.ContainsFunc(sockets, cutOff)
 }
 
 // linkTrouble words the state of a link that is not running, and names it for the advice.
