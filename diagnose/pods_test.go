@@ -11,6 +11,7 @@ import (
 	"unstick/probes/cluster/kubetest"
 	"unstick/probes/facts"
 	"unstick/probes/logs"
+	"unstick/probes/redact"
 )
 
 // podCase is a job of two pods, node-a and node-b, as kubectl lists it.
@@ -199,8 +200,10 @@ func TestACrashBeforeARestartIsNoFaultByItself(t *testing.T) {
 		}, logs.Options{})
 		snapshot := podCase{b: test.b}.snapshot(t)
 		snapshot.Logs = facts.Read("kubectl logs", snapshot.Now, found, err)
-		if result := Walk(loadBook(t), snapshot, test.symptom); !meets(result, test.want) {
-			t.Errorf("%s: got %s\n%s", test.name, outline(result), result.Summary)
+		for _, shown := range []facts.Snapshot{snapshot, redact.New().Snapshot(snapshot)} {
+			if result := Walk(loadBook(t), shown, test.symptom); !meets(result, test.want) {
+				t.Errorf("%s, aliased %t: got %s\n%s", test.name, shown.Aliased, outline(result), result.Summary)
+			}
 		}
 	}
 }

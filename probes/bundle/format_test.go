@@ -143,7 +143,7 @@ func TestWhatBundlesStoreKeepsItsName(t *testing.T) {
 			t.Fatal(err)
 		}
 	} else if len(now) > len(stored) {
-		t.Errorf("%d names are new: record them with go test ./probes/bundle -update", len(now)-len(stored))
+		t.Errorf("%d names are new: record them with go generate ./...", len(now)-len(stored))
 	}
 }
 

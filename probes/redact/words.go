@@ -90,7 +90,7 @@ var (
 		cublasLt cufft curand cusolver cusparse cupti nvrtc nvToolsExt nvJitLink gdrapi peermem uvm amdhip64 hsa runtime64 tuner profiler gib fastrak tcpx deps pjrt mkl`)
 
 	extensions = setOf(`py pyc ipynb sh sbatch slurm yaml yml json jsonl toml xml conf cfg ini log out err txt csv tsv pt pth ckpt safetensors distcp bin idx npy npz pkl pickle
-		h5 hdf5 parquet arrow tar gz tgz zst xz bz2 zip sqsh sif jpg jpeg png wav mp4 dump tmp sock git`)
+		h5 hdf5 parquet arrow tar gz tgz zst xz bz2 zip sqsh sif jpg jpeg png wav mp4 dump tmp sock git previous`)
 	sourceExtensions = setOf(`.c .cc .cpp .cxx .h .hpp .cu .cuh`)
 
 	homes    = setOf(`home homes Users users user u`)
