@@ -52,7 +52,7 @@ func (c *Collector) Collect(ctx context.Context, pid int, send func(facts.Snapsh
 		}
 		send(update)
 	}
-	here := facts.Subject{Host: facts.Host(facts.Printable(c.hostName()))}
+	here := c.here()
 	find := request{Subject: here, Choice: job.Choice{PID: pid, SlurmJob: c.SlurmJob}}
 	if len(c.Paths) > 0 {
 		emit(here.Mark(facts.KindLogs, facts.Status{State: facts.Pending}))
@@ -67,7 +67,8 @@ func (c *Collector) Collect(ctx context.Context, pid int, send func(facts.Snapsh
 			}
 		}
 		update := facts.Snapshot{Logs: facts.Read("the logs given", time.Now(), found, nil)}
-		if c.Offline || pid == 0 && c.Root == "" && c.directory() == "" && find.Choice.LoggedPIDs == nil {
+		aboutThisNode := pid != 0 || c.Root != "" || c.directory() != "" || find.Choice.LoggedPIDs != nil
+		if c.Offline || !aboutThisNode {
 			emit(update)
 			return nil
 		}
@@ -82,6 +83,10 @@ func (c *Collector) Collect(ctx context.Context, pid int, send func(facts.Snapsh
 func (c *Collector) Aim(directory string) { c.aimed.Store(&directory) }
 
 func (c *Collector) directory() string { return *cmp.Or(c.aimed.Load(), &c.Storage) }
+
+func (c *Collector) here() facts.Subject {
+	return facts.Subject{Host: facts.Host(facts.Printable(c.hostName()))}
+}
 
 func (c *Collector) hostName() string {
 	if c.Root == "" {
@@ -102,7 +107,8 @@ func (c *Collector) ScanWith(ctx context.Context, more []logs.Input) (facts.Logs
 	}
 	inputs := make([]logs.Input, len(c.Paths))
 	for i, path := range c.Paths {
-		if inputs[i] = (logs.Input{Name: path, Path: path}); path == "-" {
+		inputs[i] = logs.Input{Name: path, Path: path}
+		if path == "-" {
 			inputs[i] = logs.Input{Name: "stdin", Stream: c.Stdin}
 		}
 	}
@@ -174,7 +180,10 @@ func (c *Collector) probeNode(ctx context.Context, find request, emit func(facts
 // followUps gives NVML a worker of its own, because a driver can end the process that calls it.
 func (c *Collector) followUps(find request, jobs *facts.Jobs) []request {
 	rest := request{Subject: find.Subject, Deadline: find.Deadline, Root: c.Root, Job: jobs.Job(), Storage: c.directory(), Logged: find.Logged, Consent: c.OneOfMany}
-	rest.Kinds = []facts.Kind{facts.KindSettings, facts.KindLinks, facts.KindRDMA, facts.KindKernel, facts.KindPCIe, facts.KindSystem, facts.KindCounters, facts.KindGDS, facts.KindStorage}
+	rest.Kinds = []facts.Kind{
+		facts.KindSettings, facts.KindLinks, facts.KindRDMA, facts.KindKernel, facts.KindPCIe, facts.KindSystem,
+		facts.KindCounters, facts.KindGDS, facts.KindStorage,
+	}
 	if rest.Job != nil {
 		rest.Subject.Namespace = rest.Job.Namespace
 		rest.Kinds = append(rest.Kinds, facts.KindSockets, facts.KindFirewall, facts.KindRendezvous, facts.KindUsage, facts.KindBuilds)

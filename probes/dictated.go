@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"unstick/probes/facts"
+	"unstick/probes/host"
 	"unstick/probes/logs"
 )
 
@@ -57,7 +58,7 @@ func (d *Dictated) inputs() (inputs []logs.Input, err error) {
 		input := logs.Input{Name: path, Path: path}
 		if path == "-" {
 			input, err = d.remembered("stdin", func() (io.ReadCloser, error) { return io.NopCloser(d.Stdin), nil })
-		} else if info, _ := os.Stat(path); info != nil && info.Mode()&os.ModeNamedPipe != 0 {
+		} else if d.isPipe(path) {
 			input, err = d.remembered(path, func() (io.ReadCloser, error) { return os.Open(path) })
 		}
 		if err != nil {
@@ -71,6 +72,12 @@ func (d *Dictated) inputs() (inputs []logs.Input, err error) {
 		}
 	}
 	return inputs, nil
+}
+
+// isPipe leaves a path that does not answer to the scanner, which reports that.
+func (d *Dictated) isPipe(path string) bool {
+	info, err := host.Within(d.Timeout, func() (os.FileInfo, error) { return os.Stat(path) })
+	return err == nil && info.Mode()&os.ModeNamedPipe != 0
 }
 
 // remembered reads a pipe once.

@@ -12,7 +12,7 @@ func (c *Collector) Hardware(ctx context.Context) facts.Snapshot {
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
 	deadline, _ := ctx.Deadline()
-	here := facts.Subject{Host: facts.Host(facts.Printable(c.hostName()))}
+	here := c.here()
 	var (
 		snapshot facts.Snapshot
 		mu       sync.Mutex

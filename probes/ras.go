@@ -47,7 +47,7 @@ func (w *worker) ras() {
 	}
 	asked := time.Now()
 	first := ask()
-	if first.Report == nil || first.Report.Running == 0 || time.Until(deadline) < max(sampleGap-time.Since(asked), 0)+time.Since(asked) {
+	if first.Report == nil || first.Report.Running == 0 || time.Until(deadline) < max(sampleGap, time.Since(asked)) {
 		send(asked, first, facts.OK)
 		return
 	}
@@ -133,7 +133,8 @@ func (w *worker) allStarted(logged bool) bool {
 	proxies, uncalled := map[int]int{}, map[int]int{}
 	for _, s := range sockets.List {
 		if s.State == facts.Listening && s.Local.Port >= sockets.FirstEphemeral && !s.Local.Address.IsUnspecified() {
-			if owners[s.Local] = s.PID; !called[s.Local] {
+			owners[s.Local] = s.PID
+			if !called[s.Local] {
 				uncalled[s.PID]++
 			}
 		}

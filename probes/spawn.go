@@ -30,12 +30,13 @@ func runWorker(ctx context.Context, req request, emit func(facts.Snapshot)) {
 		got = got.Merge(update)
 		emit(update)
 	})
+	owed := func(kind facts.Kind) bool { return got.Status(req.Subject, kind).State == facts.NotCollected }
 	status := facts.Status{State: facts.Failed, Reason: "the probe ended without an answer"}
 	if errors.Is(err, context.DeadlineExceeded) {
 		status = facts.Status{State: facts.TimedOut, Reason: "no answer in time"}
 	} else if err != nil {
 		status.Reason = facts.Clean(err.Error())
-	} else if slices.ContainsFunc(req.Kinds, func(kind facts.Kind) bool { return got.Status(req.Subject, kind).State == facts.NotCollected }) {
+	} else if slices.ContainsFunc(req.Kinds, owed) {
 		select {
 		case words := <-crashed:
 			status.Reason = cmp.Or(words, status.Reason)
@@ -71,11 +72,7 @@ func reportCrash(stderr io.Reader, crashed chan<- string) {
 	_, _ = io.Copy(io.Discard, stderr)
 }
 
-// streamWorker is for a caller that has no use for the reason of a crash.
-func streamWorker(ctx context.Context, req request, emit func(facts.Snapshot)) error {
-	return spawn(ctx, req, make(chan string, 1), emit)
-}
-
+// spawn runs one worker. crashed gets the reason of a crash, and needs room for it.
 func spawn(ctx context.Context, req request, crashed chan<- string, emit func(facts.Snapshot)) error {
 	// This name still works after the binary has been replaced, and touches no file system that may be hung.
 	self := "/proc/self/exe"

@@ -14,21 +14,20 @@ func (c *Collector) Watch(ctx context.Context, known facts.Snapshot, send func(f
 	if len(known.Nodes) == 0 {
 		return false
 	}
+	node := known.Nodes[0]
+	job := node.Jobs.Latest().Job()
+	// Only a live job is sampled twice.
+	if job == nil || node.Counters.Interval() == 0 && node.Usage.Interval() == 0 {
+		return false
+	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	node := known.Nodes[0]
 	var mu sync.Mutex
 	var workers sync.WaitGroup
 	for _, kinds := range [][]facts.Kind{{facts.KindCounters, facts.KindUsage}, {facts.KindLoad}} {
-		req := request{Watch: true, Root: c.Root, Job: node.Jobs.Latest().Job(), Subject: facts.Subject{Host: node.Host}}
-		// Only a live job is sampled twice.
-		if req.Job == nil || node.Counters.Interval() == 0 && node.Usage.Interval() == 0 {
-			return false
-		}
+		req := request{Watch: true, Root: c.Root, Job: job, Subject: facts.Subject{Host: node.Host}}
 		for _, kind := range kinds {
-			driverIsSound := node.GPUs.State == facts.OK && node.GPUs.Latest().NVML == facts.NVMLStarted && node.GPUs.Latest().Stuck == nil &&
-				node.Load.Latest() != nil && node.Load.Latest().Stuck == nil
-			if known.Status(req.Subject, kind).State == facts.OK && (kind != facts.KindLoad || driverIsSound) {
+			if known.Status(req.Subject, kind).State == facts.OK && (kind != facts.KindLoad || driverIsSound(node)) {
 				req.Kinds = append(req.Kinds, kind)
 			}
 		}
@@ -37,12 +36,14 @@ func (c *Collector) Watch(ctx context.Context, known facts.Snapshot, send func(f
 		}
 		workers.Go(func() {
 			// A watch that ends leaves the last samples standing, which is all that its error would tell.
-			_ = streamWorker(ctx, req, func(update facts.Snapshot) {
+			_ = spawn(ctx, req, make(chan string, 1), func(update facts.Snapshot) {
 				mu.Lock()
 				defer mu.Unlock()
 				// What the node does from then on is not this job's doing.
 				before, now := node.Usage.Latest(), update.Node(node.Host).Usage.Latest()
-				if ended = ended || before != nil && now != nil && len(now.Ranks) < len(before.Ranks); ended {
+				lostRank := before != nil && now != nil && len(now.Ranks) < len(before.Ranks)
+				ended = ended || lostRank
+				if ended {
 					stop()
 					return
 				}
@@ -53,4 +54,9 @@ func (c *Collector) Watch(ctx context.Context, known facts.Snapshot, send func(f
 	}
 	workers.Wait()
 	return ended
+}
+
+func driverIsSound(node facts.Node) bool {
+	gpus, load := node.GPUs.Latest(), node.Load.Latest()
+	return node.GPUs.State == facts.OK && gpus.NVML == facts.NVMLStarted && gpus.Stuck == nil && load != nil && load.Stuck == nil
 }

@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 
-	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
 	"unstick/diagnose"
@@ -92,7 +90,9 @@ func (t *netTest) run(cmd *cobra.Command, args []string) error {
 		return errors.New("a network test needs at least two nodes")
 	}
 	shell := active.NetSettings("this shell", t.timeout)
-	show, erase := netProgress(cmd.ErrOrStderr(), len(plan.Targets))
+	line := statusLine(cmd.ErrOrStderr())
+	show := func(progress active.NetProgress) { line.Draw(netProgress(progress, len(plan.Targets))) }
+	show(active.NetProgress{})
 	found := active.NetTest{
 		Targets: plan.Targets, SlurmJob: plan.SlurmJob, Group: t.parallel, Progress: show,
 		Choose: func(sight facts.NetSight) facts.NetChoice {
@@ -102,7 +102,7 @@ func (t *netTest) run(cmd *cobra.Command, args []string) error {
 			return cluster.Dial(ctx, launcher, target, active.NetCommand, progress)
 		},
 	}.Run(ctx)
-	erase()
+	line.Erase()
 	found.Via = plan.Cluster.Via
 	for _, target := range slices.Sorted(maps.Keys(plan.Absent)) {
 		found.Nodes = append(found.Nodes, facts.NetNode{Target: target, Contact: plan.Absent[target]})
@@ -113,23 +113,14 @@ func (t *netTest) run(cmd *cobra.Command, args []string) error {
 	return report.Net(cmd.OutOrStdout(), t.format, result)
 }
 
-// netProgress draws one line again and again, on a terminal only.
-func netProgress(w io.Writer, nodes int) (show func(active.NetProgress), erase func()) {
-	const eraseLine = "\r\x1b[K"
-	columns, _, err := term.GetSize(os.Stderr.Fd())
-	if err != nil || columns == 0 || os.Getenv("TERM") == "dumb" {
-		return func(active.NetProgress) {}, func() {}
+func netProgress(progress active.NetProgress, nodes int) string {
+	text := fmt.Sprintf("Reached %s of %s", verdict.Thousands(progress.Reached), verdict.Count(nodes, "node"))
+	if progress.Failed > 0 {
+		text += fmt.Sprintf(" (%d failed)", progress.Failed)
 	}
-	show = func(progress active.NetProgress) {
-		line := fmt.Sprintf("Reached %s of %s", verdict.Thousands(progress.Reached), verdict.Count(nodes, "node"))
-		if progress.Failed > 0 {
-			line += fmt.Sprintf(" (%d failed)", progress.Failed)
-		}
-		if line += ", tested " + verdict.Count(progress.Pairs, "pair"); progress.Narrowing {
-			line += ", narrowing a failure"
-		}
-		fmt.Fprintf(w, "%s%.*s", eraseLine, columns-1, line)
+	text += ", tested " + verdict.Count(progress.Pairs, "pair")
+	if progress.Narrowing {
+		text += ", narrowing a failure"
 	}
-	show(active.NetProgress{})
-	return show, func() { _, _ = io.WriteString(w, eraseLine) }
+	return text
 }

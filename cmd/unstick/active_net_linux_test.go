@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -13,21 +12,7 @@ import (
 
 func inNetLab(t *testing.T, nodes int, script string) string {
 	t.Helper()
-	lab := exec.CommandContext(t.Context(), "../../testdata/lab/net/run.sh", binary, fmt.Sprint(nodes), script)
-	var complaints strings.Builder
-	lab.Stderr = &complaints
-	said, err := lab.Output()
-	if err != nil {
-		t.Fatalf("the lab failed: %v\n%s%s", err, said, &complaints)
-	}
-	return string(said)
-}
-
-func needNetLab(t *testing.T) {
-	t.Helper()
-	if os.Getenv("UNSTICK_LAB") == "" || os.Geteuid() != 0 {
-		t.Skip("needs root, for network namespaces; set UNSTICK_LAB=1")
-	}
+	return says(t, "../../testdata/lab/net/run.sh", binary, fmt.Sprint(nodes), script)
 }
 
 const (
@@ -40,7 +25,7 @@ const (
 )
 
 func TestNetLab(t *testing.T) {
-	needNetLab(t)
+	needLab(t)
 	for name, test := range map[string]struct {
 		nodes             int
 		fault, want, says string
@@ -78,7 +63,7 @@ func TestNetLab(t *testing.T) {
 }
 
 func TestNetLabLeavesNothing(t *testing.T) {
-	needNetLab(t)
+	needLab(t)
 	for _, signal := range []string{"INT", "KILL"} {
 		said := inNetLab(t, 2, `filter n2 input `+dropSYN+`
 			env --default-signal=INT unstick test net --ssh n1,n2 & lead=$!
@@ -96,8 +81,8 @@ func TestNetLabLeavesNothing(t *testing.T) {
 // TestNetLabBesideAJob uses real sshd and libnccl, as a user who is not root.
 func TestNetLabBesideAJob(t *testing.T) {
 	needLab(t)
-	out := t.TempDir()
-	lab := exec.CommandContext(t.Context(), "../../testdata/lab/cluster/run.sh", "firewall-one-way", "2.30.7", out, `nodes="--ssh node-a,node-b"
+	out, env := t.TempDir(), []string{"LAB_BINARY=" + binary, "LAB_INSTALLED=1", "LAB_USER=ada", "LAB_AS=ada"}
+	runScript(t, env, "../../testdata/lab/cluster/run.sh", "firewall-one-way", "2.30.7", out, `nodes="--ssh node-a,node-b"
 		unstick test net $nodes --format json
 		unstick capture $nodes -o job --aliases table >&2
 		unstick check $nodes --redact --aliases table --format json
@@ -105,10 +90,6 @@ func TestNetLabBesideAJob(t *testing.T) {
 		unstick test net $nodes --redact --aliases table --format json | tee tested
 		grep -oE '.{0,40}node-[ab].{0,40}' tested
 		gzip -dc <job | grep -oE '.{0,40}(node-[ab]|"ada").{0,40}'`)
-	lab.Env = append(os.Environ(), "LAB_BINARY="+binary, "LAB_INSTALLED=1", "LAB_USER=ada", "LAB_AS=ada")
-	if said, err := lab.CombinedOutput(); err != nil {
-		t.Fatalf("the lab failed: %v\n%s", err, said)
-	}
 	var answers []string
 	for decoder := json.NewDecoder(strings.NewReader(nodeFile(t, out, "login.out"))); decoder.More(); {
 		var result verdict.Result

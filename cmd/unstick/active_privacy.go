@@ -30,17 +30,6 @@ func shown[Facts any](a *app, facts Facts) Facts {
 	return redact.Copy(a.table, facts)
 }
 
-// aliasWriter replaces the names in each write, which must hold them whole.
-type aliasWriter struct {
-	out   io.Writer
-	table *redact.Table
-}
-
-func (w aliasWriter) Write(text []byte) (int, error) {
-	_, err := io.WriteString(w.out, w.table.Text(string(text)))
-	return len(text), err
-}
-
 func (a *app) shownOn(out io.Writer) io.Writer {
 	if !a.redact {
 		return out

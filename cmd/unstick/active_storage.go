@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
 	"unstick/diagnose"
@@ -68,7 +66,7 @@ func (t *storageTest) checkFlags(args []string) error {
 		return errors.New("the storage test needs Linux")
 	case len(args) != 1 || args[0] == "":
 		return errors.New("name one directory: unstick test storage DIR")
-	case t.size != "" && !messageSize.MatchString(size):
+	case t.size != "" && !wholeSize.MatchString(size):
 		return fmt.Errorf("--size %s: give a whole number of M or G, such as 2G", t.size)
 	case t.Limit <= 0:
 		return errors.New("--time-limit must be positive, such as 1m")
@@ -77,10 +75,12 @@ func (t *storageTest) checkFlags(args []string) error {
 	if strings.HasPrefix(args[0], "-") {
 		args[0] = "./" + args[0]
 	}
-	if t.Directory = []byte(args[0]); size != "" {
-		t.Size, _ = strconv.ParseInt(size[:len(size)-1], 10, 64)
-		if t.Size <<= 20; strings.HasSuffix(size, "G") {
-			t.Size <<= 10
+	t.Directory = []byte(args[0])
+	if size != "" {
+		count, _ := strconv.ParseInt(size[:len(size)-1], 10, 64)
+		t.Size = count << 20
+		if strings.HasSuffix(size, "G") {
+			t.Size = count << 30
 		}
 	}
 	return t.app.checkFlags(nil)
@@ -93,10 +93,7 @@ func (t *storageTest) run(cmd *cobra.Command, args []string) (err error) {
 	if t.book, err = t.loadBook(); err != nil {
 		return err
 	}
-	t.progress = &report.Progress{Out: cmd.ErrOrStderr()}
-	if columns, _, err := term.GetSize(os.Stderr.Fd()); err == nil && os.Getenv("TERM") != "dumb" {
-		t.progress.Columns = columns
-	}
+	t.progress = &report.Progress{Line: statusLine(cmd.ErrOrStderr())}
 	ctx, stop := untilSignal(cmd.Context())
 	defer stop()
 	trial, err := t.Run(ctx, t.progress.Show, t.tryTools)
@@ -132,7 +129,8 @@ func (t *storageTest) tryTools(ctx context.Context, trial *facts.Trial) {
 	if ctx.Err() != nil {
 		return
 	}
-	if tools.Run(ctx, trial, gpu, notNow, t.progress.Show); tools.Output.Len() == 0 {
+	tools.Run(ctx, trial, gpu, notNow, t.progress.Show)
+	if tools.Output.Len() == 0 {
 		return
 	}
 	// What a tool logged before it hung is still worth reading.

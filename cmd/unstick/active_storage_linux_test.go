@@ -53,6 +53,7 @@ func startStorageTest(t *testing.T, env []string, args ...string) *testRun {
 
 func TestTheStorageTest(t *testing.T) {
 	busy, idle := standInNVML(t)(t), idleNVML(t)
+	const corrupts = "FIRST=echo 'Error : data verification failed at offset : 0x0' >>$CUFILE_LOGFILE_PATH; exit 1"
 	const hangs = `FIRST=trap '' INT TERM; echo $$ >"$HOME/child"; exec sleep 60`
 	for name, test := range map[string]struct {
 		env, args []string
@@ -66,7 +67,8 @@ func TestTheStorageTest(t *testing.T) {
 		"busy GPUs":        {env: []string{busy}, says: "need an idle GPU"},
 		"forced":           {env: []string{busy}, args: []string{"--force"}, says: "cuFile registered the file", runs: 2},
 		"a refusal":        {env: []string{idle, "FIRST=echo ' GDS register error: something new'; exit 0"}, status: 3, says: "something new", runs: 1},
-		"a cause in a log": {env: []string{idle, "FIRST=echo 'Error : data verification failed at offset : 0x0' >>$CUFILE_LOGFILE_PATH; exit 1"}, status: 1, says: "cufile.log:1", runs: 1},
+		"a cause in a log": {env: []string{idle, corrupts}, status: 1, says: "cufile.log:1", runs: 1},
+		"its owner":        {env: []string{idle, corrupts}, status: 1, says: "\n  For    the ", runs: 1},
 		"a tool hangs":     {env: []string{idle, hangs}, args: []string{"--time-limit", "6s"}, status: 3, says: "stopped while running gdscheck", runs: 1},
 		"Ctrl-C":           {env: []string{idle, hangs}, signal: syscall.SIGINT, status: 3, says: "did not finish", runs: 1},
 		"SIGTERM":          {env: []string{idle, hangs}, signal: syscall.SIGTERM, status: 3, says: "did not finish", runs: 1},

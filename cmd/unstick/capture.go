@@ -5,24 +5,26 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
+	"time"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
 	"unstick/diagnose"
+	"unstick/diagnose/contents"
 	"unstick/diagnose/cost"
 	"unstick/diagnose/report"
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
 	"unstick/probes/bundle"
 	"unstick/probes/facts"
+	"unstick/probes/host"
 	"unstick/tui"
 )
 
@@ -68,7 +70,7 @@ masked. The exit status is 0 once the bundle is saved, whatever the verdict.`,
 }
 
 func (c *capture) run(cmd *cobra.Command, paths []string) error {
-	if c.format = "text"; c.list {
+	if c.list {
 		return c.listContents(cmd, paths)
 	}
 	if err := cmp.Or(c.checkFlags(paths), c.checkOutput(paths)); err != nil {
@@ -86,7 +88,7 @@ func (c *capture) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilInterrupt(cmd.Context())
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends even a write to a hung mount
 	snapshot, err := c.collect(ctx, book, source)
@@ -127,37 +129,64 @@ func (c *capture) checkOutput(paths []string) error {
 		return errors.New("a bundle is not text: redirect standard output, or name a file with -o")
 	case c.output == "-":
 		return nil
-	case c.aliases != "" && sameFile(c.aliases, c.output):
-		return errors.New("--aliases and -o name the same file: the table must stay with you")
-	case slices.ContainsFunc(paths, func(path string) bool { return sameFile(path, c.output) }):
-		return c.errIsInput()
+	}
+	if c.aliases != "" {
+		if same, err := namesOneOf(c.output, []string{c.aliases}, c.timeout); same || err != nil {
+			return cmp.Or(err, errors.New("--aliases and -o name the same file: the table must stay with you"))
+		}
+	}
+	if err := c.refuseInput(paths); err != nil {
+		return err
 	}
 	return bundle.CheckTarget(c.output, c.force)
 }
 
-func (c *capture) errIsInput() error {
+// refuseInput keeps a bundle from replacing what it is made of.
+func (c *capture) refuseInput(inputs []string) error {
+	if same, err := namesOneOf(c.output, inputs, c.timeout); !same {
+		return err
+	}
 	return fmt.Errorf("%s is also an input: name another file", c.output)
 }
 
-// sameFile also compares names, for files that do not exist yet.
-func sameFile(a, b string) bool {
-	infoA, _ := os.Stat(a)
-	infoB, _ := os.Stat(b)
-	fullA, _ := filepath.Abs(a)
-	fullB, _ := filepath.Abs(b)
-	return fullA == fullB || os.SameFile(infoA, infoB)
+// namesOneOf touches the others only if the file exists, since they may be on the mount that has hung the job.
+func namesOneOf(file string, others []string, patience time.Duration) (bool, error) {
+	full, _ := filepath.Abs(file)
+	for _, other := range others {
+		if otherFull, _ := filepath.Abs(other); otherFull == full {
+			return true, nil
+		}
+	}
+	same, err := host.Within(patience, func() (bool, error) {
+		info, _ := os.Stat(file)
+		return info != nil && slices.ContainsFunc(others, func(other string) bool {
+			otherInfo, _ := os.Stat(other)
+			return os.SameFile(info, otherInfo)
+		}), nil
+	})
+	if err != nil {
+		return false, fmt.Errorf("a file system does not answer, so %s may be a file that is still needed: name a new one on a local disk", file)
+	}
+	return same, nil
+}
+
+// filesRead has the logs that came from a folder or from the job too. An earlier bundle in that folder was not read.
+func filesRead(found *facts.Logs) (paths []string) {
+	for _, file := range cmp.Or(found, &facts.Logs{}).Files {
+		if file.Bytes > 0 && file.Via != "" {
+			paths = append(paths, string(file.Via))
+		}
+	}
+	return paths
 }
 
 func (c *capture) collect(ctx context.Context, book *playbooks.Book, source tui.Source) (snapshot facts.Snapshot, err error) {
-	reading, erase := progressOnStderr(ctx)
-	defer erase()
-	err = source.Collect(reading, c.pid, func(update facts.Snapshot) { snapshot = snapshot.Merge(update) })
+	snapshot, err = gatherWithProgress(ctx, source, c.pid, false) // the screen may be shared
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return snapshot, err
 	}
-	// A log may also have come from a folder, or from the job. An earlier bundle in that folder was not read.
-	if found := snapshot.Logs.Latest(); found != nil && slices.ContainsFunc(found.Files, func(f facts.LogFile) bool { return f.Bytes > 0 && f.Via != "" && sameFile(string(f.Via), c.output) }) {
-		return snapshot, c.errIsInput()
+	if err := c.refuseInput(filesRead(snapshot.Logs.Latest())); err != nil {
+		return snapshot, err
 	}
 	result := diagnose.Walk(book, snapshot, c.symptom)
 	if !result.Found && len(result.Jobs) > 0 {
@@ -192,7 +221,7 @@ func (c *capture) save(ctx context.Context, cmd *cobra.Command, book *playbooks.
 	}
 	result := diagnose.Walk(book, snapshot, c.symptom) // as whoever opens it will see it
 	fmt.Fprintf(w, "Saved %s: %s, %s.\n", where, cost.FormatSize(float64(len(data))), names)
-	fmt.Fprintf(w, "It holds %s.\n", inBrief(snapshot))
+	fmt.Fprintf(w, "It holds %s.\n", contents.InBrief(snapshot))
 	fmt.Fprintf(w, "%s: %s\n", report.Headline(result), result.Title)
 	for _, problem := range result.Unread {
 		fmt.Fprintln(w, "Not read in full:", problem)
@@ -202,4 +231,20 @@ func (c *capture) save(ctx context.Context, cmd *cobra.Command, book *playbooks.
 	}
 	fmt.Fprintf(w, "Before you send it, see what it holds:\n  unstick capture --list %s\n", name)
 	return nil
+}
+
+func (c *capture) listContents(cmd *cobra.Command, paths []string) error {
+	if len(paths) != 1 || c.output != "" {
+		return errors.New("--list takes one bundle and saves nothing: unstick capture --list FILE")
+	}
+	saved, err := readBundle(paths[0])
+	if err != nil {
+		return err
+	}
+	name := "FILE"
+	if paths[0] != "-" {
+		name = shellescape.Quote(facts.Printable(paths[0]))
+	}
+	_, err = io.WriteString(cmd.OutOrStdout(), contents.List(saved)+"\nIt is JSON text in gzip. To read every byte:\n  gzip -dcf <"+name+" | less\n")
+	return err
 }

@@ -11,10 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"unstick/playbooks"
-	"unstick/probes/bundle/form"
 	"unstick/probes/cluster"
 	"unstick/probes/facts"
-	"unstick/probes/host"
 	"unstick/probes/redact"
 	"unstick/tui"
 )
@@ -120,9 +118,4 @@ func (a *app) clusterSource(book *playbooks.Book, paths []string) (tui.Source, e
 	return &cluster.Collector{
 		Launcher: launcher, Paths: paths, Stdin: os.Stdin, Storage: a.storage, Timeout: a.timeout, Parallel: a.parallel, Signatures: book.ForScanner(),
 	}, nil
-}
-
-func (a *app) namesBundle(path string) bool {
-	head, _ := host.Within(a.timeout, func() ([]byte, error) { return host.Head(path, form.HeadSize) })
-	return form.Is(head)
 }

@@ -17,7 +17,6 @@ import (
 )
 
 func (a *app) demo(cmd *cobra.Command, args []string) error {
-	a.timeout = defaultTimeout
 	if err := a.checkFlags(nil); err != nil {
 		return err
 	}

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"slices"
-	"syscall"
 
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
@@ -17,7 +15,6 @@ import (
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
 	"unstick/probes"
-	"unstick/probes/facts"
 	"unstick/tui"
 )
 
@@ -93,7 +90,7 @@ func (a *app) diagnose(cmd *cobra.Command, paths []string, interactive bool) err
 
 func (a *app) walk(cmd *cobra.Command, options tui.Options, interactive bool) (err error) {
 	options.Symptom, options.PID, options.Guided = a.symptom, a.pid, a.guided || a.manual
-	if err := a.applyPrivacy(cmd, &options); err != nil {
+	if err := a.applyPrivacy(&options); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, a.keepAliases(options.Aliases)) }()
@@ -128,13 +125,10 @@ func (a *app) check(cmd *cobra.Command, options tui.Options) error {
 	if err != nil {
 		return err
 	}
-	// SIGHUP is left alone, for nohup.
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilInterrupt(cmd.Context())
 	defer stop()
-	var snapshot facts.Snapshot
-	reading, erase := drawProgress(ctx, !options.Redact)
-	err = options.Source.Collect(reading, a.pid, func(update facts.Snapshot) { snapshot = snapshot.Merge(update) })
-	switch erase(); {
+	snapshot, err := gatherWithProgress(ctx, options.Source, a.pid, !options.Redact)
+	switch {
 	case ctx.Err() != nil:
 		a.stopped(cmd)
 		return nil

@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -47,9 +46,7 @@ func runStorageLab(t *testing.T, area string, steps []directoryStep) {
 	t.Helper()
 	needLab(t)
 	out := t.TempDir()
-	if said, err := exec.Command("../../testdata/lab/storage/run.sh", binary, out, area).CombinedOutput(); err != nil {
-		t.Fatalf("the lab failed: %v\n%s", err, said)
-	}
+	runScript(t, nil, "../../testdata/lab/storage/run.sh", binary, out, area)
 	checkDirectorySteps(t, out, steps)
 }
 

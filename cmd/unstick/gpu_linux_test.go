@@ -22,15 +22,6 @@ const (
 	sickGPU       = "0000:40:00.0"
 )
 
-func goSays(t *testing.T, args ...string) string {
-	t.Helper()
-	out, err := exec.Command("go", args...).Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return strings.TrimSpace(string(out))
-}
-
 // standInNVML compiles the library, and returns a function that links it without some symbols and gives the
 // variable with which it is found.
 func standInNVML(t *testing.T) func(t *testing.T, without ...string) string {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 )
@@ -22,11 +21,8 @@ func TestKubeAgainstARealAPIServer(t *testing.T) {
 	for _, c := range cases {
 		args = append(args, c[0])
 	}
-	printed, err := exec.CommandContext(t.Context(), "../../testdata/lab/kube/apiserver.sh", args...).CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, printed)
-	}
-	reports := strings.Split(strings.Join(strings.Fields(string(printed)), " "), "NEXT")
+	printed := runScript(t, nil, "../../testdata/lab/kube/apiserver.sh", args...)
+	reports := strings.Split(strings.Join(strings.Fields(printed), " "), "NEXT")
 	for i, c := range cases {
 		for _, words := range c[1:] {
 			if !strings.Contains(reports[i], words) {

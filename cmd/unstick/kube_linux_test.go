@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
 	"regexp"
 	"testing"
 
@@ -27,19 +25,9 @@ func TestLabKube(t *testing.T) {
 		t.Run(scenario, func(t *testing.T) {
 			t.Parallel()
 			fixtures := kubetest.Files{"pods.json": kubetest.List(t, c.pods...), "networkpolicies.json": kubetest.List(t, c.policies...)}.Write(t)
-			out := t.TempDir()
-			lab := exec.Command(labDir+"/../cluster/run.sh", scenario, "2.30.7", out, "export KUBE_FIXTURES="+fixtures+`
+			out := runCluster(t, scenario, "export KUBE_FIXTURES="+fixtures+`
 				for pod in node-a node-b; do on-node $pod sh -c 'cat *.log' >$KUBE_FIXTURES/$pod.log; done
-				unstick check --kube job=train -n vision --format json`)
-			lab.Env = append(os.Environ(), "LAB_BINARY="+binary, "LAB_KUBECTL="+kubetest.StandIn(t))
-			if said, err := lab.CombinedOutput(); err != nil {
-				t.Fatalf("the lab failed: %v\n%s", err, said)
-			}
-			for _, name := range []string{"harmed", "left"} {
-				if what, err := os.ReadFile(out + "/" + name); err == nil {
-					t.Errorf("%s:\n%s", name, what)
-				}
-			}
+				unstick check --kube job=train -n vision --format json`, "LAB_KUBECTL="+kubetest.StandIn(t))
 			result := nodeResult(t, out, "login")
 			got := string(result.Verdict)
 			if len(result.Causes) > 0 {

@@ -20,8 +20,20 @@ const labDir = "../../testdata/lab/nccl"
 func needLab(t testing.TB) {
 	t.Helper()
 	if os.Getenv("UNSTICK_LAB") == "" || os.Geteuid() != 0 {
-		t.Skip("needs root and downloads NCCL; set UNSTICK_LAB=1")
+		t.Skip("needs root, and may download NCCL or PyTorch; set UNSTICK_LAB=1")
 	}
+}
+
+// runScript runs a lab's script, which must succeed, and gives all that it printed.
+func runScript(t testing.TB, env []string, script string, args ...string) string {
+	t.Helper()
+	lab := exec.Command(script, args...)
+	lab.Env = append(os.Environ(), env...)
+	said, err := lab.CombinedOutput()
+	if err != nil {
+		t.Fatalf("the lab failed: %v\n%s", err, said)
+	}
+	return string(said)
 }
 
 // runLab returns the folder with each node's output.
@@ -34,11 +46,7 @@ func runLab(t *testing.T, scenario, nccl, command string, env ...string) string 
 func runLabIn(t *testing.T, dir, scenario, nccl, command string, env ...string) string {
 	t.Helper()
 	out := t.TempDir()
-	lab := exec.Command(dir+"/run.sh", scenario, nccl, out, command)
-	lab.Env = append(os.Environ(), env...)
-	if said, err := lab.CombinedOutput(); err != nil {
-		t.Fatalf("the lab failed: %v\n%s", err, said)
-	}
+	runScript(t, env, dir+"/run.sh", scenario, nccl, out, command)
 	if harmed, err := os.ReadFile(out + "/harmed"); err == nil {
 		t.Errorf("ranks changed state during the diagnosis:\n%s", harmed)
 	}

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
@@ -16,6 +14,7 @@ import (
 	"unstick/playbooks"
 	"unstick/probes/facts"
 	"unstick/tui"
+	"unstick/tui/progressfile"
 )
 
 type learn struct {
@@ -45,7 +44,7 @@ Progress is kept in $XDG_STATE_HOME/unstick, or else ~/.local/state/unstick.`,
 
 func (l *learn) run(cmd *cobra.Command, args []string) error {
 	if l.reset {
-		if err := newProgressFile().reset(); err != nil {
+		if err := progressfile.New().Reset(); err != nil {
 			return fmt.Errorf("cannot reset progress: %w", err)
 		}
 		_, err := fmt.Fprintln(cmd.OutOrStdout(), "Progress is reset.")
@@ -65,49 +64,24 @@ func (l *learn) run(cmd *cobra.Command, args []string) error {
 	}
 	course := &tui.Course{Path: drill.FirstDay(drills, lessons)}
 	if len(args) == 1 {
-		if course.Start, err = findStop(course.Path, args[0]); err != nil {
+		if course.Start, err = drill.FindStop(course.Path, args[0]); err != nil {
 			return err
 		}
 	}
 	if !l.noProgress {
-		file := newProgressFile()
-		if course.Progress, err = file.load(); err != nil {
+		file := progressfile.New()
+		if course.Progress, err = file.Load(); err != nil {
 			course.Notice = "Starting afresh: " + facts.Clean(err.Error())
 		}
-		course.Save = file.save
+		course.Save = file.Save
 		// The last save may still be under way when the learner quits.
-		defer func(loaded drill.Progress) { file.flush(loaded, course.Progress) }(course.Progress)
+		defer func(loaded drill.Progress) { file.Flush(loaded, course.Progress) }(course.Progress)
 	}
 	if !l.canBeInteractive(cmd, nil) {
 		return printCourse(cmd.OutOrStdout(), course)
 	}
 	_, err = tui.Run(tui.Options{Book: book, Course: course, ASCII: l.ascii})
 	return err
-}
-
-func findStop(path []drill.Stop, name string) (*drill.Stop, error) {
-	wanted := strings.ToLower(strings.TrimSpace(name))
-	var near []string
-	edits := map[string]int{}
-	for i, stop := range path {
-		own := strings.ToLower(stop.Name())
-		if own == wanted || strings.ToLower(stop.Key()) == wanted {
-			return &path[i], nil
-		}
-		const shortest, longest = 3, 100
-		if len(wanted) < shortest || len(wanted) > longest {
-			continue
-		}
-		edits[stop.Name()] = levenshtein.ComputeDistance(wanted, own)
-		if edits[stop.Name()] <= max(2, len(own)/3) || strings.Contains(own+" "+strings.ToLower(stop.Title()), wanted) {
-			near = append(near, stop.Name())
-		}
-	}
-	slices.SortStableFunc(near, func(a, b string) int { return edits[a] - edits[b] })
-	if len(near) == 0 {
-		return nil, fmt.Errorf("no drill or lesson is called %.40q: unstick learn lists them", name)
-	}
-	return nil, fmt.Errorf("no drill or lesson is called %q: did you mean %s?", name, facts.Printable(strings.Join(near[:min(len(near), 3)], " or ")))
 }
 
 // printCourse is all that can be done without a terminal.
@@ -129,7 +103,8 @@ func printCourse(out io.Writer, course *tui.Course) error {
 			fmt.Fprintf(w, "%s:\n", stop.Part)
 		}
 		mark := map[drill.Grade]string{drill.Tried: " (tried)", drill.Done: " (done)"}[course.Progress[stop.Key()]]
-		fmt.Fprintf(w, "  %s\t%s\t%s\t%s%s\n", facts.Printable(stop.Name()), cmp.Or(stop.Level(), stop.Kind()), facts.Printable(stop.Tree()), facts.Printable(stop.Title()), mark)
+		fmt.Fprintf(w, "  %s\t%s\t%s\t%s%s\n",
+			facts.Printable(stop.Name()), cmp.Or(stop.Level(), stop.Kind()), facts.Printable(stop.Tree()), facts.Printable(stop.Title()), mark)
 	}
 	fmt.Fprintln(w, "\nDrills and lessons need a terminal. In one, run: unstick learn [NAME]")
 	return w.Flush()

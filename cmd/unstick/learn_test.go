@@ -1,20 +1,17 @@
 package main
 
 import (
-	"errors"
-	"maps"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"unstick/diagnose/drill"
+	"unstick/tui/progressfile"
 )
 
 func TestLearnWithoutATerminal(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	t.Setenv("TERM", "dumb")
-	if err := newProgressFile().save(drill.Progress{"lesson/promise": drill.Done}); err != nil {
+	if err := progressfile.New().Save(drill.Progress{"lesson/promise": drill.Done}); err != nil {
 		t.Fatal(err)
 	}
 	for _, c := range []struct{ args, want, not string }{
@@ -37,47 +34,6 @@ func TestLearnWithoutATerminal(t *testing.T) {
 		}
 		if !strings.Contains(out.String(), c.want) || strings.Contains(out.String(), c.not) {
 			t.Errorf("learn %s:\n%s", c.args, &out)
-		}
-	}
-}
-
-func TestProgressIsMergedAndPrivate(t *testing.T) {
-	t.Setenv("XDG_STATE_HOME", "relative")
-	t.Setenv("HOME", t.TempDir())
-	if err := errors.Join(newProgressFile().save(drill.Progress{"a": drill.Done}), newProgressFile().save(drill.Progress{"a": drill.Tried, "b": drill.Tried})); err != nil {
-		t.Fatal(err)
-	}
-	if got, err := newProgressFile().load(); !maps.Equal(got, drill.Progress{"a": drill.Done, "b": drill.Tried}) {
-		t.Errorf("loaded %v, %v", got, err)
-	}
-	if info, err := os.Stat(os.Getenv("HOME") + "/.local/state/unstick/progress.json"); err != nil || info.Mode() != 0o600 {
-		t.Errorf("the file is %v, %v", info, err)
-	}
-}
-
-func TestOnlyADamagedProgressFileIsReplaced(t *testing.T) {
-	for text, want := range map[string]error{
-		"": errBadProgress, `{"unstick_progress":1,"gra`: errBadProgress, "null": errBadProgress, `{"unstick_progress":2,"grades":[]}`: errNewerProgress,
-	} {
-		file := &progressFile{path: filepath.Join(t.TempDir(), "progress.json")}
-		if err := os.WriteFile(file.path, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		if _, err := file.load(); !errors.Is(err, want) {
-			t.Errorf("%q gives %v", text, err)
-		}
-		if err := file.save(drill.Progress{"a": drill.Done}); (err == nil) != errors.Is(want, errBadProgress) {
-			t.Errorf("saving over %q gives %v", text, err)
-		}
-	}
-}
-
-func TestProgressWithoutAHome(t *testing.T) {
-	t.Setenv("XDG_STATE_HOME", "")
-	for _, home := range []string{"", os.DevNull} {
-		t.Setenv("HOME", home)
-		if progress, err := newProgressFile().load(); err != nil || len(progress) > 0 || newProgressFile().save(drill.Progress{"a": drill.Done}) == nil {
-			t.Errorf("in %q it loads %v, %v, or claims to save", home, progress, err)
 		}
 	}
 }

@@ -64,15 +64,12 @@ func (f *settingFlag) Type() string          { return f.kind }
 func (f *settingFlag) Set(text string) error { f.text = text; return nil }
 
 func (f modelFlags) scenario(cmd *cobra.Command) (scenario cost.Scenario, err error) {
-	var names []string
-	for _, preset := range cost.Presets() {
-		if names = append(names, preset.Name); strings.EqualFold(preset.Name, f.preset) {
-			scenario.Preset = preset
-		}
+	presets := cost.Presets()
+	i := slices.IndexFunc(presets, func(preset cost.Preset) bool { return strings.EqualFold(preset.Name, f.preset) })
+	if i < 0 {
+		return scenario, fmt.Errorf("unknown preset %q: use one of %s", f.preset, strings.Join(presetNames(), ", "))
 	}
-	if scenario.Preset.Name == "" {
-		return scenario, fmt.Errorf("unknown preset %q: use one of %s", f.preset, strings.Join(names, ", "))
-	}
+	scenario.Preset = presets[i]
 	if algorithm := cost.Algorithm(strings.ToLower(f.algorithm)); slices.Contains(cost.Algorithms(), algorithm) {
 		scenario.Algorithm = algorithm
 	} else if algorithm != cost.Auto {

@@ -4,10 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
@@ -50,7 +48,7 @@ func (a *app) walkPlainly(cmd *cobra.Command, options tui.Options) error {
 	if a.follow {
 		return errors.New(`--plain prints only when asked, so it cannot --follow: type "again" to read the logs anew`)
 	}
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilInterrupt(cmd.Context())
 	defer stop()
 	in := os.Stdin
 	if slices.Contains(cmd.Flags().Args(), "-") {

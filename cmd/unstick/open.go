@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -68,8 +69,11 @@ func (a *app) bundlesAt(path string) []string {
 		}
 		return nil
 	}
-	if a.namesBundle(path) {
+	switch head, err := a.headOf(path); {
+	case form.Is(head):
 		return []string{path}
+	case errors.Is(err, context.DeadlineExceeded):
+		return nil
 	}
 	entries, _ := host.Within(a.timeout, func() ([]os.DirEntry, error) { return os.ReadDir(path) })
 	var found []string
@@ -78,7 +82,7 @@ func (a *app) bundlesAt(path string) []string {
 		if strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
-		switch head, _ := host.Within(a.timeout, func() ([]byte, error) { return host.Head(name, form.HeadSize) }); {
+		switch head, _ := a.headOf(name); {
 		case form.Is(head):
 			found = append(found, name)
 		case !redact.IsTable(head):
@@ -86,6 +90,15 @@ func (a *app) bundlesAt(path string) []string {
 		}
 	}
 	return found
+}
+
+func (a *app) headOf(path string) ([]byte, error) {
+	return host.Within(a.timeout, func() ([]byte, error) { return host.Head(path, form.HeadSize) })
+}
+
+func (a *app) namesBundle(path string) bool {
+	head, _ := a.headOf(path)
+	return form.Is(head)
 }
 
 func inputName(path string) string {

@@ -51,15 +51,6 @@ func holdsNone(t *testing.T, what, text string, patterns ...*regexp.Regexp) {
 	}
 }
 
-func holdsAll(t *testing.T, what, text string, wanted ...string) {
-	t.Helper()
-	for _, one := range wanted {
-		if !strings.Contains(text, one) {
-			t.Errorf("%s lacks %q:\n%.3000s", what, one, text)
-		}
-	}
-}
-
 func (p planted) bundle(t *testing.T, args ...string) string {
 	t.Helper()
 	name := filepath.Join(t.TempDir(), "a.unstick")
@@ -121,7 +112,7 @@ func (p planted) tour(t *testing.T, first string, args ...string) string {
 func (p planted) check(t *testing.T, collected ...string) {
 	t.Helper()
 	named := p.bundle(t, "--no-aliases")
-	holdsAll(t, "a bundle without aliases", named, collected...)
+	expectIn(t, named, collected...)
 	holdsNone(t, "a bundle without aliases", named, plantedSecret)
 	holdsNone(t, "a bundle", p.bundle(t), plantedSecret, plantedName)
 	for _, args := range [][]string{
@@ -129,7 +120,7 @@ func (p planted) check(t *testing.T, collected ...string) {
 		{"check", "--symptom=run-hang", "--format=json"}, {"check", "--symptom=slow", "--format=json"}, {"--plain"},
 	} {
 		what, named := strings.Join(args, " "), p.printed(args...)
-		holdsAll(t, what, named, "zorg")
+		expectIn(t, named, "zorg")
 		holdsNone(t, what, named, plantedSecret)
 		holdsNone(t, what+" --redact", p.printed(append(args, "--redact")...), plantedSecret, plantedName)
 	}
@@ -138,7 +129,7 @@ func (p planted) check(t *testing.T, collected ...string) {
 func (p planted) checkScreens(t *testing.T) {
 	t.Helper()
 	named := p.tour(t, "")
-	holdsAll(t, "the screens", named, "zorg")
+	expectIn(t, named, "zorg")
 	holdsNone(t, "the screens", named, plantedSecret)
 	holdsNone(t, "the screens under --redact", p.tour(t, "", "--redact"), plantedSecret, plantedName)
 	holdsNone(t, "the screens after R", p.tour(t, "R"), plantedSecret, plantedName)
@@ -165,9 +156,9 @@ func TestNothingPlantedInLogsGetsOut(t *testing.T) {
 	table := p.dir + "/names.json"
 	first, _, _ := strings.Cut(p.printed("check", "--redact", "--aliases", table), "Steps for") // a step gives the log's age
 	kept, _ := os.ReadFile(table)
-	holdsAll(t, "the table", string(kept), "zorg-gpu02")
+	expectIn(t, string(kept), "zorg-gpu02")
 	holdsNone(t, "the table", string(kept), plantedSecret)
-	holdsAll(t, "a second report", p.printed("check", "--redact", "--aliases", table), first)
+	expectIn(t, p.printed("check", "--redact", "--aliases", table), first)
 
 	p.args = []string{"/home/zorguser/zorg-lost.log?token=hunter1"}
 	for _, command := range []string{"check", "topology"} {

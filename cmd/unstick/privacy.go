@@ -1,10 +1,8 @@
 package main
 
 import (
-	"io"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -47,30 +45,13 @@ func (a *app) addASCIIFlag(commands ...*cobra.Command) {
 	}
 }
 
-// asciiWriter holds back a character that a write ends in the middle of.
-type asciiWriter struct {
-	out     io.Writer
-	pending []byte
-}
-
-func (w *asciiWriter) Write(data []byte) (int, error) {
-	w.pending = append(w.pending, data...)
-	whole := len(w.pending)
-	for i := max(0, whole-utf8.UTFMax+1); i < whole; i++ {
-		if !utf8.FullRune(w.pending[i:]) {
-			whole = i
-		}
-	}
-	_, err := io.WriteString(w.out, tui.ToASCII(string(w.pending[:whole])))
-	w.pending = append(w.pending[:0], w.pending[whole:]...)
-	return len(data), err
-}
-
 // loadAliases gives the same table each time.
 func (a *app) loadAliases() (_ *redact.Table, err error) {
-	if a.table == nil && a.aliases == "" {
+	switch {
+	case a.table != nil:
+	case a.aliases == "":
 		a.table = redact.New()
-	} else if a.table == nil {
+	default:
 		a.table, err = redact.Load(a.aliases)
 	}
 	return a.table, err
@@ -83,7 +64,7 @@ func (a *app) keepAliases(table *redact.Table) error {
 	return table.Save(a.aliases)
 }
 
-func (a *app) applyPrivacy(_ *cobra.Command, options *tui.Options) (err error) {
+func (a *app) applyPrivacy(options *tui.Options) (err error) {
 	options.Redact, options.ASCII = a.redact, a.ascii
 	options.Aliases, err = a.loadAliases()
 	return err

@@ -3,17 +3,14 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"io"
 	"os"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/term"
 
 	"unstick/diagnose/report"
-	"unstick/diagnose/verdict"
 	"unstick/probes"
 	"unstick/probes/cluster"
 	"unstick/probes/facts"
@@ -33,26 +30,36 @@ func (s showingProgress) Collect(ctx context.Context, pid int, send func(facts.S
 	}), pid, send)
 }
 
-// progressOnStderr draws a line on a terminal once a scan under the context has kept someone waiting.
-// It is in ASCII, which suits any terminal. It names no node, since the screen may be shared.
-func progressOnStderr(ctx context.Context) (_ context.Context, erase func()) {
-	return drawProgress(ctx, false)
+// statusLine draws only if standard error is a terminal.
+func statusLine(stderr io.Writer) *report.StatusLine {
+	line := &report.StatusLine{Out: stderr}
+	if columns, _, err := term.GetSize(os.Stderr.Fd()); err == nil && os.Getenv("TERM") != "dumb" {
+		line.Columns = columns
+	}
+	return line
 }
 
-func drawProgress(ctx context.Context, named bool) (_ context.Context, erase func()) {
-	const patience, eraseLine = 500 * time.Millisecond, "\r\x1b[K"
-	columns, _, err := term.GetSize(os.Stderr.Fd())
-	if err != nil || columns == 0 || os.Getenv("TERM") == "dumb" {
-		return ctx, func() {}
+// gather merges all that a source sends.
+func gather(ctx context.Context, source tui.Source, pid int) (snapshot facts.Snapshot, err error) {
+	err = source.Collect(ctx, pid, func(update facts.Snapshot) { snapshot = snapshot.Merge(update) })
+	return snapshot, err
+}
+
+// gatherWithProgress draws a line once it has kept someone waiting. The line is in ASCII, which suits any terminal.
+func gatherWithProgress(ctx context.Context, source tui.Source, pid int, nameNodes bool) (facts.Snapshot, error) {
+	const patience = 500 * time.Millisecond
+	line := statusLine(os.Stderr)
+	if line.Columns == 0 {
+		return gather(ctx, source, pid)
 	}
+	defer line.Erase()
 	var mu sync.Mutex
 	var nodes, reading string
-	drawn := false
 	draw := func(part *string, text string) {
 		mu.Lock()
 		defer mu.Unlock()
-		*part, drawn = text, true
-		fmt.Fprintf(os.Stderr, "%s%s", eraseLine, ansi.Truncate(tui.ToASCII(cmp.Or(nodes, reading)), columns-1, ""))
+		*part = text
+		line.Draw(tui.ToASCII(cmp.Or(nodes, reading)))
 	}
 	ctx = logs.WithProgress(ctx, func(progress facts.Progress) {
 		// With nothing read, someone may be about to paste a log, or ssh may be asking for a password.
@@ -62,39 +69,8 @@ func drawProgress(ctx context.Context, named bool) (_ context.Context, erase fun
 	})
 	ctx = cluster.WithProgress(ctx, func(progress cluster.Progress) {
 		if progress.Elapsed > patience {
-			draw(&nodes, contacting(progress, named))
+			draw(&nodes, report.Contacting(progress.Nodes, progress.Elapsed, nameNodes))
 		}
 	})
-	return ctx, func() {
-		mu.Lock()
-		defer mu.Unlock()
-		if drawn {
-			_, _ = os.Stderr.WriteString(eraseLine)
-		}
-	}
-}
-
-// contacting is empty once no node is awaited.
-func contacting(progress cluster.Progress, named bool) string {
-	total := 0
-	for _, hosts := range progress.Nodes {
-		total += len(hosts)
-	}
-	done, failed := len(progress.Nodes[facts.ContactDone]), len(progress.Nodes[facts.ContactFailed])
-	if done+failed == total {
-		return ""
-	}
-	parts := []string{fmt.Sprintf("%d of %d nodes answered", done, total)}
-	if failed > 0 {
-		parts = append(parts, fmt.Sprint(failed, " failed"))
-	}
-	for _, state := range []facts.ContactState{facts.ContactConnecting, facts.ContactCopying, facts.ContactProbing} {
-		hosts := progress.Nodes[state]
-		if folded := verdict.FoldHosts(hosts); len(hosts) > 0 && named && len(folded) <= 24 {
-			parts = append(parts, fmt.Sprintf("%s %s", folded, state))
-		} else if len(hosts) > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", len(hosts), state))
-		}
-	}
-	return fmt.Sprintf("%s (%d s)", strings.Join(parts, ", "), int(progress.Elapsed.Seconds()))
+	return gather(ctx, source, pid)
 }

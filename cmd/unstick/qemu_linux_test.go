@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
@@ -25,9 +24,7 @@ func bootGuest(t *testing.T, areas ...string) guest {
 		t.Skip("the guest runs the host's programs on an x86-64 kernel")
 	}
 	g := guest(t.TempDir())
-	if said, err := exec.Command("../../testdata/lab/qemu/run.sh", append([]string{binary, string(g)}, areas...)...).CombinedOutput(); err != nil {
-		t.Fatalf("the lab failed: %v\n%s", err, said)
-	}
+	runScript(t, nil, "../../testdata/lab/qemu/run.sh", append([]string{binary, string(g)}, areas...)...)
 	return g
 }
 

@@ -16,9 +16,10 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
-	"unstick/diagnose"
+	"unstick/diagnose/drill"
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
+	"unstick/playbooks/sitefiles"
 	"unstick/probes/bundle"
 	"unstick/probes/facts"
 	"unstick/probes/redact"
@@ -58,12 +59,19 @@ winning. With DIR, only that is checked. A mistake gives exit status 2.`,
 	root.AddCommand(site)
 }
 
+func (a *app) usualSites() []string {
+	if a.noSite {
+		return nil
+	}
+	return sitefiles.Usual()
+}
+
 // readBook also gives the names of the files that the user asked for.
 func (a *app) readBook() (book *playbooks.Book, named []string, err error) {
 	if book, err = playbooks.Load(); err != nil {
 		return nil, nil, fmt.Errorf("%w: %w", errOurFault, err)
 	}
-	sources, named := readSites(a.usualSites(), a.sites)
+	sources, named := sitefiles.Read(a.usualSites(), a.sites)
 	return book.WithSite(sources), named, nil
 }
 
@@ -155,9 +163,9 @@ func (a *app) checkSite(cmd *cobra.Command) error {
 		const indent = 17
 		fmt.Fprintf(out, "%5d  %-9s %s\n", added.Line, added.Kind, strings.ReplaceAll(ansi.Wrap(added.Text, 79-indent, ""), "\n", "\n"+strings.Repeat(" ", indent)))
 	}
-	for _, drill := range book.Site.Drills() {
-		if err := checkDrill(book, drill); err != nil {
-			mistakes = append(mistakes, book.Site.DrillMistake(drill.Name, err.Error()))
+	for _, own := range book.Site.Drills() {
+		if err := checkDrill(book, own); err != nil {
+			mistakes = append(mistakes, book.Site.DrillMistake(own.Name, err.Error()))
 		}
 	}
 	if len(mistakes) > 0 {
@@ -167,27 +175,17 @@ func (a *app) checkSite(cmd *cobra.Command) error {
 	return nil
 }
 
-// checkDrill makes sure that the engine agrees with the drill's answer.
-func checkDrill(book *playbooks.Book, drill playbooks.Drill) error {
-	file, err := drill.Folder.Open(drill.Bundle)
+func checkDrill(book *playbooks.Book, own playbooks.Drill) error {
+	file, err := own.Folder.Open(own.Bundle)
 	if failed := (*fs.PathError)(nil); errors.As(err, &failed) {
-		return fmt.Errorf("cannot open %s (%w): put a file made by unstick capture there", drill.Bundle, failed.Err)
+		return fmt.Errorf("cannot open %s (%w): put a file made by unstick capture there", own.Bundle, failed.Err)
 	} else if err != nil {
 		return err
 	}
 	defer file.Close()
-	saved, err := bundle.Read(drill.Bundle, file)
+	saved, err := bundle.Read(own.Bundle, file)
 	if err != nil {
 		return err
 	}
-	var found []string
-	for _, cause := range diagnose.Walk(book, saved.Snapshot, drill.Symptom).Causes {
-		if cause.Confidence != verdict.Possible && book.Cause(cause.ID).Role != playbooks.NoFault || slices.Contains(drill.Causes, cause.ID) {
-			found = append(found, cause.ID)
-		}
-	}
-	if slices.ContainsFunc(drill.Causes, func(id string) bool { return !slices.Contains(found, id) }) || len(drill.Causes) == 0 && len(found) > 0 {
-		return fmt.Errorf("unstick finds %s in this bundle: correct the drill's cause, or capture it again with these site files", cmp.Or(strings.Join(found, ", "), "no cause"))
-	}
-	return nil
+	return drill.CheckAnswer(book, own, saved.Snapshot)
 }

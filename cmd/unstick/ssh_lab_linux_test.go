@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -35,9 +34,7 @@ func TestLabSSHNamesWhatStandsInTheWay(t *testing.T) {
 
 // BenchmarkLabSSH compares a diagnosis of 32 hosts that have the binary with 32 bare logins.
 func BenchmarkLabSSH(b *testing.B) {
-	if os.Getenv("UNSTICK_LAB") == "" || os.Geteuid() != 0 {
-		b.Skip("needs root; set UNSTICK_LAB=1")
-	}
+	needLab(b)
 	for b.Loop() {
 		said, err := exec.Command("../../testdata/lab/cluster/crowd.sh", binary, "32", `TIMEFORMAT=%R
 			time seq 32 | xargs -P32 -I{} ssh -n gpu{} true

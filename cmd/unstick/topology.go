@@ -15,6 +15,7 @@ import (
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/topology"
 	"unstick/diagnose/verdict"
 	"unstick/probes"
@@ -73,7 +74,8 @@ func (a *app) topology(cmd *cobra.Command, paths []string) error {
 	}
 	width, coloured := drawingWidth, false
 	if columns, _, err := term.GetSize(os.Stdout.Fd()); err == nil && a.format == "text" {
-		if coloured = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"; columns > 0 {
+		coloured = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+		if columns > 0 {
 			width = min(width, columns)
 		}
 	}
@@ -82,12 +84,8 @@ func (a *app) topology(cmd *cobra.Command, paths []string) error {
 		drawing = ansi.Strip(drawing)
 	}
 	if a.format == "markdown" {
-		// No name from outside can close a fence that is longer than a line.
-		fence := "```"
-		if strings.Contains(drawing, fence) {
-			fence = strings.Repeat("`", drawingWidth+1)
-		}
-		drawing = "# Topology\n\n" + fence + "\n" + drawing + "\n" + fence
+		_, err = fmt.Fprint(out, "# Topology\n\n", prose.Fence("", drawing))
+		return err
 	}
 	_, err = fmt.Fprintln(out, drawing)
 	return err
@@ -145,10 +143,7 @@ func captureIn(dir string) string {
 }
 
 func (a *app) surveyXML(path string, regular bool) (topology.Report, error) {
-	name := path
-	if path == "-" {
-		name = "stdin"
-	}
+	name := inputName(path)
 	type first struct {
 		node   facts.Node
 		others int
@@ -185,8 +180,6 @@ func (a *app) surveyXML(path string, regular bool) (topology.Report, error) {
 func unreadable(name string, err error) error {
 	var ofPath *fs.PathError
 	switch {
-	case err == nil:
-		return nil
 	case errors.Is(err, context.DeadlineExceeded):
 		err = errors.New("no answer in time")
 	case errors.As(err, &ofPath):

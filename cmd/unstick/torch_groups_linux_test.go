@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -13,9 +12,7 @@ import (
 
 // TestTorchGroupsLab hangs a real job of four ranks in three process groups.
 func TestTorchGroupsLab(t *testing.T) {
-	if os.Getenv("UNSTICK_LAB") == "" || os.Geteuid() != 0 {
-		t.Skip("needs root and downloads PyTorch; set UNSTICK_LAB=1")
-	}
+	needLab(t)
 	for _, test := range []struct{ scenario, want, says string }{
 		// The default group misses ranks 2 and 3, but rank 2 only waits for rank 3 in their pair.
 		{"groups-stall", "confirmed collective.rank-absent 3", "where rank 2 waits"},
@@ -25,9 +22,7 @@ func TestTorchGroupsLab(t *testing.T) {
 		t.Run(test.scenario, func(t *testing.T) {
 			t.Parallel()
 			out := t.TempDir()
-			if said, err := exec.Command("../../testdata/lab/torch/run.sh", test.scenario, out, "true").CombinedOutput(); err != nil {
-				t.Fatalf("the lab failed: %v\n%s", err, said)
-			}
+			runScript(t, nil, "../../testdata/lab/torch/run.sh", test.scenario, out, "true")
 			for _, folders := range [][]string{{"logs", "pickle"}, {"logs", "json"}, {"logs", "pickle", "stacks"}} {
 				args := []string{"check", "--offline", "--format", "json"}
 				for _, folder := range folders {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"os"
 	"os/exec"
 	"strings"
 	"sync"
@@ -24,9 +23,7 @@ var torchScenarios = map[string]map[string]string{
 }
 
 func TestTorchLab(t *testing.T) {
-	if os.Getenv("UNSTICK_LAB") == "" || os.Geteuid() != 0 {
-		t.Skip("needs root and downloads PyTorch; set UNSTICK_LAB=1")
-	}
+	needLab(t)
 	// The jobs mostly wait, so more can run at once than there are cores, which t.Parallel would not allow.
 	slots := make(chan struct{}, 4)
 	var running sync.WaitGroup
@@ -42,9 +39,7 @@ func TestTorchLab(t *testing.T) {
 
 func checkTorchScenario(t *testing.T, scenario string, wants map[string]string) {
 	out := t.TempDir()
-	if said, err := exec.Command("../../testdata/lab/torch/run.sh", scenario, out, binary+" check --format json").CombinedOutput(); err != nil {
-		t.Fatalf("the lab failed: %v\n%s", err, said)
-	}
+	runScript(t, nil, "../../testdata/lab/torch/run.sh", scenario, out, binary+" check --format json")
 	for where, want := range wants {
 		var result verdict.Result
 		if where != "logs" {

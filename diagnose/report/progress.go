@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -12,10 +11,9 @@ import (
 
 // Progress shows a storage test while it runs: on a terminal as one line that is drawn again, elsewhere as a line for each stage.
 type Progress struct {
-	Out     io.Writer
-	Columns int // of the terminal; 0 if there is none
+	Line *StatusLine
 
-	last   string
+	stage  string // the last that was printed, without a terminal
 	passes int
 }
 
@@ -26,27 +24,19 @@ func (p *Progress) Show(trial facts.Trial) {
 		if pass.Refused {
 			outcome = "refused by the kernel"
 		}
-		p.erase()
-		fmt.Fprintf(p.Out, "%-18s%s\n", pass.Mode, outcome)
+		p.Line.Erase()
+		fmt.Fprintf(p.Line.Out, "%-18s%s\n", pass.Mode, outcome)
 		p.passes++
 	}
-	line := trial.Doing
-	if p.Columns > 0 {
-		line = progressLine(trial, p.Columns-1)
+	if p.Line.Columns > 0 {
+		p.Line.Draw(progressLine(trial))
+	} else if trial.Doing != p.stage {
+		fmt.Fprintln(p.Line.Out, trial.Doing+"...")
+		p.stage = trial.Doing
 	}
-	if line == p.last {
-		return
-	}
-	p.erase()
-	if p.Columns > 0 {
-		fmt.Fprintf(p.Out, "%s", line)
-	} else {
-		fmt.Fprintln(p.Out, line+"...")
-	}
-	p.last = line
 }
 
-func progressLine(trial facts.Trial, width int) string {
+func progressLine(trial facts.Trial) string {
 	const cells = 16
 	line := trial.Doing
 	if trial.Share > 0 {
@@ -55,7 +45,7 @@ func progressLine(trial facts.Trial, width int) string {
 	if trial.Silent >= 2*time.Second {
 		line += fmt.Sprintf("  no answer for %v", trial.Silent.Truncate(time.Second))
 	}
-	return fmt.Sprintf("%.*s", width, line)
+	return line
 }
 
 func bar(share float64, cells int) string {
@@ -63,17 +53,10 @@ func bar(share float64, cells int) string {
 	return strings.Repeat("█", full) + strings.Repeat("░", cells-full)
 }
 
-func (p *Progress) erase() {
-	if p.Columns > 0 && p.last != "" {
-		fmt.Fprintf(p.Out, "\r\x1b[K")
-		p.last = ""
-	}
-}
-
 // End makes way for the verdict.
 func (p *Progress) End() {
-	p.erase()
-	if p.passes > 0 || p.last != "" {
-		fmt.Fprintln(p.Out)
+	p.Line.Erase()
+	if p.passes > 0 || p.stage != "" {
+		fmt.Fprintln(p.Line.Out)
 	}
 }

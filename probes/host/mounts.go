@@ -18,7 +18,8 @@ type Mount struct {
 // maxMountTable holds some hundred thousand mounts.
 const maxMountTable = 32 << 20
 
-var unescapeMount = strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`, `\043`, "#").Replace
+// UnescapeMount undoes the escapes of the kernel's tables of mounts.
+var UnescapeMount = strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`, `\043`, "#").Replace
 
 // Mounts reads the mount table of a process, or our own if pid is 0. It touches no mount.
 // procfs would give up the whole table for one odd line, and leaves the names escaped.
@@ -34,8 +35,8 @@ func (m Machine) Mounts(pid int) ([]Mount, error) {
 		own, shared := strings.Split(before, " "), strings.SplitN(after, " ", 3) // a source can be empty
 		if len(own) >= 6 && len(shared) == 3 {
 			mounts = append(mounts, Mount{
-				ID: own[0], Parent: own[1], Device: own[2], Root: unescapeMount(own[3]), Point: unescapeMount(own[4]), Own: own[5],
-				Type: shared[0], Source: unescapeMount(shared[1]), Shared: shared[2],
+				ID: own[0], Parent: own[1], Device: own[2], Root: UnescapeMount(own[3]), Point: UnescapeMount(own[4]), Own: own[5],
+				Type: shared[0], Source: UnescapeMount(shared[1]), Shared: shared[2],
 			})
 		}
 	}

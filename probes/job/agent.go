@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"net"
-	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -29,7 +28,7 @@ var (
 
 // ReadAgent returns nil unless the process is a torchrun agent.
 func ReadAgent(m host.Machine, pid int) *facts.Agent {
-	environ, _ := os.ReadFile(m.Proc(pid, "environ"))
+	environ, _ := host.ReadFile(m.Proc(pid, "environ"))
 	return readAgent(m, pid, host.Text(m.Proc(pid, "comm")), environ)
 }
 

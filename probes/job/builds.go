@@ -6,7 +6,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strconv"
 
 	"unstick/probes/facts"
 	"unstick/probes/host"
@@ -75,7 +74,7 @@ func buildFolders(rank facts.Process, uid uint32, locate func(string) string) []
 	}
 	cache, home := rank.Env["XDG_CACHE_HOME"], rank.Env["HOME"]
 	if cache == "" && home == "" {
-		account, err := lookUpUser(strconv.FormatUint(uint64(uid), 10))
+		account, err := lookUpUser(uid)
 		if err != nil {
 			return nil
 		}

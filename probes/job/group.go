@@ -127,8 +127,12 @@ func jobKey(p *process) string {
 // familyHead is the topmost ancestor that is still part of the program: what spawned the ranks, below any shell.
 // A process without a parent counts only if it is the program itself, as a container's entry point is.
 func familyHead(p *process) *process {
-	for p.parent != nil && (p.parent.parent != nil || p.parent.engaged() || p.parent.stat.Comm == p.stat.Comm) && p.parent.uid == p.uid && !slices.Contains(shells, p.parent.stat.Comm) {
-		p = p.parent
+	for parent := range p.above {
+		isInit := parent.parent == nil && !parent.engaged() && parent.stat.Comm != p.stat.Comm
+		if isInit || parent.uid != p.uid || slices.Contains(shells, parent.stat.Comm) {
+			break
+		}
+		p = parent
 	}
 	return p
 }

@@ -2,17 +2,10 @@
 package job
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
-	"os/user"
-	"path"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"unstick/probes/facts"
 	"unstick/probes/host"
@@ -27,6 +20,33 @@ type Choice struct {
 	SlurmJob string `json:"slurm_job,omitempty"`
 	// Follow is the job of an earlier sample. It stays chosen while any of its ranks lives, whatever else starts.
 	Follow *facts.Job `json:"-"`
+}
+
+func (c Choice) takesAny() bool { return c.PID == 0 && c.LoggedPIDs == nil && c.Follow == nil }
+
+// excludes spares a job that is known to bear no number of Slurm's.
+func (c Choice) excludes(job facts.Job) bool {
+	return c.SlurmJob != "" && job.SlurmJob != c.SlurmJob && (job.SlurmJob != "" || job.Denied)
+}
+
+// means reports whether the ranks are those of the job that is followed, or else of the process that was named.
+func (c Choice) means(t *table, ranks []*process) bool {
+	if c.Follow == nil {
+		return t.related(ranks, c.PID)
+	}
+	return slices.ContainsFunc(c.Follow.Ranks, func(p facts.Process) bool {
+		earlier := t.find(p.PID)
+		wasAgent := earlier != nil && earlier.agent != nil
+		return slices.Contains(ranks, earlier) || wasAgent && t.related(ranks, p.PID)
+	})
+}
+
+// preferring gives the jobs that are preferred, or all if none is.
+func preferring(jobs []facts.Job, preferred func(facts.Job) bool) []facts.Job {
+	if !slices.ContainsFunc(jobs, preferred) {
+		return jobs
+	}
+	return slices.DeleteFunc(jobs, func(job facts.Job) bool { return !preferred(job) })
 }
 
 // Find lists the node's jobs.
@@ -47,42 +67,32 @@ func Find(m host.Machine, choice Choice) (facts.Jobs, error) {
 		}
 	}
 	groups := t.groupRanks()
-	meant := func(ranks []*process) bool {
-		if choice.Follow != nil {
-			return slices.ContainsFunc(choice.Follow.Ranks, func(p facts.Process) bool {
-				earlier := t.find(p.PID)
-				return slices.Contains(ranks, earlier) || earlier != nil && earlier.agent != nil && t.related(ranks, p.PID)
-			})
-		}
-		return t.related(ranks, choice.PID)
-	}
+	meant := func(ranks []*process) bool { return choice.means(t, ranks) }
 	if named := t.find(choice.PID); named != nil && !slices.ContainsFunc(groups, meant) {
 		groups = append(groups, t.lookAlikes(named))
 	}
 	var candidates []facts.Job
 	for _, ranks := range groups {
 		job := t.describe(ranks)
-		if choice.SlurmJob != "" && job.SlurmJob != choice.SlurmJob && (job.SlurmJob != "" || job.Denied) {
+		if choice.excludes(job) {
 			continue
 		}
 		found.List = append(found.List, job)
 		logged := slices.ContainsFunc(job.Ranks, func(p facts.Process) bool { return slices.Contains(choice.LoggedPIDs, p.InnerPID) })
-		if meant(ranks) || logged || choice.PID == 0 && choice.LoggedPIDs == nil && choice.Follow == nil {
+		if meant(ranks) || logged || choice.takesAny() {
 			candidates = append(candidates, job)
 		}
 	}
 	// On a shared node, users mean their own job.
-	if own := slices.DeleteFunc(slices.Clone(candidates), func(job facts.Job) bool { return job.Denied }); len(own) > 0 {
-		candidates = own
-	}
+	candidates = preferring(candidates, func(job facts.Job) bool { return !job.Denied })
 	// Ranks that were started over ssh inside an allocation bear no number, and count only if none does.
-	if numbered := slices.DeleteFunc(slices.Clone(candidates), func(job facts.Job) bool { return job.SlurmJob == "" }); choice.SlurmJob != "" && len(numbered) > 0 {
-		candidates = numbered
+	if choice.SlurmJob != "" {
+		candidates = preferring(candidates, func(job facts.Job) bool { return job.SlurmJob != "" })
 	}
 	if len(candidates) == 1 {
 		found.Chosen = candidates[0].PID
 	}
-	found.Hiding = Hiding(m, found.Job())
+	found.Hiding = hiding(m, found.Job())
 	return found, nil
 }
 
@@ -90,158 +100,13 @@ func Find(m host.Machine, choice Choice) (facts.Jobs, error) {
 func WithCurrentSockets(m host.Machine, job facts.Job) facts.Job {
 	job.Ranks = slices.Clone(job.Ranks)
 	for i, rank := range job.Ranks {
-		var now private
-		now.readDescriptors(m, rank.PID, func() bool { return true })
-		job.Ranks[i].Sockets = now.sockets
+		job.Ranks[i].Sockets = socketsOf(m, rank.PID)
 	}
 	return job
 }
 
-func (t *table) describe(ranks []*process) facts.Job {
-	first := ranks[0]
-	job := facts.Job{
-		PID: first.pid(), UID: first.uid, User: userName(first.uid), Command: t.command(first),
-		SlurmJob: first.env["SLURM_JOB_ID"], Namespace: t.machine.NetworkOf(first.pid()), Denied: first.denied,
-		Outputs: t.outputs(ranks),
-	}
-	t.placeInContainer(&job, first)
-	for i, placement := range placements(ranks) {
-		job.Ranks = append(job.Ranks, t.describeRank(ranks[i], placement, ranks))
-	}
-	slices.SortStableFunc(job.Ranks, func(a, b facts.Process) int { return a.Rank - b.Rank })
-	return job
-}
-
-// userHZ is the unit of times in /proc/PID/stat on every architecture that has GPUs.
-const userHZ = 100
-
-var compilers = []string{
-	"nvcc", "cicc", "ptxas", "fatbinary", "nvlink", "cudafe++", "cc1", "cc1plus", "as", "ld", "ld.gold", "ld.lld",
-	"clang", "clang++", "lto1", "hipcc",
-}
-
-func (t *table) describeRank(p *process, placement facts.Placement, ranks []*process) facts.Process {
-	rank := facts.Process{
-		PID: p.pid(), InnerPID: p.pid(), Name: facts.Printable(p.stat.Comm), State: p.stat.State,
-		Started:   t.boot.Add(time.Duration(p.stat.StartTicks) * time.Second / userHZ),
-		Placement: placement, Env: p.env, GPUs: p.gpus, Library: facts.Path(facts.Printable(p.library)), Sockets: p.sockets, Bypasses: p.bypasses,
-		Waits: strings.TrimPrefix(host.Text(t.machine.Proc(p.pid(), "wchan")), "0"),
-	}
-	t.addStatus(&rank)
-	if p.agent != nil {
-		standInForRanks(&rank, *p.agent)
-	}
-	for _, name := range threadNames(t.machine, p.pid()) {
-		if name == "gloo_tcp_loop" {
-			rank.GlooLoops++
-		}
-	}
-	t.addWork(&rank, p, ranks)
-	return rank
-}
-
-// addWork counts a rank's helpers as working for it, unless they are ranks themselves.
-func (t *table) addWork(rank *facts.Process, p *process, ranks []*process) {
-	family := []*process{p}
-	for i := 0; i < len(family); i++ {
-		for _, child := range family[i].children {
-			if !slices.Contains(ranks, child) {
-				family = append(family, child)
-			}
-		}
-	}
-	moved := make([]facts.IO, len(family))
-	sideBySide(len(family), func(i int) {
-		moved[i], _ = host.Within(processLimit, func() (facts.IO, error) { return readIO(t.machine, family[i].pid()), nil })
-	})
-	rank.IO = moved[0]
-	for i, member := range family {
-		if slices.Contains(compilers, member.stat.Comm) {
-			rank.Compilers = append(rank.Compilers, facts.Compiler{PID: member.pid(), Name: member.stat.Comm, CPUTicks: member.stat.CPUTicks})
-		}
-		if i > 0 {
-			rank.Helpers.Read += moved[i].Read
-			rank.Helpers.Written += moved[i].Written
-		}
-	}
-}
-
-// readIO adds up two counts for each direction, since only the second has the pages of mapped files.
-func readIO(m host.Machine, pid int) (moved facts.IO) {
-	for line := range strings.SplitSeq(host.Text(m.Proc(pid, "io")), "\n") {
-		name, value, _ := strings.Cut(line, ": ")
-		switch n, _ := strconv.ParseUint(value, 10, 64); name {
-		case "rchar", "read_bytes":
-			moved.Read += n
-		case "wchar", "write_bytes":
-			moved.Written += n
-		}
-	}
-	return moved
-}
-
-func (t *table) addStatus(rank *facts.Process) {
-	proc, err := t.procfs.Proc(rank.PID)
-	if err != nil {
-		return
-	}
-	status, _ := proc.NewStatus()
-	if rank.Sleeps = status.VoluntaryCtxtSwitches; len(status.NSpids) > 0 {
-		rank.InnerPID = int(status.NSpids[len(status.NSpids)-1])
-	}
-}
-
-// command is the program and its script. Other arguments would help little, and may hold secrets.
-func (t *table) command(p *process) string {
-	line, _ := host.Within(processLimit, func() (string, error) { return host.Text(t.machine.Proc(p.pid(), "cmdline")), nil })
-	args := strings.FieldsFunc(line, func(r rune) bool { return r == 0 || r == ' ' })
-	command := p.stat.Comm
-	for i, arg := range args {
-		if i > 0 && (strings.HasSuffix(arg, ".py") || args[i-1] == "-m") {
-			command += " " + path.Base(arg)
-			break
-		}
-	}
-	return facts.Clean(command)
-}
-
-var (
-	containerInCgroup = regexp.MustCompile(`docker[-/]([0-9a-f]{12})`)
-	slurmJobInCgroup  = regexp.MustCompile(`/job_(\d+)/`)
-)
-
-// placeInContainer names the launcher whose configuration holds the job's settings.
-func (t *table) placeInContainer(job *facts.Job, p *process) {
-	cgroup := host.Text(t.machine.Proc(p.pid(), "cgroup"))
-	if match := containerInCgroup.FindStringSubmatch(cgroup); match != nil {
-		job.Container = match[1]
-	}
-	if match := slurmJobInCgroup.FindStringSubmatch(cgroup); match != nil {
-		job.SlurmJob = cmp.Or(job.SlurmJob, match[1])
-	}
-	switch {
-	case job.SlurmJob != "":
-		job.Launcher = facts.Slurm
-	case p.env["KUBERNETES_SERVICE_PORT"] != "" || strings.Contains(cgroup, "kubepods"):
-		job.Launcher, job.Pod = facts.Kubernetes, facts.Host(p.env["HOSTNAME"])
-	case p.env["OMPI_COMM_WORLD_RANK"] != "":
-		job.Launcher = facts.MPI
-	case job.Container != "":
-		job.Launcher = facts.Docker
-	default:
-		job.Launcher = facts.Shell
-	}
-}
-
-// userName gives up quickly, because the look-up may go to a directory server that is part of the trouble.
-func userName(uid uint32) facts.User {
-	id := strconv.FormatUint(uint64(uid), 10)
-	if account, err := lookUpUser(id); err == nil {
-		return facts.User(facts.Printable(account.Username))
-	}
-	return facts.User(id)
-}
-
-func lookUpUser(id string) (*user.User, error) {
-	return host.Within(200*time.Millisecond, func() (*user.User, error) { return user.LookupId(id) })
+func socketsOf(m host.Machine, pid int) []uint64 {
+	var now private
+	now.readDescriptors(m, pid, func() bool { return true })
+	return now.sockets
 }

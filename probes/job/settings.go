@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"path"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"unstick/probes/facts"
@@ -69,7 +68,7 @@ func userConf(rank facts.Process, uid uint32, version facts.Version) string {
 	}
 	home := rank.Env["HOME"]
 	if !version.Since(2, 30) {
-		if account, err := lookUpUser(strconv.FormatUint(uint64(uid), 10)); err == nil {
+		if account, err := lookUpUser(uid); err == nil {
 			home = account.HomeDir
 		}
 	}

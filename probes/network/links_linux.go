@@ -25,7 +25,9 @@ func ReadLinks(m host.Machine, job *facts.Job) (links facts.Links, err error) {
 	}
 	slices.SortStableFunc(links.List, func(a, b facts.Link) int { return a.Index - b.Index })
 	for i := range links.List {
-		if link := &links.List[i]; len(link.Addresses) > 0 && !leadsToPod(*link) || link.Master != 0 && link.Kind == "device" {
+		link := &links.List[i]
+		addressed, bonded := len(link.Addresses) > 0 && !leadsToPod(*link), link.Master != 0 && link.Kind == "device"
+		if addressed || bonded {
 			addHardware(m, job.View(), link)
 		}
 	}

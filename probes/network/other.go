@@ -30,3 +30,6 @@ func ReadCounters(host.Machine, *facts.Job, map[string]bool) []facts.LinkCounter
 
 // OnPort needs Linux.
 func OnPort(host.Machine, int, uint16) ([]PortSocket, error) { return nil, errors.ErrUnsupported }
+
+// ListenersOf needs Linux.
+func ListenersOf(host.Machine, int, uint32) map[uint64]bool { return nil }

@@ -145,7 +145,8 @@ func routesFromNetlink(peers []facts.Address) []facts.Route {
 const maxDestinations = 256
 
 func destinations() (all []facts.Destination) {
-	err := netlink.RouteListFilteredIter(netlink.FAMILY_ALL, &netlink.Route{Type: unix.RTN_UNICAST}, netlink.RT_FILTER_TABLE|netlink.RT_FILTER_TYPE, func(route netlink.Route) bool {
+	const ofAnyTable = netlink.RT_FILTER_TABLE | netlink.RT_FILTER_TYPE
+	err := netlink.RouteListFilteredIter(netlink.FAMILY_ALL, &netlink.Route{Type: unix.RTN_UNICAST}, ofAnyTable, func(route netlink.Route) bool {
 		if route.Dst != nil {
 			bits, _ := route.Dst.Mask.Size()
 			all = append(all, facts.Destination{Network: facts.AddressOf(route.Dst.IP), Bits: bits})
@@ -158,6 +159,7 @@ func destinations() (all []facts.Destination) {
 	return all
 }
 
+// pastBootstrap gives the ranks that hold the Unix socket of NCCL's proxy.
 func pastBootstrap(m host.Machine, owned owners) []int {
 	table, _ := os.ReadFile(m.Proc(owned.job.PID, "net/unix"))
 	var pids []int
@@ -170,4 +172,12 @@ func pastBootstrap(m host.Machine, owned owners) []int {
 		}
 	}
 	return pids
+}
+
+// RouteTo asks the calling thread's network namespace how it would reach a peer. It is nil if that cannot be known.
+func RouteTo(peer facts.Address) *facts.Route {
+	if routes := routesFromNetlink([]facts.Address{peer}); len(routes) > 0 {
+		return &routes[0]
+	}
+	return nil
 }

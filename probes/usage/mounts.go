@@ -33,17 +33,22 @@ func readMounts(m host.Machine, pid int) (all []facts.MountUsage) {
 			RDMA: strings.HasPrefix(mount.Option("proto"), "rdma"),
 		}
 		id := mount.Device
-		moved, counted := nfs[id]
 		if mount.Type == "lustre" { // its source is like 10.0.0.1@o2ib:10.0.0.2@o2ib:/name/folder
 			servers, folder, _ := strings.Cut(mount.Source, ":/")
 			server, network, _ := strings.Cut(servers, "@")
 			id, _, _ = strings.Cut(folder, "/")
 			usage.Server, usage.RDMA = facts.ParseAddress(server), strings.HasPrefix(network, "o2ib")
+		}
+		if seen[id] {
+			continue
+		}
+		seen[id] = true
+		moved, counted := nfs[id]
+		if mount.Type == "lustre" {
 			moved, counted = lustreBytes(m, id)
 		}
-		if usage.Read, usage.Written, usage.Uncounted = moved.Read, moved.Written, !counted; !seen[id] {
-			seen[id], all = true, append(all, usage)
-		}
+		usage.Read, usage.Written, usage.Uncounted = moved.Read, moved.Written, !counted
+		all = append(all, usage)
 	}
 	return all
 }
@@ -52,14 +57,18 @@ func readMounts(m host.Machine, pid int) (all []facts.MountUsage) {
 // procfs would give up the whole file for one line that it does not know.
 func nfsBytes(m host.Machine, pid int, mounts []host.Mount) map[string]facts.IO {
 	const serverRead, serverWritten = 4, 5
+	deviceAt := map[string]string{}
+	for _, mount := range slices.Backward(mounts) {
+		deviceAt[mount.Point] = mount.Device
+	}
 	moved, point := map[string]facts.IO{}, ""
 	for line := range strings.Lines(text(m.Proc(pid, "mountstats"))) {
 		if _, rest, ok := strings.Cut(line, " mounted on "); ok {
 			point, _, _ = strings.Cut(rest, " ")
-			point = strings.ReplaceAll(point, `\040`, " ")
+			point = host.UnescapeMount(point)
 		} else if counts := wordsAfter("bytes:", line); len(counts) > serverWritten {
-			if i := slices.IndexFunc(mounts, func(mount host.Mount) bool { return mount.Point == point }); i >= 0 {
-				moved[mounts[i].Device] = facts.IO{Read: number(counts[serverRead]), Written: number(counts[serverWritten])}
+			if device, known := deviceAt[point]; known {
+				moved[device] = facts.IO{Read: number(counts[serverRead]), Written: number(counts[serverWritten])}
 			}
 		}
 	}

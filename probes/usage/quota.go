@@ -27,15 +27,20 @@ func readQuota(m host.Machine, pid int) (tightest *facts.CPUQuota, hidden bool) 
 		return nil, true
 	}
 	for ; ; group = path.Dir(group) {
-		// A pod and its container often have the same limit, and the kernel counts at only one of them.
 		quota := quotaIn(m.Path(mount, group), group)
-		if quota != nil && (tightest == nil || quota.CPUs < tightest.CPUs || quota.CPUs == tightest.CPUs && quota.Throttled > tightest.Throttled) {
+		if quota != nil && (tightest == nil || tighter(quota, tightest)) {
 			tightest = quota
 		}
 		if group == "/" {
 			return tightest, false
 		}
 	}
+}
+
+// tighter goes by throttling among equals. A pod and its container often have the same limit,
+// and the kernel counts at only one of them.
+func tighter(a, b *facts.CPUQuota) bool {
+	return a.CPUs < b.CPUs || a.CPUs == b.CPUs && a.Throttled > b.Throttled
 }
 
 // cpuGroup reads /proc/PID/cgroup. Where both versions are mounted, the controller belongs to the first if that lists it.

@@ -1,18 +1,15 @@
-package main
+// Package contents says in words what a bundle holds, so that its owner can decide whether to send it.
+package contents
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/charmbracelet/x/ansi"
-	"github.com/spf13/cobra"
 
 	"unstick/diagnose/verdict"
 	"unstick/probes/bundle"
@@ -41,7 +38,8 @@ var factsInWords = map[facts.Kind]string{
 	facts.KindBuilds:     "the locks of PyTorch's extension builds",
 }
 
-func inBrief(snapshot facts.Snapshot) string {
+// InBrief completes the sentence "It holds".
+func InBrief(snapshot facts.Snapshot) string {
 	var parts []string
 	if len(snapshot.Nodes) > 0 {
 		parts = append(parts, "the facts of "+verdict.Count(len(snapshot.Nodes), "node"))
@@ -67,14 +65,8 @@ func unreached(snapshot facts.Snapshot) (hosts []string) {
 	return hosts
 }
 
-func (c *capture) listContents(cmd *cobra.Command, paths []string) error {
-	if len(paths) != 1 || c.output != "" {
-		return errors.New("--list takes one bundle and saves nothing: unstick capture --list FILE")
-	}
-	saved, err := readBundle(paths[0])
-	if err != nil {
-		return err
-	}
+// List gives all that the bundle holds, as labelled rows.
+func List(saved *bundle.Bundle) string {
 	var text listing
 	text.row("Bundle", fmt.Sprintf("format %d, saved %s by unstick %s", saved.Format, saved.Saved.UTC().Format(time.DateTime+" MST"), saved.Version))
 	if saved.Snapshot.Aliased {
@@ -97,12 +89,7 @@ func (c *capture) listContents(cmd *cobra.Command, paths []string) error {
 	}
 	text.row("Answers", cmp.Or(strings.Join(answers, " "), "none"))
 	text.row("Tried", verdict.Count(len(saved.Snapshot.Tried), "attempt")+" at a fix")
-	name := "FILE"
-	if paths[0] != "-" {
-		name = shellescape.Quote(facts.Printable(paths[0]))
-	}
-	_, err = io.WriteString(cmd.OutOrStdout(), text.String()+"\nIt is JSON text in gzip. To read every byte:\n  gzip -dcf <"+name+" | less\n")
-	return err
+	return text.String()
 }
 
 type listing struct{ strings.Builder }
@@ -178,6 +165,7 @@ func (l *listing) logs(snapshot facts.Snapshot) {
 		l.row("", row)
 	}
 	if dumps+stacks > 0 {
-		l.row("Dumps", fmt.Sprintf("%s in summary, and %s with the names of files and functions", verdict.Count(dumps, "flight recorder dump"), verdict.Count(stacks, "Python stack")))
+		l.row("Dumps", fmt.Sprintf("%s in summary, and %s with the names of files and functions",
+			verdict.Count(dumps, "flight recorder dump"), verdict.Count(stacks, "Python stack")))
 	}
 }

@@ -1,4 +1,5 @@
-package main
+// Package progressfile keeps what a learner has done, from one run to the next.
+package progressfile
 
 import (
 	"encoding/json"
@@ -28,8 +29,8 @@ var (
 	errBadProgress   = errors.New("the progress file is damaged")
 )
 
-// progressFile keeps what a learner has done. Its errors are for a notice: none of them stops a drill.
-type progressFile struct {
+// File is the one file of a user. Its errors are for a notice: none of them stops a drill.
+type File struct {
 	path   string // empty without a home
 	saving sync.Mutex
 }
@@ -39,21 +40,23 @@ type savedProgress struct {
 	Grades  drill.Progress `json:"grades"`
 }
 
-func newProgressFile() *progressFile {
+// New finds the place of the file, and touches nothing.
+func New() *File {
 	state := os.Getenv("XDG_STATE_HOME")
 	if !filepath.IsAbs(state) {
 		home, _ := os.UserHomeDir()
 		if !filepath.IsAbs(home) {
-			return &progressFile{}
+			return &File{}
 		}
 		state = filepath.Join(home, ".local", "state")
 	}
-	return &progressFile{path: filepath.Join(state, "unstick", "progress.json")}
+	return &File{path: filepath.Join(state, "unstick", "progress.json")}
 }
 
-func (f *progressFile) load() (drill.Progress, error) { return host.Within(homePatience, f.read) }
+// Load gives nothing, and no error, before the first save.
+func (f *File) Load() (drill.Progress, error) { return host.Within(homePatience, f.read) }
 
-func (f *progressFile) read() (drill.Progress, error) {
+func (f *File) read() (drill.Progress, error) {
 	info, err := os.Stat(f.path)
 	if err != nil {
 		return nil, nil //nolint:nilerr // there is none yet, or no way to it, which saving will report
@@ -75,8 +78,8 @@ func (f *progressFile) read() (drill.Progress, error) {
 	return drill.Progress{}.Merge(saved.Grades), nil
 }
 
-// save adds to what the file has by now, since another terminal may have written it.
-func (f *progressFile) save(progress drill.Progress) error {
+// Save adds to what the file has by now, since another terminal may have written it.
+func (f *File) Save(progress drill.Progress) error {
 	if f.path == "" {
 		return errNoHome
 	}
@@ -104,14 +107,15 @@ func (f *progressFile) save(progress drill.Progress) error {
 	return os.Rename(file.Name(), f.path)
 }
 
-// flush saves once more, if there is anything new. The screen has already told of a failure.
-func (f *progressFile) flush(loaded, now drill.Progress) {
+// Flush saves once more, if there is anything new. The screen has already told of a failure.
+func (f *File) Flush(loaded, now drill.Progress) {
 	if !maps.Equal(loaded, now) {
-		_, _ = host.Within(homePatience, func() (bool, error) { return true, f.save(now) })
+		_, _ = host.Within(homePatience, func() (bool, error) { return true, f.Save(now) })
 	}
 }
 
-func (f *progressFile) reset() error {
+// Reset forgets all progress.
+func (f *File) Reset() error {
 	_, err := host.Within(homePatience, func() (bool, error) { return true, os.Remove(f.path) })
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

@@ -1,4 +1,5 @@
-package main
+// Package sitefiles finds and reads a site's own files, and gives up on a folder that does not answer.
+package sitefiles
 
 import (
 	"context"
@@ -16,21 +17,21 @@ import (
 )
 
 const (
-	// sitePatience is for one folder. A home folder is often on the very file server that has hung the job.
-	sitePatience = time.Second
-	maxSiteFiles = 100
+	// usualPatience is for one folder. A home folder is often on the very file server that has hung the job.
+	usualPatience = time.Second
+	// askedPatience is for what the user cannot do without.
+	askedPatience = 5 * time.Second
+	maxSiteFiles  = 100
 )
 
-// usualSites lists the folders that are read without being named.
-func (a *app) usualSites() []string {
+// Usual lists the folders that are read without being named.
+func Usual() []string {
 	list, replaced := os.LookupEnv("UNSTICK_SITE_PATH")
 	config := os.Getenv("XDG_CONFIG_HOME")
 	if !filepath.IsAbs(config) {
 		config = filepath.Join(os.Getenv("HOME"), ".config")
 	}
 	switch {
-	case a.noSite:
-		return nil
 	case replaced:
 		return slices.DeleteFunc(filepath.SplitList(list), func(dir string) bool { return dir == "" })
 	case !filepath.IsAbs(config):
@@ -39,13 +40,13 @@ func (a *app) usualSites() []string {
 	return []string{"/etc/unstick", filepath.Join(config, "unstick")}
 }
 
-// readSites gives the files of all the folders in order, and the names of those that were asked for.
-func readSites(usual, asked []string) (sources []playbooks.SiteSource, named []string) {
+// Read gives the files of all the folders in order, and the names of those that were asked for.
+func Read(usual, asked []string) (sources []playbooks.SiteSource, named []string) {
 	var seen []fs.FileInfo // beside sources, so that a file which is reached twice counts once, in its later place
 	for i, dir := range slices.Concat(usual, asked) {
-		isAsked, patience := i >= len(usual), sitePatience
+		isAsked, patience := i >= len(usual), usualPatience
 		if isAsked {
-			patience = defaultTimeout
+			patience = askedPatience
 		}
 		files, err := host.Within(patience, func() ([]siteFile, error) { return readSiteFolder(dir, isAsked) })
 		if errors.Is(err, context.DeadlineExceeded) {
@@ -58,7 +59,8 @@ func readSites(usual, asked []string) (sources []playbooks.SiteSource, named []s
 			if at := slices.IndexFunc(seen, func(old fs.FileInfo) bool { return os.SameFile(old, file.info) }); at >= 0 {
 				sources, seen = slices.Delete(sources, at, at+1), slices.Delete(seen, at, at+1)
 			}
-			if sources, seen = append(sources, file.SiteSource), append(seen, file.info); isAsked {
+			sources, seen = append(sources, file.SiteSource), append(seen, file.info)
+			if isAsked {
 				named = append(named, file.Name)
 			}
 		}
@@ -117,7 +119,7 @@ func withoutPath(err error) error {
 type siteFolder string
 
 func (dir siteFolder) Open(name string) (fs.File, error) {
-	return host.Within(defaultTimeout, func() (fs.File, error) {
+	return host.Within(askedPatience, func() (fs.File, error) {
 		root, err := os.OpenRoot(string(dir))
 		if err != nil {
 			return nil, err
