@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"net/netip"
 	"reflect"
@@ -121,6 +122,8 @@ func (in *inspection) logRecord(record any) {
 	case *facts.RollCall:
 		in.require(len(r.Ranks) > 0, "number of ranks")
 		in.ranks(r.Ranks...)
+	case *facts.Exception:
+		in.require(len(r.Raisers) > 0, "number of raisers")
 	case *facts.Fingerprint:
 		in.require(len(r.Calls) > 0, "number of calls")
 	case *facts.Speaker:
@@ -138,4 +141,17 @@ func (in *inspection) logRecord(record any) {
 	case *facts.DumpedProcess:
 		in.require(within(r.Stack, in.logs.Stacks.Distinct), "Stack")
 	}
+}
+
+// AdmitNode reads the JSON of one node that has come from another machine, and holds it to what a bundle is held to.
+func AdmitNode(text []byte) (facts.Node, error) {
+	if err := checkSize(text); err != nil {
+		return facts.Node{}, err
+	}
+	nodes := make([]facts.Node, 1)
+	if err := json.Unmarshal(text, &nodes[0]); err != nil {
+		return facts.Node{}, err
+	}
+	err := admit(&Bundle{Snapshot: facts.Snapshot{Nodes: nodes}})
+	return nodes[0], err
 }

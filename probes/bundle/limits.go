@@ -65,7 +65,8 @@ func (n *census) add(text []byte) error {
 			}
 		}
 	}
-	if n.items, n.topItems = items, topItems; items > maxItems || topItems > maxTopItems {
+	n.items, n.topItems = items, topItems
+	if items > maxItems || topItems > maxTopItems {
 		return fmt.Errorf("it is %w of %d nodes or %d items", errTooLarge, maxTopItems/2, maxItems)
 	}
 	return nil

@@ -81,7 +81,7 @@ func decode(data []byte) (*Bundle, error) {
 	if saved.Format < 1 || saved.Updates < 1 {
 		return nil, errors.New("its header is not valid")
 	}
-	if saved.Snapshot, err = join(text, size.ends, saved.Updates); err != nil {
+	if saved.Snapshot, err = mergeUpdates(text, size.ends, saved.Updates); err != nil {
 		return nil, err
 	}
 	return &saved, admit(&saved)
@@ -120,7 +120,8 @@ func cut(text []byte, ends []int) (head []byte, pieces []piece) {
 	}
 	from, values := ends[1], 0
 	for _, end := range ends[2:] {
-		if values++; end-from >= pieceSize {
+		values++
+		if end-from >= pieceSize {
 			pieces, from, values = append(pieces, piece{text: text[from:end], values: values}), end, 0
 		}
 	}
@@ -130,7 +131,8 @@ func cut(text []byte, ends []int) (head []byte, pieces []piece) {
 // decode stops after the most that the piece can rightly hold. A bare "null" is an update that no census counts.
 func (p *piece) decode(head []byte) {
 	for update, err := range facts.Decode(io.MultiReader(bytes.NewReader(head), bytes.NewReader(p.text))) {
-		if p.err = err; err == nil {
+		p.err = err
+		if err == nil {
 			p.updates = append(p.updates, update)
 		}
 		if len(p.updates) > p.values {
@@ -140,7 +142,7 @@ func (p *piece) decode(head []byte) {
 	}
 }
 
-func join(text []byte, ends []int, want int) (snapshot facts.Snapshot, err error) {
+func mergeUpdates(text []byte, ends []int, want int) (snapshot facts.Snapshot, err error) {
 	if len(bytes.TrimSpace(text[ends[0]:])) == 0 {
 		return snapshot, io.ErrUnexpectedEOF
 	}

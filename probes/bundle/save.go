@@ -51,7 +51,8 @@ func Save(ctx context.Context, path string, data []byte, force bool) error {
 	defer func() { _ = os.Remove(file.Name()) }() // it is gone already after a rename
 	_ = file.Chmod(ownerOnly)                     // against a umask that takes even the owner's rights. A FAT stick has no modes, and refuses
 	_, err = file.Write(data)
-	switch err = cmp.Or(err, file.Sync(), file.Close(), ctx.Err()); {
+	err = cmp.Or(err, file.Sync(), file.Close(), ctx.Err())
+	switch {
 	case err != nil:
 	case force:
 		err = os.Rename(file.Name(), path)

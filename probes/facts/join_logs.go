@@ -21,7 +21,8 @@ func joinFacts(sources []sourcedLogs) (all Fact[Logs], files [][]int) {
 	newest, older := make([]*part, len(sources)), make([]*part, len(sources))
 	var read []int
 	for i, source := range sources {
-		newest[i], older[i] = &part{host: source.host, stale: source.stale, Logs: &Logs{}}, &part{host: source.host, stale: source.stale, Logs: &Logs{}}
+		empty := part{host: source.host, stale: source.stale, Logs: &Logs{}}
+		newest[i], older[i] = new(empty), new(empty)
 		if all.State == NotCollected || source.fact.State == Pending || source.fact.State == OK && all.State != Pending {
 			all.Status = source.fact.Status
 		}
@@ -302,7 +303,8 @@ func (j *joiner) addCommunicators(p *part) {
 			if c.Process < 0 || c.Process >= len(p.Processes) || !p.owns(p.Processes[c.Process].PhaseLine.File) {
 				return false
 			}
-			if p.moveProcess(&c.Process); c.Line != nil {
+			p.moveProcess(&c.Process)
+			if c.Line != nil {
 				c.Line = new(*c.Line)
 				p.move(c.Line)
 			}
@@ -409,7 +411,8 @@ func (j *joiner) addDeaths(p *part) {
 	all, more := &j.Deaths, p.Deaths
 	for _, e := range more.Exceptions {
 		raisers := appendMoved(nil, e.Raisers, func(r *Raiser) bool { return p.moveFile(&r.File) })
-		if counts := p.move(&e.Line, &e.Root.Line, &e.Frame); counts || len(raisers) > 0 {
+		if len(raisers) > 0 {
+			p.move(&e.Line, &e.Root.Line, &e.Frame)
 			e.Raisers = nil
 			at := intern(j.exceptions, &all.Exceptions, fmt.Sprintln(e.Type, e.Fate, e.Where, numbers.ReplaceAllString(e.Message, "")), e)
 			all.Exceptions[at].Raisers = append(all.Exceptions[at].Raisers, raisers...)

@@ -131,7 +131,8 @@ func (o OpenPorts) CoverEphemeral() bool { return o.Cover(32768, 60999) }
 func (o OpenPorts) String() string {
 	spans := make([]string, len(o))
 	for i, s := range o {
-		if spans[i] = fmt.Sprint(s.First); s.Last > s.First {
+		spans[i] = fmt.Sprint(s.First)
+		if s.Last > s.First {
 			spans[i] += fmt.Sprint("-", s.Last)
 		}
 	}

@@ -49,6 +49,8 @@ type LogFile struct {
 	Modified time.Time `json:"modified,omitzero"`
 	State    State     `json:"state"`             // ok only when it was read to its end
 	Problem  string    `json:"problem,omitempty"` // why not
+	// Variables is set when it has py-spy's values of variables, which may be anything. It then gives no excerpts.
+	Variables bool `json:"variables,omitempty"`
 }
 
 // Line is a line of a log as it stands, secrets aside.

@@ -38,7 +38,8 @@ func nameWords(name string, words []string) []string {
 		if start < i {
 			words = append(words, strings.ToLower(name[start:i]))
 		}
-		if start = i; !isLetter {
+		start = i
+		if !isLetter {
 			start++
 		}
 	}
@@ -171,7 +172,8 @@ func valueAt(text string, at int) (value span, quoted bool) {
 			if text[i] == rest[0] && slashes%(2*depth+2) == depth {
 				return span{from, i - depth}, true
 			}
-			if slashes++; text[i] != '\\' {
+			slashes++
+			if text[i] != '\\' {
 				slashes = 0
 			}
 		}

@@ -55,7 +55,8 @@ func findSecrets(text string) (found []span) {
 		}
 		if secret := secretNear(text, i-2); secret.from < secret.to {
 			// Another name may end a secret, but looking all through a long one would take quadratic time.
-			if found = append(found, secret); secret.from-i < near {
+			found = append(found, secret)
+			if secret.from-i < near {
 				i = max(i, secret.to-near)
 			}
 		}
@@ -211,8 +212,13 @@ func keyLine(text string) span {
 	unpadded := strings.TrimRight(text, "=")
 	from := wordStart(text, len(unpadded), "+/")
 	body, length := unpadded[from:], len(text)-from
-	if length != 64 && length != 70 && length != 76 && (len(unpadded) == len(text) || length%2 != 0) ||
-		from > 0 && strings.IndexByte(" \t:\"", text[from-1]) < 0 || body == strings.ToLower(body) || body == strings.ToUpper(body) || !looksRandom(body) {
+	fillsLine := length == 64 || length == 70 || length == 76
+	padded := len(unpadded) < len(text) && length%2 == 0
+	standsAlone := from == 0 || strings.IndexByte(" \t:\"", text[from-1]) >= 0
+	if !fillsLine && !padded || !standsAlone {
+		return span{}
+	}
+	if body == strings.ToLower(body) || body == strings.ToUpper(body) || !looksRandom(body) {
 		return span{}
 	}
 	return span{from, len(text)}

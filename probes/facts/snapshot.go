@@ -204,7 +204,8 @@ func (at Subject) Mark(kind Kind, status Status) Snapshot {
 	var update Snapshot
 	var node Node
 	var network Network
-	if *statusIn(&update, &node, &network, kind) = status; kind == KindLogs {
+	*statusIn(&update, &node, &network, kind) = status
+	if kind == KindLogs {
 		return update
 	}
 	if kind == KindLinks || kind == KindSockets || kind == KindFirewall {

@@ -81,30 +81,18 @@ type benchmarkRun struct {
 }
 
 func (r *benchmarkReader) read(c *chunk, file, linesBefore int) {
-	r.file, r.number = file, linesBefore
-	wakes := c.wakes[sideBenchmarks]
-	for at := 0; at < len(c.data); {
-		for len(wakes) > 0 && wakes[0] < at {
-			wakes = wakes[1:]
-		}
-		if r.number >= r.until {
-			if len(wakes) == 0 {
-				return
-			}
-			skipped := c.data[at:wakes[0]]
-			r.number += bytes.Count(skipped, []byte{'\n'})
-			at += bytes.LastIndexByte(skipped, '\n') + 1
-		}
-		line, _, _ := bytes.Cut(c.data[at:], []byte{'\n'})
-		at, r.number = at+len(line)+1, r.number+1
-		if isDockerLine(line) {
-			line = dockerLine(line)
-		}
-		for r.line = range bytes.SplitSeq(line, []byte{'\r'}) {
-			if r.readJSON() || r.readText() {
-				if r.until = r.number + benchmarkPatience; r.run.reached == partFooter {
-					r.until = 0
-				}
+	if c.first {
+		r.endRun()
+		r.file, r.until = file, 0
+	}
+	for line := range c.linesFor(sideBenchmarks, linesBefore, func(number int) bool { return number <= r.until }) {
+		r.number = line.number
+		for r.line = range line.parts() {
+			switch recognised := r.readJSON() || r.readText(); {
+			case recognised && r.run.reached == partFooter:
+				r.until = 0
+			case recognised:
+				r.until = r.number + benchmarkPatience
 			}
 		}
 	}
@@ -193,7 +181,8 @@ func (r *benchmarkReader) beginRow(next row) {
 
 func (r *benchmarkReader) keepRow() {
 	halves := r.run.row.halves()
-	if r.run.torn = len(halves) < 2; len(halves) > 0 {
+	r.run.torn = len(halves) < 2
+	if len(halves) > 0 {
 		r.run.keep(halves, r.quote(r.line))
 	}
 }
@@ -201,13 +190,15 @@ func (r *benchmarkReader) keepRow() {
 // keep may see a row twice, if its halves are on two lines.
 func (run *benchmarkRun) keep(halves []half, line facts.Line) {
 	row := run.row
-	if row.results = halves; run.fastest.results == nil || halves[0].alg >= run.fastest.results[0].alg {
+	row.results = halves
+	if run.fastest.results == nil || halves[0].alg >= run.fastest.results[0].alg {
 		run.fastest = row
 	}
 	kept := facts.BenchmarkRow{Bytes: row.bytes, Line: line}
 	for _, h := range halves {
 		run.Checked = run.Checked || h.checked
-		if kept.Bus = max(kept.Bus, h.bus); h.check > 0 && (run.Check == nil || h.check > run.Check.Value) {
+		kept.Bus = max(kept.Bus, h.bus)
+		if h.check > 0 && (run.Check == nil || h.check > run.Check.Value) {
 			run.Check = &facts.BenchmarkCheck{Value: h.check, Counted: h.counted, Type: row.element, Bytes: row.bytes, Line: line}
 		}
 	}
@@ -231,7 +222,8 @@ func (run *benchmarkRun) addDevice(rank, n int, split bool, host, model string) 
 		run.hosts = map[string]bool{}
 	}
 	if host = host[:min(len(host), maxStart)]; !run.hosts[host] && d.Nodes < maxNodes {
-		if run.hosts[host], d.Nodes = true, d.Nodes+1; d.Nodes <= maxKeptHosts {
+		run.hosts[host], d.Nodes = true, d.Nodes+1
+		if d.Nodes <= maxKeptHosts {
 			d.Hosts = append(d.Hosts, facts.Host(facts.Printable(host)))
 		}
 	}
@@ -243,7 +235,8 @@ func (run *benchmarkRun) addDevice(rank, n int, split bool, host, model string) 
 // endRun drops a run without a result: it stalled or failed, which the signatures report.
 func (r *benchmarkReader) endRun() {
 	run := r.run
-	if r.run = (benchmarkRun{}); run.Rows == nil && run.Footer == nil {
+	r.run = (benchmarkRun{})
+	if run.Rows == nil && run.Footer == nil {
 		return
 	}
 	run.infer()
@@ -268,7 +261,7 @@ func (r *benchmarkReader) endRun() {
 	}
 }
 
-func (r *benchmarkReader) endFile() {
+func (r *benchmarkReader) finish(into *facts.Logs, _ map[int]int) {
 	r.endRun()
-	r.until = 0
+	into.Benchmarks = r.runs
 }

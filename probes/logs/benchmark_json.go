@@ -44,14 +44,16 @@ func (r *benchmarkReader) readJSON() (recognised bool) {
 			value = strings.Trim(string(line[at+found[4]:at+found[5]]), `" `)
 		}
 		start := at + found[0]
-		switch at += found[1]; key {
+		at += found[1]
+		switch key {
 		case "args":
 			program = value
 		case "size", "out_of_bounds":
 			rowStart = start
 		}
 		// Each member is quoted with what comes before it in its row, and never with the environment.
-		if r.line = line[start:at]; rowStart > 0 && at-rowStart < maxPatternInput {
+		r.line = line[start:at]
+		if rowStart > 0 && at-rowStart < maxPatternInput {
 			r.line = line[rowStart:at]
 		}
 		switch n, _ := figure(value); key {

@@ -2,7 +2,6 @@ package logs
 
 import (
 	"bytes"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -86,11 +85,18 @@ func parseRow(text []byte) (r row, ok bool) {
 		r.reduces, words = !strings.HasPrefix(words[0], "none"), words[1:]
 	}
 	r.cells = leadingCells(words)
-	// A long time is a whole number too, but then the fourth cell is a check.
-	if cells := r.cells; len(cells) == 1 || len(cells) > 3 && (cells[0] == "-1" || isWhole(cells[0]) && (isDecimal(cells[3]) || cells[0] == "0")) {
-		r.rooted, r.cells = !strings.HasPrefix(words[0], "-"), cells[1:]
+	if beginsWithRoot(r.cells) {
+		r.rooted, r.cells = !strings.HasPrefix(words[0], "-"), r.cells[1:]
 	}
 	return r, true
+}
+
+func beginsWithRoot(cells []string) bool {
+	if len(cells) <= 3 {
+		return len(cells) == 1 // the row is torn after it
+	}
+	// A long time is a whole number too, but then the fourth cell is a check.
+	return cells[0] == "-1" || cells[0] == "0" || isWhole(cells[0]) && isDecimal(cells[3])
 }
 
 func wordsOf(text []byte) []string {
@@ -171,72 +177,3 @@ func figure(word string) (float64, bool) {
 func isWhole(word string) bool { return word != "" && strings.Trim(word, "0123456789") == "" }
 
 func isDecimal(word string) bool { return strings.Trim(word, "0123456789") == "." }
-
-var collectives = []string{
-	"all_reduce", "all_gather", "reduce_scatter", "alltoall", "alltoallv", "broadcast", "reduce", "gather", "scatter", "sendrecv", "hypercube",
-}
-
-// collectiveOf reads a name such as "all_reduce_perf_mpi". A program that was renamed gives nothing.
-func collectiveOf(program string) string {
-	name, _, _ := strings.Cut(program[strings.LastIndexByte(program, '/')+1:], "_perf")
-	if !slices.Contains(collectives, name) {
-		return ""
-	}
-	return name
-}
-
-// infer rests on busbw/algbw, which is 2(n-1)/n for all-reduce, and on the count, which is one rank's share in the
-// collectives that divide the buffer.
-func (run *benchmarkRun) infer() {
-	r := run.fastest
-	if r.count == 0 || r.results[0].alg == 0 {
-		return
-	}
-	alg, bus := r.results[0].alg, r.results[0].bus
-	shares := r.bytes / (r.count * max(1, elementBytes[r.element]))
-	// Neither all-to-all nor send and receive has an in-place form to check.
-	checked := r.results[0].checked && len(r.results) > 1
-	exchanges := checked && !r.results[1].checked
-	var name string
-	const rounding = 0.005
-	switch {
-	case bus == 0 && alg > 10*rounding:
-		run.ImpliedRanks = 1
-	case shares > 1:
-		run.ImpliedRanks = int(min(shares, math.MaxInt32))
-		switch {
-		case r.reduces:
-			name = "reduce_scatter"
-		case r.rooted:
-			name = "gather or scatter"
-		case exchanges:
-			name = "alltoall"
-		case checked:
-			name = "all_gather"
-		default:
-			name = "all_gather or alltoall"
-		}
-	case alg < 100*rounding: // too few digits for a ratio
-	case bus > 1.2*alg:
-		name = "all_reduce"
-		ranks := func(ratio float64) float64 { return 2 / max(2-ratio, 1e-6) }
-		least, most := math.Ceil(ranks((bus-rounding)/(alg+rounding))), math.Floor(ranks((bus+rounding)/(alg-rounding)))
-		if least == most {
-			run.ImpliedRanks = int(least)
-		}
-	case bus < alg:
-	case r.rooted && r.reduces:
-		name = "reduce"
-	case r.rooted:
-		name = "broadcast"
-	case exchanges || !r.reduces || run.Devices.Ranks > 2:
-		name = "sendrecv"
-	case checked:
-		name, run.ImpliedRanks = "all_reduce", 2
-	default:
-		name = "all_reduce or sendrecv"
-	}
-	if run.Collective == "" && name != "" {
-		run.Collective, run.Inferred = name, true
-	}
-}

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -60,9 +59,9 @@ func (w Window) Find(place Place) (at int, exact bool) {
 
 // Browser reads a scan's input again, for people. It is safe for use by several goroutines.
 type Browser struct {
-	logs  *facts.Logs
-	tell  func() *writers // made by the first pass, since a large job has many
-	stall time.Duration
+	logs    *facts.Logs
+	writers func() *writers // made by the first pass, since a large job has many
+	stall   time.Duration
 }
 
 // NewBrowser gives up a pass in which a file does not answer for as long as stall.
@@ -74,7 +73,7 @@ func NewBrowser(found *facts.Logs, stall time.Duration) *Browser {
 func (b *Browser) Browse(ctx context.Context, query Query) (Window, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	p := &pass{Browser: b, ctx: ctx, rows: newRowKeeper(query, b.tell()), reread: query.Reread}
+	p := &pass{Browser: b, ctx: ctx, rows: newRowKeeper(query, b.writers()), reread: query.Reread}
 	done := make(chan Window, 1)
 	go func() { done <- p.run() }()
 
@@ -118,8 +117,6 @@ type pass struct {
 	file, idle atomic.Int32
 }
 
-var errEnough = errors.New("enough")
-
 func (p *pass) run() Window {
 	files := p.logs.Files
 	for p.next < len(files) && p.ctx.Err() == nil && !p.rows.full() {
@@ -127,7 +124,8 @@ func (p *pass) run() Window {
 		for p.end = p.next + 1; p.end < len(files) && files[p.end].Member != "" && files[p.end].Via == first.Via; {
 			p.end++
 		}
-		if p.file.Store(int32(p.next)); p.reread && first.Via != "" && first.State != facts.TimedOut {
+		p.file.Store(int32(p.next))
+		if p.reread && first.Via != "" && first.State != facts.TimedOut {
 			_ = walk(Input{Path: string(first.Via), Found: true}, p) // whatever it missed has its excerpts
 		}
 		p.excerptsUpTo(p.end)
@@ -142,7 +140,7 @@ func (p *pass) excerptsUpTo(end int) {
 		if p.logs.Files[p.next].Lines > 0 {
 			p.excerpted = append(p.excerpted, p.next)
 		}
-		for _, line := range p.tell().kept()[p.next] {
+		for _, line := range p.writers().kept()[p.next] {
 			p.rows.add(Place{p.next, line.Number}, []byte(line.Text))
 		}
 	}
@@ -163,7 +161,8 @@ func (p *pass) Read(buffer []byte) (int, error) {
 func (p *pass) text(file facts.LogFile, r io.Reader) error {
 	const pickleMark = 0x80
 	skipped := slices.IndexFunc(p.logs.Files[p.next:p.end], func(f facts.LogFile) bool { return f.Member == file.Member })
-	if p.source = r; skipped < 0 {
+	p.source = r
+	if skipped < 0 {
 		return nil
 	}
 	if p.lines == nil {
@@ -180,58 +179,16 @@ func (p *pass) text(file facts.LogFile, r io.Reader) error {
 	p.next++
 	for more := head[0] != pickleMark; more && !p.rows.full(); {
 		line, err := p.lines.ReadSlice('\n')
-		if place.Line++; len(line) > 0 {
+		place.Line++
+		if len(line) > 0 {
 			p.rows.add(place, line)
 		}
-		for errors.Is(err, bufio.ErrBufferFull) {
-			_, err = p.lines.ReadSlice('\n')
-		}
-		more = err == nil
+		more = skipRest(p.lines, err) == nil
 	}
 	if p.next == p.end || p.rows.full() {
 		return errEnough
 	}
 	return p.ctx.Err()
-}
-
-// legible gives what a terminal would have left of a line, except that a progress bar never hides an error.
-func legible(line []byte) []byte {
-	if bytes.IndexByte(line, escape) >= 0 {
-		line = stripEscapes(line)
-	}
-	if line = bytes.TrimRight(line, "\r\n"); isDockerLine(line) {
-		line = dockerLine(line)
-	}
-	for {
-		before, after, found := bytes.Cut(line, []byte{'\r'})
-		if !found || IsError(before) {
-			return before[:min(len(before), maxPatternInput)]
-		}
-		line = after
-	}
-}
-
-// errorWords are in lines that report a failure, and not in the settings and banners of a healthy job.
-var errorWords = []string{
-	"NCCL WARN", "Traceback (most", "Error:", "error:", "Exception:", " ERROR ", "ERROR:", "[ERROR]", "FATAL", "Fatal ", "Watchdog caught",
-	"NVRM: Xid", "ut of memory", "Segmentation fault", "Killed", "CANCELLED", "terminate called",
-}
-
-// IsError knows the usual ways in which a log reports a failure.
-func IsError(line []byte) bool {
-	for _, word := range errorWords {
-		if bytes.Contains(line, []byte(word)) {
-			return !bytes.Contains(line, []byte(" NCCL INFO ")) || word == errorWords[0]
-		}
-	}
-	// PyTorch's "[E102 03:04:05.678 File.cpp:9]" and torchrun's "E0102 03:04:05.678000 77 api.py:9]".
-	for rest, found := line[:min(len(line), 48)], true; found; {
-		_, rest, found = bytes.Cut(rest, []byte{'E'})
-		if day, after := leadingNumber(rest); day > 100 && len(after) > 3 && after[0] == ' ' && after[3] == ':' {
-			return true
-		}
-	}
-	return false
 }
 
 // Containing finds a text, in either case of ASCII unless it has a capital. The result is for one goroutine.

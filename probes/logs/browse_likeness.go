@@ -28,26 +28,6 @@ func (l *likener) of(line []byte, by writer) Likeness {
 	return Likeness(maphash.Bytes(likenessSeed, l.kept) | 1)
 }
 
-// withoutPrefixes takes off "12: ", "node7: ", "[1,3]<stdout>:", "[rank3]:", "[pod/a/b] " and syslog's date and host.
-func withoutPrefixes(line []byte) []byte {
-	const syslogDate = len("Jan  2 03:04:05 ")
-	for {
-		line = bytes.TrimLeft(line, " ")
-		word, rest, _ := bytes.Cut(line, []byte{' '})
-		colon := bytes.IndexByte(word, ':')
-		switch {
-		case colon > 1 && word[0] == '[' && (word[colon-1] == ']' || word[colon-1] == '>'):
-			line = line[colon+1:]
-		case colon > 0 && colon == len(word)-1 && isDigit(word[colon-1]), bytes.HasPrefix(word, []byte("[pod/")):
-			line = rest
-		case len(word) == 3 && word[0]-'A' < 26 && word[1] >= 'a' && len(line) > syslogDate && line[9] == ':' && line[12] == ':' && line[syslogDate-1] == ' ':
-			_, line, _ = bytes.Cut(line[syslogDate:], []byte{' '})
-		default:
-			return line
-		}
-	}
-}
-
 // mask keeps the text, less the numbers that only say who, when and where.
 func (l *likener) mask(text []byte) {
 	from, afterTime := 0, -1
@@ -73,7 +53,8 @@ func numberAt(text []byte, start int) (end int, isTimeOrAddress bool) {
 	isHex := func(at int) bool { return at < len(text) && (isDigit(text[at]) || text[at]|0x20-'a' < 6) }
 	var colons, dots, dashes int
 	pointer := text[start] == '0' && start+1 < len(text) && text[start+1] == 'x'
-	if end = start + 1; pointer {
+	end = start + 1
+	if pointer {
 		end++
 	}
 digits:
@@ -93,7 +74,8 @@ digits:
 		}
 	}
 	const shortestPointer, ipv4Dots = len("0x12345678"), 3 // a shorter one is a status
-	return end, pointer && end-start >= shortestPointer || colons > 0 && !pointer || dots == ipv4Dots || dashes == 2 && end-start >= len("2027-01-02")
+	isDate := dashes == 2 && end-start >= len("2027-01-02")
+	return end, pointer && end-start >= shortestPointer || !pointer && colons > 0 || dots == ipv4Dots || isDate
 }
 
 var (

@@ -35,7 +35,8 @@ type keptRow struct {
 
 func newRowKeeper(query Query, writers *writers) *rowKeeper {
 	k := &rowKeeper{Query: query, writers: writers, seen: map[Likeness]struct{}{}, held: map[Likeness]*keptRow{}}
-	if k.Reach = max(1, k.Reach); k.Pin != "" {
+	k.Reach = max(1, k.Reach)
+	if k.Pin != "" {
 		k.pinned.Like = k.likens.of([]byte(k.Pin), writers.of(k.Around.File, []byte(k.Pin)))
 	}
 	return k
@@ -45,7 +46,8 @@ func newRowKeeper(query Query, writers *writers) *rowKeeper {
 func (k *rowKeeper) full() bool { return k.more && (!k.Fold || k.Wanted != nil) }
 
 func (k *rowKeeper) add(place Place, line []byte) {
-	if line = legible(line); k.Wanted != nil && !k.Wanted(line) {
+	line = legible(line)
+	if k.Wanted != nil && !k.Wanted(line) {
 		return
 	}
 	var by writer
@@ -56,7 +58,8 @@ func (k *rowKeeper) add(place Place, line []byte) {
 		}
 	}
 	if k.Fold || k.Like != 0 {
-		if like = k.likens.of(line, by); k.Like != 0 && like != k.Like {
+		like = k.likens.of(line, by)
+		if k.Like != 0 && like != k.Like {
 			return
 		}
 	}
@@ -81,7 +84,8 @@ func (k *rowKeeper) add(place Place, line []byte) {
 		k.seen[like] = struct{}{}
 	}
 	if row := k.keep(place, line); row != nil {
-		if row.Like = like; first == nil {
+		row.Like = like
+		if first == nil {
 			k.held[like] = row
 		}
 		row.count(by)
@@ -119,7 +123,8 @@ func (k *rowKeeper) window() Window {
 	window := Window{AtStart: k.passed == len(k.before), AtEnd: !k.more}
 	oldest := k.passed % max(1, len(k.before))
 	for _, row := range slices.Concat(k.before[oldest:], k.before[:oldest], k.after) {
-		if row.Text = facts.Clean(string(row.line)); k.Fold && row.Like == k.pinned.Like {
+		row.Text = facts.Clean(string(row.line))
+		if k.Fold && row.Like == k.pinned.Like {
 			row.Count, row.Ranks = k.pinned.Count, k.pinned.Ranks
 		}
 		window.Rows = append(window.Rows, row.Row)

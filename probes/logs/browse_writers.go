@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,10 +40,13 @@ type writers struct {
 	kept func() map[int][]facts.Line
 }
 
-var rankInName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`rank[-_.]?(\d{1,7})[^/]*$`) })
+var rankInName = lazyPattern(`rank[-_.]?(\d{1,7})[^/]*$`)
 
 func newWriters(found *facts.Logs) *writers {
-	w := &writers{map[string]writer{}, map[int]writer{}, map[int]writer{}, map[int]writer{}, sync.OnceValue(func() map[int][]facts.Line { return keptLines(found) })}
+	w := &writers{
+		byProcess: map[string]writer{}, byRank: map[int]writer{}, byLabel: map[int]writer{}, byFile: map[int]writer{},
+		kept: sync.OnceValue(func() map[int][]facts.Line { return keptLines(found) }),
+	}
 	for _, process := range found.Processes {
 		by := writer{process.Rank, string(process.Host)}
 		share(w.byProcess, fmt.Sprintf("%s:%d", process.Host, process.PID), by)

@@ -115,7 +115,8 @@ func (n *callCounter) count(g *gatherer, c *chunk, calls []callLine, end int) []
 		if !known && len(n.tallies) < maxTallies {
 			t = n.begin(g, c, call)
 		}
-		if n.seen++; t == nil {
+		n.seen++
+		if t == nil {
 			continue
 		}
 		if call.exchange || !t.named {
@@ -184,7 +185,8 @@ func (n *callCounter) parse(data []byte, at int) facts.Call {
 	name := data[bytes.LastIndexByte(data[:at], ' ')+1 : at]
 	op, known := n.ops[string(name)]
 	if !known {
-		if op = facts.Printable(string(name)); len(n.ops) < maxOpen {
+		op = facts.Printable(string(name))
+		if len(n.ops) < maxOpen {
 			n.ops[op] = op
 		}
 	}

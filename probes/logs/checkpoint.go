@@ -55,16 +55,13 @@ func (w walker) skip(member io.Reader) {
 	}
 }
 
-func (f *feed) alive() { f.idle.Store(0) }
-
 func (f *feed) checkpoint(file facts.LogFile, found facts.Checkpoint) error {
 	c, err := f.take()
 	if err != nil {
 		return err
 	}
 	c.data, c.file, c.first, c.checkpoint = nil, file, true, &found
-	f.unsearched <- c
-	f.ordered <- c
+	f.send(c)
 	return nil
 }
 

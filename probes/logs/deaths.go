@@ -29,41 +29,18 @@ type deathReader struct {
 	buses      map[string]uint64 // by "HOST:PID"
 }
 
-func (r *deathReader) read(c *chunk, file, number int) {
+func (r *deathReader) read(c *chunk, file, linesBefore int) {
 	if c.first {
 		r.tracebacks.endFile()
 		r.exits.endFile()
 		r.tail = r.tail[:0]
 	}
 	r.readBuses(c)
-	wakes := c.wakes[sideDeaths]
-	number++
-	for at := 0; at < len(c.data); {
-		for len(wakes) > 0 && wakes[0] < at {
-			wakes = wakes[1:]
-		}
-		target := at
-		if !r.tracebacks.following(number) {
-			if len(wakes) == 0 {
-				break
-			}
-			target = wakes[0]
-		}
-		start, end := lineAround(c.data, at, target)
-		number += bytes.Count(c.data[at:start], []byte{'\n'})
-		woken := len(wakes) > 0 && wakes[0] < end
-		if woken {
-			target = wakes[0]
-		}
-		if line, _ := c.near(start, end, target); len(line) > 0 {
-			place := facts.LinePlace{File: file, Number: number}
-			if !r.tracebacks.read(line, place, woken) && woken {
-				r.exits.read(line, place, func() []byte { return lastBytes(slices.Concat(r.tail, lastBytes(c.data[:start]))) })
-				r.tracebacks.listed = r.exits.entries[labelOf(line)].rank
-			}
-		}
-		if at = end + 1; end < len(c.data) && c.data[end] == '\n' {
-			number++
+	for line := range c.linesFor(sideDeaths, linesBefore, r.tracebacks.following) {
+		text, place := line.text(), facts.LinePlace{File: file, Number: line.number}
+		if len(text) > 0 && !r.tracebacks.read(text, place, line.woken) && line.woken {
+			r.exits.read(text, place, func() []byte { return lastBytes(slices.Concat(r.tail, lastBytes(c.data[:line.start]))) })
+			r.tracebacks.listed = r.exits.entries[labelOf(text)].rank
 		}
 	}
 	r.tail = append(r.tail, lastBytes(c.data)...)
@@ -130,12 +107,4 @@ func (r *deathReader) finish(into *facts.Logs, starts map[int]int) {
 			deaths.GPUs = append(deaths.GPUs, facts.ProcessGPU{Host: p.Host, PID: p.PID, Bus: bus})
 		}
 	}
-}
-
-func holdsAny(text []byte, words []string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
-}
-
-func lineAt(place facts.LinePlace, text []byte) facts.Line {
-	return facts.Line{File: place.File, Number: place.Number, Text: facts.Clean(string(text))}
 }

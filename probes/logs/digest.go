@@ -130,7 +130,8 @@ func (d *digest) keepErrors(b block) {
 	var own, kind []byte
 	for before, line := range suspectLines(b.text) {
 		own = append(own[:0], line...)
-		if line = legible(own); len(d.errors) < maxErrors && !bytes.Contains(line, []byte(" NCCL INFO ")) && IsError(line) {
+		line = legible(own)
+		if len(d.errors) < maxErrors && !bytes.Contains(line, []byte(" NCCL INFO ")) && IsError(line) {
 			if kind = appendWording(kind[:0], line); !d.errors[string(kind)] {
 				d.errors[string(kind)] = true
 				d.keep(Place{b.first.File, b.first.Line + before}, line)

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"errors"
 	"io"
 
 	"unstick/probes/facts"
@@ -35,7 +34,7 @@ func rereadLines(ctx context.Context, files []facts.LogFile, last func(file int)
 	for i := 0; i < len(files) && ctx.Err() == nil; {
 		via := files[i].Via
 		for r.wanted = map[facts.Path]int{}; i < len(files) && files[i].Via == via; i++ {
-			if CanReadAgain(files[i]) && last(i) > 0 {
+			if CanReadAgain(files[i]) && !files[i].Variables && last(i) > 0 {
 				r.wanted[files[i].Member] = i
 			}
 		}
@@ -72,16 +71,16 @@ func (r *rereader) text(file facts.LogFile, source io.Reader) error {
 		r.take(b)
 		number += b.lines
 		_, _ = r.lines.Discard(size) // they are in the buffer
-		for tooLong {
-			_, err = r.lines.ReadSlice('\n')
-			tooLong = errors.Is(err, bufio.ErrBufferFull)
+		if tooLong {
+			err = skipRest(r.lines, bufio.ErrBufferFull)
 		}
 		if err != nil {
 			break
 		}
 	}
-	if delete(r.wanted, file.Member); len(r.wanted) == 0 {
-		return errFound
+	delete(r.wanted, file.Member)
+	if len(r.wanted) == 0 {
+		return errEnough
 	}
 	return nil
 }

@@ -109,3 +109,20 @@ func TestVariablesAreNotKept(t *testing.T) {
 		t.Errorf("kept %s", kept)
 	}
 }
+
+func TestADigestLeavesVariablesOut(t *testing.T) {
+	for form, quoted := range map[string]bool{"locals": false, "native": true} {
+		path := t.TempDir() + "/dump"
+		if err := os.WriteFile(path, []byte(spyDump(t, "py-spy-forms/"+form+".txt")), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		found, err := scan(t, 0, Input{Name: "dump", Path: path})
+		if err != nil {
+			t.Fatal(err)
+		}
+		cited := Place{Line: found.Stacks.Processes[0].Line.Number}
+		if excerpts := Digest(t.Context(), &found, Interest{Cited: []Place{cited}}); len(excerpts) > 0 != quoted {
+			t.Errorf("%s: the digest holds %v", form, excerpts)
+		}
+	}
+}

@@ -19,14 +19,6 @@ const (
 	maxTails     = 32
 )
 
-// linesBack gives the start of the line that is n lines before the one at start, and how far back it really got.
-func linesBack(data []byte, start, n int) (from, got int) {
-	for from = bytes.LastIndexByte(data[:start], '\n') + 1; got < n && from > 0; got++ {
-		from = bytes.LastIndexByte(data[:from-1], '\n') + 1
-	}
-	return from, got
-}
-
 func (g *gatherer) keep(file, first, count int, data []byte) {
 	excerpt := facts.Excerpt{File: file, First: first}
 	for line := range bytes.Lines(data) {
@@ -52,23 +44,15 @@ func (g *gatherer) keepTail(c *chunk, file int) {
 	}
 }
 
-// displayed is what a terminal would have left of a line.
-func displayed(line []byte) string {
-	line = bytes.TrimRight(line, "\r\n")
-	return facts.Clean(string(line[bytes.LastIndexByte(line, '\r')+1:]))
-}
-
 // ReadAround reads a file again, for the lines within reach of one of them.
 func ReadAround(file facts.LogFile, line, reach int) (facts.Excerpt, error) {
 	reader := &excerptReader{member: file.Member, last: line + reach, excerpt: facts.Excerpt{First: max(1, line-reach)}}
 	err := walk(Input{Path: string(file.Via), Found: true}, reader)
-	if errors.Is(err, errFound) {
+	if errors.Is(err, errEnough) {
 		return reader.excerpt, nil
 	}
 	return facts.Excerpt{}, cmp.Or(err, fs.ErrNotExist)
 }
-
-var errFound = errors.New("found")
 
 type excerptReader struct {
 	member  facts.Path
@@ -88,14 +72,12 @@ func (x *excerptReader) text(file facts.LogFile, r io.Reader) error {
 		if number >= x.excerpt.First && len(line) > 0 {
 			x.excerpt.Lines = append(x.excerpt.Lines, displayed(stripEscapes(line)))
 		}
-		for errors.Is(err, bufio.ErrBufferFull) {
-			_, err = lines.ReadSlice('\n')
-		}
+		err = skipRest(lines, err)
 		if err != nil && len(x.excerpt.Lines) == 0 {
 			return err
 		} else if err != nil {
 			break
 		}
 	}
-	return errFound
+	return errEnough
 }

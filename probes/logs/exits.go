@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"unstick/probes/facts"
 )
@@ -26,7 +25,7 @@ type exitForm struct {
 }
 
 func reportOf(kind facts.ExitKind, pattern string, literals ...string) exitForm {
-	return exitForm{kind, literals, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+	return exitForm{kind, literals, lazyPattern(pattern)}
 }
 
 const (
@@ -235,7 +234,8 @@ func (r *exitReader) readSummary(line []byte, at facts.LinePlace) bool {
 		code, signalled := bytes.CutPrefix(bytes.TrimLeft(code, " :"), []byte("-"))
 		number, _ := leadingNumber(code)
 		exit := facts.Exit{Kind: facts.Exited, Status: max(0, number), Rank: *entry.rank, Label: label, PID: numberAfter(code, "pid: ")}
-		if exit.Host = facts.Host(facts.Clean(entry.host)); signalled {
+		exit.Host = facts.Host(facts.Clean(entry.host))
+		if signalled {
 			exit.Signal, exit.Status = exit.Status, 0
 		}
 		stopped := exit.Signal == signalNumbers["SIGTERM"] || slices.Contains(r.stopped[max(0, len(r.stopped)-maxAlike):], exit.PID)

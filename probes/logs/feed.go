@@ -84,12 +84,14 @@ func (f *feed) stalled() bool { return f.current().Via != "" && f.idle.Add(1) > 
 // begin is called before anything touches a file, so that a stall can be blamed on it.
 func (f *feed) begin(file facts.LogFile) error {
 	f.reading.Store(&file)
-	f.idle.Store(0)
+	f.alive()
 	if f.files++; f.files > maxFiles {
 		return fmt.Errorf("%w: more than %d files", ErrLimit, maxFiles)
 	}
 	return f.ctx.Err()
 }
+
+func (f *feed) alive() { f.idle.Store(0) }
 
 func (f *feed) take() (*chunk, error) {
 	select {
@@ -101,6 +103,11 @@ func (f *feed) take() (*chunk, error) {
 	case <-f.ctx.Done():
 		return nil, f.ctx.Err()
 	}
+}
+
+func (f *feed) send(c *chunk) {
+	f.unsearched <- c
+	f.ordered <- c
 }
 
 // text reads one file to its end. A failed read is the file's problem, and ends only that file.
@@ -115,7 +122,7 @@ func (f *feed) text(file facts.LogFile, r io.Reader) error {
 		}
 		held := copy(c.buffer, carried)
 		n, err := fill(r, c.buffer[held:])
-		f.idle.Store(0)
+		f.alive()
 		file.Bytes += int64(n)
 		c.data, carried = c.buffer[:held+n], carried[:0]
 		if skipped >= 0 {
@@ -125,7 +132,10 @@ func (f *feed) text(file facts.LogFile, r io.Reader) error {
 			}
 			if end >= 0 {
 				c.data, skipped = c.data[end:], -1
-			} else if skipped, c.data = skipped+n, nil; skipped >= maxWithoutLineEnd {
+			} else {
+				c.data, skipped = nil, skipped+n
+			}
+			if skipped >= maxWithoutLineEnd {
 				return fmt.Errorf("%w: %s has 1 GiB without a line end, so it is not a log", ErrLimit, file.Name)
 			}
 		}
@@ -143,8 +153,7 @@ func (f *feed) text(file facts.LogFile, r io.Reader) error {
 			}
 		}
 		c.file, c.first = file, first
-		f.unsearched <- c
-		f.ordered <- c
+		f.send(c)
 		if file.State != facts.NotCollected {
 			return nil
 		}

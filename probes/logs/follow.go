@@ -90,7 +90,8 @@ func (f *Follower) Await(ctx context.Context) bool {
 	for began, pause := time.Now(), pollGap; sleep(ctx, pause); {
 		open := slices.ContainsFunc(f.paths, func(path string) bool { return f.spools[path] == nil || !f.spools[path].state().ended })
 		looked := time.Now()
-		switch f.look(ctx); {
+		f.look(ctx)
+		switch {
 		case f.signature() != f.scanned, f.torn.Load() && time.Since(began) > tornWait:
 			return true
 		case !open:
@@ -149,7 +150,8 @@ func (f *Follower) scanOnce(ctx context.Context) (facts.Logs, error) {
 	var inputs []Input
 	growing := map[facts.Path]bool{}
 	for _, file := range f.files.marks {
-		if growing[nameOf(file.path)] = time.Since(file.grew) < tornWait; file.rotated {
+		growing[nameOf(file.path)] = time.Since(file.grew) < tornWait
+		if file.rotated {
 			inputs = append(inputs, Input{Name: file.path, Path: file.path, Found: true})
 		}
 	}
@@ -192,7 +194,8 @@ func (f *Follower) describe(found *facts.Logs) {
 			i, found.Files = len(found.Files), append(found.Files, facts.LogFile{Name: nameOf(path)})
 		}
 		if file := &found.Files[i]; file.Problem == "" {
-			if file.Problem = problem; !whole {
+			file.Problem = problem
+			if !whole {
 				file.State = facts.Absent
 			}
 		}
@@ -205,8 +208,8 @@ func (f *Follower) describe(found *facts.Logs) {
 			note(path, false, "emptied or removed at "+was.at.Format(time.TimeOnly)+", with its earlier lines")
 		}
 	}
-	for path, pipe := range f.spools {
-		if pipe.state().dropped {
+	for _, path := range f.paths {
+		if pipe := f.spools[path]; pipe != nil && pipe.state().dropped {
 			note(path, false, "only its start and its end fit in memory")
 		}
 	}
@@ -232,6 +235,6 @@ func (f *Follower) Hold(earlier facts.Logs, cited []int) (held facts.Logs, lost 
 // dropTornLine keeps half a line, such as "nranks 40" of "nranks 4096", from being read as a whole one.
 func (c *chunk) dropTornLine(growing func(facts.LogFile) bool) {
 	if growing != nil && c.file.State == facts.OK && len(c.data) > 0 && !bytes.HasSuffix(c.data, []byte{'\n'}) && growing(c.file) {
-		c.data = c.data[:max(bytes.LastIndexByte(c.data, '\n'), bytes.LastIndexByte(c.data, '\r'))+1]
+		c.data = c.data[:bytes.LastIndexAny(c.data, "\r\n")+1]
 	}
 }

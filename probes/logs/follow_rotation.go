@@ -184,7 +184,10 @@ func newEarlierRun(processes []facts.LogProcess) earlierRun {
 	for _, p := range processes {
 		id := processID{p.Host, p.PID}
 		run.bootstrapped[id] = run.bootstrapped[id] || p.Bootstrap != nil
-		run.ranks[p.Rank], run.started = p.Rank != facts.Unknown, run.started || p.Completed > 0
+		run.started = run.started || p.Completed > 0
+		if p.Rank != facts.Unknown {
+			run.ranks[p.Rank] = true
+		}
 	}
 	return run
 }

@@ -54,7 +54,8 @@ var packer = sync.OnceValue(func() *zstd.Encoder {
 func (s *spool) Write(data []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.recent, s.bytes, s.grew = append(s.recent, data...), s.bytes+int64(len(data)), time.Now(); len(s.recent) < maxLine {
+	s.recent, s.bytes, s.grew = append(s.recent, data...), s.bytes+int64(len(data)), time.Now()
+	if len(s.recent) < maxLine {
 		return len(data), nil
 	}
 	end := bytes.LastIndexByte(s.recent, '\n') + 1

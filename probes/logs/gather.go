@@ -1,7 +1,6 @@
 package logs
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,18 +10,8 @@ import (
 	"unstick/probes/facts"
 )
 
-const (
-	// maxVariants is how many different lines of one signature are kept for a process, such as one for each peer.
-	maxVariants = 4
-	// maxLooseVariants is the same for lines that name no process and no rank, and so stand for many.
-	maxLooseVariants = 32
-	// maxMatches leaves room for a few messages from each of 32,000 ranks.
-	maxMatches = 200_000
-	// alwaysKept is how many matches of each signature are kept beyond that. The one line that matters comes late.
-	alwaysKept = 256
-	// maxRestarts bounds the work of tracing attempts back.
-	maxRestarts = 256
-)
+// maxRestarts bounds the work of tracing attempts back.
+const maxRestarts = 256
 
 // gatherer applies the events of each chunk, in the order of the input.
 type gatherer struct {
@@ -41,20 +30,9 @@ type gatherer struct {
 	refusal  error
 	claimed  int // the last line that a signature matched
 
-	benchmarks benchmarkReader
-	gds        gdsReader
-	watchdogs  watchdogReader
-	others     []sideReader
-}
-
-type matchKey struct {
-	id, file, attempt, process, label int
-	writer                            *cufileWriter
-}
-
-type variant struct {
-	detail string
-	match  int
+	gds       gdsReader      // reads before the events are applied
+	watchdogs watchdogReader // may read on another core
+	others    []sideReader
 }
 
 func newGatherer(s *Scanner) *gatherer {
@@ -63,7 +41,7 @@ func newGatherer(s *Scanner) *gatherer {
 		contexts: map[int]int{},
 		kept:     make([]int, int(markerCount)+len(s.signatures)),
 		calls:    callCounter{tallies: map[uint64]*tally{}, ops: map[string]string{}},
-		others:   []sideReader{&recorderReader{}, &rasReader{}, &stackReader{}, &deathReader{}},
+		others:   []sideReader{&benchmarkReader{}, &horovodReader{}, &recorderReader{}, &rasReader{}, &stackReader{}, &deathReader{}},
 	}
 }
 
@@ -72,8 +50,6 @@ func (g *gatherer) apply(c *chunk) {
 		g.logs.Files, g.claimed = append(g.logs.Files, facts.LogFile{}), 0
 		clear(g.inFile)
 		clear(g.calls.tallies)
-		g.benchmarks.endFile()
-		g.gds.endFile()
 	}
 	index := len(g.logs.Files) - 1
 	g.keepCheckpoint(c, index)
@@ -100,7 +76,6 @@ func (g *gatherer) apply(c *chunk) {
 	}
 	g.calls.count(g, c, calls, len(c.data))
 	g.calls.endChunk(c, before)
-	g.benchmarks.read(c, index, before)
 	for _, reader := range g.others {
 		reader.read(c, index, before)
 	}
@@ -172,166 +147,6 @@ func (g *gatherer) processOf(e *event, file int) int {
 	}
 	g.inFile[string(e.process)], g.trackers = len(g.trackers), append(g.trackers, t)
 	return len(g.trackers) - 1
-}
-
-func (g *gatherer) match(c *chunk, e *event, process, file int) {
-	key, limit := matchKey{e.id, file, len(g.restarts[file]), process, labelOf(e.line), e.writer}, maxVariants
-	if process != facts.Unknown {
-		g.trackers[process].lastLine = e.number
-	} else if key.label == facts.Unknown {
-		limit = maxLooseVariants
-	}
-	detail := e.origin
-	if len(e.groups) > 0 {
-		detail = bytes.Join(e.groups[1:], []byte{0})
-	}
-	seen := g.variants[key]
-	i := slices.IndexFunc(seen, func(v variant) bool { return v.detail == string(detail) })
-	switch {
-	case i >= 0:
-		g.repeat(seen[i].match, e.number)
-	case len(seen) == limit:
-		g.repeat(seen[limit-1].match, e.number)
-	case len(g.logs.Matches) < maxMatches || g.kept[e.id] < alwaysKept:
-		g.kept[e.id]++
-		g.variants[key] = append(seen, variant{string(detail), len(g.logs.Matches)})
-		g.logs.Matches = append(withRoom(g.logs.Matches), g.newMatch(e, key))
-		if len(seen) == 0 {
-			g.keepContext(c, e, file)
-		}
-	}
-}
-
-func (g *gatherer) repeat(index, line int) {
-	if match := &g.logs.Matches[index]; match.Last != line {
-		match.Count, match.Last = match.Count+1, line
-	}
-}
-
-func (g *gatherer) newMatch(e *event, key matchKey) facts.Match {
-	match := facts.Match{
-		Line:  facts.Line{File: key.file, Number: e.number, Text: facts.Clean(string(e.line))},
-		Count: 1, Last: e.number, Process: key.process, Label: key.label, Attempt: key.attempt,
-	}
-	if key.process != facts.Unknown {
-		match.Host = g.trackers[key.process].Host
-	}
-	if key.writer != nil {
-		match.PID = key.writer.pid
-	}
-	if e.id < int(markerCount) {
-		return match
-	}
-	signature := g.scanner.signatures[e.id-int(markerCount)]
-	match.Signature = signature.id
-	for i, name := range signature.pattern().SubexpNames() {
-		switch value := string(e.groups[i]); {
-		case name == "" || value == "":
-		case name == "peer":
-			match.Peer.Address = facts.ParseAddress(value)
-		case name == "port":
-			port, _ := strconv.ParseUint(value, 10, 16)
-			match.Peer.Port = uint16(port)
-		default:
-			if match.Values == nil {
-				match.Values = map[string]string{}
-			}
-			match.Values[name] = facts.CleanPart(string(e.line), value)
-		}
-	}
-	return match
-}
-
-// abandon records why the scan stopped at a file.
-func (g *gatherer) abandon(file facts.LogFile, state facts.State, problem string) {
-	last := len(g.logs.Files) - 1
-	if last < 0 || g.logs.Files[last].State != facts.NotCollected {
-		g.logs.Files, last = append(g.logs.Files, file), last+1
-	}
-	g.logs.Files[last].State, g.logs.Files[last].Problem = state, problem
-}
-
-func (g *gatherer) finish() facts.Logs {
-	// A file that is named after a signed URL is not read again: its path cannot be kept.
-	for i, file := range g.logs.Files {
-		if masked := facts.Clean(string(file.Via)); strings.Contains(masked, "***") {
-			g.logs.Files[i].Via = facts.Path(masked)
-		}
-	}
-	g.benchmarks.endFile()
-	g.gds.endFile()
-	g.logs.Benchmarks, g.logs.GDS = g.benchmarks.runs, g.gds.reports
-	starts, superseded := latestRunStarts(g.trackers)
-	renumbered := make([]int, len(g.trackers))
-	type identity struct {
-		host    facts.Host
-		pid     int
-		address facts.Address
-		comm    string
-	}
-	g.logs.Processes = slices.Grow(g.logs.Processes, len(g.trackers))
-	copies := make(map[identity]int, len(g.trackers)) // the same output may be in two files, as after tee
-	for i, t := range g.trackers {
-		if renumbered[i] = facts.Unknown; superseded[t] || t.lastLine < starts[t.file] {
-			continue
-		}
-		process := g.settle(t)
-		if t.Bootstrap != nil {
-			id := identity{t.Host, t.PID, t.Bootstrap.Address, t.firstComm}
-			if original, copied := copies[id]; copied {
-				if renumbered[i] = original; process.Phase > g.logs.Processes[original].Phase {
-					g.logs.Processes[original] = process
-				}
-				continue
-			}
-			copies[id] = len(g.logs.Processes)
-		}
-		renumbered[i], g.logs.Processes = len(g.logs.Processes), append(g.logs.Processes, process)
-	}
-	g.logs.Remarks = g.remarks.finish(renumbered, starts)
-	g.logs.Communicators = g.calls.communicators(g.trackers, renumbered)
-	firstAttempts := map[int]int{}
-	for file, restarts := range g.restarts {
-		inFile := slices.DeleteFunc(slices.Clone(g.trackers), func(t *tracker) bool { return t.file != file })
-		firstAttempts[file] = firstFailedAttempt(inFile, starts[file], restarts)
-	}
-	for i := range g.logs.Matches {
-		match := &g.logs.Matches[i]
-		match.Earlier = match.Last < starts[match.Line.File]
-		if match.Process != facts.Unknown {
-			match.Process = renumbered[match.Process]
-			match.Earlier = match.Process == facts.Unknown
-		}
-		if first, restarted := firstAttempts[match.Line.File]; restarted && first < starts[match.Line.File] && match.Last >= first {
-			match.Earlier = false
-		}
-	}
-	for key, variants := range g.variants {
-		for _, v := range variants {
-			if key.writer != nil && key.writer.earlier {
-				g.logs.Matches[v.match].Earlier = true
-			}
-		}
-	}
-	g.watchdogs.finish(&g.logs, starts)
-	for _, reader := range g.others {
-		reader.finish(&g.logs, starts)
-	}
-	return g.logs
-}
-
-// settle allows for torn lines: a communicator that any member finished is finished.
-func (g *gatherer) settle(t *tracker) facts.LogProcess {
-	process := t.LogProcess
-	process.Open = slices.DeleteFunc(slices.Clone(t.Open), func(m facts.Membership) bool { return g.finished[m.ID] })
-	if len(process.Open) == 0 && len(t.Open) > 0 {
-		process.Phase, process.Completed = facts.PhaseComplete, process.Completed+1
-	}
-	if !process.Version.Known() {
-		process.Version = g.version
-	}
-	process.PhaseLine = facts.Line{File: t.file, Number: t.phaseLine.number, Text: facts.Clean(string(t.phaseLine.text))}
-	return process
 }
 
 // withRoom doubles a full list. append adds only a quarter to a long one, and so copies it five times over.

@@ -2,10 +2,8 @@ package logs
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"unstick/probes/cufile"
 	"unstick/probes/facts"
@@ -50,43 +48,25 @@ type gdsReader struct {
 }
 
 // read also tells the chunk's events which of cuFile's processes wrote them.
-func (r *gdsReader) read(c *chunk, file, number int) {
-	wakes, events := c.wakes[sideGDS], c.events
-	for at := 0; at < len(c.data); {
-		for len(wakes) > 0 && wakes[0] < at {
-			wakes = wakes[1:]
+func (r *gdsReader) read(c *chunk, file, linesBefore int) {
+	if c.first {
+		r.endFile()
+	}
+	events := c.events
+	for line := range c.linesFor(sideGDS, linesBefore, func(number int) bool { return number <= r.until }) {
+		if line.woken {
+			r.until = line.number + gdsPatience
 		}
-		if number >= r.until {
-			if len(wakes) == 0 {
-				return
-			}
-			skipped := c.data[at:wakes[0]]
-			number += bytes.Count(skipped, []byte{'\n'})
-			at += bytes.LastIndexByte(skipped, '\n') + 1
-		}
-		line, _, _ := bytes.Cut(c.data[at:], []byte{'\n'})
-		next := at + len(line) + 1
-		if number++; len(wakes) > 0 && wakes[0] < next {
-			r.until = number + gdsPatience
-		}
-		for part := range bytes.SplitSeq(line, []byte{'\r'}) {
-			start := at
-			if at += len(part) + 1; isDockerLine(part) {
-				part = dockerLine(part)
-			}
-			writer := r.readLine(part[:min(len(part), maxPatternInput)], file, number)
-			for ; len(events) > 0 && events[0].start <= start; events = events[1:] {
-				if events[0].start == start {
-					events[0].writer = writer
-				}
+		writer := r.readLine(line.text(), file, line.number)
+		for ; len(events) > 0 && events[0].start <= line.start; events = events[1:] {
+			if events[0].start == line.start {
+				events[0].writer = writer
 			}
 		}
 	}
 }
 
-var statsRow = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`NVFS Driver|Active Process|(?:Reads|Writes|Batches|Mmap|Bar1-map|Error|Ops|uuid:\S*)\s*: +[\w-]+=\d`)
-})
+var statsRow = lazyPattern(`NVFS Driver|Active Process|(?:Reads|Writes|Batches|Mmap|Bar1-map|Error|Ops|uuid:\S*)\s*: +[\w-]+=\d`)
 
 func (r *gdsReader) readLine(text []byte, file, number int) *cufileWriter {
 	writer := r.runs.writerOf(text)
@@ -113,7 +93,9 @@ func (r *gdsReader) readLine(text []byte, file, number int) *cufileWriter {
 func (r *gdsReader) endFile() {
 	latest, earlier := r.runs.endFile()
 	r.reports.Processes, r.reports.Earlier = r.reports.Processes+latest, r.reports.Earlier+earlier
-	if len(r.check.Storage)+len(r.check.GPUs)+r.check.Versions.Number > 0 && (r.checker == nil || !r.checker.earlier) && len(r.reports.Checks) < maxGDSReports {
+	checked := len(r.check.Storage)+len(r.check.GPUs)+r.check.Versions.Number > 0
+	outdated := r.checker != nil && r.checker.earlier
+	if checked && !outdated && len(r.reports.Checks) < maxGDSReports {
 		r.check.Logged = r.checker != nil
 		r.reports.Checks = append(r.reports.Checks, r.check)
 	}
@@ -125,4 +107,9 @@ func (r *gdsReader) endFile() {
 		r.reports.Stats = append(r.reports.Stats, facts.PastedStats{NVFSStats: stats, Rows: slices.Clip(r.stats)})
 	}
 	*r = gdsReader{reports: r.reports}
+}
+
+func (r *gdsReader) finish(into *facts.Logs, _ map[int]int) {
+	r.endFile()
+	into.GDS = r.reports
 }

@@ -52,7 +52,8 @@ func (r *gdsReader) readCheck(text []byte, line func() facts.Line, writer *cufil
 		check.ACS = line()
 	default:
 		if match := find("GPU index ", forms.gpu); match != nil {
-			check.GPUs = append(check.GPUs[max(0, len(check.GPUs)+1-maxCheckRows):], facts.CheckRow{Name: facts.Clean(string(match[1])), Good: len(match[2]) > 0, Line: line()})
+			row := facts.CheckRow{Name: facts.Clean(string(match[1])), Good: len(match[2]) > 0, Line: line()}
+			check.GPUs = append(check.GPUs[max(0, len(check.GPUs)+1-maxCheckRows):], row)
 		} else if match := find(": true", forms.switchedOn); match != nil && match[1][0] == 'f' {
 			check.ForcedCompat = line()
 		} else if match != nil {

@@ -27,6 +27,8 @@ const (
 	maxHeldZip = 128 << 20
 )
 
+const zipMagic = "PK\x03\x04"
+
 var errBundle = errors.New("it is a bundle, not a log: open it as a file by itself, with unstick FILE")
 
 // Input is a file, a folder or a stream.
@@ -43,6 +45,9 @@ type textSink interface {
 	begin(facts.LogFile) error
 	text(facts.LogFile, io.Reader) error
 }
+
+// errEnough is how a sink ends a walk once it has what it came for.
+var errEnough = errors.New("enough")
 
 // walker opens folders, archives and compression. Its errors end the whole walk; a file's own go to the sink.
 type walker struct {
@@ -153,7 +158,8 @@ type depth struct{ archives, layers int }
 
 // unwrap recognises a form by its content, never by its name.
 func (w walker) unwrap(file facts.LogFile, source io.Reader, at depth) error {
-	if at.layers++; at.archives > maxNesting || at.layers > maxLayers+1 {
+	at.layers++
+	if at.archives > maxNesting || at.layers > maxLayers+1 {
 		return fmt.Errorf("%w: %s is more than %d archives deep", ErrLimit, file.Name, maxNesting)
 	}
 	const tarMagicAt = 257
@@ -186,7 +192,7 @@ func (w walker) unwrap(file facts.LogFile, source io.Reader, at depth) error {
 		}
 	}
 	switch {
-	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
+	case bytes.HasPrefix(head, []byte(zipMagic)):
 		return w.zip(file, source, r, depth{at.archives + 1, at.layers})
 	case len(head) > tarMagicAt && bytes.HasPrefix(head[tarMagicAt:], []byte("ustar")):
 		return w.tar(file, r, depth{at.archives + 1, at.layers})

@@ -77,7 +77,8 @@ func (d utf16Decoder) Transform(dst, src []byte, atEOF bool) (written, read int,
 		}
 		end := min(read+slowStretch, len(src))
 		more, taken, err := d.Transformer.Transform(dst[written:], src[read:end], atEOF && end == len(src))
-		if written, read = written+more, read+taken; end == len(src) || errors.Is(err, transform.ErrShortDst) {
+		written, read = written+more, read+taken
+		if end == len(src) || errors.Is(err, transform.ErrShortDst) {
 			return written, read, err
 		}
 	}

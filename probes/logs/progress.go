@@ -90,5 +90,5 @@ func isPacked(path string) bool {
 			return true
 		}
 	}
-	return bytes.HasPrefix(head, []byte("PK\x03\x04"))
+	return bytes.HasPrefix(head, []byte(zipMagic))
 }

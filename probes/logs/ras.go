@@ -31,44 +31,18 @@ type rasReader struct {
 }
 
 func (r *rasReader) read(c *chunk, file, linesBefore int) {
-	if file != r.file {
+	if c.first {
 		r.parser.End()
-		r.file, r.until = file, 0
+		r.parser.Quote, r.file, r.until = r.quote, file, 0
 	}
-	r.number = linesBefore
-	wakes := c.wakes[sideRAS]
-	for at := 0; at < len(c.data); {
-		for len(wakes) > 0 && wakes[0] < at {
-			wakes = wakes[1:]
-		}
-		if r.number >= r.until {
-			if len(wakes) == 0 {
-				return
+	for line := range c.linesFor(sideRAS, linesBefore, func(number int) bool { return number <= r.until }) {
+		r.number = line.number
+		for r.line = range line.parts() {
+			if r.parser.Read(r.line) {
+				r.until = r.number + rasPatience
+			} else {
+				r.readDeath()
 			}
-			skipped := c.data[at:wakes[0]]
-			for range rasLookBack + 1 {
-				skipped = skipped[:max(0, bytes.LastIndexByte(skipped, '\n'))]
-			}
-			r.number += bytes.Count(skipped, []byte{'\n'})
-			at += len(skipped)
-			r.until = r.number + rasLookBack + 2
-			r.parser.Quote = r.quote
-		}
-		line, _, _ := bytes.Cut(c.data[at:], []byte{'\n'})
-		at, r.number = at+len(line)+1, r.number+1
-		r.readLine(line)
-	}
-}
-
-func (r *rasReader) readLine(line []byte) {
-	if isDockerLine(line) {
-		line = dockerLine(line)
-	}
-	for r.line = range bytes.SplitSeq(line, []byte{'\r'}) {
-		if r.parser.Read(r.line) {
-			r.until = r.number + rasPatience
-		} else {
-			r.readDeath()
 		}
 	}
 }

@@ -62,8 +62,7 @@ func (f *feed) dump(file facts.LogFile, r io.Reader) error {
 		d.parse(c)
 		d.buffer = nil
 	}
-	f.unsearched <- c
-	f.ordered <- c
+	f.send(c)
 	return nil
 }
 
@@ -72,13 +71,15 @@ func (d *heldDump) parse(c *chunk) {
 	if !d.held || d.decoded {
 		return
 	}
-	if d.decoded = true; d.err == nil {
+	d.decoded = true
+	if d.err == nil {
 		d.dump, d.err = recorder.Read(d.buffer)
 	}
 	if d.err == nil {
 		d.dump.Rank, d.err = recorder.RankOf(string(c.file.Name))
 	}
-	if c.file.State = facts.OK; d.err != nil {
+	c.file.State = facts.OK
+	if d.err != nil {
 		// Unlike a log, a dump is read whole or not at all.
 		c.file.State, c.file.Problem, c.file.Bytes = facts.StateOf(d.err), describe(d.err), 0
 	}

@@ -43,8 +43,9 @@ func firstFailedAttempt(trackers []*tracker, start int, restarts []int) int {
 	for start > 0 {
 		cut, _ := slices.BinarySearchFunc(trackers, start, func(t *tracker, line int) int { return t.firstLine - line })
 		progressed := slices.ContainsFunc(trackers[cut:], func(t *tracker) bool { return t.Completed > 0 })
-		if trackers = trackers[:cut]; progressed || cut == 0 ||
-			!slices.ContainsFunc(restarts, func(line int) bool { return line > trackers[cut-1].firstLine && line < start }) {
+		trackers = trackers[:cut]
+		restarted := cut > 0 && slices.ContainsFunc(restarts, func(line int) bool { return line > trackers[cut-1].firstLine && line < start })
+		if progressed || !restarted {
 			break
 		}
 		starts, _ := latestRunStarts(trackers)

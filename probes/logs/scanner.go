@@ -1,7 +1,3 @@
-// Package logs reads any text in one streaming pass, and reports what NCCL and its callers said in it.
-//
-// One goroutine cuts the input into chunks of whole lines. Every core searches chunks for the literals of NCCL's
-// phase markers and of the signatures, and parses only the lines that have one. The results are applied in order.
 package logs
 
 import (
@@ -10,7 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"runtime"
-	"sync"
 	"time"
 
 	"unstick/probes/facts"
@@ -47,7 +42,7 @@ type compiled struct {
 	id                string
 	level             Level
 	fallback, routine bool
-	pattern           func() *regexp.Regexp // most never see a line, so each is compiled on first use
+	pattern           func() *regexp.Regexp
 }
 
 // NewScanner derives the prefilter from the signatures, whose patterns the caller has validated.
@@ -70,9 +65,7 @@ func NewScanner(signatures []Signature) (*Scanner, error) {
 			}
 			s.prefilter.add(literal, int(markerCount)+i)
 		}
-		s.signatures = append(s.signatures, compiled{signature.ID, signature.Level, signature.Fallback, signature.Routine, sync.OnceValue(func() *regexp.Regexp {
-			return regexp.MustCompile(signature.Pattern)
-		})})
+		s.signatures = append(s.signatures, compiled{signature.ID, signature.Level, signature.Fallback, signature.Routine, lazyPattern(signature.Pattern)})
 	}
 	return s, nil
 }

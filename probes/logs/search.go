@@ -2,13 +2,7 @@ package logs
 
 import (
 	"bytes"
-	"encoding/binary"
 	"slices"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
-	"unstick/probes/facts"
 )
 
 // event is a line that holds a marker or a signature. Its slices point into the chunk.
@@ -22,9 +16,6 @@ type event struct {
 	groups [][]byte      // of the signature's pattern
 	writer *cufileWriter // set as the chunk is gathered
 }
-
-// maxPatternInput keeps a megabyte line from costing a pattern more than an ordinary one.
-const maxPatternInput = 4096
 
 // search is the part of the work that needs no other chunk.
 func (s *Scanner) search(c *chunk) {
@@ -62,8 +53,9 @@ func (s *Scanner) search(c *chunk) {
 		c.events = c.events[:len(c.events)+1]
 		e := &c.events[len(c.events)-1]
 		*e = event{id: found.id, start: start, number: number}
-		e.line, e.at = c.near(start, end, found.start)
-		if e.parse(e.line, e.at); !s.accept(e, c.data[:start], known) {
+		e.line, e.at = near(c.data[start:end], found.start-start)
+		e.parse(e.line, e.at)
+		if !s.accept(e, c.data[:start], known) {
 			c.events = c.events[:len(c.events)-1]
 		}
 	}
@@ -142,7 +134,8 @@ func (s *Scanner) accept(e *event, before []byte, known tried) bool {
 		e.groups, repeated = known[triedKey{e.id, string(message)}]
 	}
 	if !repeated {
-		if e.groups = signature.pattern().FindSubmatch(e.line); repeats {
+		e.groups = signature.pattern().FindSubmatch(e.line)
+		if repeats {
 			known[triedKey{e.id, string(message)}] = e.groups
 		}
 	}
@@ -180,98 +173,3 @@ func isWarning(line, before []byte) bool {
 	return bytes.Contains(line, []byte("NCCL WARN")) || bytes.Contains(line, []byte(lastError)) ||
 		bytes.Contains(before[max(0, len(before)-len(lastError)-lineEndRoom):], []byte(lastError))
 }
-
-// lineAround gives the line that holds position at, looking back no further than floor. A carriage return ends a
-// line too: a terminal would have overwritten what came before it.
-func lineAround(data []byte, floor, at int) (start, end int) {
-	start = at
-	// Both line ends have none of a byte's four high bits, which nearly all text has. That can be tested eight at a time.
-	const ones, highNibbles, highBits = 0x0101010101010101, 0xf0f0f0f0f0f0f0f0, 0x8080808080808080
-	for ; start-8 >= floor; start -= 8 {
-		if word := binary.LittleEndian.Uint64(data[start-8:]) & highNibbles; (word-ones)&^word&highBits != 0 {
-			break
-		}
-	}
-	for start > floor && data[start-1] != '\n' && data[start-1] != '\r' {
-		start--
-	}
-	end = len(data)
-	// Searching a bounded stretch at a time keeps a chunk of nothing but carriage returns linear.
-	for from := at; from < end; from += 256 {
-		stretch := data[from:min(from+256, len(data))]
-		if i := bytes.IndexByte(stretch, '\n'); i >= 0 {
-			stretch, end = stretch[:i], from+i
-		}
-		if i := bytes.IndexByte(stretch, '\r'); i >= 0 {
-			end = from + i
-		}
-	}
-	return start, end
-}
-
-func isDockerLine(line []byte) bool { return bytes.HasPrefix(line, []byte(`{"log":"`)) }
-
-// dockerLine unwraps a line of Docker's json-file driver.
-func dockerLine(line []byte) []byte {
-	var entry struct {
-		Log string `json:"log"`
-	}
-	if len(line) > 2*maxPatternInput || json.Unmarshal(line, &entry, jsontext.AllowInvalidUTF8(true)) != nil {
-		return line[:min(len(line), maxPatternInput)]
-	}
-	return stripEscapes(bytes.TrimRight([]byte(entry.Log), "\r\n"))
-}
-
-const escape = 0x1b
-
-// stripEscapes removes colours and cursor movements in place. Unlike a terminal's parser it never swallows a line end.
-func stripEscapes(data []byte) []byte {
-	kept := data[:0]
-	for {
-		before, rest, found := bytes.Cut(data, []byte{escape, '['})
-		kept = append(kept, before...)
-		if !found {
-			return kept
-		}
-		for len(rest) > 0 && rest[0] >= ' ' && rest[0] < '@' {
-			rest = rest[1:]
-		}
-		if len(rest) > 0 && rest[0] >= '@' && rest[0] <= '~' {
-			rest = rest[1:]
-		}
-		data = rest
-	}
-}
-
-// labelOf reads the launcher's number for a line: PyTorch's "[rank3]:", mpirun's "[1,3]<stdout>:" or srun's "3: ".
-func labelOf(line []byte) int {
-	head := line[:min(len(line), 160)]
-	if _, rest, ok := bytes.Cut(head, []byte("[rank")); ok {
-		if n, rest := leadingNumber(rest); n >= 0 && bytes.HasPrefix(rest, []byte("]:")) {
-			return n
-		}
-	}
-	if before, _, ok := bytes.Cut(head, []byte("]<std")); ok {
-		n, _ := leadingNumber(before[bytes.LastIndexByte(before, ',')+1:])
-		return n
-	}
-	if n, rest := leadingNumber(bytes.TrimLeft(head, " ")); bytes.HasPrefix(rest, []byte(": ")) {
-		return n
-	}
-	return facts.Unknown
-}
-
-// leadingNumber gives facts.Unknown when text does not start with a number of a size that a log would hold.
-func leadingNumber(text []byte) (n int, rest []byte) {
-	const maxDigits = 18
-	digits := 0
-	for ; digits < len(text) && isDigit(text[digits]); digits++ {
-		n = 10*n + int(text[digits]-'0')
-	}
-	if digits == 0 || digits > maxDigits {
-		return facts.Unknown, text
-	}
-	return n, text[digits:]
-}
-
-func isDigit(b byte) bool { return b >= '0' && b <= '9' }

@@ -14,6 +14,7 @@ const (
 	sideBenchmarks side = iota
 	sideGDS
 	sideWatchdog
+	sideHorovod
 	sideRAS
 	sideStacks
 	sideDeaths
@@ -21,7 +22,10 @@ const (
 	sideCount
 )
 
-var sideLiterals = [sideCount]func() []string{benchmarkLiterals, gdsLiterals, watchdogLiterals, rasLiterals, stackLiterals, deathLiterals, callLiterals}
+var sideLiterals = [sideCount]func() []string{
+	sideBenchmarks: benchmarkLiterals, sideGDS: gdsLiterals, sideWatchdog: watchdogLiterals, sideHorovod: horovodLiterals,
+	sideRAS: rasLiterals, sideStacks: stackLiterals, sideDeaths: deathLiterals, sideCalls: callLiterals,
+}
 
 // id is negative, which keeps it apart from the markers and signatures in the prefilter.
 func (s side) id() int { return -1 - int(s) }
@@ -35,32 +39,70 @@ type sideReader interface {
 	finish(into *facts.Logs, starts map[int]int)
 }
 
-// woken gives the number and text of each line that holds a literal of the format's. The text points into the chunk.
-func (c *chunk) woken(format side, linesBefore int) iter.Seq2[int, []byte] {
-	return func(yield func(int, []byte) bool) {
-		number, start, end := linesBefore+1, 0, 0
-		for _, at := range c.wakes[format] {
-			if at < end {
-				continue
+// sideLine is a line as a side reader gets it. A carriage return ends one too, and leaves the number as it is.
+type sideLine struct {
+	number int
+	start  int    // in the chunk
+	raw    []byte // points into the chunk
+	woken  bool   // it holds a literal of the format's
+	at     int    // where in raw the first of those is
+}
+
+// sideLookBack is how many lines before a literal a format needs.
+var sideLookBack = [sideCount]int{sideRAS: rasLookBack}
+
+// linesFor gives each line that holds a literal of the format's, and any other for whose number awake is true. Once
+// that is false it skips to the next literal. Empty lines are left out.
+func (c *chunk) linesFor(format side, linesBefore int, awake func(number int) bool) iter.Seq[sideLine] {
+	return func(yield func(sideLine) bool) {
+		wakes, number := c.wakes[format], linesBefore+1
+		skippedTo := -1 // the literal that ended the last skip
+		for at := 0; at < len(c.data); {
+			for len(wakes) > 0 && wakes[0] < at {
+				wakes = wakes[1:]
 			}
-			previous := start
-			start, end = lineAround(c.data, end, at)
-			number += bytes.Count(c.data[previous:start], []byte{'\n'})
-			line, _ := c.near(start, end, at)
-			if !yield(number, line) {
+			target := at
+			if at > skippedTo && !awake(number) {
+				if len(wakes) == 0 {
+					return
+				}
+				target, skippedTo = wakes[0], wakes[0]
+				if back := sideLookBack[format]; back > 0 {
+					from, _ := linesBack(c.data[at:], target-at, back)
+					target = at + from
+				}
+			}
+			start, end := lineAround(c.data, at, target)
+			number += bytes.Count(c.data[at:start], []byte{'\n'})
+			line := sideLine{number: number, start: start, raw: c.data[start:end]}
+			if len(wakes) > 0 && wakes[0] < end {
+				line.woken, line.at = true, wakes[0]-start
+			}
+			if start < end && !yield(line) {
 				return
 			}
+			if end < len(c.data) && c.data[end] == '\n' {
+				number++
+			}
+			at = end + 1
 		}
 	}
 }
 
-// near gives what matters of the line from start to end, and where position at is in that.
-func (c *chunk) near(start, end, at int) ([]byte, int) {
-	line := c.data[start:end]
-	if isDockerLine(line) {
-		return dockerLine(line), 0
+// asleep is for a reader that needs only the lines with its literals.
+func asleep(int) bool { return false }
+
+// text is bounded in length.
+func (l sideLine) text() []byte {
+	text, _ := near(l.raw, l.at)
+	return text
+}
+
+// parts gives the whole text. There are several only where a line of Docker's has carriage returns inside.
+func (l sideLine) parts() iter.Seq[[]byte] {
+	text := l.raw
+	if isDockerLine(text) {
+		text = dockerLine(text)
 	}
-	// Text far from the hit is other writers' output, glued to the line.
-	from := facts.SafeStart(line, max(0, at-start-maxPatternInput/2))
-	return line[from:min(len(line), from+maxPatternInput)], at - start - from
+	return bytes.SplitSeq(text, []byte{'\r'})
 }

@@ -53,27 +53,11 @@ func (r *stackReader) read(c *chunk, file, linesBefore int) {
 	if c.first {
 		r.closeAll()
 	}
-	wakes, at, number := c.wakes[sideStacks], 0, linesBefore+1
-	for at < len(c.data) {
-		if len(r.open) == 0 {
-			for len(wakes) > 0 && wakes[0] < at {
-				wakes = wakes[1:]
-			}
-			if len(wakes) == 0 {
-				return
-			}
-			start, _ := lineAround(c.data, at, wakes[0])
-			at, number = start, number+bytes.Count(c.data[at:start], []byte{'\n'})
-		}
-		_, end := lineAround(c.data, at, at)
-		line, _ := c.near(at, end, at)
-		r.line(line, file, number)
-		if at = end + 1; end < len(c.data) && c.data[end] == '\n' {
-			number++
-		}
-		if number-r.lastFrame > maxStackGap {
+	for line := range c.linesFor(sideStacks, linesBefore, func(int) bool { return len(r.open) > 0 }) {
+		if line.number-r.lastFrame > maxStackGap {
 			r.closeAll()
 		}
+		r.line(line.text(), file, line.number)
 	}
 }
 
@@ -167,7 +151,8 @@ func (s *openStack) followJSON(line string) bool {
 func (s *openStack) add(function, file, number string) bool {
 	line, err := strconv.Atoi(number)
 	if err == nil && (strings.HasSuffix(file, ".py") || strings.HasPrefix(file, "<")) {
-		if s.outermost = function; len(s.frames) < maxStackFrames {
+		s.outermost = function
+		if len(s.frames) < maxStackFrames {
 			s.frames = append(s.frames, facts.Frame{Function: function, File: facts.Path(file), Line: line})
 		}
 	}
@@ -200,6 +185,9 @@ func (r *stackReader) finish(into *facts.Logs, starts map[int]int) {
 		return
 	}
 	// A variable may hold anything: a key, a prompt, a customer's data, or the text of an error that never happened.
+	for file := range r.withLocals {
+		into.Files[file].Variables = true
+	}
 	into.Excerpts = slices.DeleteFunc(into.Excerpts, func(e facts.Excerpt) bool { return r.withLocals[e.File] })
 	into.Matches = slices.DeleteFunc(into.Matches, func(m facts.Match) bool {
 		const variableIndent = "            "

@@ -75,7 +75,8 @@ func (r *remarkReader) read(e *event, process, file int) {
 func (r *remarkReader) finish(renumbered []int, starts map[int]int) (remarks []facts.Remark) {
 	places := map[int32]int{}
 	for _, line := range r.lines {
-		if line.process == facts.Unknown && line.number < starts[int(line.file)] || line.process != facts.Unknown && renumbered[line.process] == facts.Unknown {
+		prefixed := line.process != facts.Unknown
+		if prefixed && renumbered[line.process] == facts.Unknown || !prefixed && line.number < starts[int(line.file)] {
 			continue
 		}
 		place, known := places[line.remark]
@@ -87,7 +88,7 @@ func (r *remarkReader) finish(renumbered []int, starts map[int]int) (remarks []f
 				Line: facts.Line{File: int(line.file), Number: line.number, Text: facts.Clean(string(line.text))},
 			})
 		}
-		if kind := remarks[place].Kind; line.process != facts.Unknown && (kind == facts.RemarkPorts || kind == facts.RemarkReceive && remarks[place].Detail != "Socket") {
+		if kind := remarks[place].Kind; prefixed && (kind == facts.RemarkPorts || kind == facts.RemarkReceive && remarks[place].Detail != "Socket") {
 			remarks[place].Processes = append(remarks[place].Processes, renumbered[line.process])
 		}
 	}
@@ -179,7 +180,8 @@ func parseConnection(kind facts.RemarkKind, way []byte) (facts.RemarkKind, []byt
 // saysLittle is true of a hit that needs only a sample: of all connections, only receives over RDMA differ in what
 // they say from one process to the next.
 func saysLittle(data []byte, found hit) bool {
-	return marker(found.id) == markSend || marker(found.id) == markOneNode || marker(found.id) == markReceive && bytes.HasPrefix(data[found.start+len(receivesVia):], []byte("Socket"))
+	m := marker(found.id)
+	return m == markSend || m == markOneNode || m == markReceive && bytes.HasPrefix(data[found.start+len(receivesVia):], []byte("Socket"))
 }
 
 // repeats is true of a process's further receives that go the same way as one earlier in the chunk. They can be half
@@ -209,13 +211,6 @@ func networkName(text []byte) []byte {
 	_, name, _ := bytes.Cut(text, []byte("Using network "))
 	name, _, _ = bytes.Cut(name, []byte("["))
 	return bytes.TrimSpace(name)
-}
-
-func firstWord(text []byte) []byte {
-	if end := bytes.IndexAny(text, " ,;"); end >= 0 {
-		return text[:end]
-	}
-	return text
 }
 
 // listedNames reads "[0]mlx5_0:1/IB [1]={[1] mlx5_1:2/RoCE} [RO]; OOB ..." or "[0]eth0:10.0.0.1<0>". An RDMA port

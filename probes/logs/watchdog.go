@@ -21,7 +21,8 @@ const (
 )
 
 func watchdogLiterals() []string {
-	return append(rollCallLiterals(), workTimedOut, workCounters, watchdogStuck, heartbeatLost, "recv"+glooTimedOut, "send"+glooTimedOut, glooPeerLeft, glooConnected, horovodWarning)
+	return append(rollCallLiterals(), workTimedOut, workCounters, watchdogStuck, heartbeatLost,
+		"recv"+glooTimedOut, "send"+glooTimedOut, glooPeerLeft, glooConnected)
 }
 
 const (
@@ -39,7 +40,6 @@ type watchdogReader struct {
 	runEnds   map[int]int          // by file, the last line of an earlier run that only its watchdogs reveal
 	glooWorld int
 	checks    checkReader
-	horovod   horovodReader
 }
 
 type speakerKey struct {
@@ -54,9 +54,8 @@ type alarm struct {
 }
 
 func (r *watchdogReader) read(c *chunk, file, linesBefore int) {
-	warned := false
-	for number, text := range c.woken(sideWatchdog, linesBefore) {
-		at := facts.Line{File: file, Number: number}
+	for line := range c.linesFor(sideWatchdog, linesBefore, asleep) {
+		text, at := line.text(), facts.Line{File: file, Number: line.number}
 		timeouts := eachPhrase(text, workTimedOut, func(head, rest []byte) { r.timeout(at, text, head, rest) })
 		if eachPhrase(text, workCounters, func(head, rest []byte) { r.counters(at, text, head, rest) }) || timeouts {
 			continue
@@ -72,10 +71,8 @@ func (r *watchdogReader) read(c *chunk, file, linesBefore int) {
 			}
 			continue
 		}
-		warned = warned || bytes.Contains(text, []byte(horovodWarning))
 		r.checks.read(at, text)
 	}
-	r.horovod.read(c, file, linesBefore, warned)
 }
 
 // plainAlarms have nothing to say but who wrote them.
@@ -130,7 +127,8 @@ func brackets(text []byte) iter.Seq2[[]byte, []byte] {
 			for open := bytes.IndexByte(tag, '['); open >= 0; open = bytes.IndexByte(tag, '[') {
 				tag = tag[open+1:]
 			}
-			if text = text[end+1:]; len(tag) < end && !yield(tag, text) {
+			text = text[end+1:]
+			if len(tag) < end && !yield(tag, text) {
 				return
 			}
 		}
@@ -225,7 +223,8 @@ func (r *watchdogReader) counters(at facts.Line, text, head, rest []byte) {
 	}
 	if _, signal, received := bytes.Cut(head, []byte("Received a ")); received {
 		a.Kind = facts.AlarmSignal
-		if a.From = numberAfter(signal, " rank "); bytes.Contains(signal, []byte("this local rank")) {
+		a.From = numberAfter(signal, " rank ")
+		if bytes.Contains(signal, []byte("this local rank")) {
 			a.From = a.Rank
 		}
 		if a.From >= facts.MaxRanks {
@@ -347,5 +346,4 @@ func (r *watchdogReader) finish(into *facts.Logs, starts map[int]int) {
 	if found.Any() {
 		into.Watchdogs = found
 	}
-	into.Watchdogs.Horovod = r.horovod.stall
 }

@@ -63,7 +63,8 @@ func (r *checkReader) read(at facts.Line, text []byte) {
 	eachPhrase(text, fingerprintsOff, func(head, rest []byte) {
 		fingerprint := facts.Fingerprint{Line: at}
 		own, other, both := bytes.Cut(rest, []byte(", but Rank"))
-		if fingerprint.Calls = append(fingerprint.Calls, fingerprintCall(own, "Rank ")); both {
+		fingerprint.Calls = append(fingerprint.Calls, fingerprintCall(own, "Rank "))
+		if both {
 			fingerprint.Calls = append(fingerprint.Calls, fingerprintCall(other, " "))
 		}
 		if len(r.fingerprints) < facts.MaxRanks {
@@ -85,7 +86,8 @@ func (r *checkReader) keep(call facts.RollCall, text []byte) {
 		return
 	}
 	call.Writer, _ = globalRank(text)
-	if call.Line.Text = facts.Clean(string(text)); i >= 0 {
+	call.Line.Text = facts.Clean(string(text))
+	if i >= 0 {
 		r.rollCalls[i] = call
 	} else {
 		r.rollCalls = append(r.rollCalls, call)

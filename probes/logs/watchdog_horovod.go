@@ -6,37 +6,36 @@ import (
 	"unstick/probes/facts"
 )
 
-const (
-	horovodWarning = "waiting for remainder of ranks"
-	// horovodPatience is how many other lines may come between a warning and its entries, or between two entries.
-	horovodPatience = 4
-)
+// horovodPatience is how many other lines may come between a warning and its entries, or between two entries.
+const horovodPatience = 4
+
+func horovodLiterals() []string { return []string{"waiting for remainder of ranks"} }
 
 // horovodReader reads the list under a stall warning: "3: [a, b]" for each rank, or in old releases
 // "a [missing ranks: 1, 3]" for each tensor.
 type horovodReader struct {
-	stall    facts.HorovodStall
-	lacked   string // what the first entry says
-	patience int
-	fresh    bool // the next entry begins a list
+	stall  facts.HorovodStall
+	lacked string // what the first entry says
+	until  int    // the last line to look at, unless it is woken again
+	fresh  bool   // the next entry begins a list
 }
 
-func (r *horovodReader) read(c *chunk, file, number int, warned bool) {
+func (r *horovodReader) read(c *chunk, file, linesBefore int) {
 	if c.first {
-		r.patience = 0
+		r.until = 0
 	}
-	for line := range bytes.Lines(c.data) {
-		if number++; !warned && r.patience == 0 {
-			return
+	for line := range c.linesFor(sideHorovod, linesBefore, func(number int) bool { return number <= r.until }) {
+		if line.woken {
+			r.until, r.fresh = line.number+horovodPatience, true
+			continue
 		}
-		if bytes.Contains(line, []byte(horovodWarning)) {
-			r.patience, r.fresh = horovodPatience, true
-		} else if r.patience > 0 {
-			r.patience--
-			r.readEntry(bytes.TrimSpace(line), facts.LinePlace{File: file, Number: number})
+		for text := range line.parts() {
+			r.readEntry(bytes.TrimSpace(text), facts.LinePlace{File: file, Number: line.number})
 		}
 	}
 }
+
+func (r *horovodReader) finish(into *facts.Logs, _ map[int]int) { into.Watchdogs.Horovod = r.stall }
 
 func (r *horovodReader) readEntry(line []byte, at facts.LinePlace) {
 	ranks, lacked, fatal := horovodEntry(line)
@@ -46,7 +45,7 @@ func (r *horovodReader) readEntry(line []byte, at facts.LinePlace) {
 	if r.fresh {
 		r.stall, r.lacked, r.fresh = facts.HorovodStall{Line: lineAt(at, line)}, string(lacked), false
 	}
-	r.patience, r.stall.Last = horovodPatience, at.Number
+	r.until, r.stall.Last = at.Number+horovodPatience, at.Number
 	r.stall.Differ, r.stall.Fatal = r.stall.Differ || r.lacked != string(lacked), r.stall.Fatal || fatal
 	if len(r.stall.Ranks) < facts.MaxRanks {
 		r.stall.Ranks = append(r.stall.Ranks, ranks...)

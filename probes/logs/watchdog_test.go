@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -66,5 +67,21 @@ func BenchmarkWatchdogs(b *testing.B) {
 	}
 	for b.Loop() {
 		scanWatchdogs(b, log.String(), 0)
+	}
+}
+
+func TestHorovodsListIsReadInEveryForm(t *testing.T) {
+	lines := []string{"step 9", "Tensors are waiting for remainder of ranks for more than 60 seconds.", "Missing ranks:", "1: [loss]", "3: [loss]", "", "", "", "", "5: [loss]"}
+	for name, form := range map[string]string{"plain": "%s\n", "crlf": "%s\r\n", "progress bar": " 9%%|#\r%s\n", "docker": `{"log":"%s\n","stream":"stderr"}` + "\n"} {
+		var log strings.Builder
+		for _, line := range lines {
+			fmt.Fprintf(&log, form, line)
+		}
+		for _, chunkSize := range []int{0, 120} {
+			stall := scanNamed(t, chunkSize, "log", log.String()).Watchdogs.Horovod
+			if !slices.Equal(stall.Ranks, []int{1, 3}) || stall.Line.Number != 4 || stall.Last != 5 {
+				t.Errorf("%s in chunks of %d: got %+v", name, chunkSize, stall)
+			}
+		}
 	}
 }

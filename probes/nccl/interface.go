@@ -60,9 +60,9 @@ func Sockets(links []facts.Link, settings SocketSettings) Choice {
 	all := entries(links)
 	usable := slices.DeleteFunc(slices.Clone(all), func(i Interface) bool {
 		address := i.Address.Address
-		return !i.Link.Running && !settings.Version.Before(2, 28) ||
-			address.Is6() && (address.IsLoopback() || settings.Family == "AF_INET") ||
-			address.Is4() && settings.Family == "AF_INET6"
+		skippedAsDown := !i.Link.Running && !settings.Version.Before(2, 28)
+		otherFamily := address.Is6() && settings.Family == "AF_INET" || address.Is4() && settings.Family == "AF_INET6"
+		return skippedAsDown || otherFamily || address.Is6() && address.IsLoopback()
 	})
 	if len(settings.Names) > 1 {
 		return Choice{matching(usable, settings.Names), ByNames}

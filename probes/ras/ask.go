@@ -117,7 +117,7 @@ func (c *Client) Willing() bool { return c.refusal.Obstacle == "" }
 
 // Ask makes one query, and returns by the deadline.
 func (c *Client) Ask(deadline time.Time) facts.RAS {
-	if c.refusal.Obstacle != "" {
+	if !c.Willing() {
 		return c.refusal
 	}
 	got := c.findListener()

@@ -51,7 +51,8 @@ func (p *Parser) readJSON(line []byte) (recognised bool) {
 }
 
 func (p *Parser) takeKey(key, value []byte) bool {
-	if string(key) == "cuda_runtime_version" || string(key) == "communicators_count" && (p.report == nil || !p.report.Full || len(p.report.Comms) > 0) {
+	inHeader := p.report != nil && p.report.Full && len(p.report.Comms) == 0
+	if string(key) == "cuda_runtime_version" || string(key) == "communicators_count" && !inHeader {
 		p.begin()
 		p.report.Full = true
 	}
@@ -85,7 +86,8 @@ func (p *Parser) takeOfComm(comm *facts.RASComm, key, value []byte) bool {
 		comm.Size = n
 		return true
 	case "rank":
-		if p.endMember(); p.members < maxMembers {
+		p.endMember()
+		if p.members < maxMembers {
 			p.json.member = &facts.RASMember{Rank: n}
 		}
 		return true
@@ -102,7 +104,8 @@ func (p *Parser) takeOfComm(comm *facts.RASComm, key, value []byte) bool {
 	case "cuda_dev":
 		member.GPU = n
 	case "init_state":
-		if p.json.status = "RUNNING"; n != 0 {
+		p.json.status = "RUNNING"
+		if n != 0 {
 			p.json.status, comm.FailedToStart = "INIT", comm.FailedToStart || n != inProgress
 		}
 	case "async_error":
@@ -148,7 +151,8 @@ func (p *Parser) endMember() {
 		return
 	}
 	comm := &p.report.Comms[len(p.report.Comms)-1]
-	switch p.addMember(comm, *state.member); {
+	p.addMember(comm, *state.member)
+	switch {
 	case state.missing:
 		comm.Missing.Size, comm.Missing.Ranks = comm.Missing.Size+1, append(comm.Missing.Ranks, state.member.Rank)
 	case state.status != "":

@@ -137,19 +137,22 @@ func (p *Parser) textComm() *facts.RASComm {
 }
 
 func (p *Parser) takeDifference(g []string) {
-	if p.text.op, p.text.section, p.text.tally = g[1], inLaunches, nil; g[1] == "" {
+	p.text.op, p.text.section, p.text.tally = g[1], inLaunches, nil
+	if g[1] == "" {
 		p.text.section = inStatuses
 	}
 }
 
 func (p *Parser) takeErrors(g []string) {
-	if p.text.section, p.text.tally = inErrors, nil; g[1] == "Initialization" {
+	p.text.section, p.text.tally = inErrors, nil
+	if g[1] == "Initialization" {
 		p.text.section, p.textComm().FailedToStart = inNothing, true
 	}
 }
 
 func (p *Parser) takeMissing(g []string) {
-	if p.text.dead = false; g[2] == "rank" {
+	p.text.dead = false
+	if g[2] == "rank" {
 		comm := p.textComm()
 		comm.Missing = facts.RASTally{Size: number(g[1]), Line: p.line()}
 		p.text.tally = &comm.Missing
@@ -168,7 +171,8 @@ func (p *Parser) takeClaim(size int, claim []string) {
 	var list *[]facts.RASTally
 	switch {
 	case claim[0] != "" || claim[1] != "":
-		if list, tally.Name, tally.Launched = &p.textComm().Launches, p.text.op, int64(number(claim[0])); tally.Name == "" {
+		list, tally.Name, tally.Launched = &p.textComm().Launches, p.text.op, int64(number(claim[0]))
+		if tally.Name == "" {
 			tally.Name = "collective"
 		}
 	case claim[2] != "" && p.text.section == inStatuses:
@@ -191,7 +195,8 @@ func (p *Parser) takeRank(g []string) {
 	if tally == nil || len(tally.Ranks) >= tally.Size {
 		return
 	}
-	if tally.Ranks = append(tally.Ranks, rank); g[7] != "" {
+	tally.Ranks = append(tally.Ranks, rank)
+	if g[7] != "" {
 		process := facts.RASProcess{Address: facts.ParseAddress(g[8]), PID: number(g[7]), Line: p.line()}
 		p.addMember(p.textComm(), facts.RASMember{Rank: rank, GPU: number(g[6]), RASProcess: process})
 	}

@@ -15,7 +15,8 @@ func (t *tree) parseJSON() (value, error) {
 			at++
 			continue
 		case '{', '[':
-			if at, t.marks = at+1, append(t.marks, len(t.stack)); len(t.marks) > maxDepth {
+			at, t.marks = at+1, append(t.marks, len(t.stack))
+			if len(t.marks) > maxDepth {
 				return 0, errDamaged
 			}
 			continue
@@ -27,7 +28,8 @@ func (t *tree) parseJSON() (value, error) {
 			if from < 0 || k == dict && (len(t.stack)-from)%2 != 0 || !t.fits() {
 				return 0, errDamaged
 			}
-			if next, t.stack, at = t.container(k, t.stack[from:]), t.stack[:from], at+1; len(t.marks) == 0 {
+			next, t.stack, at = t.container(k, t.stack[from:]), t.stack[:from], at+1
+			if len(t.marks) == 0 {
 				return next, nil
 			}
 		case '"':
@@ -37,7 +39,8 @@ func (t *tree) parseJSON() (value, error) {
 			for at++; at < len(data) && data[at] > ' ' && data[at] != ',' && data[at] != ']' && data[at] != '}'; {
 				at++
 			}
-			if next = newValue(decimal, start, at-start); data[start] == 't' {
+			next = newValue(decimal, start, at-start)
+			if data[start] == 't' {
 				next = newValue(small, 1, 0)
 			}
 		}

@@ -73,7 +73,7 @@ func isPickle(data []byte) bool {
 // RankOf gives the number that ends a file's name, before extensions such as .json.gz.
 func RankOf(file string) (int, error) {
 	name := path.Base(file)
-	for ext := path.Ext(name); len(ext) > 1 && unicode.IsLetter(rune(ext[1])) && !strings.ContainsAny(ext, "_-") && !strings.HasPrefix(ext, ".rank"); ext = path.Ext(name) {
+	for ext := path.Ext(name); isExtension(ext); ext = path.Ext(name) {
 		name = strings.TrimSuffix(name, ext)
 	}
 	rank, err := strconv.Atoi(name[len(strings.TrimRight(name, "0123456789")):])
@@ -81,6 +81,11 @@ func RankOf(file string) (int, error) {
 		return 0, errNoRank
 	}
 	return rank, nil
+}
+
+// isExtension is false of what may hold the rank: ".12", ".trace_12" and ".rank12".
+func isExtension(ext string) bool {
+	return len(ext) > 1 && unicode.IsLetter(rune(ext[1])) && !strings.ContainsAny(ext, "_-") && !strings.HasPrefix(ext, ".rank")
 }
 
 var trees = sync.Pool{New: func() any { return new(tree) }}

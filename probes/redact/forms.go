@@ -98,7 +98,8 @@ func (w rewriter) colonForm(c *cursor) (string, int) {
 		return w.hardware(run), len(run)
 	}
 	// C++ has names such as c10d::add, so an address must start as those in use do.
-	if first := strings.IndexByte(run, ':'); first > 0 && run[0] != '0' && (first != 4 || !strings.ContainsAny(run[:1], "23fF")) || is(text, len(run), letter) {
+	usualStart := run[0] == ':' || run[0] == '0' || strings.IndexByte(run, ':') == 4 && strings.ContainsAny(run[:1], "23fF")
+	if !usualStart || is(text, len(run), letter) {
 		return "", 0
 	}
 	// A port may follow without brackets.
@@ -180,9 +181,11 @@ func (w rewriter) identifier(text string) (string, int) {
 		return 0
 	}
 	switch start, end := text[:3], span(text, 0, alnum); {
-	case (start == "GPU" || start == "MIG") && shaped(text[3:], "-x") > 0 && (span(text, 4, hexDigit) > 4+len("127") || hasAny(text[4:span(text, 4, hexDigit)], lower)):
+	case (start == "GPU" || start == "MIG") && text[3] == '-' && startsUUID(text[4:]):
 		// CUDA takes any beginning of a UUID.
-		if size := max(4+shaped(text[4:], uuid), span(text, 4, hexDigit), 4+shaped(text[4:], uuid[:13]), 4+shaped(text[4:], uuid[:18])); !is(text, size, alnum) {
+		id := text[4:]
+		size := 4 + max(span(id, 0, hexDigit), shaped(id, uuid[:13]), shaped(id, uuid[:18]), shaped(id, uuid))
+		if !is(text, size, alnum) {
 			return w.scrambled(GPU, text[:size], 4), size
 		}
 	case (start == "enx" || start == "wlx") && end >= len("enx00") && isAll(text[3:end], hexDigit):
@@ -202,6 +205,12 @@ func (w rewriter) identifier(text string) (string, int) {
 		}
 	}
 	return "", 0
+}
+
+// startsUUID tells what follows "GPU-" from the GPU's index.
+func startsUUID(text string) bool {
+	digits := text[:span(text, 0, hexDigit)]
+	return len(digits) > len("127") || hasAny(digits, lower)
 }
 
 // scrambled changes each hex digit by those before it, so that a beginning of the name stays a beginning of the alias.

@@ -134,7 +134,8 @@ func (w rewriter) url(c *cursor) (string, int) {
 	alias := c.text[c.start:start]
 	if at := strings.LastIndexByte(authority, '@'); at >= 0 {
 		name, password, hasPassword := strings.Cut(authority[:at], ":")
-		if alias += w.user(name); hasPassword {
+		alias += w.user(name)
+		if hasPassword {
 			alias += ":" + w.text(password)
 		}
 		alias, authority = alias+"@", authority[at+1:]

@@ -94,7 +94,8 @@ func (w rewriter) value(c *cursor) (string, int) {
 		return w.hosts(c.rest()[:size]), size
 	}
 	guid := strings.HasSuffix(c.previous, "GUID") || strings.HasSuffix(c.previous, "guid")
-	if sign != "=" && sign != ":" && !flag && !guid || c.gap == ":" && !guid || flag && strings.HasSuffix(c.gap, "-") {
+	assigns := sign == "=" || sign == ":" && c.gap != ":" // a bare colon is as in HOST:PORT
+	if !assigns && !flag && !guid {
 		return "", 0
 	}
 	r := cueOf(c.previous)
@@ -102,7 +103,8 @@ func (w rewriter) value(c *cursor) (string, int) {
 		r = serialNumber
 	}
 	// After a colon there is often a sentence, as in "server: connection refused".
-	sentence := sign == ":" && !strings.ContainsAny(c.gap, `'"`) && isAll(word, letter) && (isCommon(word) || strings.HasPrefix(c.after(), " ") && is(c.after(), 1, letter))
+	wordFollows := strings.HasPrefix(c.after(), " ") && is(c.after(), 1, letter)
+	sentence := sign == ":" && !strings.ContainsAny(c.gap, `'"`) && isAll(word, letter) && (wordFollows || isCommon(word))
 	switch {
 	case r == prose, r == pathName, sentence, lookUp(noValues, word), strings.HasPrefix(c.after(), "="):
 	case r == hardwareName:
@@ -184,9 +186,16 @@ func isUCXPrefix(after string) bool {
 
 // isUnusual is true of a word that is no English, no number and no device.
 func isUnusual(word string) bool {
-	return hasAny(word, letter) && (hasAny(word, digit) || strings.Contains(word, "-")) && !strings.HasPrefix(word, "0x") &&
-		(is(word, 0, letter) || len(word) == shortContainerID && isAll(word, hexDigit)) && !isCommon(word) && !isSource(word) && !isLibrary(word) &&
-		(hasAny(word, digit) || !allSegments(word, isCommon))
+	numbered := hasAny(word, digit)
+	switch {
+	case !hasAny(word, letter), !numbered && !strings.Contains(word, "-"):
+		return false
+	case !is(word, 0, letter) && (len(word) != shortContainerID || !isAll(word, hexDigit)):
+		return false
+	case isCommon(word), isSource(word), isLibrary(word):
+		return false
+	}
+	return numbered || !allSegments(word, isCommon)
 }
 
 // isClock is true of the date and hour in 2025-03-01T12:00:00.

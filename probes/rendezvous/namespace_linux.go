@@ -17,8 +17,8 @@ func dialFrom(m host.Machine, pid int, server string) (conn net.Conn, err error)
 	return conn, errors.Join(denied, err)
 }
 
-// hostNameOf gives the name that a process has for its node, or "" if that takes root.
-func hostNameOf(m host.Machine, pid int) string {
+// HostName gives the name that a process has for its node. It is empty if pid is 0, or that takes root.
+func HostName(m host.Machine, pid int) string {
 	theirs, err := os.Readlink(m.Proc(pid, "ns/uts"))
 	if err != nil || !m.Live() {
 		return ""

@@ -11,4 +11,5 @@ import (
 
 func dialFrom(host.Machine, int, string) (net.Conn, error) { return nil, errors.ErrUnsupported }
 
-func hostNameOf(host.Machine, int) string { return "" }
+// HostName is known only on Linux.
+func HostName(host.Machine, int) string { return "" }

@@ -39,7 +39,7 @@ func Read(m host.Machine, subject *facts.Job) (facts.Rendezvous, error) {
 		names.offline = "the job has reached its master, so no name server was asked"
 	}
 	found.Master = names.lookUp(name)
-	if own := cmp.Or(hostNameOf(m, subject.PID), subject.Ranks[0].Env["HOSTNAME"]); own != "" {
+	if own := cmp.Or(HostName(m, subject.PID), subject.Ranks[0].Env["HOSTNAME"]); own != "" {
 		found.Own = names.lookUp(facts.Host(facts.Printable(own)))
 	}
 	return found, err

@@ -35,6 +35,11 @@ func newResolver(m host.Machine, pid int, deadline time.Time) *resolver {
 	return &resolver{files: m.SeenBy(pid), dial: dial, deadline: deadline}
 }
 
+// LookUp resolves a name as a process would, or as this one would if pid is 0.
+func LookUp(m host.Machine, pid int, name facts.Host) facts.Lookup {
+	return newResolver(m, pid, time.Now().Add(lookupLimit)).lookUp(name)
+}
+
 func (r *resolver) lookUp(name facts.Host) facts.Lookup {
 	found := facts.Lookup{Name: name}
 	if address := facts.ParseAddress(string(name)); address.IsValid() {
@@ -58,7 +63,8 @@ func (r *resolver) lookUp(name facts.Host) facts.Lookup {
 			found.Unasked = cmp.Or(found.Unasked, facts.Clean(err.Error()))
 			continue
 		}
-		if asked = append(asked, source); len(found.Addresses) > 0 {
+		asked = append(asked, source)
+		if len(found.Addresses) > 0 {
 			found.Source = source
 			return found
 		}
@@ -148,7 +154,7 @@ func (r *resolver) ask(servers []string, question *dns.Msg) (addresses []facts.A
 		}
 		reply, _, err := (&dns.Client{Timeout: share}).ExchangeWithConn(question, &dns.Conn{Conn: conn})
 		_ = conn.Close()
-		if err != nil || reply.Truncated && len(reply.Answer) == 0 || reply.Rcode != dns.RcodeSuccess && reply.Rcode != dns.RcodeNameError {
+		if err != nil || !isClear(reply) {
 			continue
 		}
 		for _, record := range reply.Answer {
@@ -162,4 +168,9 @@ func (r *resolver) ask(servers []string, question *dns.Msg) (addresses []facts.A
 		return addresses, nil
 	}
 	return nil, errors.New("the job's name server gives no answer")
+}
+
+func isClear(reply *dns.Msg) bool {
+	cutShort := reply.Truncated && len(reply.Answer) == 0
+	return !cutShort && (reply.Rcode == dns.RcodeSuccess || reply.Rcode == dns.RcodeNameError)
 }

@@ -29,8 +29,9 @@ func IsAsItStands(head []byte) bool { return is(head, false) }
 
 func is(head []byte, unpack bool) bool {
 	// Any one of the bytes before the comment may be damaged, and text has no NUL among them.
-	if len(head) >= commentAt && bytes.HasPrefix(head[commentAt:], []byte(Comment)) && bytes.IndexByte(head[:commentAt], 0) >= 0 ||
-		len(head) <= commentAt+len(Comment) && bytes.HasPrefix(head, []byte(commentFlag)) {
+	commented := len(head) >= commentAt && bytes.HasPrefix(head[commentAt:], []byte(Comment)) && bytes.IndexByte(head[:commentAt], 0) >= 0
+	cutInComment := len(head) <= commentAt+len(Comment) && bytes.HasPrefix(head, []byte(commentFlag))
+	if commented || cutInComment {
 		return true
 	}
 	const enough = 256
@@ -46,7 +47,8 @@ func is(head []byte, unpack bool) bool {
 
 // Text unpacks data if it is packed, and gives it in UTF-8.
 func Text(data []byte) (text io.Reader, err error) {
-	if text = bytes.NewReader(data); bytes.HasPrefix(data, []byte(gzipMagic)) {
+	text = bytes.NewReader(data)
+	if bytes.HasPrefix(data, []byte(gzipMagic)) {
 		text, err = gzip.NewReader(text)
 	}
 	return transform.NewReader(text, unicode.BOMOverride(transform.Nop)), err

@@ -77,7 +77,8 @@ func (d Dump) tree(frames bool) object {
 	entries := []any{}
 	for i, e := range d.Entries {
 		id, state, kind := ids[e.Group], "scheduled", e.Type
-		if enqueued[id] = e.Seq; !e.Unfinished {
+		enqueued[id] = e.Seq
+		if !e.Unfinished {
 			completed[id], state = e.Seq, "completed"
 		}
 		if kind == "" {
@@ -126,7 +127,8 @@ func (p *pickler) write(v any) {
 	case nil:
 		p.data = append(p.data, 'N')
 	case bool:
-		if p.data = append(p.data, 0x89); v {
+		p.data = append(p.data, 0x89)
+		if v {
 			p.data[len(p.data)-1] = 0x88
 		}
 	case int:

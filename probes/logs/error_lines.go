@@ -8,6 +8,30 @@ import (
 	"sync"
 )
 
+// errorWords are in lines that report a failure, and not in the settings and banners of a healthy job.
+var errorWords = []string{
+	"NCCL WARN", "Traceback (most", "Error:", "error:", "Exception:", " ERROR ", "ERROR:", "[ERROR]", "FATAL", "Fatal ", "Watchdog caught",
+	"NVRM: Xid", "ut of memory", "Segmentation fault", "Killed", "CANCELLED", "terminate called",
+}
+
+// IsError knows the usual ways in which a log reports a failure.
+func IsError(line []byte) bool {
+	for _, word := range errorWords {
+		if bytes.Contains(line, []byte(word)) {
+			return !bytes.Contains(line, []byte(" NCCL INFO ")) || word == errorWords[0]
+		}
+	}
+	// PyTorch's "[E102 03:04:05.678 File.cpp:9]" and torchrun's "E0102 03:04:05.678000 77 api.py:9]".
+	for rest, found := line[:min(len(line), 48)], true; found; {
+		_, rest, found = bytes.Cut(rest, []byte{'E'})
+		if day, after := leadingNumber(rest); day > 100 && len(after) > 3 && after[0] == ' ' && after[3] == ':' {
+			return true
+		}
+	}
+	return false
+}
+
+// piece is how many bytes of a word errorHints looks at.
 const piece = 4
 
 // errorPieces marks two neighbouring pieces of each of errorWords, by their hash. One of them begins at an even place,
@@ -73,7 +97,8 @@ func suspectLines(text []byte) iter.Seq2[int, []byte] {
 			start = bytes.LastIndexByte(text[:at], '\n') + 1
 			before += bytes.Count(text[previous:start], []byte{'\n'})
 			line, _, _ := bytes.Cut(text[start:], []byte{'\n'})
-			if end = start + len(line) + 1; !yield(before, line) {
+			end = start + len(line) + 1
+			if !yield(before, line) {
 				return
 			}
 		}
