@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"unstick/diagnose"
 	"unstick/diagnose/report"
@@ -143,6 +144,15 @@ func TestSpoiltFactsAreRefusedOrWalked(t *testing.T) {
 				seen[chosen+strings.Fields(got)[0]] = true
 				t.Errorf("%s: %s (%.30s)", chosen, got, name)
 			}
+		}
+	}
+}
+
+func TestAnExceptionNeedsARaiser(t *testing.T) {
+	for raisers := range 2 {
+		found := facts.Logs{Files: make([]facts.LogFile, 1), Deaths: facts.Deaths{Exceptions: []facts.Exception{{Raisers: make([]facts.Raiser, raisers)}}}}
+		if err := admit(&Bundle{Snapshot: facts.Snapshot{Logs: facts.Read("log", time.Time{}, found, nil)}}); (err == nil) != (raisers > 0) {
+			t.Errorf("with %d raisers: %v", raisers, err)
 		}
 	}
 }

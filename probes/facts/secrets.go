@@ -54,8 +54,8 @@ func findSecrets(text string) (found []span) {
 			continue
 		}
 		if secret := secretNear(text, i-2); secret.from < secret.to {
-			// Another name may end a secret, but looking all through a long one would take quadratic time.
 			found = append(found, secret)
+			// Another name may end a secret, but looking all through a long one would take quadratic time.
 			if secret.from-i < near {
 				i = max(i, secret.to-near)
 			}

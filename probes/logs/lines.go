@@ -54,7 +54,8 @@ func linesBack(data []byte, start, n int) (from, got int) {
 // near gives what matters of a line with a hit at position at, and where the hit is in that.
 func near(line []byte, at int) ([]byte, int) {
 	if isDockerLine(line) {
-		return dockerLine(line), 0
+		text := dockerLine(line)
+		return text, max(0, bytes.Index(text, line[at:min(len(line), at+MinLiteral)]))
 	}
 	// Text far from the hit is other writers' output, glued to the line.
 	from := facts.SafeStart(line, max(0, at-maxPatternInput/2))

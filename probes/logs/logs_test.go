@@ -357,3 +357,24 @@ func TestANewKindOfLineIsKeptPastTheLimitOfMatches(t *testing.T) {
 		t.Errorf("%d matches, %v", len(found.Matches), err)
 	}
 }
+
+func TestDockersLinesKeepTheirLevelAndPlace(t *testing.T) {
+	scanner, err := NewScanner([]Signature{{ID: "failed", Literals: []string{"Failed to open libibverbs"}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	lines := []string{"a:1:1 [0] NCCL INFO Failed to open libibverbs.so", "b:1:1 [0] ibv.cc:9 NCCL WARN Failed to open libibverbs.so", "+ export NCCL_IB_DISABLE=1"}
+	for _, form := range []string{"%s\n", `{"log":"%s\n","stream":"stdout"}` + "\n"} {
+		var log strings.Builder
+		for _, line := range lines {
+			fmt.Fprintf(&log, form, line)
+		}
+		found, _ := scanner.Scan(t.Context(), []Input{{Name: "log", Stream: strings.NewReader(log.String())}}, Options{})
+		if len(found.Matches) != 1 || found.Matches[0].Host != "b" {
+			t.Errorf("%q: only the warning should match, and got %+v", form, found.Matches)
+		}
+		if len(found.Remarks) != 1 || found.Remarks[0].Detail != "NCCL_IB_DISABLE=1" {
+			t.Errorf("%q: the remarks are %+v", form, found.Remarks)
+		}
+	}
+}

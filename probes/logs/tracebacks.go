@@ -30,8 +30,10 @@ const (
 
 var (
 	tracebackLiterals = []string{tracebackHeader, `.py", line `, cppError, watchdogsError}
-	ignoredBefore     = []string{"Exception ignored ", "Exception in thread ", "--- Logging error ---", "Error in atexit", "Exception in callback ", "exception was never retrieved"}
-	chainedBy         = []string{"During handling of the above exception", "above exception was the direct cause"}
+	ignoredBefore     = []string{
+		"Exception ignored ", "Exception in thread ", "--- Logging error ---", "Error in atexit", "Exception in callback ", "exception was never retrieved",
+	}
+	chainedBy = []string{"During handling of the above exception", "above exception was the direct cause"}
 
 	// A traceback starts at the frame that caught it. Workers of these libraries catch an error only to report it and end.
 	topFrames = []string{"<module>", "_run_module_as_main", "_bootstrap", "_wrap", "worker_busy_loop", "run_engine_core", "run_scheduler_process", "decorated_main"}
@@ -41,9 +43,11 @@ var (
 		"/threading.py", "/logging/", "/multiprocessing/util.py", "/multiprocessing/queues.py", "/resource_tracker.py", "/resource_sharer.py", "/weakref.py",
 	}
 	installedCode = []string{"-packages/", "/lib/python", "<frozen ", "<string>"}
-	startUpCalls  = []string{"init_process_group", "_find_and_load", "import_module", "next_rendezvous", "_create_c10d_store", "init_distributed", "initialize_megatron", "init_device"}
-	mildLevels    = []string{"WARN", "INFO", "DEBUG"}
-	mildLetters   = []string{"W0", "W1", "I0", "I1", "V0", "V1"}
+	startUpCalls  = []string{
+		"init_process_group", "_find_and_load", "import_module", "next_rendezvous", "_create_c10d_store", "init_distributed", "initialize_megatron", "init_device",
+	}
+	mildLevels  = []string{"WARN", "INFO", "DEBUG"}
+	mildLetters = []string{"W0", "W1", "I0", "I1", "V0", "V1"}
 )
 
 // pyWriter tells apart the processes whose tracebacks are interleaved.
@@ -99,7 +103,7 @@ func (r *tracebackReader) of(w pyWriter) *traceback {
 	t := r.writers[w]
 	if t == nil {
 		if r.writers == nil {
-			r.writers, r.raisers = map[pyWriter]*traceback{}, map[raiserKey]int{}
+			r.writers = map[pyWriter]*traceback{}
 		}
 		t = &traceback{}
 		r.writers[w] = t
@@ -136,7 +140,6 @@ func (r *tracebackReader) read(line []byte, at facts.LinePlace, woken bool) bool
 		// Every rank that waited says the first as it aborts.
 		if !bytes.Contains(line, []byte("Watchdog caught")) {
 			raiser := facts.Raiser{LinePlace: at, Last: at.Number, Rank: pytorchRank(line), Label: w.label, PID: w.pid}
-			r.of(w)
 			r.keep(&traceback{fate: facts.Uncaught, last: keptLine{at.Number, line}, raiser: raiser})
 		}
 		return true
@@ -310,7 +313,7 @@ func (r *tracebackReader) keep(t *traceback) {
 			return
 		}
 		if r.kinds == nil {
-			r.kinds = map[string]int{}
+			r.kinds, r.raisers = map[string]int{}, map[raiserKey]int{}
 		}
 		i, r.kinds[string(r.key)], r.exceptions = len(r.exceptions), len(r.exceptions), append(r.exceptions, facts.Exception{})
 	}

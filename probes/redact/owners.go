@@ -55,7 +55,9 @@ func launcherNames(lead, after string) role {
 }
 
 // quotedKinds come before a name in quotes, in the messages of Kubernetes and torchrun.
-var quotedKinds = map[string]role{"pod": hostName, "pods": hostName, "nodes": hostName, "namespace": jobName, "namespaces": jobName, "container": jobName, "rendezvous": jobName}
+var quotedKinds = map[string]role{
+	"pod": hostName, "pods": hostName, "nodes": hostName, "namespace": jobName, "namespaces": jobName, "container": jobName, "rendezvous": jobName,
+}
 
 // arn replaces the account and the resource of "arn:aws:iam::123456789012:user/alan".
 func (w rewriter) arn(text string) (string, int) {

@@ -159,7 +159,7 @@ func namesHost(c *cursor) bool {
 		return !isClock(word) && (!isCommon(word) || !is(word, 0, upper) && c.previous != "" && !isAll(c.previous, letter) || c.previous == "error")
 	case c.gap == " " && is(c.previous, 0, digit) && endsInClock(before) && isSyslogTag(after):
 		return !isCommon(word) && !isAll(word, upper)
-	case c.previous == "on" && strings.HasPrefix(strings.TrimLeft(after, "-_."), " device ") && strings.Contains(before[max(0, len(before)-len(word)-40):], "Pid "), // nccl-tests
+	case inDeviceList(c), // nccl-tests
 		shaped(after, " pid 9: Test ") > 0, strings.HasPrefix(after, ": Test CUDA failure"), strings.HasPrefix(after, ": Test NCCL failure"),
 		c.previous == "ON" && (strings.HasPrefix(after, " CANCELLED") || strings.HasPrefix(after, " FAILED")): // Slurm
 		return true
@@ -175,6 +175,12 @@ func namesHost(c *cursor) bool {
 		return is(word, len(word)-1, digit) && !hasAny(word, upper) && !strings.Contains(word, "_") && isUnusual(word)
 	}
 	return lookUp(hostWords, c.previous) && strings.Trim(c.gap, ` '"[(/:`) == "" && isUnusual(word)
+}
+
+// inDeviceList is true of the host in "Rank 0 Group 0 Pid 77 on HOST device 0".
+func inDeviceList(c *cursor) bool {
+	return c.previous == "on" && strings.HasPrefix(strings.TrimLeft(c.after(), "-_."), " device ") &&
+		strings.Contains(c.text[max(0, c.start-len(c.word())-40):c.start], "Pid ")
 }
 
 // isUCXPrefix is true of what follows the host in "[host:4121 :0]" and "[host:4121:0:4190]". The PID is padded, and thread a is the asynchronous one.
