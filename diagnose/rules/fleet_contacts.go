@@ -45,7 +45,7 @@ func (f *Fleet) Absences() (failed []Absence, open []string) {
 		case facts.ContactFailed:
 			i := slices.IndexFunc(failed, func(a Absence) bool { return a.Barrier == contact.Barrier })
 			if i < 0 {
-				reason := cmp.Or(barrierWords[contact.Barrier], "unstick could not run")
+				reason := cmp.Or(barrierWords[contact.Barrier], "the probe could not run")
 				i, failed = len(failed), append(failed, Absence{Barrier: contact.Barrier, Reason: reason, Detail: contact.Detail})
 			}
 			failed[i].Hosts = append(failed[i].Hosts, string(name))

@@ -33,7 +33,8 @@ func (f *Fleet) formerLogs() map[int]bool {
 	waits := slices.ContainsFunc(f.Nodes, func(c *Case) bool {
 		return c.anyRank(func(r rank) bool { return r.live != nil && r.waiting() })
 	})
-	if complains || waits {
+	starts := slices.ContainsFunc(joined.processes, func(p facts.LogProcess) bool { return !former[p.PhaseLine.File] && len(p.Open) > 0 })
+	if complains || waits || starts {
 		return nil
 	}
 	return former
