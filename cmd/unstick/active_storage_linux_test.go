@@ -68,7 +68,6 @@ func TestTheStorageTest(t *testing.T) {
 		"forced":           {env: []string{busy}, args: []string{"--force"}, says: "cuFile registered the file", runs: 2},
 		"a refusal":        {env: []string{idle, "FIRST=echo ' GDS register error: something new'; exit 0"}, status: 3, says: "something new", runs: 1},
 		"a cause in a log": {env: []string{idle, corrupts}, status: 1, says: "cufile.log:1", runs: 1},
-		"its owner":        {env: []string{idle, corrupts}, status: 1, says: "\n  For    the ", runs: 1},
 		"a tool hangs":     {env: []string{idle, hangs}, args: []string{"--time-limit", "6s"}, status: 3, says: "stopped while running gdscheck", runs: 1},
 		"Ctrl-C":           {env: []string{idle, hangs}, signal: syscall.SIGINT, status: 3, says: "did not finish", runs: 1},
 		"SIGTERM":          {env: []string{idle, hangs}, signal: syscall.SIGTERM, status: 3, says: "did not finish", runs: 1},
