@@ -15,6 +15,10 @@ linters:
         - (io.ReadCloser).Close
         - (io.WriteCloser).Close
         - (*os.File).Close
+        - (*debug/elf.File).Close
+        - (*debug/macho.File).Close
+        - (*net.UnixListener).Close
+        - (*net.UnixConn).Close
         - (io/fs.File).Close
         - (*archive/zip.Writer).Close
         - (*github.com/vishvananda/netns.NsHandle).Close

@@ -75,7 +75,7 @@ func TestRecordDrills(t *testing.T) {
 		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			data, err := bundle.Encode(withoutThisMachine(t, recipes[name](t, drill.Symptom)), drill.Symptom)
+			data, err := bundle.Encode(withoutThisMachine(t, recipes[name](t, drill.Symptom)), drill.Symptom, "")
 			if err == nil {
 				err = os.WriteFile(filepath.Join("../playbooks", drill.Bundle), data, 0o644)
 			}

@@ -32,11 +32,12 @@ func runWorker(ctx context.Context, req request, emit func(facts.Snapshot)) {
 	})
 	owed := func(kind facts.Kind) bool { return got.Status(req.Subject, kind).State == facts.NotCollected }
 	status := facts.Status{State: facts.Failed, Reason: "the probe ended without an answer"}
-	if errors.Is(err, context.DeadlineExceeded) {
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
 		status = facts.Status{State: facts.TimedOut, Reason: "no answer in time"}
-	} else if err != nil {
+	case err != nil:
 		status.Reason = facts.Clean(err.Error())
-	} else if slices.ContainsFunc(req.Kinds, owed) {
+	case slices.ContainsFunc(req.Kinds, owed):
 		select {
 		case words := <-crashed:
 			status.Reason = cmp.Or(words, status.Reason)

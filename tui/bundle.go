@@ -28,7 +28,7 @@ func (m *model) saveBundle() tea.Cmd {
 		result = m.walker.result
 	}
 	return m.save(func() tea.Msg {
-		data, err := bundle.EncodeFrom(options.Aliases.Snapshot(WithExcerpts(ctx, options.Source, known, result)), options.Symptom, bundle.TableOf(options.Source, options.Aliases.Fingerprint()))
+		data, err := bundle.Encode(options.Aliases.Snapshot(WithExcerpts(ctx, options.Source, known, result)), options.Symptom, bundle.TableOf(options.Source, options.Aliases.Fingerprint()))
 		if err != nil {
 			return savedMsg{err: err}
 		}

@@ -22,11 +22,12 @@ func (s *logScreen) view(_ *model, width, height int) []string {
 	status := s.status(width - 4)
 	room := height - 2 - len(status)
 	lines := []string{quiet.Render("No line is from " + s.showing.filter + ".")}
-	if len(s.window.Rows) > 0 {
+	switch {
+	case len(s.window.Rows) > 0:
 		lines = s.rows(width-4, room)
-	} else if s.reader.busy() {
+	case s.reader.busy():
 		lines = nil
-	} else if s.showing.filter == "" {
+	case s.showing.filter == "":
 		lines = []string{quiet.Render("There is no line to show.")}
 	}
 	title, state := "Log", s.state()

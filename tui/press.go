@@ -33,11 +33,12 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 			m.open(symptomMenu(m))
 		}
 	case key.Matches(msg, keys.help):
-		if isHelp(m.top()) {
+		switch {
+		case isHelp(m.top()):
 			m.close()
-		} else if isApart {
+		case isApart:
 			m.open(newHelp(learnHelp))
-		} else {
+		default:
 			m.open(newHelp(walkHelp))
 		}
 	case key.Matches(msg, keys.explain):

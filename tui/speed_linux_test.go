@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/pprof"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -130,7 +131,7 @@ func timeWalk(b *testing.B, from Source, symptom string, tours ...tour) {
 
 // BenchmarkKeys gives each screen's slowest Update and View. Run it with -benchtime 1x. UNSTICK_LOG replaces the large log.
 func BenchmarkKeys(b *testing.B) {
-	all := append(walkTours, logTours...)
+	all := slices.Concat(walkTours, logTours)
 	b.Run("small", func(b *testing.B) { timeWalk(b, incident(b, "docker-bridge"), "", all...) })
 	b.Run("node", func(b *testing.B) {
 		timeWalk(b, &source{updates: nodetest.Fleet(b, "hgx-h100-ib", 1)}, "slow", walkTours...)

@@ -201,7 +201,7 @@ func (c *capture) collect(ctx context.Context, book *playbooks.Book, source tui.
 }
 
 func (c *capture) save(ctx context.Context, cmd *cobra.Command, book *playbooks.Book, snapshot facts.Snapshot, table string) error {
-	data, err := bundle.EncodeFrom(snapshot, c.symptom, table)
+	data, err := bundle.Encode(snapshot, c.symptom, table)
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"unstick/diagnose/report"
 	"unstick/playbooks"
 	"unstick/probes/facts"
+	"unstick/probes/host"
 )
 
 // app holds the flags, and the exit status of the command that ran.
@@ -121,10 +122,21 @@ func (a *app) checkFlags(paths []string) error {
 		return errors.New("--offline needs a PATH to read")
 	case a.offline && (a.pid != 0 || a.root != "" || a.storage != ""):
 		return errors.New("--pid, --root and --storage probe a machine, which --offline forbids")
-	case a.root != "" && !exists(a.root, "sys") && !exists(a.root, "proc"):
-		return fmt.Errorf("--root %s: there is no sys or proc folder in it", a.root)
 	case a.timeout <= 0:
 		return errors.New("--timeout must be positive, such as 5s")
+	}
+	_, err := host.Within(max(a.timeout, time.Second), func() (struct{}, error) { return struct{}{}, a.checkMachine() })
+	if facts.StateOf(err) == facts.TimedOut {
+		return fmt.Errorf("--root %s: %w", a.root, err)
+	}
+	return err
+}
+
+// checkMachine can block, where --root is on a hung mount.
+func (a *app) checkMachine() error {
+	switch {
+	case a.root != "" && !exists(a.root, "sys") && !exists(a.root, "proc"):
+		return fmt.Errorf("--root %s: there is no sys or proc folder in it", a.root)
 	case a.pid != 0 && !exists(a.root, fmt.Sprint("proc/", a.pid)):
 		return fmt.Errorf("--pid %d: there is no such process, or /proc hides it from this user", a.pid)
 	}

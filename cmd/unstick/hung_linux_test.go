@@ -43,11 +43,12 @@ kill -STOP $server
 try() { timeout -s KILL 30 "$0" "$@" --timeout 1s good.log mnt/hung.log </dev/null; echo "$1 ends with $?"; }
 try capture -o job.unstick
 try capture -o job.unstick --force
-try --manual`
+try --manual
+try check --root mnt/host`
 
 func TestLabAHungInputHangsNoCommand(t *testing.T) {
 	needLab(t)
 	t.Parallel()
 	said := runScript(t, nil, "unshare", "--mount", "--net", "--pid", "--fork", "--mount-proc", "--kill-child", "sh", "-c", hungInput, binary, t.TempDir())
-	expectIn(t, said, "Saved job.unstick", "capture ends with 0", "does not answer", "capture ends with 2", "--manual ends with 3")
+	expectIn(t, said, "Saved job.unstick", "capture ends with 0", "does not answer", "capture ends with 2", "--manual ends with 3", "check ends with 2")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -39,7 +40,7 @@ func onTerminal(t testing.TB, cmd *exec.Cmd) *terminal {
 	_ = pty.Setsize(master, &pty.Winsize{Rows: 24, Cols: 80})
 	tty := &terminal{master: master, slave: slave, cmd: cmd, changed: make(chan struct{}, 1)}
 	tty.before, _ = term.GetState(slave.Fd())
-	tty.cmd.Env, tty.cmd.Dir = append(cmd.Env, "TERM=xterm-256color", "LANG=C.UTF-8"), cmp.Or(cmd.Dir, t.TempDir())
+	tty.cmd.Env, tty.cmd.Dir = slices.Concat(cmd.Env, []string{"TERM=xterm-256color", "LANG=C.UTF-8"}), cmp.Or(cmd.Dir, t.TempDir())
 	tty.cmd.Stdin, tty.cmd.Stdout, tty.cmd.Stderr = slave, slave, slave
 	tty.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	if err := tty.cmd.Start(); err != nil {

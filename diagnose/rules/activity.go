@@ -185,7 +185,8 @@ func (c *Case) hungFiles() []verdict.Finding {
 			finding.Values["path"] = string(file.Name)
 		}
 	}
-	if status := c.Status(facts.KindSettings); status.State == facts.TimedOut {
+	// The links need no file, so if they timed out too, it is the budget that was spent.
+	if c.Status(facts.KindSettings).State == facts.TimedOut && c.Status(facts.KindLinks).State != facts.TimedOut {
 		finding.Evidence = append(finding.Evidence, reading("nccl.conf and libnccl", "no answer in time"))
 	}
 	if finding.Evidence == nil {

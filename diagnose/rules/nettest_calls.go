@@ -76,12 +76,13 @@ func (m *mesh) connections() Outcome {
 		}
 		finding := m.findingAt(place, cause, "TCP fails")
 		finding.Confidence = sureIf(sure && !place.guessed)
-		if cause == noRoute {
+		switch {
+		case cause == noRoute:
 			finding.Summary += " No path joins the addresses."
 			finding.Values["peer"] = m.nodes[place.failed[0].To].Address.Address.String()
-		} else if place.failed[0].Outcome == facts.CallCut {
+		case place.failed[0].Outcome == facts.CallCut:
 			finding.Summary += " Connections open but carry nothing, as through a proxy or a mesh's sidecar."
-		} else if !sure {
+		case !sure:
 			finding.Summary += " There is a route, so a filter is the likely reason."
 		}
 		outcome.Findings = append(outcome.Findings, finding)

@@ -83,6 +83,8 @@ func (in *inspection) record(record any) {
 		in.logs = nil // it does not point into them
 	case *facts.Logs:
 		in.logs = r
+		// A bundle of several nodes may keep an exception whose raisers all belong to another copy of the log.
+		r.Deaths.Exceptions = slices.DeleteFunc(r.Deaths.Exceptions, func(e facts.Exception) bool { return len(e.Raisers) == 0 })
 		in.require(len(r.Files) > 0 || !r.Recognised(), "number of files")
 	case *facts.RASComm:
 		in.ranks(r.Size)
@@ -122,8 +124,6 @@ func (in *inspection) logRecord(record any) {
 	case *facts.RollCall:
 		in.require(len(r.Ranks) > 0, "number of ranks")
 		in.ranks(r.Ranks...)
-	case *facts.Exception:
-		in.require(len(r.Raisers) > 0, "number of raisers")
 	case *facts.Fingerprint:
 		in.require(len(r.Calls) > 0, "number of calls")
 	case *facts.Speaker:

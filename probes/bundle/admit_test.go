@@ -36,7 +36,7 @@ func TestNoControlCharacterGetsIn(t *testing.T) {
 			v.Set(reflect.ValueOf(netip.IPv6Loopback().WithZone(escape)))
 		}
 	})
-	data := must(Encode(saved.Snapshot, escape))
+	data := must(Encode(saved.Snapshot, escape, ""))
 	text := must(json.Marshal(must(Read("b", bytes.NewReader(data)))))
 	if at := regexp.MustCompile(`.{40}(\\u001b|\x{9b}|\x{202e})`).Find(text); at != nil || !bytes.Contains(text, []byte("[2J")) {
 		t.Errorf("got %q", at)
@@ -148,10 +148,11 @@ func TestSpoiltFactsAreRefusedOrWalked(t *testing.T) {
 	}
 }
 
-func TestAnExceptionNeedsARaiser(t *testing.T) {
+func TestAnExceptionWithoutARaiserIsDropped(t *testing.T) {
 	for raisers := range 2 {
 		found := facts.Logs{Files: make([]facts.LogFile, 1), Deaths: facts.Deaths{Exceptions: []facts.Exception{{Raisers: make([]facts.Raiser, raisers)}}}}
-		if err := admit(&Bundle{Snapshot: facts.Snapshot{Logs: facts.Read("log", time.Time{}, found, nil)}}); (err == nil) != (raisers > 0) {
+		saved := Bundle{Snapshot: facts.Snapshot{Logs: facts.Read("log", time.Time{}, found, nil)}}
+		if err := admit(&saved); err != nil || len(saved.Snapshot.Logs.Latest().Deaths.Exceptions) != raisers {
 			t.Errorf("with %d raisers: %v", raisers, err)
 		}
 	}

@@ -37,12 +37,8 @@ type Bundle struct {
 }
 
 // Encode gives the bytes of a bundle. The caller has given the Snapshot its aliases, if it is to have any.
-func Encode(snapshot facts.Snapshot, symptom string) ([]byte, error) {
-	return EncodeFrom(snapshot, symptom, "")
-}
-
-// EncodeFrom also says which table the aliases are from, without which the bundle joins no other.
-func EncodeFrom(snapshot facts.Snapshot, symptom, table string) ([]byte, error) {
+// table says where they are from, without which the bundle joins no other.
+func Encode(snapshot facts.Snapshot, symptom, table string) ([]byte, error) {
 	updates := split(snapshot)
 	header := Header{Format, Version(), time.Now().UTC().Truncate(time.Second), symptom, snapshot.Aliased, table, len(updates)}
 	var packed bytes.Buffer

@@ -91,7 +91,7 @@ func inLab(whole, quick int) int {
 
 func reopened(t *testing.T, snapshot facts.Snapshot) (*Bundle, error) {
 	t.Helper()
-	data, err := Encode(snapshot, "")
+	data, err := Encode(snapshot, "", "")
 	if err != nil {
 		t.Fatal(err)
 	}

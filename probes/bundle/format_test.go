@@ -203,7 +203,7 @@ func TestABundleOfEachFormatOpensWhole(t *testing.T) {
 	for format := 1; format <= Format; format++ {
 		path := fmt.Sprintf("%sbundles/format-%d.unstick", testdata, format)
 		if *create && format == Format {
-			if err := Save(t.Context(), path, must(Encode(sample(t), playbooks.RunHang)), false); err != nil {
+			if err := Save(t.Context(), path, must(Encode(sample(t), playbooks.RunHang, "")), false); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -40,7 +40,7 @@ func savedWith(t *testing.T, table *redact.Table, snapshot facts.Snapshot) *Bund
 	if table != nil {
 		snapshot, fingerprint = table.Snapshot(snapshot), table.Fingerprint()
 	}
-	return must(Read("b", bytes.NewReader(must(EncodeFrom(snapshot, "", fingerprint)))))
+	return must(Read("b", bytes.NewReader(must(Encode(snapshot, "", fingerprint)))))
 }
 
 // causesOf gives each with its hosts, after rename.
@@ -143,7 +143,7 @@ func BenchmarkWholeJob(b *testing.B) {
 			run  func()
 		}{
 			{"aliases", func() { aliased = redact.New().Snapshot(whole) }},
-			{"save", func() { data = must(Encode(aliased, "")) }},
+			{"save", func() { data = must(Encode(aliased, "", "")) }},
 			{"open", func() { must(Read("b", bytes.NewReader(data))) }},
 		} {
 			b.Run(fmt.Sprint(size, "/", stage.name), func(b *testing.B) {

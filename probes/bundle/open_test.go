@@ -20,7 +20,7 @@ func packed(text string) []byte {
 }
 
 func small() []byte {
-	return must(Encode(facts.Snapshot{Nodes: []facts.Node{{Host: "a"}}, Answers: map[string]string{"q": "a"}}, "slow"))
+	return must(Encode(facts.Snapshot{Nodes: []facts.Node{{Host: "a"}}, Answers: map[string]string{"q": "a"}}, "slow", ""))
 }
 
 func TestEveryCutAndFlipIsNoticed(t *testing.T) {

@@ -18,7 +18,7 @@ func ReadFile(path string) ([]byte, error) {
 	} else if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
-	defer unix.Close(fd)
+	defer func() { _ = unix.Close(fd) }()
 	var data []byte
 	var page [4096]byte
 	for {

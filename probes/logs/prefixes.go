@@ -55,10 +55,16 @@ func isHostName(name []byte) bool {
 // labelOf reads the launcher's number for a line: PyTorch's "[rank3]:", mpirun's "[1,3]<stdout>:" or srun's "3: ".
 func labelOf(line []byte) int {
 	head := line[:min(len(line), 160)]
-	if _, rest, ok := bytes.Cut(head, []byte("[rank")); ok {
-		if n, rest := leadingNumber(rest); n >= 0 && bytes.HasPrefix(rest, []byte("]:")) {
-			return n
+	// Under torchrun's --role rank, its own label of the local rank comes before PyTorch's.
+	label := facts.Unknown
+	for _, rest, found := bytes.Cut(head, []byte("[rank")); found; rest, found = bytes.CutPrefix(rest, []byte("]:[rank")) {
+		var n int
+		if n, rest = leadingNumber(rest); n >= 0 && bytes.HasPrefix(rest, []byte("]:")) {
+			label = n
 		}
+	}
+	if label != facts.Unknown {
+		return label
 	}
 	if before, _, ok := bytes.Cut(head, []byte("]<std")); ok {
 		n, _ := leadingNumber(before[bytes.LastIndexByte(before, ',')+1:])
