@@ -18,7 +18,6 @@ linters:
         - (*debug/elf.File).Close
         - (*debug/macho.File).Close
         - (*net.UnixListener).Close
-        - (*net.UnixConn).Close
         - (io/fs.File).Close
         - (*archive/zip.Writer).Close
         - (*github.com/vishvananda/netns.NsHandle).Close

@@ -53,7 +53,7 @@ func holdLab(t *testing.T, scenario string, env ...string) (a, b heldNode) {
 		if err != nil {
 			t.Fatalf("the lab failed: %s", said)
 		}
-		t.Cleanup(func() { conn.Close() })
+		t.Cleanup(func() { _ = conn.Close() })
 		name, _ := bufio.NewReader(conn).ReadString('\n')
 		raw, _ := conn.SyscallConn()
 		_ = raw.Control(func(fd uintptr) {
