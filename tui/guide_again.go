@@ -114,6 +114,11 @@ func (g *guide) askAgain(m *model, made *fix) {
 
 // tellChanges sets the result against the one before, and records a fix for the handover.
 func (g *guide) tellChanges(m *model, before view, made *fix) {
+	// The aliases may have been turned on while a large input was walked.
+	if m.hiding() && !before.snapshot.Aliased {
+		before.snapshot = m.Aliases.Snapshot(before.snapshot)
+		before.result = diagnose.Walk(m.Book, before.snapshot, m.Symptom)
+	}
 	old, now := before.result, m.result
 	title, outcome := "Nothing changed", "Nothing changed."
 	rows := []row{{label: "Verdict", text: "Still " + gist(now)}}

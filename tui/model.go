@@ -111,7 +111,7 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case tea.KeyPressMsg:
-		if w := &m.walker; w.veiled && !key.Matches(msg, keys.interrupt) && (w.typedAhead != nil || !key.Matches(msg, keys.quit)) {
+		if w := &m.walker; w.veiled && !key.Matches(msg, keys.interrupt) {
 			w.typedAhead = append(w.typedAhead, msg)
 			return nil
 		}

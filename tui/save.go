@@ -66,27 +66,22 @@ func saveSomewhere(remark string, write func(dir string) (path string, err error
 	return savedMsg{err: fmt.Errorf("%s here, %s in %s", reasons[0], reasons[1], os.TempDir())}
 }
 
-// saveReport never overwrites a file.
+// saveReport saves the verdict that is on screen, and never overwrites a file.
 func (m *model) saveReport() tea.Cmd {
-	start := func() tea.Cmd {
-		result := m.result
-		return m.save(func() tea.Msg {
-			return saveSomewhere("", func(dir string) (string, error) {
-				file, err := os.CreateTemp(dir, time.Now().Format("unstick-report-20060102-150405")+"-*.md")
-				if err != nil {
-					return "", err
-				}
-				if err = cmp.Or(report.Markdown(file, result), file.Close()); err != nil {
-					_ = os.Remove(file.Name()) // half a report is worse than none
-				}
-				return file.Name(), err
-			})
+	result := m.result
+	m.notice = "Writing the report..."
+	return m.save(func() tea.Msg {
+		return saveSomewhere("", func(dir string) (string, error) {
+			file, err := os.CreateTemp(dir, time.Now().Format("unstick-report-20060102-150405")+"-*.md")
+			if err != nil {
+				return "", err
+			}
+			if err = cmp.Or(report.Markdown(file, result), file.Close()); err != nil {
+				_ = os.Remove(file.Name()) // half a report is worse than none
+			}
+			return file.Name(), err
 		})
-	}
-	if m.notice = "Writing the report..."; m.probing {
-		return start()
-	}
-	return m.afterWalk(start)
+	})
 }
 
 // savedMsg tells where a report or a bundle went, or why it could not be saved.

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -46,17 +47,36 @@ func TestALargeLogIsWalkedApart(t *testing.T) {
 	}
 	shows(t, typed(m, "R"), "gpu-")
 
-	t.Chdir(t.TempDir())
-	if later = pressed(m, "t 3 s"); m.result.Symptom == m.Symptom {
+	if later = pressed(m, "t 3"); m.result.Symptom == m.Symptom {
 		t.Error("it was walked on the screen's goroutine")
 	}
-	settle(m, later)
-	saved, _ := filepath.Glob("*.md")
-	if len(saved) != 1 || m.result.Symptom != m.Symptom {
-		t.Fatalf("saved %q of %q", saved, m.result.Symptom)
+	if settle(m, later); m.result.Symptom != m.Symptom {
+		t.Errorf("the symptom is still %q", m.result.Symptom)
 	}
-	text, _ := os.ReadFile(saved[0])
-	shows(t, string(text), m.Symptom)
+}
+
+func TestKeysThatOvertakeAWalkLeakNothing(t *testing.T) {
+	m := largeJob(t)
+	before := view{m.snapshot, m.result}
+	typed(m, "R")
+	m.guide.tellChanges(m, before, nil)
+	if told := fmt.Sprint(*m.guide.news); strings.Contains(told, "gpu-") || !strings.Contains(told, "Nothing changed") {
+		t.Errorf("compared with the real names: %s", told)
+	}
+
+	t.Chdir(t.TempDir())
+	settle(m, pressed(m, "t 3 s R"))
+	saved, _ := filepath.Glob("*.md")
+	if len(saved) != 1 {
+		t.Fatalf("saved %q", saved)
+	}
+	if text, _ := os.ReadFile(saved[0]); strings.Contains(string(text), "gpu-") {
+		t.Errorf("saved with aliases on:\n%s", text)
+	}
+
+	if pressed(m, "R q"); len(m.walker.typedAhead) != 1 {
+		t.Error("q did not wait for the verdict that gives the exit status")
+	}
 }
 
 func TestATinyWindowGivesTheVerdictAndTheWayOut(t *testing.T) {

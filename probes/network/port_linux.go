@@ -15,11 +15,12 @@ func OnPort(m host.Machine, pid int, port uint16) ([]PortSocket, error) {
 }
 
 // ListenersOf gives the inodes of a user's listeners in the namespace of pid, as far as they can be read.
+// Those on loopback are left out: the user's own sshd has them for ssh -X and -R.
 func ListenersOf(m host.Machine, pid int, uid uint32) map[uint64]bool {
 	sockets, _ := findSockets(m, pid, []uint8{netlink.TCP_LISTEN}, func(entry tcpEntry) bool { return entry.uid == uid })
 	inodes := map[uint64]bool{}
 	for _, socket := range sockets {
-		if socket.State == facts.Listening {
+		if socket.State == facts.Listening && !socket.Local.Address.IsLoopback() {
 			inodes[socket.Inode] = true
 		}
 	}
