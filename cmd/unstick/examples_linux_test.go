@@ -19,8 +19,9 @@ func TestExampleSlurmDrainsOnlyAFaultyNode(t *testing.T) {
 	out := runLab(t, "prolog-and-epilog", "2.30.7", "", "LAB_EXTENSION="+packageLab+"prolog.sh", "LAB_BINARY="+binary)
 	want := regexp.MustCompile(`^healthy: prolog=0 epilog=0, COMPLETED, idle none
 no answer in time: prolog=3 epilog=3, COMPLETED, idle none
-the job fills /dev/shm: prolog=0 epilog=1, COMPLETED, drained unstick: host.shm: .*/dev/shm.*
-resumed as it is: prolog=1 epilog=1, PENDING, drained unstick: host.shm: .*/dev/shm.*
+the job fills /dev/shm: prolog=0 epilog=1, COMPLETED, idle none
+a GPU fails under the job: prolog=0 epilog=1, COMPLETED, drained unstick: gpu.fault: .*needs a reset.*
+resumed as it is: prolog=1 epilog=1, PENDING, drained unstick: gpu.fault: .*needs a reset.*
 another job hangs: prolog=1 epilog=1, COMPLETED, idle none$`)
 	if story := nodeFile(t, out, "story"); !want.MatchString(story) {
 		t.Errorf("got\n%s\nwant\n%s", story, want)

@@ -16,7 +16,9 @@ case $status in
 esac
 
 # Beside a job, on a shared node or one whose last job is still ending, the verdict is on that job and not on the node.
-reason=$(printf %s "$result" | jq -r 'select(.tree == "node") | .causes[0] | "\(.id): \(.summary)"')
+# Any user can fill /dev/shm, so that must not drain a node.
+reason=$(printf %s "$result" | jq -r 'select(.tree == "node") |
+  first(.causes[] | select(.confidence != "possible" and .id != "host.shm")) | "\(.id): \(.summary)"')
 [ -n "$reason" ] || exit 0
 
 # For "sinfo -R". The whole result stays on the node.

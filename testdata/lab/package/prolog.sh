@@ -4,6 +4,7 @@
 
 LAB_SLURM=1
 example=$(dirname "${BASH_SOURCE[0]}")/../../../docs/examples/slurm-prolog-epilog.sh
+sick_gpus=$(dirname "${BASH_SOURCE[0]}")/../nvml/hgx.c
 . "$(dirname "${BASH_SOURCE[0]}")/../cluster/login.sh"
 
 eval "plain_$(declare -f start_slurm)"
@@ -12,13 +13,17 @@ start_slurm() {
   cp "$example" /etc/slurm
   grep -oP '^# +\K(Prolog|Epilog)=\S+' "$example" >>/etc/slurm/slurm.conf
   sed -i "/^SchedulerParameters=/s/$/,$(grep -oP '^# +SchedulerParameters=\K\S+' "$example")/" /etc/slurm/slurm.conf
+  mkdir /run/lab/sick
+  gcc -shared -fPIC -o /run/lab/sick/libnvidia-ml.so.1 "$sick_gpus"
   for n in a b; do
     enter $n mount -t tmpfs none /var/log
     install_on $n real <"$LAB_BINARY"
     # The lab's slurmd is outside its node's network, and the stand-in NVML outside the loader's path.
     install_on $n unstick <<'END'
 #!/bin/sh
-LD_LIBRARY_PATH=/run/bin nsenter --net=/proc/1/ns/net real "$@" $(cat /run/lab/flags)
+export LD_LIBRARY_PATH=/run/bin
+[ ! -e /run/lab/broken ] || export LD_LIBRARY_PATH=/run/lab/sick NVML_FAULT=reset
+nsenter --net=/proc/1/ns/net real "$@" $(cat /run/lab/flags)
 status=$?
 echo "${SLURM_SCRIPT_CONTEXT%_slurmd}=$status" >>/run/lab/statuses
 exit $status
@@ -53,12 +58,15 @@ prolog-and-epilog() {
 
   mount -o remount,size=16m /run/nodes/a/dev/shm
   try_job "the job fills /dev/shm" a COMPLETED 'head -c 15M /dev/zero >/dev/shm/left-over'
+  rm /run/nodes/a/dev/shm/left-over
+  mount -o remount,size=1g /run/nodes/a/dev/shm
+
+  try_job "a GPU fails under the job" a COMPLETED 'touch /run/lab/broken'
   enter login scontrol update NodeName=node-a State=RESUME
   try_job "resumed as it is" a PENDING true
   enter a cat /var/log/unstick-drain.json >"$out/drain.json"
+  rm /run/lab/broken
 
-  rm /run/nodes/a/dev/shm/left-over
-  mount -o remount,size=1g /run/nodes/a/dev/shm
   start a 0 4 0; start a 1 4 1; start b 2 4 0; hang
   try_job "another job hangs" b COMPLETED true
   # shellcheck disable=SC2034 # the NCCL lab reads it
