@@ -83,7 +83,7 @@ func TestLabDirectoryAsTheJobSeesIt(t *testing.T) {
 		{"through-a-link", directoryTitle, "", "does not exist yet|ext4"},
 		{"through-a-link", writesTitle, "", "user 65534 may write"},
 		{"job-not-writable", writesTitle, "confirmed storage.permission", "User nobody may not write"},
-		{"job-kept-out", writesTitle, "confirmed storage.permission", "may not enter|/closed}"},
+		{"job-kept-out", writesTitle, "confirmed storage.permission", "may not enter|/closed }"},
 		{"job-of-another-user", writesTitle, "likely storage.permission", "User nobody"},
 		{"open-file", directoryTitle, "", "/volume is ext4"},
 		{"open-file", "Are its files opened right?", "likely gds.open-flags", "model.pt is open with O_APPEND"},
