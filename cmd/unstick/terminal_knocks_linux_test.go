@@ -204,7 +204,7 @@ func TestSavingWhereNothingCanBeWritten(t *testing.T) {
 	if err := exec.Command("unshare", "-Urm", "mount", "-t", "tmpfs", "none", t.TempDir()).Run(); err != nil {
 		t.Skip("needs a mount namespace:", err)
 	}
-	for prepare, reason := range map[string]string{"head -c 4096 /dev/zero >full": "space", ": >full; mount -o remount,ro .": "read-only"} {
+	for prepare, reason := range map[string]string{"head -c 4096 /dev/zero >full": "space", ": >full; mount --options-mode ignore -o remount,ro .": "read-only"} {
 		tty := sessions[0].start(t, `exec unshare -Urm sh -c 'mount -t tmpfs -o size=4k none "$PWD"; cd "$PWD"; `+prepare+`; "$0" "$@"; echo "files: $(ls -A)."' "$0" "$@"`)
 		tty.await(t, "demo:")
 		for _, key := range []string{"s", "B"} {
