@@ -3,6 +3,7 @@ package main
 import (
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"al.essio.dev/pkg/shellescape"
@@ -16,7 +17,8 @@ const examples = "../../docs/examples/"
 func TestExampleSlurmDrainsOnlyAFaultyNode(t *testing.T) {
 	needLab(t)
 	t.Parallel()
-	out := runLab(t, "prolog-and-epilog", "2.30.7", "", "LAB_EXTENSION="+packageLab+"prolog.sh", "LAB_BINARY="+binary)
+	nvml := strings.TrimPrefix(standInNVML(t)(t), "LD_LIBRARY_PATH=")
+	out := runLab(t, "prolog-and-epilog", "2.30.7", "", "LAB_EXTENSION="+packageLab+"prolog.sh", "LAB_BINARY="+binary, "LAB_NVML="+nvml)
 	want := regexp.MustCompile(`^healthy: prolog=0 epilog=0, COMPLETED, idle none
 no answer in time: prolog=3 epilog=3, COMPLETED, idle none
 the job fills /dev/shm: prolog=0 epilog=1, COMPLETED, idle none

@@ -4,7 +4,6 @@
 
 LAB_SLURM=1
 example=$(dirname "${BASH_SOURCE[0]}")/../../../docs/examples/slurm-prolog-epilog.sh
-sick_gpus=$(dirname "${BASH_SOURCE[0]}")/../nvml/hgx.c
 . "$(dirname "${BASH_SOURCE[0]}")/../cluster/login.sh"
 
 eval "plain_$(declare -f start_slurm)"
@@ -13,8 +12,7 @@ start_slurm() {
   cp "$example" /etc/slurm
   grep -oP '^# +\K(Prolog|Epilog)=\S+' "$example" >>/etc/slurm/slurm.conf
   sed -i "/^SchedulerParameters=/s/$/,$(grep -oP '^# +SchedulerParameters=\K\S+' "$example")/" /etc/slurm/slurm.conf
-  mkdir /run/lab/sick
-  gcc -shared -fPIC -o /run/lab/sick/libnvidia-ml.so.1 "$sick_gpus"
+  cp -rL "${LAB_NVML:?the folder of a stand-in NVML that can fail}" /run/lab/sick
   for n in a b; do
     enter $n mount -t tmpfs none /var/log
     install_on $n real <"$LAB_BINARY"
