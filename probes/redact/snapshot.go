@@ -26,21 +26,42 @@ func (t *Table) Snapshot(s facts.Snapshot) facts.Snapshot {
 			w.learnFrom(reflect.ValueOf(&samples[i]).Elem())
 		}
 	}
-	// Text may teach a name that earlier text holds too.
-	w.done = map[roleText]rewritten{}
-	for {
-		learnt := t.known.learnt
-		// What was rewritten after the table last grew stands.
-		maps.DeleteFunc(w.done, func(_ roleText, r rewritten) bool { return r.tableSize != t.size() })
+	var aliased facts.Snapshot
+	w.untilNothingIsLearnt(func(learnt int) {
 		w.earlier = nil
 		if t.logs.learnt == learnt {
 			w.earlier = t.logs.texts
 		}
-		aliased := s
+		aliased = s
 		w.rewrite(reflect.ValueOf(&aliased).Elem(), prose)
 		aliased.Logs.Samples, aliased.Aliased = w.logSamples(samples, learnt), true
-		if t.known.learnt == learnt {
-			return aliased
+	})
+	return aliased
+}
+
+// Copy is Table.Snapshot for facts that are no part of a Snapshot, such as those of a test.
+func Copy[Facts any](t *Table, value Facts) (aliased Facts) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	w := walker{rewriter: rewriter{Table: t, original: true}}
+	w.learnFrom(reflect.ValueOf(&value).Elem())
+	w.untilNothingIsLearnt(func(int) {
+		aliased = value
+		w.rewrite(reflect.ValueOf(&aliased).Elem(), prose)
+	})
+	return aliased
+}
+
+// untilNothingIsLearnt repeats a rewriting, since text may teach a name that earlier text holds too.
+func (w *walker) untilNothingIsLearnt(rewrite func(learnt int)) {
+	w.done = map[roleText]rewritten{}
+	for {
+		learnt := w.known.learnt
+		// What was rewritten after the table last grew stands.
+		maps.DeleteFunc(w.done, func(_ roleText, r rewritten) bool { return r.tableSize != w.size() })
+		rewrite(learnt)
+		if w.known.learnt == learnt {
+			return
 		}
 	}
 }
@@ -73,20 +94,4 @@ func (w *walker) logSamples(samples []logSample, learnt int) []logSample {
 		w.logs = next
 	}
 	return slices.Clone(next.aliased)
-}
-
-// Copy is Table.Snapshot for facts that are no part of a Snapshot, such as those of a test.
-func Copy[Facts any](t *Table, value Facts) Facts {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	w := walker{rewriter: rewriter{Table: t, original: true}}
-	w.learnFrom(reflect.ValueOf(&value).Elem())
-	for {
-		learnt, aliased := t.known.learnt, value
-		w.done = map[roleText]rewritten{}
-		w.rewrite(reflect.ValueOf(&aliased).Elem(), prose)
-		if t.known.learnt == learnt {
-			return aliased
-		}
-	}
 }
