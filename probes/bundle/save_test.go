@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -46,21 +47,30 @@ func TestWithoutHardLinks(t *testing.T) {
 	}
 }
 
-func TestAFailedSaveLeavesNothing(t *testing.T) {
+func TestAnInterruptedSaveLeavesNothing(t *testing.T) {
 	dir := t.TempDir()
 	stopped, stop := context.WithCancel(t.Context())
 	stop()
-	interrupted := Save(stopped, dir+"/b", []byte("whole"), false)
-
-	var usual syscall.Rlimit
-	if err := errors.Join(syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual), syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: usual.Max})); err != nil {
-		t.Fatal(err)
+	err := Save(stopped, dir+"/b", []byte("whole"), false)
+	if left := must(os.ReadDir(dir)); !errors.Is(err, context.Canceled) || len(left) > 0 {
+		t.Errorf("got %v, and there is still %v", err, left)
 	}
-	full := Save(t.Context(), dir+"/b", make([]byte, 2<<20), false)
-	_ = syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual)
+}
 
-	if left := must(os.ReadDir(dir)); interrupted == nil || !errors.Is(full, syscall.EFBIG) || len(left) > 0 {
-		t.Errorf("got %v and %v, and there is still %v", interrupted, full, left)
+func TestASaveWithoutRoomLeavesNothing(t *testing.T) {
+	// A limit on the size of files binds a whole process, and this one writes go test's own log.
+	if os.Getenv("UNSTICK_TEST_LIMITED") == "" {
+		again := exec.CommandContext(t.Context(), "sh", "-c", `ulimit -f 1024 && exec "$@"`, "sh", os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
+		again.Env = append(os.Environ(), "UNSTICK_TEST_LIMITED=1")
+		if said, err := again.CombinedOutput(); err != nil || !strings.Contains(string(said), "--- PASS: "+t.Name()) {
+			t.Errorf("%v\n%s", err, said)
+		}
+		return
+	}
+	dir := t.TempDir()
+	err := Save(t.Context(), dir+"/b", make([]byte, 2<<20), false)
+	if left := must(os.ReadDir(dir)); !errors.Is(err, syscall.EFBIG) || len(left) > 0 {
+		t.Errorf("got %v, and there is still %v", err, left)
 	}
 }
 
