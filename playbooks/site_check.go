@@ -152,8 +152,6 @@ func (c *siteChecker) signature(s siteSignature) {
 			"%q has %d bytes, and needs %d: to stay fast on huge logs, the search samples 8 bytes at every fourth, and would miss shorter text. "+
 				"Take more of the line, and put what varies in pattern",
 			literal, len(literal), logs.MinLiteral)
-		c.require(!strings.ContainsAny(literal, escapedByDocker), s.place, "contains",
-			`%q would be missed in Docker's logs, which escape tabs and < > & " \: take a part without them, and put the rest in pattern`, clipped(literal))
 	}
 	pattern, err := regexp.Compile(s.Pattern)
 	c.require(err == nil, s.place, "pattern", "%v: the syntax is RE2's, where \\ makes a sign stand for itself", err)

@@ -19,9 +19,6 @@ var (
 	adviceKinds = []string{"fix", "workaround", "test"}
 )
 
-// escapedByDocker has the characters that a literal cannot hold, since Docker's logs write them otherwise.
-const escapedByDocker = "<>&\"\\\t"
-
 // Validate reports every mistake in the book. rules gives each rule's name and the branches that it can take.
 func (b *Book) Validate(rules map[string][]string) error {
 	v := validator{book: b, rules: rules, seen: map[string]bool{}}
@@ -170,7 +167,6 @@ func (v *validator) signature(s Signature) {
 	v.about("signature %s", s.ID)
 	for _, literal := range s.Literals {
 		v.require(len(literal) >= logs.MinLiteral, "the literal %q is shorter than %d bytes", literal, logs.MinLiteral)
-		v.require(!strings.ContainsAny(literal, escapedByDocker), "the literal %q has a character that Docker's logs escape", literal)
 	}
 	v.require(holdsAny(s.Example, s.Literals), "needs a literal, and an example that holds it")
 	pattern, err := regexp.Compile(s.Pattern)

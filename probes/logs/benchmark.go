@@ -86,14 +86,12 @@ func (r *benchmarkReader) read(c *chunk, file, linesBefore int) {
 		r.file, r.until = file, 0
 	}
 	for line := range c.linesFor(sideBenchmarks, linesBefore, func(number int) bool { return number <= r.until }) {
-		r.number = line.number
-		for r.line = range line.parts() {
-			switch recognised := r.readJSON() || r.readText(); {
-			case recognised && r.run.reached == partFooter:
-				r.until = 0
-			case recognised:
-				r.until = r.number + benchmarkPatience
-			}
+		r.number, r.line = line.number, line.raw
+		switch recognised := r.readJSON() || r.readText(); {
+		case recognised && r.run.reached == partFooter:
+			r.until = 0
+		case recognised:
+			r.until = r.number + benchmarkPatience
 		}
 	}
 }

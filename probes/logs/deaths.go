@@ -10,9 +10,6 @@ import (
 	"unstick/probes/facts"
 )
 
-// lookBack is how much text before the scheduler's line is searched for the job's last time.
-const lookBack = 4096
-
 func deathLiterals() []string {
 	literals := slices.Concat(tracebackLiterals, ignoredBefore, chainedBy, summaryLiterals, stoppedBy)
 	for _, form := range exitForms {
@@ -25,7 +22,6 @@ func deathLiterals() []string {
 type deathReader struct {
 	tracebacks tracebackReader
 	exits      exitReader
-	tail       []byte            // of the file's earlier chunks
 	buses      map[string]uint64 // by "HOST:PID"
 }
 
@@ -33,21 +29,16 @@ func (r *deathReader) read(c *chunk, file, linesBefore int) {
 	if c.first {
 		r.tracebacks.endFile()
 		r.exits.endFile()
-		r.tail = r.tail[:0]
 	}
 	r.readBuses(c)
 	for line := range c.linesFor(sideDeaths, linesBefore, r.tracebacks.following) {
 		text, place := line.text(), facts.LinePlace{File: file, Number: line.number}
 		if len(text) > 0 && !r.tracebacks.read(text, place, line.woken) && line.woken {
-			r.exits.read(text, place, func() []byte { return lastBytes(slices.Concat(r.tail, lastBytes(c.data[:line.start]))) })
+			r.exits.read(text, place, func() []byte { return c.upTo(line.start) })
 			r.tracebacks.listed = r.exits.entries[labelOf(text)].rank
 		}
 	}
-	r.tail = append(r.tail, lastBytes(c.data)...)
-	r.tail = r.tail[:copy(r.tail, lastBytes(r.tail))]
 }
-
-func lastBytes(data []byte) []byte { return data[max(0, len(data)-lookBack):] }
 
 // readBuses takes each process's first bus id from NCCL's lines.
 func (r *deathReader) readBuses(c *chunk) {

@@ -163,9 +163,7 @@ func (r *exitReader) read(line []byte, at facts.LinePlace, before func() []byte)
 func lastOwnLines(text []byte) (lines []string) {
 	const enough = 4 // a time further back may be that of a rare line
 	for _, line := range slices.Backward(bytes.Split(text, []byte{'\n'})) {
-		if line = bytes.TrimSpace(line); isDockerLine(line) {
-			line = dockerLine(line)
-		}
+		line = bytes.TrimSpace(line)
 		if len(line) > 0 && len(lines) < enough && !holdsAny(line, []string{"slurmstepd", "srun: ", " CANCELLED AT ", "closing signal", "death signal"}) {
 			lines = append(lines, displayed(line))
 		}

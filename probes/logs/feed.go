@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync/atomic"
 
 	"unstick/probes/facts"
@@ -19,6 +20,8 @@ const (
 	maxWithoutLineEnd = 1 << 30
 	// stallChecks is how many checks in a row must find the same read still under way.
 	stallChecks = 4
+	// lookBack is how much of the text before a line may bear on it, as the job's last time does on the scheduler's line.
+	lookBack = 4 << 10
 )
 
 // ErrLimit marks input that is refused because of its size.
@@ -28,11 +31,14 @@ var ErrLimit = errors.New("refused")
 type chunk struct {
 	buffer []byte
 	data   []byte
+	before []byte        // the end of the chunk before, in the same file
 	file   facts.LogFile // with its state set only on the last chunk
 	first  bool
 	// checkpoint stands in for the lines of a file that is one.
 	checkpoint *facts.Checkpoint
 	dump       heldDump
+
+	unwrapped []byte // the room for data and before, where they are Docker's
 
 	searched chan struct{}
 	lines    int
@@ -43,6 +49,16 @@ type chunk struct {
 	received [1 << 10]uint64  // hashes of the latest receives
 	wakes    [sideCount][]int // where the literals of each format are
 }
+
+// upTo gives the last of the file's text before position at, wherever the chunks were cut.
+func (c *chunk) upTo(at int) []byte {
+	if at >= lookBack || len(c.before) == 0 {
+		return lastOf(c.data[:at], lookBack)
+	}
+	return slices.Concat(lastOf(c.before, lookBack-at), c.data[:at])
+}
+
+func lastOf(text []byte, n int) []byte { return text[max(0, len(text)-n):] }
 
 // feed cuts inputs into chunks, and hands each both to a searcher and, in order, to the gatherer.
 type feed struct {
@@ -113,7 +129,7 @@ func (f *feed) send(c *chunk) {
 // text reads one file to its end. A failed read is the file's problem, and ends only that file.
 func (f *feed) text(file facts.LogFile, r io.Reader) error {
 	f.reading.Store(new(file))
-	var carried []byte
+	var carried, before []byte
 	skipped := -1 // bytes dropped from the current line, once it has been cut
 	for first := true; ; first = false {
 		c, err := f.take()
@@ -152,7 +168,10 @@ func (f *feed) text(file facts.LogFile, r io.Reader) error {
 				file.State, file.Problem = facts.StateOf(err), describe(err)
 			}
 		}
-		c.file, c.first = file, first
+		c.file, c.first, c.before = file, first, before
+		if err == nil {
+			before = slices.Clone(c.upTo(len(c.data)))
+		}
 		f.send(c)
 		if file.State != facts.NotCollected {
 			return nil

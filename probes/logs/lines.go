@@ -6,9 +6,6 @@ import (
 	"encoding/binary"
 	"errors"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"unstick/probes/facts"
 )
 
@@ -53,26 +50,20 @@ func linesBack(data []byte, start, n int) (from, got int) {
 
 // near gives what matters of a line with a hit at position at, and where the hit is in that.
 func near(line []byte, at int) ([]byte, int) {
-	if isDockerLine(line) {
-		text := dockerLine(line)
-		return text, max(0, bytes.Index(text, line[at:min(len(line), at+MinLiteral)]))
-	}
 	// Text far from the hit is other writers' output, glued to the line.
 	from := facts.SafeStart(line, max(0, at-maxPatternInput/2))
 	return line[from:min(len(line), from+maxPatternInput)], at - from
 }
 
-func isDockerLine(line []byte) bool { return bytes.HasPrefix(line, []byte(`{"log":"`)) }
-
-// dockerLine unwraps a line of Docker's json-file driver.
-func dockerLine(line []byte) []byte {
-	var entry struct {
-		Log string `json:"log"`
+// unadorned removes colours, and the no-break spaces of text that has been through a chat or a web page.
+func unadorned(text []byte) []byte {
+	if bytes.IndexByte(text, escape) >= 0 {
+		text = stripEscapes(text)
 	}
-	if len(line) > 2*maxPatternInput || json.Unmarshal(line, &entry, jsontext.AllowInvalidUTF8(true)) != nil {
-		return line[:min(len(line), maxPatternInput)]
+	if noBreakSpace := []byte("\u00a0"); bytes.Contains(text, noBreakSpace) {
+		text = bytes.ReplaceAll(text, noBreakSpace, []byte(" "))
 	}
-	return stripEscapes(bytes.TrimRight([]byte(entry.Log), "\r\n"))
+	return text
 }
 
 const escape = 0x1b
@@ -102,7 +93,7 @@ func legible(line []byte) []byte {
 		line = stripEscapes(line)
 	}
 	if line = bytes.TrimRight(line, "\r\n"); isDockerLine(line) {
-		line = dockerLine(line)
+		line = stripEscapes(appendUnwrapped(nil, line))
 	}
 	for {
 		before, after, found := bytes.Cut(line, []byte{'\r'})

@@ -22,6 +22,7 @@ const (
 	markDeduplicated
 	markRestart
 	markLastError
+	markDocker
 	// These say only which way data takes.
 	markSend
 	markReceive
@@ -66,6 +67,7 @@ var markerLiterals = [markerCount][]string{
 	markDeduplicated: {"x across cluster]"},
 	markRestart:      {"will restart worker group", "DUE TO JOB REQUEUE"},
 	markLastError:    {lastError},
+	markDocker:       {dockerEnd},
 	markSend:         {sendsVia},
 	markReceive:      {receivesVia},
 	markPorts:        {"NET/IB : Using "},

@@ -174,8 +174,12 @@ func parseSetting(text []byte) (name, value string) {
 	if !strings.HasPrefix(name, "NCCL_") {
 		return "", ""
 	}
-	if n, rest := leadingNumber([]byte(strings.TrimPrefix(value, "-"))); n >= 0 && string(rest) == "." {
-		value = strings.TrimSuffix(value, ".")
+	// One space may be the user's mistake. More are the padding of text that was copied from a terminal.
+	bare := strings.TrimRight(value, " ")
+	if n, rest := leadingNumber([]byte(strings.TrimPrefix(bare, "-"))); n >= 0 && string(rest) == "." {
+		value = strings.TrimSuffix(bare, ".")
+	} else if len(value) > len(bare)+1 {
+		value = bare
 	}
 	return name, value
 }

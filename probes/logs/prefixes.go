@@ -6,9 +6,36 @@ import (
 	"unstick/probes/facts"
 )
 
+// unframed gives what a program wrote, without what the collector of its output put before it: kubectl's
+// "[pod/a/b] ", a runtime's time with CRI's "stdout F ", or syslog's date, host and tag.
+func unframed(line []byte) []byte {
+	if bytes.HasPrefix(line, []byte("[pod/")) {
+		line = afterWord(line)
+	}
+	switch {
+	case len(line) > len("2006-01-02T15:04:05") && line[10] == 'T' && isTime(line) && isTime(line[11:]):
+		if line = afterWord(line); bytes.HasPrefix(line, []byte("stdout ")) || bytes.HasPrefix(line, []byte("stderr ")) {
+			line = afterWord(afterWord(line))
+		}
+	case startsWithSyslogDate(line):
+		line = afterWord(afterWord(line[syslogDate:]))
+	}
+	return line
+}
+
+func afterWord(text []byte) []byte {
+	_, rest, _ := bytes.Cut(text, []byte{' '})
+	return rest
+}
+
 // splitWriter takes the prefixes off a line: "node7: ", "12: ", "[rank3]:", "[1,3]<stdout>:", "(Worker pid=9) " and
 // times. writer has all but the times.
 func splitWriter(line []byte) (writer, host, text []byte) {
+	if bytes.HasPrefix(line, []byte("[pod/")) {
+		writer = append(writer, line[:len(line)-len(afterWord(line))]...)
+	}
+	line = unframed(line)
+	pod := len(writer)
 	for {
 		text = bytes.TrimSpace(line)
 		word, _, _ := bytes.Cut(text, []byte(" "))
@@ -28,7 +55,7 @@ func splitWriter(line []byte) (writer, host, text []byte) {
 		case word[0] == '(' && bytes.Contains(text, []byte("pid=")) && bytes.IndexByte(text, ')') > 0:
 			length = bytes.IndexByte(text, ')') + 1
 		case labelled && len(name) > 0 && len(bytes.Trim(name, "0123456789")) == 0, isTime(word):
-		case labelled && len(writer) == 0 && line[0] == word[0] && isHostName(name):
+		case labelled && len(writer) == pod && line[0] == word[0] && isHostName(name):
 			host = name
 		case string(word) == "stdout" || string(word) == "stderr": // CRI's, with its flag
 			length = min(len(text), len("stdout F"))
@@ -54,6 +81,7 @@ func isHostName(name []byte) bool {
 
 // labelOf reads the launcher's number for a line: PyTorch's "[rank3]:", mpirun's "[1,3]<stdout>:" or srun's "3: ".
 func labelOf(line []byte) int {
+	line = unframed(line)
 	head := line[:min(len(line), 160)]
 	// Under torchrun's --role rank, its own label of the local rank comes before PyTorch's.
 	label := facts.Unknown

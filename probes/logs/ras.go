@@ -33,17 +33,35 @@ type rasReader struct {
 func (r *rasReader) read(c *chunk, file, linesBefore int) {
 	if c.first {
 		r.parser.End()
-		r.parser.Quote, r.file, r.until = r.quote, file, 0
+		r.parser.Quote, r.file, r.until, r.number = r.quote, file, 0, 0
 	}
+	r.readHeading(c, linesBefore)
 	for line := range c.linesFor(sideRAS, linesBefore, func(number int) bool { return number <= r.until }) {
-		r.number = line.number
-		for r.line = range line.parts() {
-			if r.parser.Read(r.line) {
-				r.until = r.number + rasPatience
-			} else {
-				r.readDeath()
-			}
+		r.readLine(line)
+	}
+}
+
+// readHeading looks back into the chunk before, for a literal in the first lines of this one.
+func (r *rasReader) readHeading(c *chunk, linesBefore int) {
+	wakes := c.wakes[sideRAS]
+	if len(wakes) == 0 {
+		return
+	}
+	_, here := linesBack(c.data, wakes[0], rasLookBack)
+	from, back := linesBack(c.before, len(c.before), rasLookBack-here)
+	number := linesBefore - back
+	for line := range bytes.Lines(c.before[from:]) {
+		if number++; number > r.number && number <= linesBefore {
+			r.readLine(sideLine{number: number, raw: bytes.TrimRight(line, "\r\n")})
 		}
+	}
+}
+
+func (r *rasReader) readLine(line sideLine) {
+	if r.number, r.line = line.number, line.raw; r.parser.Read(r.line) {
+		r.until = r.number + rasPatience
+	} else {
+		r.readDeath()
 	}
 }
 

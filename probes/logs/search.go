@@ -19,21 +19,18 @@ type event struct {
 
 // search is the part of the work that needs no other chunk.
 func (s *Scanner) search(c *chunk) {
-	if bytes.IndexByte(c.data, escape) >= 0 {
-		c.data = stripEscapes(c.data)
-	}
-	// Text that has been through a chat or a web page.
-	if noBreakSpace := []byte("\u00a0"); bytes.Contains(c.data, noBreakSpace) {
-		c.data = bytes.ReplaceAll(c.data, noBreakSpace, []byte(" "))
-	}
 	c.events = c.events[:0]
 	for format := range c.wakes {
 		c.wakes[format] = c.wakes[format][:0]
 	}
 	c.dump.parse(c)
-	const bytesPerHit = 128 // in a log of nothing but NCCL's lines
-	c.hits = s.prefilter.scan(c.data, slices.Grow(c.hits[:0], len(c.data)/bytesPerHit))
+	// Where Docker's lines begin further on, as after a torn one, they are found only by searching.
+	if isDockerLine(c.data) || s.findHits(c) {
+		c.unwrapDocker()
+		s.findHits(c)
+	}
 	s.sortOut(c)
+	c.keepRepeatedWarning(0, 0)
 	c.events = slices.Grow(c.events, len(c.hits))
 	c.findCalls()
 	known := tried{}
@@ -45,8 +42,8 @@ func (s *Scanner) search(c *chunk) {
 			number += bytes.Count(c.data[previous:start], []byte{'\n'})
 		}
 		if marker(found.id) == markLastError {
-			if next, text := repeatedWarning(c.data, found.start, end); text != nil {
-				c.events = append(c.events, event{id: int(markWarning), start: next, number: number + 1, line: text})
+			if next, isLast := lineAfter(c.data, end); !isLast && !bytes.Contains(c.data[found.start+1:end], []byte(lastError)) {
+				c.keepRepeatedWarning(next, number+1)
 			}
 			continue
 		}
@@ -55,7 +52,7 @@ func (s *Scanner) search(c *chunk) {
 		*e = event{id: found.id, start: start, number: number}
 		e.line, e.at = near(c.data[start:end], found.start-start)
 		e.parse(e.line, e.at)
-		if !s.accept(e, c.data[:start], known) {
+		if !s.accept(e, c, known) {
 			c.events = c.events[:len(c.events)-1]
 		}
 	}
@@ -71,6 +68,16 @@ func (s *Scanner) search(c *chunk) {
 		}
 		run = run[n:]
 	}
+}
+
+// findHits reports whether there may be lines of Docker's among them.
+func (s *Scanner) findHits(c *chunk) (wrapped bool) {
+	const bytesPerHit = 128 // in a log of nothing but NCCL's lines
+	c.before, c.data = unadorned(c.before), unadorned(c.data)
+	c.hits = s.prefilter.scan(c.data, slices.Grow(c.hits[:0], len(c.data)/bytesPerHit))
+	found := len(c.hits)
+	c.hits = slices.DeleteFunc(c.hits, func(h hit) bool { return marker(h.id) == markDocker })
+	return len(c.hits) < found
 }
 
 // routineKept leaves room for hits that the pattern rejects.
@@ -115,7 +122,7 @@ func (s *Scanner) turn(id int) int {
 	}
 }
 
-func (s *Scanner) accept(e *event, before []byte, known tried) bool {
+func (s *Scanner) accept(e *event, c *chunk, known tried) bool {
 	if e.id < int(markerCount) {
 		return e.process != nil || marker(e.id).standsAlone()
 	}
@@ -126,7 +133,7 @@ func (s *Scanner) accept(e *event, before []byte, known tried) bool {
 		prefix, repeats = parseCufilePrefix(e.line)
 		message = prefix.after
 	}
-	if signature.level != AnyLevel && (e.info || prefix.chatty) || signature.level == WarningOnly && !isWarning(e.line, before) {
+	if signature.level != AnyLevel && (e.info || prefix.chatty) || signature.level == WarningOnly && !isWarning(e.line, c.upTo(e.start)) {
 		return false
 	}
 	var repeated bool
@@ -135,6 +142,10 @@ func (s *Scanner) accept(e *event, before []byte, known tried) bool {
 	}
 	if !repeated {
 		e.groups = signature.pattern().FindSubmatch(e.line)
+		// A pattern may be anchored to the start of what the program wrote.
+		if own := unframed(e.line); e.groups == nil && len(own) < len(e.line) {
+			e.groups = signature.pattern().FindSubmatch(own)
+		}
 		if repeats {
 			known[triedKey{e.id, string(message)}] = e.groups
 		}
@@ -148,28 +159,4 @@ type tried map[triedKey][][]byte
 type triedKey struct {
 	id      int
 	message string
-}
-
-// repeatedWarning gives the line after the lastError at position at, whose own line ends at end. There is none if
-// NCCL gave no warning, or if the words are another program's.
-func repeatedWarning(data []byte, at, end int) (start int, line []byte) {
-	const resultRoom = 400
-	rest, isLineEnd := bytes.CutPrefix(bytes.TrimPrefix(data[end:], []byte{'\r'}), []byte{'\n'})
-	if !isLineEnd || at+len(lastError) != end || !bytes.Contains(data[max(0, at-resultRoom):at], []byte("nccl")) {
-		return 0, nil
-	}
-	start = len(data) - len(rest)
-	_, end = lineAround(data[:min(len(data), start+maxPatternInput)], start, start)
-	line = data[start:end]
-	if text := bytes.TrimSpace(line); len(text) == 0 || text[len(text)-1] == ':' || bytes.Contains(text, []byte("Exception raised from")) {
-		return 0, nil
-	}
-	return start, line
-}
-
-// isWarning looks for NCCL's prefix, or for lastError just before the text.
-func isWarning(line, before []byte) bool {
-	const lineEndRoom = 64
-	return bytes.Contains(line, []byte("NCCL WARN")) || bytes.Contains(line, []byte(lastError)) ||
-		bytes.Contains(before[max(0, len(before)-len(lastError)-lineEndRoom):], []byte(lastError))
 }

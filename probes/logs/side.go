@@ -97,12 +97,3 @@ func (l sideLine) text() []byte {
 	text, _ := near(l.raw, l.at)
 	return text
 }
-
-// parts gives the whole text. There are several only where a line of Docker's has carriage returns inside.
-func (l sideLine) parts() iter.Seq[[]byte] {
-	text := l.raw
-	if isDockerLine(text) {
-		text = dockerLine(text)
-	}
-	return bytes.SplitSeq(text, []byte{'\r'})
-}

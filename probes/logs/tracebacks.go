@@ -54,6 +54,7 @@ var (
 type pyWriter struct{ label, local, pid int }
 
 func pyWriterOf(line []byte) pyWriter {
+	line = unframed(line)
 	head := line[:min(len(line), 80)]
 	w := pyWriter{labelOf(line), numberAfter(head, "[default"), facts.Unknown}
 	if i := bytes.Index(head, []byte("pid=")); i >= 0 && bytes.IndexByte(head[:i], '(') >= 0 && bytes.IndexByte(head[:i], '.') < 0 {
@@ -167,7 +168,7 @@ func (r *tracebackReader) begin(t *traceback, line []byte, at facts.LinePlace) {
 	switch {
 	case original && t.ended:
 		prefix = bytes.TrimSuffix(prefix, []byte("Original "))
-	case t.ignoreNext || t.chained && t.fate == facts.Ignored && t.told || isMild(prefix):
+	case t.ignoreNext || t.chained && t.fate == facts.Ignored && t.told || isMild(unframed(prefix)):
 		t.fate, t.told = facts.Ignored, true
 	case bytes.HasSuffix(prefix, []byte("traceback : ")), bytes.HasSuffix(prefix, []byte("]: ")) && pytorchRank(prefix) != facts.Unknown:
 		t.fate, t.told = facts.Uncaught, true

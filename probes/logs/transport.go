@@ -156,7 +156,7 @@ func parseRemark(e *event) (kind facts.RemarkKind, detail []byte, direct bool) {
 	case markOneNode:
 		return facts.RemarkOneNode, nil, false
 	case markTyped:
-		if match := typedSetting.FindSubmatch(e.line[e.at:]); match != nil && typedLead.Match(e.line[:e.at]) {
+		if match := typedSetting.FindSubmatch(e.line[e.at:]); match != nil && typedLead.Match(unframed(e.line[:e.at])) {
 			return facts.RemarkTyped, slices.Concat(match[1], match[2]), false
 		}
 	}

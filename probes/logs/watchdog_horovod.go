@@ -29,16 +29,14 @@ func (r *horovodReader) read(c *chunk, file, linesBefore int) {
 			r.until, r.fresh = line.number+horovodPatience, true
 			continue
 		}
-		for text := range line.parts() {
-			r.readEntry(bytes.TrimSpace(text), facts.LinePlace{File: file, Number: line.number})
-		}
+		r.readEntry(bytes.TrimSpace(line.raw), facts.LinePlace{File: file, Number: line.number})
 	}
 }
 
 func (r *horovodReader) finish(into *facts.Logs, _ map[int]int) { into.Watchdogs.Horovod = r.stall }
 
 func (r *horovodReader) readEntry(line []byte, at facts.LinePlace) {
-	ranks, lacked, fatal := horovodEntry(line)
+	ranks, lacked, fatal := horovodEntry(unframed(line))
 	if len(ranks) == 0 {
 		return
 	}
