@@ -281,7 +281,7 @@ func TestIncidentsGiveTheirCause(t *testing.T) {
 func TestThePathBranches(t *testing.T) {
 	for incident, want := range map[string]string{
 		"docker-bridge": "4.1 4.2",
-		"firewall":      "4.1 4.2 4.3 5.1 5.2 5.5",
+		"firewall":      "4.1 4.2 4.3 5.1 5.5",
 		"mtu":           "4.1 4.2 4.3 5.1 5.2 5.6",
 		"elsewhere":     "4.1 4.2 4.3 5.1 5.2 5.5 5.6 5.7",
 	} {

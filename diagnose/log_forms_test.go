@@ -64,6 +64,9 @@ func TestEveryLogCaseSurvivesTheWayItIsSaved(t *testing.T) {
 		"colours": func(line string, _ time.Time) string { return "\x1b[1;31m" + line + "\x1b[0m" },
 		"padded":  func(line string, _ time.Time) string { return line + "   " },
 		"kubectl": func(line string, _ time.Time) string { return "[pod/job-0/main] " + line },
+		"Compose": func(line string, _ time.Time) string { return "trainer-1  | " + line },
+		"Ray":     func(line string, _ time.Time) string { return "(RayTrainWorker pid=77, ip=192.0.2.1) " + line },
+		"ts":      func(line string, at time.Time) string { return at.Format("[2006-01-02 15:04:05] ") + line },
 		"stamped": func(line string, at time.Time) string {
 			return "[pod/job-0/main] " + at.Format(time.RFC3339Nano) + " " + line
 		},

@@ -42,7 +42,10 @@ type guide struct {
 type view struct {
 	snapshot facts.Snapshot
 	result   verdict.Result
+	known    facts.Snapshot // what it was made of, with the real names
 }
+
+func (m *model) onShow() view { return view{m.snapshot, m.result, m.inView()} }
 
 func (m *model) dictating() bool { return m.result.Dictation != nil }
 
@@ -221,7 +224,7 @@ func (g *guide) number(m *model, typed string) {
 
 func (g *guide) answer(m *model, here stop, id string) {
 	g.at = here.number
-	before, fix := view{m.snapshot, m.result}, g.fix
+	before, fix := m.onShow(), g.fix
 	m.known = m.known.Merge(facts.Snapshot{Answers: map[string]string{here.question.ID: id}})
 	m.walkThen(func() {
 		if id != "" && here.prompt != nil {

@@ -114,9 +114,11 @@ func (g *guide) askAgain(m *model, made *fix) {
 
 // tellChanges sets the result against the one before, and records a fix for the handover.
 func (g *guide) tellChanges(m *model, before view, made *fix) {
-	// The aliases may have been turned on while a large input was walked.
-	if m.hiding() && !before.snapshot.Aliased {
-		before.snapshot = m.Aliases.Snapshot(before.snapshot)
+	// The aliases may have come or gone while a large input was walked.
+	if before.snapshot.Aliased != m.snapshot.Aliased {
+		if before.snapshot = before.known; m.hiding() {
+			before.snapshot = m.Aliases.Snapshot(before.known)
+		}
 		before.result = diagnose.Walk(m.Book, before.snapshot, m.Symptom)
 	}
 	old, now := before.result, m.result
@@ -143,7 +145,7 @@ func (g *guide) tellChanges(m *model, before view, made *fix) {
 	case len(changes) > 0:
 		title, outcome = "The verdict is the same", "The verdict stayed the same, with "+verdict.Count(len(changes), "other change")+"."
 	}
-	if doubt := doubtAbout(before, view{m.snapshot, now}); doubt != "" {
+	if doubt := doubtAbout(before, m.onShow()); doubt != "" {
 		rows, outcome = append(rows, row{label: "Note", text: doubt}), outcome+" "+doubt
 	}
 	if hasJob(before.snapshot) && !hasJob(m.snapshot) {

@@ -99,7 +99,7 @@ func (m *model) needsSymptom() bool { return m.snapshot.Dictated && m.Symptom ==
 
 // probed ends a round.
 func (m *model) probed(err error) tea.Cmd {
-	before, after, withheld := view{m.snapshot, m.result}, m.guide.after, m.withheld
+	before, after, withheld := m.onShow(), m.guide.after, m.withheld
 	m.guide.after, m.withheld = nil, nil
 	if withheld != nil && err == nil {
 		// Samples from before a fix would only blur those after it.

@@ -33,8 +33,7 @@ type walker struct {
 
 type finishedWalk struct {
 	view                   // as shown
-	known   facts.Snapshot // what it was made of, with the real names
-	logs    *facts.Logs    // of all nodes, likewise
+	logs    *facts.Logs    // of all nodes, with the real names
 	real    verdict.Result // likewise
 	culprit *view          // in a whole job, the first one's own
 	aliased bool
@@ -58,7 +57,7 @@ func (m *model) walk() {
 	}
 	m.snapshot = m.shown(m.known)
 	m.result = diagnose.Walk(m.Book, m.snapshot, m.Symptom)
-	m.walker.finishedWalk = finishedWalk{view: view{m.snapshot, m.result}, known: m.known, aliased: m.Redact}
+	m.walker.finishedWalk = finishedWalk{view: view{m.snapshot, m.result, m.known}, aliased: m.Redact}
 }
 
 // startWalk starts one if it is due. One runs at a time.
@@ -71,7 +70,7 @@ func (m *model) startWalk() tea.Cmd {
 	w.stale, w.walking = false, true
 	options, known, needsReal := m.Options, m.known, m.hiding() && (hurried || !m.known.Whole())
 	return func() tea.Msg {
-		began, done := time.Now(), finishedWalk{known: known, logs: known.AllLogs().Latest(), aliased: options.Redact}
+		began, done := time.Now(), finishedWalk{view: view{known: known}, logs: known.AllLogs().Latest(), aliased: options.Redact}
 		if done.snapshot = known; options.Redact {
 			done.snapshot = options.Aliases.Snapshot(known)
 		}
@@ -81,7 +80,7 @@ func (m *model) startWalk() tea.Cmd {
 		culprits := report.HostsIn(done.result.Nodes, verdict.NodeCulprit)
 		if i := slices.IndexFunc(done.snapshot.Nodes, func(n facts.Node) bool { return slices.Contains(culprits, string(n.Host)) }); i >= 0 {
 			own := done.snapshot.Of(done.snapshot.Nodes[i].Host)
-			done.culprit = &view{own, diagnose.Walk(options.Book, own, options.Symptom)}
+			done.culprit = &view{snapshot: own, result: diagnose.Walk(options.Book, own, options.Symptom)}
 		}
 		done.took = time.Since(began)
 		return done
@@ -134,7 +133,7 @@ func (m *model) walkThen(then func()) {
 func (m *model) showWalked() {
 	w := &m.walker
 	if m.whole.board = nil; w.aliased != m.Redact {
-		w.finishedWalk = finishedWalk{aliased: m.Redact, view: view{facts.Snapshot{Now: m.known.Now}, diagnose.Walk(m.Book, facts.Snapshot{}, m.Symptom)}}
+		w.finishedWalk = finishedWalk{aliased: m.Redact, view: view{snapshot: facts.Snapshot{Now: m.known.Now}, result: diagnose.Walk(m.Book, facts.Snapshot{}, m.Symptom)}}
 	}
 	if m.snapshot, m.result, m.real = w.snapshot, w.result, &w.real; m.whole.focus != "" {
 		m.snapshot = m.shown(m.inView())

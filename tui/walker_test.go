@@ -57,11 +57,13 @@ func TestALargeLogIsWalkedApart(t *testing.T) {
 
 func TestKeysThatOvertakeAWalkLeakNothing(t *testing.T) {
 	m := largeJob(t)
-	before := view{m.snapshot, m.result}
-	typed(m, "R")
-	m.guide.tellChanges(m, before, nil)
-	if told := fmt.Sprint(*m.guide.news); strings.Contains(told, "gpu-") || !strings.Contains(told, "Nothing changed") {
-		t.Errorf("compared with the real names: %s", told)
+	for _, turned := range []string{"on", "off", "on"} {
+		before := m.onShow()
+		typed(m, "R")
+		m.guide.tellChanges(m, before, nil)
+		if told := fmt.Sprint(*m.guide.news); strings.Contains(told, "gpu-") || !strings.Contains(told, "Nothing changed") {
+			t.Errorf("with aliases turned %s meanwhile: %s", turned, told)
+		}
 	}
 
 	t.Chdir(t.TempDir())

@@ -100,7 +100,7 @@ func (m *model) leaveNode() {
 func (m *model) ofOneNode(width int) (*view, []string) {
 	switch culprit := m.walker.culprit; {
 	case !m.overWhole():
-		return &view{m.snapshot, m.result}, nil
+		return new(m.onShow()), nil
 	case culprit == nil:
 		return nil, wrap("This is shown for one node at a time. Press N, open a node, and press the same key there.", width)
 	default:

@@ -71,10 +71,7 @@ func (t *storageTest) checkFlags(args []string) error {
 	case t.Limit <= 0:
 		return errors.New("--time-limit must be positive, such as 1m")
 	}
-	// In the commands of the advice, a name that starts with a dash would be read as an option.
-	if strings.HasPrefix(args[0], "-") {
-		args[0] = "./" + args[0]
-	}
+	args[0] = facts.Path(args[0]).AsArgument() // for the commands of the advice
 	t.Directory = []byte(args[0])
 	if size != "" {
 		count, _ := strconv.ParseInt(size[:len(size)-1], 10, 64)

@@ -197,12 +197,8 @@ func (c *Case) Values() map[string]string {
 		if len(c.processes) > 0 {
 			file = c.Logs.Files[c.processes[0].PhaseLine.File]
 		}
-		if name := string(file.Name); file.Via != "" && file.Member == "" {
-			// A name that starts with a dash would be read as an option.
-			if strings.HasPrefix(name, "-") {
-				name = "./" + name
-			}
-			values["log"] = name
+		if file.Via != "" && file.Member == "" {
+			values["log"] = file.Name.AsArgument()
 		}
 	}
 	if troubled := append(c.unanswered(), c.stalled()...); len(troubled) > 0 {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"unstick/diagnose/verdict"
@@ -101,11 +100,8 @@ func (s savedFile) scope() string {
 
 func (s savedFile) finding(cause string, confidence verdict.Confidence, summary string, examples facts.Tensors, describe func(facts.Tensor) string) verdict.Finding {
 	values := map[string]string{}
-	if name := string(s.file.Name); s.file.Via != "" {
-		values["checkpoint"] = name
-		if strings.HasPrefix(name, "-") {
-			values["checkpoint"] = "./" + name
-		}
+	if s.file.Via != "" {
+		values["checkpoint"] = s.file.Name.AsArgument()
 	}
 	evidence := []verdict.Evidence{s.layout()}
 	for _, t := range examples.First {

@@ -127,7 +127,7 @@ func connections(c *Case) Outcome {
 		established += omitted
 	}
 	if established == 0 {
-		return pass("None is open, and none is stuck").branch("quiet")
+		return skipped("the job has no connection open").branch("quiet")
 	}
 	return pass(count(established, "connection") + " open, none stuck").branch("quiet")
 }

@@ -20,6 +20,14 @@ func (h Host) Short() Host {
 // Path is the name of a file.
 type Path string
 
+// AsArgument gives it so that no command takes it for an option.
+func (p Path) AsArgument() string {
+	if strings.HasPrefix(string(p), "-") {
+		return "./" + string(p)
+	}
+	return string(p)
+}
+
 // User is the name of an account.
 type User string
 

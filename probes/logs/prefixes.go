@@ -6,37 +6,17 @@ import (
 	"unstick/probes/facts"
 )
 
-// unframed gives what a program wrote, without what the collector of its output put before it: kubectl's
-// "[pod/a/b] ", a runtime's time with CRI's "stdout F ", or syslog's date, host and tag.
-func unframed(line []byte) []byte {
-	if bytes.HasPrefix(line, []byte("[pod/")) {
-		line = afterWord(line)
-	}
-	switch {
-	case len(line) > len("2006-01-02T15:04:05") && line[10] == 'T' && isTime(line) && isTime(line[11:]):
-		if line = afterWord(line); bytes.HasPrefix(line, []byte("stdout ")) || bytes.HasPrefix(line, []byte("stderr ")) {
-			line = afterWord(afterWord(line))
-		}
-	case startsWithSyslogDate(line):
-		line = afterWord(afterWord(line[syslogDate:]))
-	}
-	return line
-}
-
-func afterWord(text []byte) []byte {
-	_, rest, _ := bytes.Cut(text, []byte{' '})
-	return rest
-}
-
-// splitWriter takes the prefixes off a line: "node7: ", "12: ", "[rank3]:", "[1,3]<stdout>:", "(Worker pid=9) " and
-// times. writer has all but the times.
+// splitWriter takes the frames and prefixes off a line: "node7: ", "12: ", "[rank3]:", "[1,3]<stdout>:" and times.
+// writer has all but the times.
 func splitWriter(line []byte) (writer, host, text []byte) {
-	if bytes.HasPrefix(line, []byte("[pod/")) {
-		writer = append(writer, line[:len(line)-len(afterWord(line))]...)
-	}
-	line = unframed(line)
-	pod := len(writer)
-	for {
+	for outermost := true; ; {
+		if rest, names := cutFrame(line); len(rest) < len(line) {
+			if names {
+				writer = append(writer, line[:len(line)-len(rest)]...)
+			}
+			line = rest
+			continue
+		}
 		text = bytes.TrimSpace(line)
 		word, _, _ := bytes.Cut(text, []byte(" "))
 		name, labelled := bytes.CutSuffix(word, []byte(":"))
@@ -52,19 +32,15 @@ func splitWriter(line []byte) (writer, host, text []byte) {
 			if bytes.HasPrefix(text[length:], []byte(":")) {
 				length++
 			}
-		case word[0] == '(' && bytes.Contains(text, []byte("pid=")) && bytes.IndexByte(text, ')') > 0:
-			length = bytes.IndexByte(text, ')') + 1
 		case labelled && len(name) > 0 && len(bytes.Trim(name, "0123456789")) == 0, isTime(word):
-		case labelled && len(writer) == pod && line[0] == word[0] && isHostName(name):
+		case labelled && outermost && line[0] == word[0] && isHostName(name):
 			host = name
-		case string(word) == "stdout" || string(word) == "stderr": // CRI's, with its flag
-			length = min(len(text), len("stdout F"))
 		default:
 			return writer, host, text
 		}
-		line = text[length:]
+		line = bytes.TrimPrefix(text[length:], []byte(" "))
 		if !isTime(bytes.TrimPrefix(text[:length], []byte("["))) {
-			writer = append(writer, text[:length]...)
+			writer, outermost = append(writer, text[:length]...), false
 		}
 	}
 }
@@ -104,27 +80,19 @@ func labelOf(line []byte) int {
 	return facts.Unknown
 }
 
-// withoutPrefixes takes off "12: ", "node7: ", "[1,3]<stdout>:", "[rank3]:", "[pod/a/b] " and syslog's date and host.
+// withoutPrefixes takes off the frames, "12: ", "node7: ", "[1,3]<stdout>:" and "[rank3]:".
 func withoutPrefixes(line []byte) []byte {
 	for {
-		line = bytes.TrimLeft(line, " ")
+		line = bytes.TrimLeft(unframed(line), " ")
 		word, rest, _ := bytes.Cut(line, []byte{' '})
 		colon := bytes.IndexByte(word, ':')
 		switch {
 		case colon > 1 && word[0] == '[' && (word[colon-1] == ']' || word[colon-1] == '>'):
 			line = line[colon+1:]
-		case colon > 0 && colon == len(word)-1 && isDigit(word[colon-1]), bytes.HasPrefix(word, []byte("[pod/")):
+		case colon > 0 && colon == len(word)-1 && isDigit(word[colon-1]):
 			line = rest
-		case len(word) == 3 && startsWithSyslogDate(line):
-			_, line, _ = bytes.Cut(line[syslogDate:], []byte{' '})
 		default:
 			return line
 		}
 	}
-}
-
-const syslogDate = len("Jan  2 03:04:05 ")
-
-func startsWithSyslogDate(line []byte) bool {
-	return len(line) > syslogDate && line[0]-'A' < 26 && line[1] >= 'a' && line[9] == ':' && line[12] == ':' && line[syslogDate-1] == ' '
 }

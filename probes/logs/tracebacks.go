@@ -54,11 +54,13 @@ var (
 type pyWriter struct{ label, local, pid int }
 
 func pyWriterOf(line []byte) pyWriter {
-	line = unframed(line)
-	head := line[:min(len(line), 80)]
-	w := pyWriter{labelOf(line), numberAfter(head, "[default"), facts.Unknown}
+	own := unframed(line)
+	frames, head := line[:len(line)-len(own)], own[:min(len(own), 80)]
+	w := pyWriter{labelOf(own), numberAfter(head, "[default"), facts.Unknown}
 	if i := bytes.Index(head, []byte("pid=")); i >= 0 && bytes.IndexByte(head[:i], '(') >= 0 && bytes.IndexByte(head[:i], '.') < 0 {
 		w.pid, _ = leadingNumber(head[i+len("pid="):])
+	} else if i := bytes.LastIndex(frames, []byte("pid=")); i >= 0 {
+		w.pid, _ = leadingNumber(frames[i+len("pid="):])
 	}
 	return w
 }
