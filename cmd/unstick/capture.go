@@ -113,7 +113,7 @@ func (c *capture) source(book *playbooks.Book, paths []string) (tui.Source, erro
 	if whole, err := c.clusterSource(book, paths); whole != nil || err != nil {
 		return whole, err
 	}
-	if saved, err := c.openBundle(paths); saved != nil || err != nil {
+	if saved, err := c.openBundle(paths, false); saved != nil || err != nil {
 		return saved, err
 	}
 	return c.collector(book, paths), nil
@@ -237,7 +237,11 @@ func (c *capture) listContents(cmd *cobra.Command, paths []string) error {
 	if len(paths) != 1 || c.output != "" {
 		return errors.New("--list takes one bundle and saves nothing: unstick capture --list FILE")
 	}
-	saved, err := readBundle(paths[0])
+	packed, err := c.loadBundle(paths[0])
+	if err != nil {
+		return err
+	}
+	saved, err := packed.Unpack()
 	if err != nil {
 		return err
 	}

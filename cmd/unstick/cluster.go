@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -116,6 +115,6 @@ func (a *app) clusterSource(book *playbooks.Book, paths []string) (tui.Source, e
 	}
 	budgetForNodes()
 	return &cluster.Collector{
-		Launcher: launcher, Paths: paths, Stdin: os.Stdin, Storage: a.storage, Timeout: a.timeout, Parallel: a.parallel, Signatures: book.ForScanner(),
+		Launcher: launcher, Paths: paths, Stdin: a.stdin(), Storage: a.storage, Timeout: a.timeout, Parallel: a.parallel, Signatures: book.ForScanner(),
 	}, nil
 }

@@ -32,6 +32,7 @@ type app struct {
 	clusterFlags
 	siteFlags
 	compare string
+	peeked  *peekedPipe // standard input, once its start has been looked at
 }
 
 const defaultTimeout = 5 * time.Second

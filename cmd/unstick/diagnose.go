@@ -32,7 +32,7 @@ func budgetForNodes() {
 }
 
 func (a *app) collector(book *playbooks.Book, paths []string) *probes.Collector {
-	return &probes.Collector{Paths: paths, Stdin: os.Stdin, Root: a.root, Storage: a.storage, Offline: a.offline, Timeout: a.timeout, Signatures: book.ForScanner()}
+	return &probes.Collector{Paths: paths, Stdin: a.stdin(), Root: a.root, Storage: a.storage, Offline: a.offline, Timeout: a.timeout, Signatures: book.ForScanner()}
 }
 
 // canBeInteractive needs a terminal to draw on and to read keys from. With a log on standard input, keys come from /dev/tty.
@@ -70,7 +70,7 @@ func (a *app) diagnose(cmd *cobra.Command, paths []string, interactive bool) err
 	if a.manual {
 		return a.dictate(cmd, book, paths, interactive)
 	}
-	if saved, err := a.openBundle(paths); saved != nil || err != nil {
+	if saved, err := a.openBundle(paths, interactive && !a.plain); saved != nil || err != nil {
 		if err != nil {
 			return err
 		}

@@ -33,7 +33,7 @@ const ownChannel = `^\d+<(pipe:|anon_inode:\[eventfd\]|\{eventfd|/dev/null|/dev/
 var limited = map[string]*regexp.Regexp{
 	"openat":    regexp.MustCompile(`", O_RDONLY(\|O_(CLOEXEC|NONBLOCK|NOCTTY|DIRECTORY|NOFOLLOW|PATH|NOATIME))*(\)|$)|"/dev/null", O_WRONLY`),
 	"mmap":      regexp.MustCompile(`MAP_PRIVATE|MAP_ANONYMOUS|, PROT_READ, MAP_SHARED`),
-	"fcntl":     regexp.MustCompile(`, F_(GETFD|SETFD|GETFL|SETFL|DUPFD_CLOEXEC)\b`), // and so takes no lock
+	"fcntl":     regexp.MustCompile(`, F_(GETFD|SETFD|GETFL|SETFL|DUPFD_CLOEXEC)\b|^0<pipe:.*, F_SETPIPE_SZ`), // and so takes no lock
 	"prctl":     regexp.MustCompile(`^PR_SET_VMA\b`),
 	"prlimit64": regexp.MustCompile(`^0,`),
 	"execve":    regexp.MustCompile(`^"[^"]*/unstick",|^"/proc/self/exe", \["unstick", "__worker"\]|^"/usr/sbin/ip6?tables-legacy-save", \["[^"]*", "-c"\]`),

@@ -32,12 +32,12 @@ func (a *app) dictate(cmd *cobra.Command, book *playbooks.Book, paths []string, 
 	if a.pid != 0 || a.root != "" || a.storage != "" || a.follow {
 		return errors.New("--pid, --root, --storage and --follow look at this machine, which --manual never does")
 	}
-	source, err := a.openBundle(paths)
+	source, err := a.openBundle(paths, false)
 	if err != nil {
 		return err
 	}
 	if source == nil {
-		source = &probes.Dictated{Paths: paths, Stdin: os.Stdin, Timeout: a.timeout, Signatures: book.ForScanner()}
+		source = &probes.Dictated{Paths: paths, Stdin: a.stdin(), Timeout: a.timeout, Signatures: book.ForScanner()}
 	}
 	a.plain = a.plain || !interactive
 	return a.walk(cmd, tui.Options{Book: book, Source: source}, interactive)

@@ -5,14 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/charmbracelet/x/term"
+	"sync"
 
 	"unstick/playbooks"
 	"unstick/probes/bundle"
@@ -23,7 +20,8 @@ import (
 )
 
 // openBundle gives nil unless the paths are bundles, or folders of them. It also takes their symptom, if none is stated.
-func (a *app) openBundle(paths []string) (tui.Source, error) {
+// For a screen, they are unpacked behind its first frame.
+func (a *app) openBundle(paths []string, forScreen bool) (tui.Source, error) {
 	var names, others []string
 	for _, path := range paths {
 		if found := a.bundlesAt(path); found != nil {
@@ -43,22 +41,32 @@ func (a *app) openBundle(paths []string) (tui.Source, error) {
 		return nil, errors.New("--pid, --root and --storage probe a machine, which a bundle never does: leave them out")
 	}
 	budgetForNodes()
-	bundles := make([]*bundle.Bundle, len(names))
+	packed, symptom := make([]bundle.Packed, len(names)), ""
 	for i, name := range names {
 		var err error
-		if bundles[i], err = readBundle(name); err != nil {
+		if packed[i], err = a.loadBundle(name); err != nil {
 			return nil, err
 		}
-		names[i] = inputName(name)
+		names[i], symptom = inputName(name), cmp.Or(symptom, packed[i].Symptom())
 	}
-	saved, err := bundle.Join(names, bundles)
-	if err != nil {
-		return nil, err
+	if slices.Contains(playbooks.Symptoms, symptom) {
+		a.symptom = cmp.Or(a.symptom, symptom)
 	}
-	if slices.Contains(playbooks.Symptoms, saved.Symptom) {
-		a.symptom = cmp.Or(a.symptom, saved.Symptom)
+	unpack := sync.OnceValues(func() (_ *bundle.Bundle, err error) {
+		bundles := make([]*bundle.Bundle, len(packed))
+		for i := range packed {
+			if bundles[i], err = packed[i].Unpack(); err != nil {
+				return nil, err
+			}
+		}
+		return bundle.Join(names, bundles)
+	})
+	if !forScreen {
+		if _, err := unpack(); err != nil {
+			return nil, err
+		}
 	}
-	return &bundle.Source{Bundle: saved}, nil
+	return &bundle.Source{Unpack: unpack}, nil
 }
 
 // bundlesAt gives the path if it is a bundle, or the files of a folder that holds no log beside them.
@@ -108,41 +116,14 @@ func inputName(path string) string {
 	return path
 }
 
-func readBundle(path string) (*bundle.Bundle, error) {
+func (a *app) loadBundle(path string) (bundle.Packed, error) {
 	if path == "-" {
-		return bundle.Read(inputName(path), os.Stdin)
+		return bundle.Load(inputName(path), a.stdin())
 	}
-	return bundle.Open(path)
-}
-
-// peekStdin gives the first bytes of standard input, and leaves them there. It gives up on a pipe that stays silent.
-func (a *app) peekStdin() []byte {
-	const patience = 3 * time.Second // for "ssh NODE unstick capture -o -"
-	head, in := make([]byte, form.HeadSize), os.Stdin
-	if a.follow || term.IsTerminal(in.Fd()) {
-		return nil
-	}
-	if at, err := in.Seek(0, io.SeekCurrent); err == nil {
-		n, _ := in.ReadAt(head, at)
-		return head[:n]
-	}
-	r, w, err := os.Pipe()
+	file, err := os.Open(path)
 	if err != nil {
-		return nil
+		return bundle.Packed{}, err
 	}
-	os.Stdin = r
-	first := make(chan []byte, 1)
-	go func() {
-		defer w.Close()
-		n, _ := in.Read(head)
-		first <- head[:n]
-		_, _ = w.Write(head[:n]) // these fail only once nobody reads
-		_, _ = io.Copy(w, in)
-	}()
-	select {
-	case got := <-first:
-		return got
-	case <-time.After(patience):
-		return nil
-	}
+	defer file.Close()
+	return bundle.Load(path, file)
 }

@@ -28,28 +28,54 @@ func Open(path string) (*Bundle, error) {
 
 // Read is Open for a stream. The name is for messages.
 func Read(name string, r io.Reader) (*Bundle, error) {
-	head := make([]byte, form.HeadSize)
-	n, err := io.ReadFull(r, head)
-	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, err
-	}
-	if !form.Is(head[:n]) {
-		return nil, fmt.Errorf("%s is not a bundle: make one with unstick capture -o FILE", name)
-	}
-	data, err := io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(head[:n]), r), maxText+1))
+	packed, err := Load(name, r)
 	if err != nil {
 		return nil, err
 	}
-	saved, err := decode(data)
+	return packed.Unpack()
+}
+
+// Packed is a bundle that has been read, but neither decoded nor checked, which takes a hundred times as long.
+type Packed struct {
+	name string
+	data []byte
+}
+
+// Load is the first half of Read.
+func Load(name string, r io.Reader) (Packed, error) {
+	head := make([]byte, form.HeadSize)
+	n, err := io.ReadFull(r, head)
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return Packed{}, err
+	}
+	if !form.Is(head[:n]) {
+		return Packed{}, fmt.Errorf("%s is not a bundle: make one with unstick capture -o FILE", name)
+	}
+	data, err := io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(head[:n]), r), maxText+1))
+	return Packed{name, data}, err
+}
+
+// Symptom is the one that the user stated, if the header can be read. Unpack says why not.
+func (p Packed) Symptom() string {
+	var header Header
+	if text, err := form.Text(p.data); err == nil {
+		_ = json.NewDecoder(io.LimitReader(text, form.HeadSize)).Decode(&header)
+	}
+	return header.Symptom
+}
+
+// Unpack is the second half of Read.
+func (p Packed) Unpack() (*Bundle, error) {
+	saved, err := decode(p.data)
 	switch {
 	case err == nil:
 		return saved, nil
 	case errors.Is(err, errNewer), errors.Is(err, errTooLarge):
-		return nil, fmt.Errorf("cannot open the bundle %s: %w", name, err)
+		return nil, fmt.Errorf("cannot open the bundle %s: %w", p.name, err)
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
-		return nil, fmt.Errorf("the bundle %s is cut short: copy it again, or ask for a new one", name)
+		return nil, fmt.Errorf("the bundle %s is cut short: copy it again, or ask for a new one", p.name)
 	}
-	return nil, fmt.Errorf("the bundle %s is damaged (%s): copy it again as a binary file, or ask for a new one", name, facts.Clean(err.Error()))
+	return nil, fmt.Errorf("the bundle %s is damaged (%s): copy it again as a binary file, or ask for a new one", p.name, facts.Clean(err.Error()))
 }
 
 var errNewer = errors.New("use a newer unstick")

@@ -84,7 +84,7 @@ func TestCollectingAgainAddsNothing(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if !reflect.DeepEqual(known, source.Snapshot) {
+	if !reflect.DeepEqual(known, source.Bundle.Snapshot) {
 		t.Errorf("%d attempts, %d samples", len(known.Tried), len(known.Nodes[0].System.Samples))
 	}
 }

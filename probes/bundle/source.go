@@ -11,8 +11,17 @@ import (
 
 // Source stands in for a collector. It touches neither this machine nor any path that the bundle names.
 type Source struct {
-	*Bundle
-	sent atomic.Bool
+	Bundle *Bundle
+	// Unpack stands in for Bundle, so that a screen can be drawn meanwhile. It gives the same answer each time.
+	Unpack func() (*Bundle, error)
+	sent   atomic.Bool
+}
+
+func (s *Source) saved() (*Bundle, error) {
+	if s.Unpack != nil {
+		return s.Unpack()
+	}
+	return s.Bundle, nil
 }
 
 // Collect sends the Snapshot once. Merged a second time, it would double samples and attempts, and undo new answers.
@@ -20,17 +29,20 @@ func (s *Source) Collect(ctx context.Context, pid int, send func(facts.Snapshot)
 	if pid != 0 {
 		return fmt.Errorf("a bundle holds only the job that was captured: ask for one from unstick capture --pid %d", pid)
 	}
-	if !s.sent.Load() {
-		send(s.Snapshot)
+	saved, err := s.saved()
+	if err == nil && !s.sent.Load() {
+		send(saved.Snapshot)
 		s.sent.Store(ctx.Err() == nil)
 	}
-	return nil
+	return err
 }
 
 // TableOf gives the fingerprint for a new bundle: ours, unless the source is a bundle that has aliases already.
 func TableOf(source any, ours string) string {
-	if saved, is := source.(*Source); is && saved.Snapshot.Aliased {
-		return saved.Table
+	if s, is := source.(*Source); is {
+		if saved, err := s.saved(); err == nil && saved.Snapshot.Aliased {
+			return saved.Table
+		}
 	}
 	return ours
 }
