@@ -10,6 +10,8 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+
+	"unstick/probes/facts"
 )
 
 const (
@@ -53,6 +55,9 @@ func Load(path string) (*Table, error) {
 	for _, r := range saved.Aliases {
 		if r.Name == "" || r.Alias == "" {
 			return nil, fmt.Errorf("the alias table %s is damaged: an entry lacks its name or its alias", path)
+		}
+		if r.Alias != facts.Printable(r.Alias) {
+			return nil, fmt.Errorf("the alias table %s is damaged: the alias %q holds a control character", path, r.Alias)
 		}
 		switch e := t.add(r); r.Kind {
 		case Host, Domain, User, Job, Serial, Container, GUID, MAC:

@@ -157,8 +157,10 @@ func namesHost(c *cursor) bool {
 		return true
 	case strings.HasPrefix(after, " kernel: "), strings.HasPrefix(after, ": task") && c.previous == "error": // syslog, srun
 		return !isClock(word) && (!isCommon(word) || !is(word, 0, upper) && c.previous != "" && !isAll(c.previous, letter) || c.previous == "error")
-	case c.gap == " " && is(c.previous, 0, digit) && endsInClock(before) && isSyslogTag(after):
+	case isSyslogHost(before, after):
 		return !isCommon(word) && !isAll(word, upper)
+	case framesLine(word, before, after):
+		return true
 	case inDeviceList(c), // nccl-tests
 		shaped(after, " pid 9: Test ") > 0, strings.HasPrefix(after, ": Test CUDA failure"), strings.HasPrefix(after, ": Test NCCL failure"),
 		c.previous == "ON" && (strings.HasPrefix(after, " CANCELLED") || strings.HasPrefix(after, " FAILED")): // Slurm
@@ -171,7 +173,7 @@ func namesHost(c *cursor) bool {
 		return len(word) > 1 && !isCommon(word) && !isAll(word, upper|joiner)
 	case port(":9") && lookUp(addressWords, c.previous):
 		return !isCommon(word) && !isSource(word) && !isClock(word)
-	case strings.HasPrefix(after, ": ") && (before == "" || strings.HasSuffix(before, "\n")): // pdsh
+	case strings.HasPrefix(after, ": ") && startsLine(before): // pdsh
 		return is(word, len(word)-1, digit) && !hasAny(word, upper) && !strings.Contains(word, "_") && isUnusual(word)
 	}
 	return lookUp(hostWords, c.previous) && strings.Trim(c.gap, ` '"[(/:`) == "" && isUnusual(word)
@@ -206,16 +208,3 @@ func isUnusual(word string) bool {
 
 // isClock is true of the date and hour in 2025-03-01T12:00:00.
 func isClock(word string) bool { return shaped(word, "9-9-9T9") > 0 || shaped(word, "9T9") > 0 }
-
-func endsInClock(before string) bool {
-	const longest = len("12:00:00.000000+00:00 ")
-	last := strings.TrimSuffix(before[max(0, len(before)-longest):], " ")
-	last = last[strings.LastIndexAny(last, " T")+1:]
-	return shaped(last, "9:9:9") > 0
-}
-
-// isSyslogTag is true of " sshd[12]: ".
-func isSyslogTag(after string) bool {
-	end := span(after, 1, wordByte)
-	return strings.HasPrefix(after, " ") && end > 1 && (shaped(after[end:], "[9]: ") > 0 || is(after, 1, lower) && strings.HasPrefix(after[end:], ": "))
-}
