@@ -72,6 +72,19 @@ func TestEveryLogCaseSurvivesTheWayItIsSaved(t *testing.T) {
 		},
 		"CRI":      func(line string, at time.Time) string { return at.Format(time.RFC3339Nano) + " stderr F " + line },
 		"journald": func(line string, at time.Time) string { return at.Format(time.Stamp) + " login python[77]: " + line },
+		"journald, precise": func(line string, at time.Time) string {
+			return at.Format(time.StampMicro) + " login docker/a1[77]: " + line
+		},
+		"rsyslog": func(line string, at time.Time) string {
+			return at.Format("2006-01-02T15:04:05.000000-07:00") + " login trainer: " + line
+		},
+		"plain ts":       func(line string, at time.Time) string { return at.Format("Jan 02 15:04:05 ") + line },
+		"dated":          func(line string, at time.Time) string { return at.Format("2006-01-02 15:04:05 ") + line },
+		"Compose, named": func(line string, _ time.Time) string { return "trainer  | " + line },
+		"CRI, in pieces": func(line string, at time.Time) string {
+			stream := at.Format(time.RFC3339Nano) + " stderr "
+			return stream + "P " + line[:len(line)/2] + "\n" + stream + "F " + line[len(line)/2:]
+		},
 		"Docker": func(line string, at time.Time) string {
 			quoted, _ := json.Marshal(line + "\n")
 			return fmt.Sprintf(`{"log":%s,"stream":"stderr","attrs":{"tag":"trainer"},"time":%q}`, quoted, at.Format(time.RFC3339Nano))

@@ -22,6 +22,9 @@ import (
 // openBundle gives nil unless the paths are bundles, or folders of them. It also takes their symptom, if none is stated.
 // For a screen, they are unpacked behind its first frame.
 func (a *app) openBundle(paths []string, forScreen bool) (tui.Source, error) {
+	if i := slices.Index(paths, "-"); i >= 0 && slices.Contains(paths[i+1:], "-") {
+		return nil, errors.New("standard input can be read only once: give - once")
+	}
 	var names, others []string
 	for _, path := range paths {
 		if found := a.bundlesAt(path); found != nil {

@@ -47,7 +47,7 @@ func (a *app) peekStdin() []byte {
 	a.peeked = pipe
 	go func() {
 		defer close(pipe.begun)
-		_, _ = pipe.in.Peek(1) // the next read meets the error again
+		_, _ = pipe.in.Peek(form.Telling) // the next read meets the error again
 	}()
 	select {
 	case <-pipe.begun:

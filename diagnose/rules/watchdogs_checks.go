@@ -130,7 +130,7 @@ func (c *Case) monitoredBarrier(alarms) Outcome {
 		Ranks:   ranks, Hosts: c.hostsOfRanks(ranks), Values: c.spyValues(ranks[0], 0),
 	}
 	// Gloo's own error follows, and tells a timeout from a peer that has gone.
-	const linesToReason = 3
+	const linesToReason = 4 // two, each perhaps after a blank one
 	if c.anyMatch(func(m facts.Match) bool {
 		after := m.Line.Number - call.Line.Number
 		return m.Line.File == call.Line.File && after >= 0 && after <= linesToReason && slices.Contains(c.signatures[m.Signature].Suspects, rankCrashed)

@@ -102,7 +102,7 @@ func TestFilteringAFolder(t *testing.T) {
 	dir := t.TempDir()
 	saveAs(t, dir+"/a.log", startUp("node-a", 11, 0, "0xab", "START")+"saving\n")
 	saveAs(t, dir+"/b.log", startUp("node-b", 11, 1, "0xab", "START")+"saving\n")
-	saveAs(t, dir+"/kernel", "Jan  2 03:04:05 node-b saving\nJan  2 03:04:05 node-bb saving\n")
+	saveAs(t, dir+"/kernel", "Jan  2 03:04:05 node-b kernel: saving\nJan  2 03:04:05 node-bb python[7]: saving\n")
 	saveAs(t, dir+"/rank_3.out", "saving\n")
 	b := browserOf(t, dir)
 	for text, want := range map[string]string{"": "×5[0 1 3]", "0": "×1[0]", "rank 1-3": "×2[1 3]", "node-b.example.com": "×2[1]", "node-?,3": "×4[0 1 3]"} {

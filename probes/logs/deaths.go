@@ -33,7 +33,7 @@ func (r *deathReader) read(c *chunk, file, linesBefore int) {
 	r.readBuses(c)
 	for line := range c.linesFor(sideDeaths, linesBefore, r.tracebacks.following) {
 		text, place := line.text(), facts.LinePlace{File: file, Number: line.number}
-		if len(text) > 0 && !r.tracebacks.read(text, place, line.woken) && line.woken {
+		if len(text) > 0 && !r.tracebacks.read(text, pyWriterOf(text).behind(line.before), place, line.woken) && line.woken {
 			r.exits.read(text, place, func() []byte { return c.upTo(line.start) })
 			r.tracebacks.listed = r.exits.entries[labelOf(text)].rank
 		}

@@ -67,6 +67,31 @@ func manyTracebacks(ranks int) string {
 	return log.String() + "2026-03-01 10:00:00 step 9\nslurmstepd: error: *** JOB 8 ON a CANCELLED AT 2026-03-01T10:00:30 DUE TO TIME LIMIT ***\n"
 }
 
+func TestFramesTellInterleavedTracebacksApart(t *testing.T) {
+	for _, frame := range []string{"[pod/job-%d/main] ", "trainer-%d  | ", "Mar  1 10:00:00 gpu7 python[%d]: ", "(Worker pid=9, ip=192.0.2.%d) "} {
+		var log strings.Builder
+		for i, line := range []string{
+			tracebackHeader + ":", tracebackHeader + ":", `  File "/w/train.py", line 17, in <module>`, `  File "/w/sync.py", line 99, in <module>`,
+			"ValueError: bad batch", "OSError: gone",
+		} {
+			fmt.Fprintf(&log, frame+"%s\n", i%2, line)
+		}
+		if e := deathsIn(t, log.String(), 0).Exceptions; len(e) != 2 || e[0].Type+e[0].Where+e[1].Where != "ValueErrortrain.py:17sync.py:99" {
+			t.Errorf("%q: got %+v", frame, e)
+		}
+	}
+}
+
+func TestAProgressBarLeavesALineItsWriter(t *testing.T) {
+	const log = "@\r 5%|#\rException ignored in: <function tqdm.__del__>\n@" + tracebackHeader + ":\n@  File \"/w/t.py\", line 7, in __del__\n@OSError: x\n" +
+		"@\r 9%|##" + tracebackHeader + ":\n@  File \"/w/t.py\", line 9, in <module>\n@ValueError: y\n"
+	for _, prefix := range []string{"", "3: ", "[default1]:", "[pod/job-0/main] ", "(Worker pid=9) "} {
+		if e := deathsIn(t, strings.ReplaceAll(log, "@", prefix), 0).Exceptions; len(e) != 1 || e[0].Type != "ValueError" || e[0].Fate != facts.Uncaught {
+			t.Errorf("%q: got %+v", prefix, e)
+		}
+	}
+}
+
 func TestDeathsDoNotDependOnTheFormOfTheLog(t *testing.T) {
 	log := manyTracebacks(64)
 	want := deathsIn(t, log, 0)

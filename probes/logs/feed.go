@@ -38,7 +38,7 @@ type chunk struct {
 	checkpoint *facts.Checkpoint
 	dump       heldDump
 
-	unwrapped []byte // the room for data and before, where they are Docker's
+	unwrapped []byte // the room for data and before, where they are records of Docker or CRI
 
 	searched chan struct{}
 	lines    int

@@ -13,52 +13,92 @@ func unframed(line []byte) []byte {
 	}
 }
 
-// cutFrame takes off the outermost frame, if there is one, and says whether that tells writers apart.
-func cutFrame(line []byte) (rest []byte, names bool) {
+// cutFrame takes off the outermost frame, if there is one. name is the part of it that tells writers apart.
+func cutFrame(line []byte) (rest, name []byte) {
 	const longestName = 100
+	if rest, stamped := cutStamp(line); stamped {
+		if isCRIFlag(rest) {
+			return rest[min(len(rest), len("stdout F ")):], nil
+		}
+		return cutSyslogSender(rest)
+	}
 	head := line[:min(len(line), longestName)]
 	switch {
-	case len(line) == 0:
-	case line[0] == '[':
-		if bytes.HasPrefix(line, []byte("[pod/")) { // kubectl's
-			return afterWord(line), true
-		}
-		if stamp, _, found := bytes.Cut(head[1:], []byte("] ")); found && isTime(stamp) && len(stamp) <= len(longestStamp) {
-			return line[len(stamp)+len("[] "):], false
-		}
-	case line[0] == '(': // Ray's and vLLM's "(Worker pid=9) "
+	case bytes.HasPrefix(line, []byte("[pod/")): // kubectl's
+		name, rest, _ = bytes.Cut(line, []byte{' '})
+		return rest, name
+	case bytes.HasPrefix(line, []byte("(")): // Ray's and vLLM's "(Worker pid=9) "
 		if worker, _, found := bytes.Cut(head, []byte(") ")); found && bytes.Contains(worker, []byte("pid=")) {
-			return line[len(worker)+len(") "):], true
-		}
-	case len(line) > len("2006-01-02T15:04:05") && line[10] == 'T' && isTime(line) && isTime(line[11:]):
-		if line = afterWord(line); bytes.HasPrefix(line, []byte("stdout ")) || bytes.HasPrefix(line, []byte("stderr ")) {
-			line = afterWord(afterWord(line)) // CRI's stream and flag
-		}
-	case startsWithSyslogDate(line): // then a host, and perhaps a tag
-		line = afterWord(line[syslogDate:])
-		if tag, own, _ := bytes.Cut(line, []byte{' '}); bytes.HasSuffix(tag, []byte{':'}) {
-			line = own
+			return line[len(worker)+len(") "):], worker
 		}
 	default: // Compose's "trainer-1  | "
-		if end := bytes.IndexByte(head, ' '); end > 0 && isDigit(head[end-1]) {
-			if own, found := bytes.CutPrefix(bytes.TrimLeft(line[end:], " "), []byte("| ")); found && isHostName(head[:end]) {
-				return own, true
+		if end := bytes.IndexByte(head, ' '); end > 0 {
+			own := bytes.TrimLeft(line[end:], " ")
+			if bytes.HasPrefix(own, []byte("|")) && (len(own) == 1 || own[1] == ' ') && isMachineName(head[:end]) {
+				return own[min(len(own), len("| ")):], head[:end]
 			}
 		}
+	}
+	return line, nil
+}
+
+// cutStamp takes off a time that stands alone at the start of a line. A logger's brackets may hold its level too, and then stay.
+func cutStamp(line []byte) (rest []byte, stamped bool) {
+	const isoDate, syslogDate = len("2006-01-02T"), len("Jan  2 ")
+	const longest = len("[2006-01-02T15:04:05.999999999+07:00] ")
+	clock := 0
+	switch {
+	case len(line) < len("[15:04:05] "):
+		return line, false
+	case line[0] == '[':
+		stamp, _, found := bytes.Cut(line[1:min(len(line), longest)], []byte("] "))
+		if found && (isTime(stamp) || isUptime(stamp)) && onlyOfTime(stamp) {
+			return line[len(stamp)+len("[] "):], true
+		}
+		return line, false
+	case line[4] == '-' && isDigit(line[0]) && (line[isoDate-1] == 'T' || line[isoDate-1] == ' '):
+		clock = isoDate
+	case line[9] == ':' && line[0]-'A' < 26 && line[1] >= 'a' && line[3] == ' ' && line[syslogDate-1] == ' ':
+		clock = syslogDate
+	default:
+		return line, false
+	}
+	if word, rest, _ := bytes.Cut(line[clock:], []byte{' '}); isTime(word) && onlyOfTime(word) {
+		return rest, true
 	}
 	return line, false
 }
 
-const (
-	longestStamp = "2006-01-02T15:04:05.999999999+07:00"
-	syslogDate   = len("Jan  2 03:04:05 ")
-)
+func onlyOfTime(stamp []byte) bool { return len(bytes.TrimLeft(stamp, "0123456789-:.,+TZ ")) == 0 }
 
-func startsWithSyslogDate(line []byte) bool {
-	return len(line) > syslogDate && line[0]-'A' < 26 && line[1] >= 'a' && line[9] == ':' && line[12] == ':' && line[syslogDate-1] == ' '
+// isUptime is true of the seconds and microseconds that dmesg and journalctl can print.
+func isUptime(stamp []byte) bool {
+	point := len(stamp) - len(".000000")
+	return point > 0 && stamp[point] == '.'
 }
 
-func afterWord(text []byte) []byte {
-	_, rest, _ := bytes.Cut(text, []byte{' '})
-	return rest
+// isCRIFlag is true of text that starts with CRI's stream, and F for a line's end or P for a part.
+func isCRIFlag(text []byte) bool {
+	return (bytes.HasPrefix(text, []byte("stdout ")) || bytes.HasPrefix(text, []byte("stderr "))) &&
+		len(text) >= len("stdout F") && (text[7] == 'F' || text[7] == 'P') && (len(text) == len("stdout F") || text[8] == ' ')
+}
+
+// cutSyslogSender takes off "node7 python[12]: ". Without the tag there is no host: ts prints syslog's date alone.
+func cutSyslogSender(text []byte) (rest, name []byte) {
+	host, rest, _ := bytes.Cut(text, []byte{' '})
+	tag, rest, _ := bytes.Cut(rest, []byte{' '})
+	if !bytes.HasSuffix(tag, []byte{':'}) {
+		return text, nil
+	}
+	pid, after := leadingNumber(tag[bytes.IndexByte(tag, '[')+1:])
+	numbered := pid >= 0 && string(after) == "]:" && tag[0] != '['
+	if isMachineName(host) && (numbered || tag[0]-'a' < 26 && !isDigit(host[0])) {
+		return rest, text[:len(host)+len(" ")+len(tag)]
+	}
+	return text, nil
+}
+
+// isMachineName tells the name of a host or a container from a logger's level, or the first word of a sentence.
+func isMachineName(word []byte) bool {
+	return isHostName(word) && (bytes.ContainsAny(word, "0123456789-") || word[0]-'a' < 26)
 }

@@ -46,12 +46,16 @@ func FuzzFilter(f *testing.F) {
 	})
 }
 
-func FuzzDockerLine(f *testing.F) {
+func FuzzRecords(f *testing.F) {
 	for _, text := range []string{"", `a "b" <c> \`, `\n`, `","stream":"`, "a\nb\x1b[0m"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		appendUnwrapped(nil, []byte(dockerStart+text)) // which may be torn, or no JSON
+		for _, start := range []string{dockerStart, "2026-03-01T10:00:00Z stderr P"} { // what follows may be torn, or no JSON
+			if got := appendLines(nil, []byte(start+text)); strings.Count(string(got), "\n") != strings.Count(text, "\n") {
+				t.Errorf("the lines of %q have other numbers", got)
+			}
+		}
 		quoted, _ := json.Marshal(text + "\n")
 		want := strings.ReplaceAll(strings.TrimRight(text, "\r\n"), "\n", "\r")
 		if got := appendUnwrapped(nil, fmt.Appendf(nil, `{"log":%s,"stream":"stdout"}`, quoted)); utf8.ValidString(text) && string(got) != want {

@@ -22,7 +22,7 @@ const (
 	markDeduplicated
 	markRestart
 	markLastError
-	markDocker
+	markRecord
 	// These say only which way data takes.
 	markSend
 	markReceive
@@ -67,7 +67,7 @@ var markerLiterals = [markerCount][]string{
 	markDeduplicated: {"x across cluster]"},
 	markRestart:      {"will restart worker group", "DUE TO JOB REQUEUE"},
 	markLastError:    {lastError},
-	markDocker:       {dockerEnd},
+	markRecord:       append([]string{dockerEnd}, criPieces...),
 	markSend:         {sendsVia},
 	markReceive:      {receivesVia},
 	markPorts:        {"NET/IB : Using "},

@@ -10,11 +10,8 @@ import (
 // writer has all but the times.
 func splitWriter(line []byte) (writer, host, text []byte) {
 	for outermost := true; ; {
-		if rest, names := cutFrame(line); len(rest) < len(line) {
-			if names {
-				writer = append(writer, line[:len(line)-len(rest)]...)
-			}
-			line = rest
+		if rest, name := cutFrame(line); len(rest) < len(line) {
+			writer, line = append(writer, name...), rest
 			continue
 		}
 		text = bytes.TrimSpace(line)

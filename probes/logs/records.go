@@ -2,6 +2,7 @@ package logs
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -16,8 +17,15 @@ func isDockerLine(line []byte) bool { return bytes.HasPrefix(line, []byte(docker
 
 // appendUnwrapped adds the text of a line of Docker's, or any other line as it is. Neither has its line end.
 func appendUnwrapped(to, line []byte) []byte {
-	end := closingQuote(line, len(dockerStart))
-	if end < 0 || !isDockerLine(line) {
+	if !isDockerLine(line) {
+		return append(to, line...)
+	}
+	end := dockerTextEnd(line)
+	if end < 0 {
+		// A torn record may have a whole one glued to it.
+		if glued := bytes.LastIndex(line, []byte(dockerStart)); glued > 0 {
+			return appendUnwrapped(append(append(to, line[len(dockerStart):glued]...), '\r'), line[glued:])
+		}
 		return append(to, line...)
 	}
 	if text := bytes.TrimSuffix(line[len(dockerStart):end], []byte(`\n`)); bytes.IndexByte(text, '\\') < 0 {
@@ -35,6 +43,15 @@ func appendUnwrapped(to, line []byte) []byte {
 	return to[:from+len(text)]
 }
 
+// dockerTextEnd gives -1 for a torn line, and for a program's own JSON that only starts like Docker's.
+func dockerTextEnd(line []byte) int {
+	end := closingQuote(line, len(dockerStart))
+	if end < 0 || !bytes.HasSuffix(line[:end], []byte(`\n`)) && !bytes.HasPrefix(line[end:], []byte(dockerEnd)) {
+		return -1
+	}
+	return end
+}
+
 // closingQuote gives -1 if the JSON string whose text starts at from does not end.
 func closingQuote(line []byte, from int) int {
 	for at := from; at < len(line); at++ {
@@ -50,17 +67,72 @@ func closingQuote(line []byte, from int) int {
 	return -1
 }
 
-// unwrapDocker puts the text of Docker's lines in their place, so that no reader need know the form.
-func (c *chunk) unwrapDocker() {
+// unwrap puts whole lines in place of the records of Docker and CRI, so that no reader need know those forms.
+func (c *chunk) unwrap() {
 	c.unwrapped = c.unwrapped[:0]
 	for _, text := range []*[]byte{&c.before, &c.data} {
 		from := len(c.unwrapped)
-		for line := range bytes.Lines(*text) {
-			line, ended := bytes.CutSuffix(line, []byte{'\n'})
-			if c.unwrapped = appendUnwrapped(c.unwrapped, line); ended {
-				c.unwrapped = append(c.unwrapped, '\n')
-			}
-		}
+		c.unwrapped = appendLines(c.unwrapped, *text)
 		*text = c.unwrapped[from:len(c.unwrapped):len(c.unwrapped)]
 	}
+}
+
+// appendLines gives a line that came in pieces at its last record, and leaves the others blank, so that line numbers hold.
+func appendLines(to, records []byte) []byte {
+	var held [2][]byte // for standard output, and standard error
+	records, ended := bytes.CutSuffix(records, []byte{'\n'})
+	for more := true; more; {
+		var record []byte
+		record, records, more = bytes.Cut(records, []byte{'\n'})
+		from := len(to)
+		to = appendUnwrapped(to, record)
+		if p, known := portionOf(record, len(to)-from); known && p.goesOn && more {
+			held[p.stream], to = append(held[p.stream], to[from+p.frame:]...), to[:from]
+		} else if known {
+			to, held[p.stream] = slices.Insert(to, from+p.frame, held[p.stream]...), held[p.stream][:0]
+		}
+		if more {
+			to = append(to, '\n')
+		}
+	}
+	for _, unfinished := range held {
+		if len(unfinished) > 0 {
+			to = append(append(to, '\r'), unfinished...)
+		}
+	}
+	if ended {
+		to = append(to, '\n')
+	}
+	return to
+}
+
+// portion is how a record stands to its line.
+type portion struct {
+	stream int
+	frame  int // how many bytes stand before its text, once it is unwrapped
+	goesOn bool
+}
+
+// criPieces find the records that CRI flags as partial, after a time in UTC or with an offset.
+var criPieces = []string{"Z stdout P ", "Z stderr P ", "0 stdout P ", "0 stderr P "}
+
+func portionOf(record []byte, unwrappedLength int) (p portion, known bool) {
+	// Log shippers drop the line end of every record, so its lack alone does not mark a piece.
+	const dockerPiece = 16 << 10
+	var stream []byte
+	if isDockerLine(record) {
+		end := bytes.LastIndex(record, []byte(dockerEnd))
+		if end < 0 {
+			return p, false
+		}
+		stream, p.goesOn = record[end+len(dockerEnd):], unwrappedLength >= dockerPiece-1 && !bytes.HasSuffix(record[:end], []byte(`\n`))
+	} else if stream, known = cutStamp(record); known && isCRIFlag(stream) {
+		p.frame, p.goesOn = min(len(record), len(record)-len(stream)+len("stdout F ")), stream[len("stdout ")] == 'P'
+	} else {
+		return p, false
+	}
+	if bytes.HasPrefix(stream, []byte("stderr")) {
+		p.stream = 1
+	}
+	return p, true
 }

@@ -24,9 +24,9 @@ func (s *Scanner) search(c *chunk) {
 		c.wakes[format] = c.wakes[format][:0]
 	}
 	c.dump.parse(c)
-	// Where Docker's lines begin further on, as after a torn one, they are found only by searching.
+	// CRI's pieces, and Docker's lines after a torn one, are found only by searching.
 	if isDockerLine(c.data) || s.findHits(c) {
-		c.unwrapDocker()
+		c.unwrap()
 		s.findHits(c)
 	}
 	s.sortOut(c)
@@ -70,13 +70,13 @@ func (s *Scanner) search(c *chunk) {
 	}
 }
 
-// findHits reports whether there may be lines of Docker's among them.
+// findHits reports whether there may be records among them that must be unwrapped.
 func (s *Scanner) findHits(c *chunk) (wrapped bool) {
 	const bytesPerHit = 128 // in a log of nothing but NCCL's lines
 	c.before, c.data = unadorned(c.before), unadorned(c.data)
 	c.hits = s.prefilter.scan(c.data, slices.Grow(c.hits[:0], len(c.data)/bytesPerHit))
 	found := len(c.hits)
-	c.hits = slices.DeleteFunc(c.hits, func(h hit) bool { return marker(h.id) == markDocker })
+	c.hits = slices.DeleteFunc(c.hits, func(h hit) bool { return marker(h.id) == markRecord })
 	return len(c.hits) < found
 }
 

@@ -44,6 +44,7 @@ type sideLine struct {
 	number int
 	start  int    // in the chunk
 	raw    []byte // points into the chunk
+	before []byte // what carriage returns have overwritten, with the prefixes that stand for this text too
 	woken  bool   // it holds a literal of the format's
 	at     int    // where in raw the first of those is
 }
@@ -57,6 +58,7 @@ func (c *chunk) linesFor(format side, linesBefore int, awake func(number int) bo
 	return func(yield func(sideLine) bool) {
 		wakes, number := c.wakes[format], linesBefore+1
 		skippedTo := -1 // the literal that ended the last skip
+		afterNewline := 0
 		for at := 0; at < len(c.data); {
 			for len(wakes) > 0 && wakes[0] < at {
 				wakes = wakes[1:]
@@ -74,7 +76,10 @@ func (c *chunk) linesFor(format side, linesBefore int, awake func(number int) bo
 			}
 			start, end := lineAround(c.data, at, target)
 			number += bytes.Count(c.data[at:start], []byte{'\n'})
-			line := sideLine{number: number, start: start, raw: c.data[start:end]}
+			if i := bytes.LastIndexByte(c.data[at:start], '\n'); i >= 0 {
+				afterNewline = at + i + 1
+			}
+			line := sideLine{number: number, start: start, raw: c.data[start:end], before: c.data[afterNewline:start]}
 			if len(wakes) > 0 && wakes[0] < end {
 				line.woken, line.at = true, wakes[0]-start
 			}
@@ -82,7 +87,7 @@ func (c *chunk) linesFor(format side, linesBefore int, awake func(number int) bo
 				return
 			}
 			if end < len(c.data) && c.data[end] == '\n' {
-				number++
+				number, afterNewline = number+1, end+1
 			}
 			at = end + 1
 		}

@@ -50,21 +50,6 @@ var (
 	mildLetters = []string{"W0", "W1", "I0", "I1", "V0", "V1"}
 )
 
-// pyWriter tells apart the processes whose tracebacks are interleaved.
-type pyWriter struct{ label, local, pid int }
-
-func pyWriterOf(line []byte) pyWriter {
-	own := unframed(line)
-	frames, head := line[:len(line)-len(own)], own[:min(len(own), 80)]
-	w := pyWriter{labelOf(own), numberAfter(head, "[default"), facts.Unknown}
-	if i := bytes.Index(head, []byte("pid=")); i >= 0 && bytes.IndexByte(head[:i], '(') >= 0 && bytes.IndexByte(head[:i], '.') < 0 {
-		w.pid, _ = leadingNumber(head[i+len("pid="):])
-	} else if i := bytes.LastIndex(frames, []byte("pid=")); i >= 0 {
-		w.pid, _ = leadingNumber(frames[i+len("pid="):])
-	}
-	return w
-}
-
 // traceback is one that is being read, or the last that its writer finished, which a chain may yet extend.
 type traceback struct {
 	open    int // several, when processes write without a prefix
@@ -115,8 +100,7 @@ func (r *tracebackReader) of(w pyWriter) *traceback {
 }
 
 // read reports whether the line is a frame or a header, and so says nothing else.
-func (r *tracebackReader) read(line []byte, at facts.LinePlace, woken bool) bool {
-	w := pyWriterOf(line)
+func (r *tracebackReader) read(line []byte, w pyWriter, at facts.LinePlace, woken bool) bool {
 	if r.open > 0 && at.Number > r.until {
 		r.flushAll()
 	}

@@ -10,8 +10,12 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// HeadSize is enough of a file for Is.
-const HeadSize = 4 << 10
+const (
+	// HeadSize is enough of a file for Is.
+	HeadSize = 4 << 10
+	// Telling is enough of a bundle as it was saved.
+	Telling = len(commentFlag)
+)
 
 const (
 	gzipMagic = "\x1f\x8b"
