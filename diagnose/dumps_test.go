@@ -124,6 +124,11 @@ func TestFlightRecorders(t *testing.T) {
 		{name: "one pair is stuck, and the other's dumps are missing", want: "inconclusive", says: "No dump was read for ranks 2-3", dumps: each("pair all_reduce?", map[int]string{2: "no dump", 3: "no dump"})},
 		{name: "a longer run's dump", want: absent3, says: "older than the rest: rank 0", dumps: changed(blocked(), earlierRun(50, 10*time.Minute))},
 		{name: "a shorter run's dump", want: absent3, says: "older than the rest: rank 0", dumps: changed(blocked(), earlierRun(3, 10*time.Minute))},
+		{name: "a copy named for the job's id", want: absent3, says: "3912345 is no rank", dumps: func() job {
+			dumps := blocked()
+			dumps[3912345] = dumps[0]
+			return dumps
+		}()},
 		{name: "yesterday's dump of the same step", want: absent3, dumps: changed(blocked(), earlierRun(10, 24*time.Hour))},
 		{name: "another operation", want: "confirmed collective.mismatch at rank 1", dumps: each("all_reduce?", map[int]string{1: "broadcast?"})},
 		{name: "another size", want: "confirmed collective.mismatch at rank 2", dumps: each("all_reduce?", map[int]string{2: "all_reduce 9?"})},
@@ -164,13 +169,15 @@ func TestFlightRecorders(t *testing.T) {
 }
 
 func TestOneDumpIsTooLittle(t *testing.T) {
-	folder := t.TempDir()
-	if err := os.WriteFile(filepath.Join(folder, "trace_1"), scripted(1, 10).Pickle(), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	for _, symptom := range []string{"", "run-hang"} {
-		if result := walkFolder(t, folder, symptom); !meets(result, "inconclusive") || !strings.Contains(fmt.Sprint(result.Summary, result.Steps), "One rank's dump") {
-			t.Errorf("%q: got %s\n%s", symptom, outline(result), result.Summary)
+	for name, says := range map[string]string{"trace_1": "One rank's dump", "trace_3912345": "must end in its rank"} {
+		folder := t.TempDir()
+		if err := os.WriteFile(filepath.Join(folder, name), scripted(1, 10).Pickle(), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		for _, symptom := range []string{"", "run-hang"} {
+			if result := walkFolder(t, folder, symptom); !meets(result, "inconclusive") || !strings.Contains(fmt.Sprint(result.Summary, result.Steps), says) {
+				t.Errorf("%s, %q: got %s\n%s", name, symptom, outline(result), result.Summary)
+			}
 		}
 	}
 }

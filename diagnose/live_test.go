@@ -120,6 +120,7 @@ var liveCases = []liveCase{
 	{"a rank is gone", "missing-rank", func(*scene) {}, "confirmed launch.missing-ranks"},
 	{"the same without a log", "missing-rank", (*scene).withoutLogs, "confirmed launch.missing-ranks"},
 	{"a node with one rank by design", "missing-rank", func(s *scene) { s.ranks(func(p *facts.Process) { p.LocalWorld = 1 }) }, "not launch.missing-ranks"},
+	{"a local size that no node has", "missing-rank", func(s *scene) { s.ranks(func(p *facts.Process) { p.LocalWorld = facts.MaxRanks }) }, "not launch.missing-ranks"},
 	{"a process that /proc hides may be the rank", "missing-rank", func(s *scene) { s.Nodes[0].Jobs.Latest().Blocked = []int{9} }, "not launch.missing-ranks"},
 	{"so may one that hidepid hides", "missing-rank", func(s *scene) { s.Nodes[0].Jobs.Latest().Hiding = facts.HidesOwn }, "not launch.missing-ranks"},
 	{"hidepid hides only other users", "missing-rank", func(s *scene) { s.Nodes[0].Jobs.Latest().Hiding = facts.HidesOthers }, "likely launch.missing-ranks"},

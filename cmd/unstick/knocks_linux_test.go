@@ -179,6 +179,8 @@ func brokenStreams() (knocks []knock) {
 		knock{"none", "unstick check <&- 2>&-", 1, rankIsGone},
 		knock{"none", "unstick check <&- >&- 2>&-", 1, ""},
 		knock{"none", "unstick check - <&-", 3, "Nothing in stdin"},
+		knock{"none", "unstick check - - <" + hungLog, exitUsage, "give - once"},
+		knock{"none", "unstick capture -o - " + hungLog + " | { dd bs=1 count=1 status=none; sleep 0.3; cat; } | unstick check -", 1, rankIsGone},
 		knock{"none", "unstick test storage . --size 4M <&- 2>/dev/full", 0, "CLEAR"})
 }
 

@@ -40,6 +40,9 @@ func ranksStarted(c *Case) Outcome {
 	return unknown("NCCL's lines are not in the log")
 }
 
+// maxLocalRanks is more than any node holds. A greater local size is a slip, and says nothing of who is absent.
+const maxLocalRanks = 4096
+
 // missingHere counts this node's ranks against the launcher's local size.
 func (c *Case) missingHere() *verdict.Finding {
 	if c.Job == nil || c.Jobs.MayLackRanks() {
@@ -48,7 +51,7 @@ func (c *Case) missingHere() *verdict.Finding {
 	first := c.Job.Ranks[0]
 	expected := first.LocalWorld
 	present := c.localRanks(c.Job)
-	if expected == 0 || len(present) >= expected || slices.Contains(present, facts.Unknown) {
+	if expected == 0 || expected > maxLocalRanks || len(present) >= expected || slices.Contains(present, facts.Unknown) {
 		return nil
 	}
 	var absent []int

@@ -23,6 +23,8 @@ func recorders(c *Case) Outcome {
 	}
 	r := c.newRecording()
 	switch {
+	case len(r.dumps) == 0 && len(r.misnamed) > 0:
+		return unknown(r.tooFew())
 	case r.blank():
 		return unknown("The dumps have no entries. Set TORCH_NCCL_TRACE_BUFFER_SIZE=2000")
 	case r.staggered && !r.failureLogged:
@@ -70,6 +72,8 @@ func recorders(c *Case) Outcome {
 // tooFew says why it means little that these dumps show no wait, if that is so.
 func (r *recording) tooFew() string {
 	switch {
+	case len(r.dumps) == 0 && len(r.misnamed) > 0:
+		return "A dump's name must end in its rank, as trace_12 does"
 	case len(r.dumps) == 1:
 		return "One rank's dump cannot show who waits for whom"
 	case 2*len(r.dumps) < r.world:
@@ -172,6 +176,9 @@ func (r *recording) gaps() (evidence []verdict.Evidence) {
 	if len(r.outdated) > 0 {
 		evidence = append(evidence, reading("the dumps", "Left out as older than the rest: %s", verdict.NameRanks(sortedSet(r.outdated))))
 	}
+	evidence = append(evidence, evidenceFor(r.misnamed, 2, func(d *facts.Dump) verdict.Evidence {
+		return reading(r.source(d), "Left out, since %d is no rank of this job", d.Rank)
+	})...)
 	if missing := apartFrom(r.missing(), sortedSet(r.outdated)); len(missing) > 0 {
 		evidence = append(evidence, reading("the dumps", "None was read for %s", verdict.NameRanks(missing)))
 	}

@@ -13,6 +13,9 @@ import (
 // dumpSpread is how far apart the dumps of one occasion may be, with the nodes' clocks.
 const dumpSpread = 2 * time.Minute
 
+// largestUnseenJob bounds the ranks that a file's name alone may claim. A greater number there is a job's id or a PID.
+const largestUnseenJob = 1 << 18
+
 // recording is the flight recorder dumps of one occasion, one for each rank, arranged by process group.
 type recording struct {
 	facts.Recorders
@@ -24,7 +27,8 @@ type recording struct {
 	head   map[int]int32 // for each rank, the order of its oldest unfinished call
 	// outdated are ranks whose dump shows an earlier run, or an earlier moment of this one.
 	outdated  []int
-	staggered bool // the job made progress from one dump to the next
+	staggered bool          // the job made progress from one dump to the next
+	misnamed  []*facts.Dump // the number in their names is no rank
 
 	failureKnown, failureLogged bool
 }
@@ -79,10 +83,29 @@ func (r *recording) newest() (last int64) {
 	return last
 }
 
+// ofRanks gives the dumps whose names end in a rank, and sets the others aside.
+func (r *recording) ofRanks() (dumps []*facts.Dump) {
+	world := r.c.world()
+	for _, g := range r.Groups {
+		if len(g.Ranks) > 0 {
+			world = max(world, slices.Max(g.Ranks)+1)
+		}
+	}
+	for i := range r.Dumps {
+		if d := &r.Dumps[i]; d.Rank < max(world, largestUnseenJob) {
+			dumps = append(dumps, d)
+		} else {
+			r.misnamed = append(r.misnamed, d)
+		}
+	}
+	return dumps
+}
+
 // chooseDumps takes each rank's newest. A job with both backends has a recorder for each, and trains through NCCL.
 func (r *recording) chooseDumps() {
+	dumps := r.ofRanks()
 	latest := map[bool]int64{} // by whether it is Gloo's
-	for _, d := range r.Dumps {
+	for _, d := range dumps {
 		latest[d.Gloo] = max(latest[d.Gloo], d.Last)
 	}
 	gloo := latest[true] > 0 && (latest[false] == 0 || time.Duration(latest[true]-latest[false]) > time.Hour)
@@ -94,8 +117,7 @@ func (r *recording) chooseDumps() {
 		}
 		return cmp.Or(cmp.Compare(a.Last, b.Last), len(r.Stacks[a.Stack])-len(r.Stacks[b.Stack]), written(a).Compare(written(b))) > 0
 	}
-	for i := range r.Dumps {
-		d := &r.Dumps[i]
+	for _, d := range dumps {
 		if other := r.byRank[d.Rank]; (d.Gloo == gloo || d.Entries == 0) && (other == nil || newer(d, other)) {
 			r.byRank[d.Rank] = d
 		}

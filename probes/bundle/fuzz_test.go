@@ -23,14 +23,16 @@ func refusedOrWalked(t *testing.T, data []byte) {
 		fuzztest.Printable(t, err.Error())
 		return
 	}
-	fuzztest.Frugal(t)
 	for _, symptom := range append([]string{""}, playbooks.Symptoms...) {
-		var text strings.Builder
-		result := diagnose.Walk(book(), saved.Snapshot, symptom)
-		if err := errors.Join(report.Text(&text, result), report.JSON(io.Discard, result)); err != nil {
-			t.Fatal(err)
-		}
-		fuzztest.Printable(t, text.String())
+		t.Run(symptom, func(t *testing.T) {
+			fuzztest.Frugal(t)
+			var text strings.Builder
+			result := diagnose.Walk(book(), saved.Snapshot, symptom)
+			if err := errors.Join(report.Text(&text, result), report.JSON(io.Discard, result)); err != nil {
+				t.Fatal(err)
+			}
+			fuzztest.Printable(t, text.String())
+		})
 	}
 }
 

@@ -101,8 +101,11 @@ const (
 	StateUntracked   = 64
 )
 
-// RangeOf gives the addresses of a subnet.
+// RangeOf gives the addresses of a subnet, and the zero range for an invalid one.
 func RangeOf(subnet netip.Prefix) AddressRange {
+	if !subnet.IsValid() {
+		return AddressRange{}
+	}
 	first := subnet.Masked().Addr()
 	last := first.AsSlice()
 	for bit := subnet.Bits(); bit < len(last)*8; bit++ {
