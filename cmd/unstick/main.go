@@ -30,7 +30,12 @@ var servers = map[string]func(io.Reader, io.Writer) error{
 	active.NetCommand:    active.ServeNet,
 }
 
-func main() { os.Exit(run(os.Args[1:])) }
+func main() {
+	// Package host locks this goroutine to the main thread, where each wait for a channel would cost a change of threads.
+	status := make(chan int)
+	go func() { status <- run(os.Args[1:]) }()
+	os.Exit(<-status)
+}
 
 func run(args []string) (status int) {
 	// Left alone, a panic would exit 2 and pass for a mistake of the user's.
