@@ -23,7 +23,7 @@ func recorders(c *Case) Outcome {
 	}
 	r := c.newRecording()
 	switch {
-	case len(r.dumps) == 0 && len(r.misnamed) > 0:
+	case r.onlyMisnamed():
 		return unknown(r.tooFew())
 	case r.blank():
 		return unknown("The dumps have no entries. Set TORCH_NCCL_TRACE_BUFFER_SIZE=2000")
@@ -72,7 +72,7 @@ func recorders(c *Case) Outcome {
 // tooFew says why it means little that these dumps show no wait, if that is so.
 func (r *recording) tooFew() string {
 	switch {
-	case len(r.dumps) == 0 && len(r.misnamed) > 0:
+	case r.onlyMisnamed():
 		return "A dump's name must end in its rank, as trace_12 does"
 	case len(r.dumps) == 1:
 		return "One rank's dump cannot show who waits for whom"
@@ -89,6 +89,8 @@ func (c *Case) TooFewDumps() string {
 	}
 	return c.newRecording().tooFew()
 }
+
+func (r *recording) onlyMisnamed() bool { return len(r.dumps) == 0 && len(r.misnamed) > 0 }
 
 // blank is for a recorder that was off. One that dumps only unfinished calls still has its groups.
 func (r *recording) blank() bool {

@@ -17,8 +17,8 @@ func unframed(line []byte) []byte {
 func cutFrame(line []byte) (rest, name []byte) {
 	const longestName = 100
 	if rest, stamped := cutStamp(line); stamped {
-		if isCRIFlag(rest) {
-			return rest[min(len(rest), len("stdout F ")):], nil
+		if own, _, flagged := cutCRIFlag(rest); flagged {
+			return own, nil
 		}
 		return cutSyslogSender(rest)
 	}
@@ -77,10 +77,16 @@ func isUptime(stamp []byte) bool {
 	return point > 0 && stamp[point] == '.'
 }
 
-// isCRIFlag is true of text that starts with CRI's stream, and F for a line's end or P for a part.
-func isCRIFlag(text []byte) bool {
-	return (bytes.HasPrefix(text, []byte("stdout ")) || bytes.HasPrefix(text, []byte("stderr "))) &&
-		len(text) >= len("stdout F") && (text[7] == 'F' || text[7] == 'P') && (len(text) == len("stdout F") || text[8] == ' ')
+// cutCRIFlag takes off CRI's stream, and its F for a line's end or P for a part.
+func cutCRIFlag(text []byte) (rest []byte, partial, flagged bool) {
+	if !bytes.HasPrefix(text, []byte("stdout ")) && !bytes.HasPrefix(text, []byte("stderr ")) {
+		return text, false, false
+	}
+	flag, rest, _ := bytes.Cut(text[len("stdout "):], []byte{' '})
+	if string(flag) != "F" && string(flag) != "P" {
+		return text, false, false
+	}
+	return rest, string(flag) == "P", true
 }
 
 // cutSyslogSender takes off "node7 python[12]: ". Without the tag there is no host: ts prints syslog's date alone.

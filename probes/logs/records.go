@@ -126,10 +126,13 @@ func portionOf(record []byte, unwrappedLength int) (p portion, known bool) {
 			return p, false
 		}
 		stream, p.goesOn = record[end+len(dockerEnd):], unwrappedLength >= dockerPiece-1 && !bytes.HasSuffix(record[:end], []byte(`\n`))
-	} else if stream, known = cutStamp(record); known && isCRIFlag(stream) {
-		p.frame, p.goesOn = min(len(record), len(record)-len(stream)+len("stdout F ")), stream[len("stdout ")] == 'P'
 	} else {
-		return p, false
+		afterStamp, stamped := cutStamp(record)
+		own, partial, flagged := cutCRIFlag(afterStamp)
+		if !stamped || !flagged {
+			return p, false
+		}
+		stream, p.frame, p.goesOn = afterStamp, len(record)-len(own), partial
 	}
 	if bytes.HasPrefix(stream, []byte("stderr")) {
 		p.stream = 1
