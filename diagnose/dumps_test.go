@@ -105,6 +105,11 @@ func TestFlightRecorders(t *testing.T) {
 			}
 		}
 	}
+	withCopy := func(dumps job, named int) job {
+		dumps[named] = dumps[0]
+		return dumps
+	}
+	unlisted := func(_ int, d *recordertest.Dump) { d.Groups[0].Ranks = []int{} }
 	onlyUnfinished := func(_ int, d *recordertest.Dump) { d.OnlyUnfinished = true }
 	staggered := func() job {
 		return job{0: scripted(0, 10), 1: scripted(1, 12, "pair all_reduce?"), 2: scripted(2, 13, "pair all_reduce", "all_reduce?"), 3: scripted(3, 11)}
@@ -124,11 +129,13 @@ func TestFlightRecorders(t *testing.T) {
 		{name: "one pair is stuck, and the other's dumps are missing", want: "inconclusive", says: "No dump was read for ranks 2-3", dumps: each("pair all_reduce?", map[int]string{2: "no dump", 3: "no dump"})},
 		{name: "a longer run's dump", want: absent3, says: "older than the rest: rank 0", dumps: changed(blocked(), earlierRun(50, 10*time.Minute))},
 		{name: "a shorter run's dump", want: absent3, says: "older than the rest: rank 0", dumps: changed(blocked(), earlierRun(3, 10*time.Minute))},
-		{name: "a copy named for the job's id", want: absent3, says: "3912345 is no rank", dumps: func() job {
-			dumps := blocked()
-			dumps[3912345] = dumps[0]
-			return dumps
-		}()},
+		{name: "a copy named for the job's id", want: absent3, says: "4711 is no rank", dumps: withCopy(blocked(), 4711)},
+		{name: "a long id, where the dumps list no members", want: absent3, says: "3912345 is no rank", dumps: withCopy(changed(blocked(), unlisted), 3912345)},
+		{name: "only the first pair lists its members", want: absent3, dumps: changed(blocked(), func(rank int, d *recordertest.Dump) {
+			if unlisted(rank, d); rank >= 2 {
+				d.Groups[1].Ranks = []int{}
+			}
+		})},
 		{name: "yesterday's dump of the same step", want: absent3, dumps: changed(blocked(), earlierRun(10, 24*time.Hour))},
 		{name: "another operation", want: "confirmed collective.mismatch at rank 1", dumps: each("all_reduce?", map[int]string{1: "broadcast?"})},
 		{name: "another size", want: "confirmed collective.mismatch at rank 2", dumps: each("all_reduce?", map[int]string{2: "all_reduce 9?"})},
@@ -169,7 +176,7 @@ func TestFlightRecorders(t *testing.T) {
 }
 
 func TestOneDumpIsTooLittle(t *testing.T) {
-	for name, says := range map[string]string{"trace_1": "One rank's dump", "trace_3912345": "must end in its rank"} {
+	for name, says := range map[string]string{"trace_1": "One rank's dump", "trace_4711": "must end in its rank"} {
 		folder := t.TempDir()
 		if err := os.WriteFile(filepath.Join(folder, name), scripted(1, 10).Pickle(), 0o600); err != nil {
 			t.Fatal(err)

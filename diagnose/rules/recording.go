@@ -16,6 +16,9 @@ const dumpSpread = 2 * time.Minute
 // largestUnseenJob bounds the ranks that a file's name alone may claim. A greater number there is a job's id or a PID.
 const largestUnseenJob = 1 << 18
 
+// defaultGroupName is PyTorch's name for the group of all ranks.
+const defaultGroupName = "0"
+
 // recording is the flight recorder dumps of one occasion, one for each rank, arranged by process group.
 type recording struct {
 	facts.Recorders
@@ -85,14 +88,17 @@ func (r *recording) newest() (last int64) {
 
 // ofRanks gives the dumps whose names end in a rank, and sets the others aside.
 func (r *recording) ofRanks() (dumps []*facts.Dump) {
-	world := r.c.world()
+	world, unseen := r.c.world(), largestUnseenJob
 	for _, g := range r.Groups {
 		if len(g.Ranks) > 0 {
 			world = max(world, slices.Max(g.Ranks)+1)
+			if g.Name == defaultGroupName {
+				unseen = 0
+			}
 		}
 	}
 	for i := range r.Dumps {
-		if d := &r.Dumps[i]; d.Rank < max(world, largestUnseenJob) {
+		if d := &r.Dumps[i]; d.Rank < max(world, unseen) {
 			dumps = append(dumps, d)
 		} else {
 			r.misnamed = append(r.misnamed, d)
@@ -160,7 +166,7 @@ func (r *recording) arrange() {
 				byIndex[place.Group], r.groups = g, append(r.groups, g)
 				if len(g.members) > 0 {
 					r.world = max(r.world, slices.Max(g.members)+1)
-				} else if recorded.Name == "0" {
+				} else if recorded.Name == defaultGroupName {
 					everyone = g
 				}
 			}
@@ -184,7 +190,7 @@ func groupWords(g facts.RecordedGroup) string {
 	switch {
 	case g.Description == "" || g.Description == "undefined":
 		return "group " + g.Name
-	case g.Name == "0":
+	case g.Name == defaultGroupName:
 		return g.Description
 	}
 	return g.Description + " (group " + g.Name + ")"

@@ -71,7 +71,7 @@ type groupKey struct {
 	op       string
 }
 
-var defaultGroup = groupKey{guid: "0"}
+var defaultGroup = groupKey{guid: defaultGroupName}
 
 // isPointToPoint is true of what has sequence numbers of its own. A batch of sends gives no sizes.
 func isPointToPoint(a facts.Alarm) bool {
