@@ -157,7 +157,8 @@ func (f *feed) text(file facts.LogFile, r io.Reader) error {
 		}
 		if err == nil && len(c.data) > 0 {
 			if end := lastLineEnd(c.data); end >= 0 {
-				c.data, carried = c.data[:end+1], append(carried, c.data[end+1:]...)
+				keep := wholeLines(c.data[:end+1])
+				c.data, carried = c.data[:keep], append(carried, c.data[keep:]...)
 			} else {
 				skipped = len(c.data)
 			}

@@ -139,3 +139,30 @@ func portionOf(record []byte, unwrappedLength int) (p portion, known bool) {
 	}
 	return p, true
 }
+
+// wholeLines gives how much of a chunk to keep, so that the pieces of its last lines go to the next chunk together.
+// It keeps all if that would leave under half, since a line so long would be cut anyway.
+func wholeLines(records []byte) int {
+	// The other stream's records may stand between two pieces, but not many: the pieces are written at once.
+	const mostBetween = 32
+	keep, between := len(records), 0
+	var ended [2]bool // the stream's last record before keep ends a line
+	for end := keep; end > 0 && between < mostBetween; {
+		start := bytes.LastIndexByte(records[:end-1], '\n') + 1
+		record := records[start : end-1]
+		p, known := portionOf(record, len(appendUnwrapped(nil, record)))
+		switch {
+		case !known:
+			return keep
+		case !p.goesOn || ended[p.stream]:
+			ended[p.stream] = true
+			between++
+		case start <= len(records)/2:
+			return len(records)
+		default:
+			keep, between, ended = start, 0, [2]bool{}
+		}
+		end = start
+	}
+	return keep
+}
