@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/topology"
 	"unstick/probes/facts"
 )
@@ -27,8 +28,8 @@ func (n *node) gpus(t *table) {
 	t.head = "BUS\tNAME\tDRIVER\tMIG\tBAR1 USED\tPIDS"
 	for _, g := range gpus.List {
 		bar := value(g.BAR1)
-		t.row("%s\t%s\t%s\t%s\t%s\t%s", shortBus(g.Bus), either(g.Silent, "(rev ff)", text(g.Name)), text(g.Driver), either(g.MIG, "on", "off"),
-			either(g.BAR1 == nil, "-", size(bar.Used)+" of "+size(bar.Total)), list(g.Processes))
+		t.row("%s\t%s\t%s\t%s\t%s\t%s", shortBus(g.Bus), prose.Either(g.Silent, "(rev ff)", text(g.Name)), text(g.Driver), prose.Either(g.MIG, "on", "off"),
+			prose.Either(g.BAR1 == nil, "-", size(bar.Used)+" of "+size(bar.Total)), list(g.Processes))
 		if g.Error != 0 {
 			t.row("%s\tNVML error %d", shortBus(g.Bus), g.Error)
 		}
@@ -88,7 +89,7 @@ func (n *node) nvlinkErrors(t *table) {
 	first, _, _ := n.all.Load.Span()
 	for _, g := range value(n.all.Load.Latest()).GPUs {
 		old := earlier(value(first).GPUs, g, func(o facts.GPULoad) bool { return o.Bus == g.Bus })
-		t.row("%s\t%d (+%d)\t%d", shortBus(g.Bus), g.NVLinkErrors, growth(old.NVLinkErrors, g.NVLinkErrors), g.NVLinkRecoveries)
+		t.row("%s\t%d (+%d)\t%d", shortBus(g.Bus), g.NVLinkErrors, facts.Growth(old.NVLinkErrors, g.NVLinkErrors), g.NVLinkRecoveries)
 	}
 }
 
@@ -116,7 +117,7 @@ func (n *node) acs(t *table) {
 		}
 		var flags []string
 		for bit, name := range []string{"SrcValid", "TransBlk", "ReqRedir", "CmpltRedir", "UpstreamFwd"} {
-			flags = append(flags, name+either(d.ACS.Control&(1<<bit) != 0, "+", "-"))
+			flags = append(flags, name+prose.Either(d.ACS.Control&(1<<bit) != 0, "+", "-"))
 		}
 		control := fmt.Sprintf("%s: %s", d.Role, strings.Join(flags, " "))
 		if bridges[control] == nil {
@@ -132,7 +133,7 @@ func (n *node) acs(t *table) {
 func (n *node) pcie(t *table) {
 	t.head = "BUS\tDEVICE\tLINK NOW\tCAPABLE\tNUMA\tIOMMU"
 	link := func(speed float64, width int) string {
-		return either(width > 0, fmt.Sprintf("%gGT/s x%d", speed, width), "-")
+		return prose.Either(width > 0, fmt.Sprintf("%gGT/s x%d", speed, width), "-")
 	}
 	for _, d := range value(n.PCIe).Devices {
 		if d.Role != facts.PCIBridge {

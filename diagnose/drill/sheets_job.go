@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"unstick/diagnose/prose"
 	"unstick/probes/facts"
 )
 
@@ -50,7 +51,7 @@ func (n *node) activity(t *table) {
 	for _, p := range n.ranks() {
 		old := earlier(value(n.all.Jobs.Previous().Job()).Ranks, p, func(o facts.Process) bool { return o.PID == p.PID })
 		t.row("%d\t%s\t%s\t%s\t+%d", p.PID, rate(old.Read, p.Read, elapsed), rate(old.Written, p.Written, elapsed),
-			rate(old.Helpers.Read, p.Helpers.Read, elapsed), growth(old.Sleeps, p.Sleeps))
+			rate(old.Helpers.Read, p.Helpers.Read, elapsed), facts.Growth(old.Sleeps, p.Sleeps))
 	}
 	for _, file := range value(n.Logs).Files[:min(len(value(n.Logs).Files), mostLines)] {
 		t.row("%s: %s, written %s ago", file.Name, size(file.Bytes), n.ago(file.Modified))
@@ -93,7 +94,7 @@ func (n *node) versions(t *table) {
 func (n *node) sharedMemory(t *table) {
 	t.head = "SIZE\tUSED\tAVAIL\tMOUNTED ON"
 	if space := value(n.System).SharedMemory; space != nil {
-		t.row("%s\t%s\t%s\t/dev/shm", size(space.Total), size(growth(space.Free, space.Total)), size(space.Free))
+		t.row("%s\t%s\t%s\t/dev/shm", size(space.Total), size(facts.Growth(space.Free, space.Total)), size(space.Free))
 	}
 }
 
@@ -110,7 +111,7 @@ func (n *node) usage(t *table) {
 	t.head = "PID\tCPUS\tRUNNING\tQUEUED\tIN I/O WAIT"
 	first, _, elapsed := n.all.Usage.Span()
 	share := func(d time.Duration) string {
-		return either(elapsed > 0, number(int(100*max(0, d)/max(1, elapsed)))+"%", "-")
+		return prose.Either(elapsed > 0, number(int(100*max(0, d)/max(1, elapsed)))+"%", "-")
 	}
 	now := value(n.all.Usage.Latest())
 	for _, r := range now.Ranks {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -79,7 +80,7 @@ func (in *Incident) logSheets(check Check, alone bool) (sheets []Sheet) {
 			}
 		}
 	}
-	return append(sheets, quote(logs, shown, either(found, "", "the end of "))...)
+	return append(sheets, quote(logs, shown, prose.Either(found, "", "the end of "))...)
 }
 
 func searchOf(check Check) *regexp.Regexp {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"unstick/diagnose/prose"
 	"unstick/probes/facts"
 )
 
@@ -56,8 +57,8 @@ func (n *node) links(t *table) {
 				addresses = append(addresses, fmt.Sprintf("%s/%d", a.Address, a.Bits))
 			}
 		}
-		state := either(l.Running, "UP", either(l.Up, "NO-CARRIER", "DOWN"))
-		t.row("%s\t%s\t%s\t%d\t%s\t%s", l.Name, text(l.Kind), state, l.MTU, either(l.Speed > 0, number(l.Speed), "-"), list(addresses))
+		state := prose.Either(l.Running, "UP", prose.Either(l.Up, "NO-CARRIER", "DOWN"))
+		t.row("%s\t%s\t%s\t%d\t%s\t%s", l.Name, text(l.Kind), state, l.MTU, prose.Either(l.Speed > 0, number(l.Speed), "-"), list(addresses))
 	}
 }
 
@@ -98,10 +99,10 @@ func (n *node) sockets(t *table) {
 		var sent uint64
 		for _, s := range groups[like] {
 			old := earlier(value(n.network.Sockets.Previous()).List, s, func(o facts.Socket) bool { return o.Local == s.Local && o.Remote == s.Remote })
-			queued, resends, sent = queued+s.SendQueue, max(resends, s.Resends), sent+growth(old.Sent, s.Sent)
+			queued, resends, sent = queued+s.SendQueue, max(resends, s.Resends), sent+facts.Growth(old.Sent, s.Sent)
 		}
 		first := groups[like][0]
-		peer := either(first.Remote.Port == 0, "*", either(len(groups[like]) == 1, first.Remote.String(), address(like.remote)+":*"))
+		peer := prose.Either(first.Remote.Port == 0, "*", prose.Either(len(groups[like]) == 1, first.Remote.String(), address(like.remote)+":*"))
 		t.row("%d\t%s\t%s\t%s\t%d\t%d\t%d\t%s", len(groups[like]), like.state, address(like.local), peer, queued, resends, first.MSS,
 			rate(0, sent, n.network.Sockets.Interval()))
 	}
@@ -109,7 +110,7 @@ func (n *node) sockets(t *table) {
 
 func (n *node) firewall(t *table) {
 	for _, chain := range value(n.Firewall).Chains {
-		hook := either(chain.Hook == "", "", fmt.Sprintf(": hook %sput, policy %s", chain.Hook, either(chain.Drops, "drop", "accept")))
+		hook := prose.Either(chain.Hook == "", "", fmt.Sprintf(": hook %sput, policy %s", chain.Hook, prose.Either(chain.Drops, "drop", "accept")))
 		t.row("table %s %s, chain %s%s", chain.Family, chain.Table, chain.Name, hook)
 		for _, rule := range chain.Rules {
 			var words []string
@@ -130,7 +131,7 @@ func (n *node) firewall(t *table) {
 func conditionText(c facts.Condition) string {
 	values := slices.Clone(c.Names)
 	span := func(first, last any) {
-		values = append(values, either(first == last, fmt.Sprint(first), fmt.Sprintf("%v-%v", first, last)))
+		values = append(values, prose.Either(first == last, fmt.Sprint(first), fmt.Sprintf("%v-%v", first, last)))
 	}
 	for _, numbers := range c.Numbers {
 		if name := map[uint32]string{1: "icmp", 6: "tcp", 17: "udp"}[numbers.First]; c.Field == facts.FieldProtocol && name != "" {
@@ -151,7 +152,7 @@ func conditionText(c facts.Condition) string {
 			}
 		}
 	}
-	return string(c.Field) + either(c.Not, " != ", " ") + strings.Join(values, ",")
+	return string(c.Field) + prose.Either(c.Not, " != ", " ") + strings.Join(values, ",")
 }
 
 func (n *node) allPorts() (ports []facts.Port) {
@@ -164,7 +165,7 @@ func (n *node) allPorts() (ports []facts.Port) {
 func (n *node) ports(t *table) {
 	t.head = "PORT\tSTATE\tPHYSICAL\tLAYER\tSM LID\tRATE"
 	for _, p := range n.allPorts() {
-		t.row("%s\t%s\t%s\t%s\t%s\t%s", p, p.State, p.Physical, p.LinkLayer, either(p.LinkLayer == "Ethernet", "-", number(p.ManagerLID)), p.Rate)
+		t.row("%s\t%s\t%s\t%s\t%s\t%s", p, p.State, p.Physical, p.LinkLayer, prose.Either(p.LinkLayer == "Ethernet", "-", number(p.ManagerLID)), p.Rate)
 	}
 }
 
@@ -176,10 +177,12 @@ func (n *node) verbs(t *table) {
 	if libraries := rdma.Libraries; libraries != nil {
 		t.row("libibverbs\t%s\nnetwork plugin\t%s", libraryText(libraries.Verbs), libraryText(libraries.Plugin))
 	}
-	t.row("nvidia_peermem\t%s\nDMA-BUF\t%s", either(rdma.PeerMemory, "loaded", "not loaded"), yesNo(rdma.DMABuf))
+	t.row("nvidia_peermem\t%s\nDMA-BUF\t%s", prose.Either(rdma.PeerMemory, "loaded", "not loaded"), yesNo(rdma.DMABuf))
 }
 
-func libraryText(l facts.Library) string { return text(l.Path) + either(l.Loaded, " (mapped)", "") }
+func libraryText(l facts.Library) string {
+	return text(l.Path) + prose.Either(l.Loaded, " (mapped)", "")
+}
 
 func (n *node) gids(t *table) {
 	t.head = "PORT\tINDEX\tADDRESS\tROCE\tDEV"
@@ -195,7 +198,7 @@ func (n *node) gids(t *table) {
 
 func (n *node) memlock(t *table) {
 	if m := value(n.RDMA).Memlock; m != nil {
-		t.row("Max locked memory\t%s\nVmPin\t%s\nCAP_IPC_LOCK\t%s", either(m.Unlimited, "unlimited", size(m.Limit)), size(m.Pinned), yesNo(m.Exempt))
+		t.row("Max locked memory\t%s\nVmPin\t%s\nCAP_IPC_LOCK\t%s", prose.Either(m.Unlimited, "unlimited", size(m.Limit)), size(m.Pinned), yesNo(m.Exempt))
 	}
 }
 
@@ -221,9 +224,9 @@ func (n *node) traffic(t *table) {
 	t.head = "DEVICE\tSENDS\tRECEIVES\tMEAN PACKET SENT"
 	all, elapsed := n.readings()
 	for _, r := range all {
-		packets := growth(r.before.SentPackets, r.now.SentPackets)
+		packets := facts.Growth(r.before.SentPackets, r.now.SentPackets)
 		t.row("%s\t%s\t%s\t%s", r.now.Name, rate(r.before.Sent, r.now.Sent, elapsed), rate(r.before.Received, r.now.Received, elapsed),
-			either(packets == 0, "-", size(growth(r.before.Sent, r.now.Sent)/max(1, packets))))
+			prose.Either(packets == 0, "-", size(facts.Growth(r.before.Sent, r.now.Sent)/max(1, packets))))
 	}
 }
 
@@ -233,7 +236,7 @@ func (n *node) events(t *table) {
 	for _, r := range all {
 		for _, event := range slices.Sorted(maps.Keys(r.now.Events)) {
 			if count := r.now.Events[event]; count > 0 {
-				t.row("%s\t%s\t%d\t%d", r.now.Name, event, count, growth(r.before.Events[event], count))
+				t.row("%s\t%s\t%d\t%d", r.now.Name, event, count, facts.Growth(r.before.Events[event], count))
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -60,7 +61,7 @@ func printDumps(logs *facts.Logs, t *table) {
 			for _, call := range place.Calls[max(0, len(place.Calls)-3):] {
 				op := r.Operations[call.Operation]
 				t.row("%d\t%s\t%d\t%s%s\t%d %s\t%s", dump.Rank, r.Groups[place.Group].Name, call.Seq, op.Name,
-					either(call.Transfer, ", peer "+number(int(call.Peer)), ""), op.Elements, op.Type, either(call.Unfinished, "scheduled", "completed"))
+					prose.Either(call.Transfer, ", peer "+number(int(call.Peer)), ""), op.Elements, op.Type, prose.Either(call.Unfinished, "scheduled", "completed"))
 			}
 		}
 	}

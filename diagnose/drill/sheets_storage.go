@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"unstick/diagnose/prose"
 	"unstick/probes/facts"
 )
 
@@ -32,7 +33,7 @@ func (n *node) cufile(t *table) {
 	if config == nil {
 		return
 	}
-	t.row("%s%s", config.Path, either(config.State == facts.OK, "", ": "+string(config.State)))
+	t.row("%s%s", config.Path, prose.Either(config.State == facts.OK, "", ": "+string(config.State)))
 	var origins []facts.CuFileOrigin
 	for _, name := range slices.Sorted(maps.Keys(config.Switches)) {
 		origins = append(origins, config.Switches[name].CuFileOrigin)
@@ -46,7 +47,7 @@ func (n *node) cufile(t *table) {
 	slices.SortStableFunc(origins, func(a, b facts.CuFileOrigin) int { return a.Line - b.Line })
 	for _, origin := range slices.Compact(origins) {
 		if origin.Text != "" {
-			t.row("%s\t%s", either(origin.Line > 0, number(origin.Line), "env"), strings.TrimSpace(origin.Text))
+			t.row("%s\t%s", prose.Either(origin.Line > 0, number(origin.Line), "env"), strings.TrimSpace(origin.Text))
 		}
 	}
 	if config.PinnedLimitKiB > 0 {
@@ -56,7 +57,7 @@ func (n *node) cufile(t *table) {
 
 func (n *node) gdsDrivers(t *table) {
 	host := value(value(n.GDS).Host)
-	t.row("platform\t%s\nopen GPU driver\t%s", either(host.Unfit == "", "Linux", host.Unfit), maybe(host.OpenDriver))
+	t.row("platform\t%s\nopen GPU driver\t%s", prose.Either(host.Unfit == "", "Linux", host.Unfit), maybe(host.OpenDriver))
 	if nvfs := host.NVFS; nvfs != nil {
 		t.row("nvidia_fs\tloaded, %s\nits modules\t%s", version(nvfs.Version), list(nvfs.Hooks))
 	} else {
@@ -68,7 +69,7 @@ func (n *node) gdsDrivers(t *table) {
 func (n *node) gdsView(t *table) {
 	view := value(value(n.GDS).View)
 	t.head = "\tTHE JOB\tTHE HOST"
-	t.row("/dev/nvidia-fs*\t%s\t%d", either(view.Nodes == nil, "-", number(value(view.Nodes))), view.HostNodes)
+	t.row("/dev/nvidia-fs*\t%s\t%d", prose.Either(view.Nodes == nil, "-", number(value(view.Nodes))), view.HostNodes)
 	t.row("/run/udev/data\t%s\t%s\nin a container\t%s", maybe(view.Udev), yesNo(view.HostUdev), yesNo(view.Contained))
 }
 
@@ -81,9 +82,9 @@ func (n *node) gdsStats(t *table) {
 	if old == nil {
 		old = stats
 	}
-	t.row("IO stats: %s, processes: %d", either(stats.Counting, "Enabled", "Disabled"), stats.Processes)
+	t.row("IO stats: %s, processes: %d", prose.Either(stats.Counting, "Enabled", "Disabled"), stats.Processes)
 	count := func(name string, before, now facts.NVFSCount) {
-		t.row("%s\tn=%d (+%d)\tok=%d\terr=%d\tMiB=%d", name, now.Begun, growth(before.Begun, now.Begun), now.Done, now.Failed, now.MiB)
+		t.row("%s\tn=%d (+%d)\tok=%d\terr=%d\tMiB=%d", name, now.Begun, facts.Growth(before.Begun, now.Begun), now.Done, now.Failed, now.MiB)
 	}
 	count("Reads", old.Reads, stats.Reads)
 	count("Writes", old.Writes, stats.Writes)
@@ -118,12 +119,12 @@ func printMount(d facts.Directory, t *table) {
 func printDrives(d facts.Directory, t *table) {
 	t.head = "NAME\tTYPE\tBUS\tINTEGRITY\tSTATE"
 	for _, layer := range d.Layers {
-		t.row("%s\t%s %s\t-\t-\t%s", layer.Name, layer.Kind, layer.Level, either(layer.Suspended, "suspended", "-"))
+		t.row("%s\t%s %s\t-\t-\t%s", layer.Name, layer.Kind, layer.Level, prose.Either(layer.Suspended, "suspended", "-"))
 	}
 	for _, drive := range d.Drives {
 		var states []string
 		for _, c := range drive.Controllers {
-			states = append(states, c.State+either(c.Temperature > 0, " "+number(c.Temperature)+"C", ""))
+			states = append(states, c.State+prose.Either(c.Temperature > 0, " "+number(c.Temperature)+"C", ""))
 		}
 		t.row("%s\t%s\t%s\t%s\t%s", drive.Name, text(drive.Transport), shortBus(drive.BusID), text(drive.Integrity), list(states))
 	}
@@ -150,7 +151,7 @@ func printSpace(d facts.Directory, t *table) {
 func printFiles(d facts.Directory, t *table) {
 	t.head = "PID\tFD\tFLAGS\tNAME"
 	for _, f := range d.Files {
-		flags := either(f.Writes, "W", "R") + either(f.Direct, ",O_DIRECT", "")
+		flags := prose.Either(f.Writes, "W", "R") + prose.Either(f.Direct, ",O_DIRECT", "")
 		t.row("%d\t%d\t%s\t%s", f.PID, f.FD, strings.Join(slices.Concat([]string{flags}, f.Flags, f.Attributes), ","), f.Path)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"unstick/diagnose/cost"
+	"unstick/diagnose/prose"
 	"unstick/probes/facts"
 )
 
@@ -42,18 +43,11 @@ func (t *table) lines() (lines []string) {
 // value gives the zero value of what was not read.
 func value[T any](p *T) T { return *cmp.Or(p, new(T)) }
 
-func either(holds bool, yes, no string) string {
-	if holds {
-		return yes
-	}
-	return no
-}
+func yesNo(holds bool) string { return prose.Either(holds, "yes", "no") }
 
-func yesNo(holds bool) string { return either(holds, "yes", "no") }
+func maybe(holds *bool) string { return prose.Either(holds == nil, "-", yesNo(value(holds))) }
 
-func maybe(holds *bool) string { return either(holds == nil, "-", yesNo(value(holds))) }
-
-func number(n int) string { return either(n == facts.Unknown, "-", strconv.Itoa(n)) }
+func number(n int) string { return prose.Either(n == facts.Unknown, "-", strconv.Itoa(n)) }
 
 func text[T ~string](s T) string { return cmp.Or(string(s), "-") }
 
@@ -64,23 +58,20 @@ func list[T any](items []T) string {
 
 func size[T int64 | uint64](bytes T) string { return cost.FormatSize(float64(bytes)) }
 
-func version(v facts.Version) string { return either(v.Known(), v.String(), "-") }
+func version(v facts.Version) string { return prose.Either(v.Known(), v.String(), "-") }
 
-func address(a facts.Address) string { return either(a.IsValid(), a.String(), "-") }
+func address(a facts.Address) string { return prose.Either(a.IsValid(), a.String(), "-") }
 
 func (n *node) ago(at time.Time) string {
-	return either(at.IsZero(), "-", max(0, n.Now.Sub(at)).Round(time.Second).String())
+	return prose.Either(at.IsZero(), "-", max(0, n.Now.Sub(at)).Round(time.Second).String())
 }
-
-// growth is by how much a counter rose. One that was reset did not.
-func growth(before, after uint64) uint64 { return after - min(before, after) }
 
 // rate is a counter's growth in a second.
 func rate(before, after uint64, elapsed time.Duration) string {
 	if elapsed <= 0 {
 		return "-"
 	}
-	return size(uint64(float64(growth(before, after))/elapsed.Seconds())) + "/s"
+	return size(uint64(float64(facts.Growth(before, after))/elapsed.Seconds())) + "/s"
 }
 
 // earlier finds an item in the first of two samples. Without one it stands for itself, as if nothing had moved.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -67,7 +68,7 @@ func (c *Case) kernelFlaps(u uplink) []complaint {
 	if c.Kernel == nil {
 		return nil
 	}
-	since, period := c.jobStarted(), either(c.Job != nil, "since the job started", "in the last hour")
+	since, period := c.jobStarted(), prose.Either(c.Job != nil, "since the job started", "in the last hour")
 	if settled := c.Kernel.Booted.Add(settling); c.Job == nil && settled.After(since) {
 		since = settled
 	}

@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/probes/facts"
 )
@@ -93,7 +94,7 @@ func gdsLibrary(c *Case) Outcome {
 	}
 	switch library := software.Library; {
 	case library.Path != "":
-		state := either(library.Loaded, " is loaded", " is installed")
+		state := prose.Either(library.Loaded, " is loaded", " is installed")
 		return pass(name+state, gdsNotInstalled).showing(reading("libcufile", "%s", library.Path))
 	case software.Partial:
 		return unknown("The capture holds no libcufile")
@@ -102,7 +103,7 @@ func gdsLibrary(c *Case) Outcome {
 	case c.Job != nil && torch != nil && torch.CuFile != nil && *torch.CuFile:
 		return pass("libcufile is linked into PyTorch", gdsNotInstalled)
 	}
-	whose := either(c.Job != nil, "the job's", "this shell's")
+	whose := prose.Either(c.Job != nil, "the job's", "this shell's")
 	finding := c.onNode(gdsNotInstalled, c.lackIsFault(), "libcufile.so.0 is not on "+whose+" library path.",
 		reading("searched", "Python's packages, LD_LIBRARY_PATH, the loader's cache and the system's folders"))
 	if torch != nil && strings.HasPrefix(torch.CUDA, "13") {

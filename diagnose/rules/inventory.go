@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"unstick/diagnose/prose"
 	"unstick/probes/facts"
 )
 
@@ -147,7 +148,7 @@ func (c *Case) interfaceShelf() *Shelf {
 		if link.Kind == "veth" && len(link.Addresses) == 0 || link.USB {
 			continue
 		}
-		state := either(link.Running, "up", "down")
+		state := prose.Either(link.Running, "up", "down")
 		if link.Running && link.Speed > 0 {
 			state += fmt.Sprintf(" at %g Gb/s", float64(link.Speed)/1000)
 		}
@@ -190,7 +191,7 @@ func (c *Case) gpuShelf() *Shelf {
 	for _, gpu := range c.gpus() {
 		if gpu.Seen && gpu.Error == 0 {
 			s.add("GPU "+gpu.Bus+" NVLinks", fmt.Sprint(gpu.NVLinks.Up, " up"))
-			s.add("GPU "+gpu.Bus+" MIG", either(gpu.MIG, "on", "off"))
+			s.add("GPU "+gpu.Bus+" MIG", prose.Either(gpu.MIG, "on", "off"))
 		}
 	}
 	if s.Traits == nil {
@@ -236,7 +237,7 @@ func (c *Case) pcieLinkShelf() *Shelf {
 			s.add(name+" link", fmt.Sprintf("x%d at %g GT/s", link.Width, link.Speed))
 		}
 		if device.Role == facts.PCIBridge && device.ACS != nil {
-			s.add(name+" ACS", either(device.ACS.Redirects(), "redirecting", "off"))
+			s.add(name+" ACS", prose.Either(device.ACS.Redirects(), "redirecting", "off"))
 		}
 	}
 	return s

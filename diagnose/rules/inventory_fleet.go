@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/topology"
 	"unstick/probes/facts"
 	"unstick/probes/nccl"
@@ -66,7 +67,7 @@ func (c *Case) hardwareShelf() *Shelf {
 	if c.RDMA != nil {
 		s.add("RDMA adapters", strconv.Itoa(c.physicalAdapters()))
 		s.add("Active RDMA ports", strconv.Itoa(c.activePorts()))
-		s.add("The peer memory module", either(c.RDMA.PeerMemory, "loaded", "not loaded"))
+		s.add("The peer memory module", prose.Either(c.RDMA.PeerMemory, "loaded", "not loaded"))
 	}
 	return s
 }
@@ -164,7 +165,7 @@ func (s *Shelf) addGID(gid facts.GID) {
 	}
 	family, worth := "link-local", 0.0
 	if nccl.Global(gid) {
-		family = either(gid.Address.Is4(), "IPv4", "IPv6")
+		family = prose.Either(gid.Address.Is4(), "IPv4", "IPv6")
 	}
 	if routable(gid) {
 		worth = 1

@@ -42,13 +42,6 @@ func nameFew(names []string) string {
 	return fmt.Sprintf("%s and %d others", names[0], len(names)-1)
 }
 
-func either(holds bool, yes, no string) string {
-	if holds {
-		return yes
-	}
-	return no
-}
-
 func filter[T any](list []T, keep func(T) bool) []T {
 	var kept []T
 	for i := range list {

@@ -8,7 +8,7 @@ import (
 )
 
 // rise is how far a running total went up. A fall is a reset, which says nothing.
-func rise(before, now uint64) float64 { return float64(now - min(before, now)) }
+func rise(before, now uint64) float64 { return float64(facts.Growth(before, now)) }
 
 // rateOver gives how fast a running total rose from a fact's first sample to its last, in units a second. part finds
 // what holds the total in a sample. The rate is 0, and not known, if either sample lacks that or the total was reset.

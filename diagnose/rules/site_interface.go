@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"unstick/diagnose/prose"
 	"unstick/diagnose/verdict"
 	"unstick/playbooks"
 	"unstick/probes/facts"
@@ -167,7 +168,7 @@ func (c *Case) expectInterfaceOfNode(t *tally) {
 	case !slices.ContainsFunc(want.Value, func(name string) bool { return c.Links.Named(name).Running }):
 		finding.Cause, finding.Confidence, finding.Summary = "net.interface-down", verdict.Confirmed, "The site's training interface, "+names+", is down."
 		finding.Evidence = append(finding.Evidence, reading("network interfaces", "%s is not running", link.Name))
-		finding.Values = map[string]string{"interface": link.Name, either(link.Up, "no_carrier", "disabled"): "yes"}
+		finding.Values = map[string]string{"interface": link.Name, prose.Either(link.Up, "no_carrier", "disabled"): "yes"}
 		t.miss(finding, t.tree == playbooks.NodeCheck)
 	case c.bootstrap != nil && !slices.Contains(want.Value, c.bootstrap.name):
 		finding.Summary = fmt.Sprintf("NCCL would take %s, but the site's training interface is %s. A job that spans nodes must name it.", c.bootstrap.name, names)

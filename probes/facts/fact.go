@@ -139,6 +139,9 @@ func (f Fact[T]) Span() (first, last *T, elapsed time.Duration) {
 	return &f.Samples[0].Value, &f.Samples[n-1].Value, f.Samples[n-1].At.Sub(f.Samples[0].At)
 }
 
+// Growth gives how far a counter rose, or 0 if it was reset.
+func Growth(before, after uint64) uint64 { return after - min(before, after) }
+
 func (f Fact[T]) merge(update Fact[T]) Fact[T] { return f.keeping(keptSamples, update) }
 
 // keeping keeps the old samples while a new one is pending. Once a read has failed they would be stale.
