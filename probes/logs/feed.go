@@ -156,8 +156,7 @@ func (f *feed) text(file facts.LogFile, r io.Reader) error {
 			}
 		}
 		if err == nil && len(c.data) > 0 {
-			if end := lastLineEnd(c.data); end >= 0 {
-				keep := wholeLines(c.data[:end+1])
+			if keep := chunkLength(c.data); keep > 0 {
 				c.data, carried = c.data[:keep], append(carried, c.data[keep:]...)
 			} else {
 				skipped = len(c.data)
@@ -190,10 +189,11 @@ func fill(r io.Reader, buffer []byte) (n int, err error) {
 	return n, err
 }
 
-// lastLineEnd falls back on a carriage return, since progress bars run for megabytes without a newline.
-func lastLineEnd(data []byte) int {
+// chunkLength gives how much of data makes a chunk, or 0 if no line ends in it.
+// It falls back on a carriage return, since progress bars run for megabytes without a newline.
+func chunkLength(data []byte) int {
 	if end := bytes.LastIndexByte(data, '\n'); end >= 0 {
-		return end
+		return wholeLines(data[:end+1])
 	}
-	return bytes.LastIndexByte(data, '\r')
+	return bytes.LastIndexByte(data, '\r') + 1
 }
