@@ -16,9 +16,6 @@ const dumpSpread = 2 * time.Minute
 // largestUnseenJob bounds the ranks that a file's name alone may claim. A greater number there is a job's id or a PID.
 const largestUnseenJob = 1 << 18
 
-// defaultGroupName is PyTorch's name for the group of all ranks.
-const defaultGroupName = "0"
-
 // recording is the flight recorder dumps of one occasion, one for each rank, arranged by process group.
 type recording struct {
 	facts.Recorders
@@ -92,7 +89,7 @@ func (r *recording) ofRanks() (dumps []*facts.Dump) {
 	for _, g := range r.Groups {
 		if len(g.Ranks) > 0 {
 			world = max(world, slices.Max(g.Ranks)+1)
-			if g.Name == defaultGroupName {
+			if g.Name == facts.DefaultGroupName {
 				unseen = 0
 			}
 		}
@@ -166,7 +163,7 @@ func (r *recording) arrange() {
 				byIndex[place.Group], r.groups = g, append(r.groups, g)
 				if len(g.members) > 0 {
 					r.world = max(r.world, slices.Max(g.members)+1)
-				} else if recorded.Name == defaultGroupName {
+				} else if recorded.Name == facts.DefaultGroupName {
 					everyone = g
 				}
 			}
@@ -190,7 +187,7 @@ func groupWords(g facts.RecordedGroup) string {
 	switch {
 	case g.Description == "" || g.Description == "undefined":
 		return "group " + g.Name
-	case g.Name == defaultGroupName:
+	case g.Name == facts.DefaultGroupName:
 		return g.Description
 	}
 	return g.Description + " (group " + g.Name + ")"

@@ -71,7 +71,7 @@ type groupKey struct {
 	op       string
 }
 
-var defaultGroup = groupKey{guid: defaultGroupName}
+var defaultGroup = groupKey{guid: facts.DefaultGroupName}
 
 // isPointToPoint is true of what has sequence numbers of its own. A batch of sends gives no sizes.
 func isPointToPoint(a facts.Alarm) bool {

@@ -56,6 +56,9 @@ type Alarm struct {
 	From      int    `json:"from"`      // the global rank that sent the signal
 }
 
+// DefaultGroupName is PyTorch's name for the group of all ranks. Log lines call it the GUID.
+const DefaultGroupName = "0"
+
 // ProcessGroup is how a line names its group. It is empty before PyTorch 2.3.
 type ProcessGroup struct {
 	ID          string `json:"id,omitempty"`   // local to a process, so different groups share it
@@ -65,7 +68,7 @@ type ProcessGroup struct {
 
 // Default reports whether it is the group of all ranks.
 func (g ProcessGroup) Default() bool {
-	return g.Description == "default_pg" || g.GUID == "0" || g.GUID == "" && g.ID == "0"
+	return g.Description == "default_pg" || g.GUID == DefaultGroupName || g.GUID == "" && g.ID == "0"
 }
 
 // Standing is what a roll call says of ranks.
